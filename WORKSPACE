@@ -1,0 +1,26 @@
+workspace(name = "tandem")
+
+# Bazel fetches these three for every build. The stand-ins keep the build off the network, and
+# must be declared before the first `load`.
+local_repository(
+    name = "rules_cc",
+    path = "third_party/stand_ins/rules_cc",
+)
+
+local_repository(
+    name = "bazel_skylib",
+    path = "third_party/stand_ins/bazel_skylib",
+)
+
+local_repository(
+    name = "rules_python",
+    path = "third_party/stand_ins/rules_python",
+)
+
+load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_toolchain")
+
+conda_libraries(name = "tandem_conda")
+
+conda_toolchain(name = "tandem_toolchain")
+
+register_toolchains("@tandem_toolchain//:toolchain")

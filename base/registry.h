@@ -1,0 +1,66 @@
+#ifndef TANDEM_BASE_REGISTRY_H_
+#define TANDEM_BASE_REGISTRY_H_
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/args.h"
+#include "tandem/base/text.h"
+
+namespace tandem::internal {
+
+// Factories by id. Thread-safe. Registration runs before `main`, where an
+// exception would abort, so an id that was registered twice is reported when it
+// is asked for.
+template <typename Factory>
+class Registry {
+ public:
+  // `kind` names the things in messages, such as "environment".
+  explicit Registry(std::string_view kind) : kind_(kind) {}
+
+  void Add(std::string_view id, Factory factory) {
+    const std::scoped_lock lock(mutex_);
+    factories_[std::string(id)].push_back(std::move(factory));
+  }
+
+  // Throws ArgError unless exactly one factory has this id.
+  Factory Find(std::string_view id) const {
+    const std::vector<std::string> ids = Ids();
+    const std::scoped_lock lock(mutex_);
+    const auto found = factories_.find(id);
+    if (found == factories_.end()) {
+      throw ArgError(absl::StrCat("unknown ", kind_, " ", Quoted(id),
+                                  DidYouMean(id, ids)));
+    }
+    if (found->second.size() > 1) {
+      throw ArgError(absl::StrCat("the ", kind_, " ", Quoted(id),
+                                  " is registered more than once"));
+    }
+    return found->second.front();
+  }
+
+  // In alphabetical order.
+  std::vector<std::string> Ids() const {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> ids;
+    ids.reserve(factories_.size());
+    for (const auto& [id, factories] : factories_) ids.push_back(id);
+    return ids;
+  }
+
+ private:
+  std::string kind_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::vector<Factory>, std::less<>>
+      factories_;  // Guarded by mutex_.
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_BASE_REGISTRY_H_

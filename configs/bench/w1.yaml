@@ -1,0 +1,36 @@
+# Workload W1 of docs/performance.md: PPO's throughput, with Stable-Baselines3's defaults.
+algorithm: ppo
+seed: 0
+total_frames: 1_000_000
+
+env:
+  id: CartPole-v1
+  shards: 4
+  envs_per_shard: 16
+unroll_length: 128
+
+model:
+  id: mlp
+  args:
+    hidden: [64, 64]
+    activation: tanh
+
+schedule:
+  mode: sync
+  lag: 0
+
+actors:
+  count: 2
+
+ppo:
+  epochs: 4
+  minibatches: 4
+  gamma: 0.99
+  gae_lambda: 0.95
+  clip_epsilon: 0.2
+  value_coef: 0.5
+  entropy_coef: 0
+
+optimizer:
+  lr: 0.0003
+  max_grad_norm: 0.5

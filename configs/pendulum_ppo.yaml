@@ -1,0 +1,23 @@
+# PPO swings Pendulum up within 300,000 frames. docs/training.md describes every key.
+algorithm: ppo
+seed: 0
+total_frames: 300_000
+
+env:
+  id: Pendulum-v1
+  shards: 4
+  envs_per_shard: 4
+unroll_length: 256
+
+actors:
+  count: 2
+
+ppo:
+  epochs: 10
+  minibatches: 16
+  gamma: 0.9
+  gae_lambda: 0.95
+
+optimizer:
+  lr: 0.001
+  lr_decay: linear

@@ -1,0 +1,44 @@
+#ifndef TANDEM_DISTRIBUTED_JOB_H_
+#define TANDEM_DISTRIBUTED_JOB_H_
+
+#include <cstdint>
+#include <string>
+
+#include "tandem/base/args.h"
+
+namespace tandem {
+
+// What is to be collected. With the weights that are published, this decides
+// every bit of the data.
+struct Job {
+  static constexpr int64_t kMaxShards = 4096;
+  static constexpr int64_t kMaxEnvsPerShard = int64_t{1} << 20;
+  static constexpr int64_t kMaxUnrollLength = int64_t{1} << 24;
+  static constexpr int64_t kMaxLag = 64;
+  static constexpr int kMaxThreads = 1024;
+
+  uint64_t seed = 0;
+
+  // Registered ids, which every actor must know too.
+  std::string env_id;
+  Args env_args;
+  std::string model_id = "mlp";
+  Args model_args;
+
+  // A round is one unroll of each shard, and a shard a batch of environments.
+  int64_t shards = 4;
+  int64_t envs_per_shard = 16;
+  int64_t unroll_length = 128;
+
+  // Round k is collected with the weights published for round k - lag. At 0,
+  // collecting and learning take turns; at 1 or more they overlap.
+  int64_t lag = 0;
+
+  // libtorch's compute threads in each actor. Some operators round differently
+  // with another count.
+  int actor_threads = 1;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_DISTRIBUTED_JOB_H_

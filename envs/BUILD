@@ -1,0 +1,102 @@
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+
+tandem_library(
+    name = "collector",
+    deps = [
+        ":env",
+        ":step_layout",
+        "//base:rng",
+        "//modules:global_generator",
+        "//modules:module",
+        "//modules:step_view",
+        "//tensordict:container",
+        "//tensordict:layout",
+        "//tensordict:same_layout",
+        "//tensordict:shape_ops",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "env",
+    deps = [
+        ":step_layout",
+        "//modules:context",
+        "//modules:module",
+        "//modules:step_view",
+        "//specs:env_specs",
+        "//tensordict:container",
+        "//tensordict:same_layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "episode_tracker",
+    deps = ["//tensordict:container"],
+)
+
+tandem_library(
+    name = "evaluate",
+    deps = [
+        ":collector",
+        ":env",
+        ":episode_tracker",
+        "//base:rng",
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "plain_batch",
+    deps = [
+        ":env",
+        "//base:args",
+        "//modules:step_view",
+        "//tensordict:same_layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "plain_env",
+    deps = [
+        ":plain_batch",
+        "//base:args",
+        "//base:rng",
+    ],
+)
+
+tandem_library(
+    name = "registry",
+    deps = [
+        ":env",
+        ":plain_env",
+        "//base:args",
+        "//base:at_startup",
+        "//base:registry",
+    ],
+)
+
+tandem_library(
+    name = "step_layout",
+    deps = [
+        "//specs:env_specs",
+        "//tensordict:container",
+    ],
+)
+
+# What users depend on.
+tandem_package(
+    name = "envs",
+    deps = [
+        ":collector",
+        ":env",
+        ":plain_env",
+        ":registry",
+        "//envs/classic:cartpole",
+        "//envs/classic:pendulum",
+        "//envs/transforms:transformed_env",
+        "//modules",
+    ],
+)

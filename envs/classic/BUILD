@@ -1,0 +1,21 @@
+load("//tools/bazel:rules.bzl", "tandem_library")
+
+tandem_library(
+    name = "cartpole",
+    deps = [
+        "//envs:plain_env",
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "pendulum",
+    deps = [
+        "//envs:plain_env",
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,74 @@
+#include "tandem/envs/classic/cartpole.h"
+
+#include <ATen/ops/tensor.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "tandem/envs/registry.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr double kGravity = 9.8;
+constexpr double kPoleMass = 0.1;
+constexpr double kTotalMass = 1.1;
+constexpr double kHalfPole = 0.5;
+constexpr double kForce = 10;
+constexpr double kSecondsPerStep = 0.02;
+constexpr double kMaxPosition = 2.4;
+constexpr double kMaxAngle = 12 * std::numbers::pi / 180;
+
+}  // namespace
+
+EnvSpecs CartPole::Specs() {
+  // Twice the limits, so that the observation that ends an episode is a member
+  // too.
+  constexpr double kAny = std::numeric_limits<double>::infinity();
+  const at::Tensor high =
+      at::tensor({2 * kMaxPosition, kAny, 2 * kMaxAngle, kAny}, at::kFloat);
+  return {.observation = Bounded(high.neg(), high), .action = Categorical(2)};
+}
+
+CartPole::State CartPole::Reset(Rng& rng) {
+  const auto draw = [&] { return 0.1 * rng.UniformDouble() - 0.05; };
+  return {.position = draw(),
+          .velocity = draw(),
+          .angle = draw(),
+          .angular_velocity = draw()};
+}
+
+Outcome CartPole::Step(State& state, int64_t action, Rng& /*rng*/) {
+  const double sine = std::sin(state.angle);
+  const double cosine = std::cos(state.angle);
+  const double force = kForce * static_cast<double>(2 * action - 1);
+  const double push = (force + kPoleMass * kHalfPole * state.angular_velocity *
+                                   state.angular_velocity * sine) /
+                      kTotalMass;
+  const double turning =
+      (kGravity * sine - cosine * push) /
+      (kHalfPole * (4.0 / 3 - kPoleMass / kTotalMass * cosine * cosine));
+  const double acceleration =
+      push - kPoleMass * kHalfPole / kTotalMass * turning * cosine;
+
+  // Explicit Euler: positions move by the velocities from before the step.
+  state.position += kSecondsPerStep * state.velocity;
+  state.velocity += kSecondsPerStep * acceleration;
+  state.angle += kSecondsPerStep * state.angular_velocity;
+  state.angular_velocity += kSecondsPerStep * turning;
+  return {.reward = 1,
+          .terminated = std::abs(state.position) > kMaxPosition ||
+                        std::abs(state.angle) > kMaxAngle};
+}
+
+void CartPole::Observe(const State& state, std::span<float> out) {
+  out[0] = static_cast<float>(state.position);
+  out[1] = static_cast<float>(state.velocity);
+  out[2] = static_cast<float>(state.angle);
+  out[3] = static_cast<float>(state.angular_velocity);
+}
+
+TANDEM_REGISTER_ENV("CartPole-v1", CartPole);
+
+}  // namespace tandem::internal

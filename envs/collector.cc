@@ -1,0 +1,176 @@
+#include "tandem/envs/collector.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/zeros.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tandem/envs/step_layout.h"
+#include "tandem/modules/global_generator.h"
+#include "tandem/modules/step_view.h"
+#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/same_layout.h"
+#include "tandem/tensordict/shape_ops.h"
+
+namespace tandem {
+namespace {
+
+using internal::KeysOf;
+
+// The forks of a collection's stream, and of each step's. They are part of what
+// a seed means.
+enum CollectionStream : uint8_t { kSteps, kFirstReset, kGlobalGenerator };
+enum StepStream : uint8_t { kPolicy, kEnv, kReset };
+
+class RandomPolicy final : public TensorDictModule {
+ public:
+  explicit RandomPolicy(const Composite& actions)
+      : TensorDictModule({"done"}, KeysOf({actions})), actions_(actions) {}
+
+ private:
+  void DoForward(TensorDict& data, const Context& context) override {
+    Rng rng = context.NewStream();
+    data.Update(actions_.Rand(rng));
+  }
+
+  Composite actions_;
+};
+
+// One step with every entry that the environment and the policy write.
+TensorDict StepLayout(const EnvSpecs& specs, TensorDictModule& policy,
+                      ActionMode actions) {
+  Rng rng(0);
+  const internal::ScopedSeed seed(rng);
+  TensorDict step = internal::ZeroRoot(specs);
+  const TensorDict written =
+      policy.Forward(step.ShallowCopy(), {.rng = &rng, .actions = actions})
+          .Select(policy.out_keys());
+
+  for (const Key& key : KeysOf({specs.action})) {
+    TORCH_CHECK(written.Contains(key), "the policy does not write ", key,
+                ", which the environment needs");
+  }
+  step.Update(specs.action.Zero()).Set("next", internal::ZeroNext(specs));
+  for (const auto& [key, tensor] : written.Leaves()) {
+    if (step.Contains(key)) {
+      internal::CheckSameLayout(written.Select({key}), step.Select({key}),
+                                "the policy does not fit the environment");
+    } else {
+      step.Update(written.Select({key}));
+    }
+  }
+  return step;
+}
+
+std::function<void(int64_t)> Carry(const at::Tensor& from,
+                                   const at::Tensor& to) {
+  if (!from.is_cpu())
+    return
+        [from, to](int64_t t) { to.select(0, t + 1).copy_(from.select(0, t)); };
+  const auto size = static_cast<int64_t>(from.nbytes()) / from.size(0);
+  // The collector's other members keep the buffers alive.
+  return [source = static_cast<const char*>(from.const_data_ptr()),
+          target = static_cast<char*>(to.data_ptr()), size](int64_t t) {
+    std::copy_n(source + t * size, size, target + (t + 1) * size);
+  };
+}
+
+}  // namespace
+
+Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
+    : env_(env),
+      policy_(policy == nullptr
+                  ? std::make_shared<RandomPolicy>(env.specs().action)
+                  : std::move(policy)),
+      options_(std::move(options)) {
+  const int64_t steps = options_.steps;
+  TORCH_CHECK(steps > 0, "a collection needs at least one step, not ", steps);
+  const at::NoGradGuard no_grad;
+  const TensorDict buffers =
+      StepLayout(env.specs(), *policy_, options_.actions)
+          .Apply(
+              [&](const at::Tensor& leaf) {
+                return at::zeros(
+                    internal::ReplacePrefix(leaf.sizes(), 0, {steps + 1}),
+                    leaf.options());
+              },
+              {steps + 1, env.batch()});
+
+  result_ = Transpose(
+      buffers.Apply(
+          [&](const at::Tensor& leaf) { return leaf.narrow(0, 0, steps); },
+          {steps, env.batch()}),
+      0, 1);
+  const TensorDict observations =
+      buffers.Select(KeysOf({env.specs().observation}));
+  first_observation_ = internal::StepOf(observations, 0);
+  last_observation_ = internal::StepOf(observations, steps);
+  for (const auto& [key, leaf] : observations.Leaves())
+    carries_.push_back(Carry(buffers.Get(Key("next") / key), leaf));
+  act_ = policy_->Bind(buffers);
+  bound_env_ = env.Bind(buffers);
+}
+
+TensorDict Collector::Collect(const Rng& rng) {
+  const at::NoGradGuard no_grad;
+  const internal::ScopedSeed seed(rng.Fork(kGlobalGenerator));
+  Rng stream = rng.Fork(kFirstReset);
+  const Context context = {.rng = &stream, .actions = options_.actions};
+  if (std::exchange(started_, false)) {
+    first_observation_.UpdateInPlace(last_observation_);
+  } else {
+    first_observation_.UpdateInPlace(
+        env_.Reset(context).Select(KeysOf({env_.specs().observation})));
+  }
+
+  const Rng steps = rng.Fork(kSteps);
+  for (int64_t t = 0; t < options_.steps; ++t) {
+    if (options_.before_step) options_.before_step();
+    const Rng step = steps.Fork(t);
+    stream = step.Fork(kPolicy);
+    act_(t, context);
+    stream = step.Fork(kEnv);
+    bound_env_.step(t, context);
+    for (const auto& carry : carries_) carry(t);
+    stream = step.Fork(kReset);
+    bound_env_.reset_finished(t, context);
+  }
+  started_ = true;
+  return result_.ShallowCopy();
+}
+
+std::optional<TensorDict> Collector::Save() const {
+  if (!started_) return TensorDict();
+  const std::optional<EnvSnapshot> env = env_.Save();
+  if (!env) return std::nullopt;
+  return TensorDict(
+      {{"env", env->state},
+       {"env_version", at::scalar_tensor(env->version, at::kLong)},
+       {"observation", last_observation_.Clone()}},
+      {});
+}
+
+void Collector::Load(const TensorDict& snapshot) {
+  started_ = false;
+  if (snapshot.entries().empty()) return;
+  const TensorDict observation = snapshot.GetNested("observation");
+  internal::CheckSameLayout(observation, last_observation_,
+                            "the snapshot does not fit the environment");
+  env_.Load({.version = snapshot["env_version"].item<int64_t>(),
+             .state = snapshot.GetNested("env").Clone()});
+  last_observation_.UpdateInPlace(observation);
+  started_ = true;
+}
+
+TensorDict Rollout(Env& env, ModulePtr policy, const RolloutOptions& options) {
+  return Collector(env, std::move(policy),
+                   {.steps = options.steps, .actions = options.actions})
+      .Collect(Rng(options.seed))
+      .Apply([](const at::Tensor& leaf) {
+        return leaf.clone(at::MemoryFormat::Contiguous);
+      });
+}
+
+}  // namespace tandem

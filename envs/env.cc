@@ -1,0 +1,153 @@
+#include "tandem/envs/env.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/where.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tandem/envs/step_layout.h"
+#include "tandem/modules/step_view.h"
+#include "tandem/tensordict/same_layout.h"
+
+namespace tandem {
+namespace {
+
+bool HoldsSameTensors(const TensorDict& a, const TensorDict& b) {
+  return std::ranges::equal(
+      a.entries(), b.entries(), [](const auto& x, const auto& y) {
+        if (x.value.tensor() != nullptr)
+          return y.value.tensor() != nullptr &&
+                 x.value.tensor()->is_same(*y.value.tensor());
+        return y.value.nested() != nullptr &&
+               HoldsSameTensors(*x.value.nested(), *y.value.nested());
+      });
+}
+
+// Lets `fill` write into the tensors of `slots` or set others, and leaves the
+// result in `slots`.
+template <typename Fill>
+void FillSlots(TensorDict& slots, const char* complaint, Fill fill) {
+  TensorDict filled = slots.ShallowCopy();
+  fill(filled);
+  if (HoldsSameTensors(filled, slots)) return;
+  internal::CheckSameLayout(filled, slots, complaint);
+  slots.UpdateInPlace(filled);
+}
+
+// `mask` has one element for each row.
+at::Tensor WhereRows(const at::Tensor& mask, const at::Tensor& chosen,
+                     const at::Tensor& other) {
+  c10::DimVector shape(chosen.dim(), 1);
+  shape.front() = chosen.size(0);
+  return at::where(mask.to(chosen.device()).view(shape), chosen, other);
+}
+
+}  // namespace
+
+Env::Env(EnvSpecs specs) : specs_(std::move(specs)) {
+  const at::IntArrayRef batch = specs_.done.shape();
+  TORCH_CHECK(batch.size() == 1 && specs_.observation.shape() == batch &&
+                  specs_.action.shape() == batch &&
+                  specs_.reward.shape() == batch,
+              "an environment's specs must all have one batch dim; "
+              "tandem::Batched adds it");
+  for (const auto& [key, flag] : internal::FlagSpecs().Leaves()) {
+    TORCH_CHECK(specs_.done.Has(key) && specs_.done[key].To(at::kCPU) ==
+                                            flag.Expand({batch.front(), 1}),
+                "an environment needs the flag ", key,
+                ", a bool of shape [batch, 1]");
+  }
+}
+
+TensorDict Env::Reset(const Context& context) {
+  return Reset(at::ones({batch()}, at::kBool), internal::ZeroRoot(specs_),
+               context);
+}
+
+TensorDict Env::Reset(const at::Tensor& mask, const TensorDict& current,
+                      const Context& context) {
+  TORCH_CHECK(mask.scalar_type() == at::kBool && mask.numel() == batch(),
+              "a reset needs one bool for each of the ", batch(),
+              " rows, but the mask is ", mask.dtype(), " ", mask.sizes());
+  const at::NoGradGuard no_grad;
+  const at::Tensor rows =
+      mask.reshape({batch()}).to(specs_.done["done"].device());
+  TensorDict fresh = specs_.observation.Zero();
+  FillSlots(
+      fresh, "the environment's reset does not match its specs",
+      [&](TensorDict& observation) { DoReset(rows, observation, context); });
+  TensorDict result = current.ShallowCopy();
+  for (const TensorDict& part : {fresh, specs_.done.Zero()}) {
+    for (const auto& [key, tensor] : part.Leaves())
+      result.Set(key, WhereRows(rows, tensor, current.Get(key)));
+  }
+  return result;
+}
+
+TensorDict Env::Step(TensorDict data, const Context& context) {
+  for (const auto& [key, spec] : specs_.action.Leaves()) {
+    const at::Tensor action = data.Get(key);
+    TORCH_CHECK(
+        action.sizes() == spec.shape() && action.scalar_type() == spec.dtype(),
+        "the environment needs ", key, " to fit ", spec, ", but it is ",
+        action.dtype(), " ", action.sizes());
+  }
+  const TensorDict next = internal::ZeroNext(specs_);
+  StepInto(data, next, context);
+  return data.Update(TensorDict(data.batch_size()).Set("next", next));
+}
+
+TensorDict Env::Advance(const TensorDict& stepped, const Context& context) {
+  const TensorDict next = stepped.GetNested("next").Select(
+      internal::KeysOf({specs_.observation, specs_.done}));
+  const at::Tensor done = next.Get("done");
+  return done.any().item<bool>() ? Reset(done, next, context) : next;
+}
+
+void Env::Load(const EnvSnapshot& /*snapshot*/) {
+  TORCH_CHECK(false, "this environment cannot load a snapshot");
+}
+
+Env::Bound Env::Bind(const TensorDict& steps) {
+  const TensorDict next = steps.GetNested("next").Select(
+      internal::KeysOf({specs_.observation, specs_.reward, specs_.done}));
+  const TensorDict root =
+      steps.Select(internal::KeysOf({specs_.observation, specs_.done}));
+  return {.step =
+              [this, steps, next](int64_t t, const Context& context) {
+                // Zeroed, or what an earlier unroll left there would differ
+                // between actors.
+                const TensorDict slots = next.Apply(
+                    [t](const at::Tensor& leaf) {
+                      return leaf.select(0, t).zero_();
+                    },
+                    {batch()});
+                StepInto(internal::StepOf(steps, t), slots, context);
+              },
+          .reset_finished =
+              [this, root, done = next.Get("done")](int64_t t,
+                                                    const Context& context) {
+                const at::Tensor mask = done.select(0, t);
+                if (!mask.any().item<bool>()) return;
+                TensorDict following = internal::StepOf(root, t + 1);
+                following.UpdateInPlace(Reset(mask, following, context));
+              }};
+}
+
+void Env::StepInto(const TensorDict& input, TensorDict next,
+                   const Context& context) {
+  const at::NoGradGuard no_grad;
+  FillSlots(next, "the environment's step does not match its specs",
+            [&](TensorDict& out) { DoStep(input, out, context); });
+  // An environment that says only "done" means that the episode is over for
+  // good.
+  const at::Tensor done = next.Get("done");
+  const at::Tensor truncated = next.Get("truncated");
+  const at::Tensor terminated =
+      next.Get("terminated").logical_or_(done.gt(truncated));
+  done.copy_(terminated.logical_or(truncated));
+}
+
+}  // namespace tandem

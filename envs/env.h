@@ -1,0 +1,111 @@
+#ifndef TANDEM_ENVS_ENV_H_
+#define TANDEM_ENVS_ENV_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "tandem/modules/context.h"
+#include "tandem/modules/module.h"
+#include "tandem/specs/env_specs.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+// All that an environment needs to go on exactly where it was. `version` is the
+// environment's own number for the layout of `state`.
+struct EnvSnapshot {
+  int64_t version = 1;
+  TensorDict state;
+};
+
+// A batch of environments that speak TensorDicts. Derive from it for a
+// simulator that is heavy, already batched, or on a GPU; plain_env.h has the
+// easier way for all others.
+//
+// One step's container holds:
+//
+//   observation, action, done, terminated, truncated          at time t
+//   next/{observation, reward, done, terminated, truncated}   at time t + 1
+//
+// where next/observation is the true successor, also at an episode's end. Not
+// thread-safe.
+class Env {
+ public:
+  // The work of step t in a collector's buffers; see Bind.
+  struct Bound {
+    StepFunction step;
+    StepFunction reset_finished;
+  };
+
+  Env(const Env&) = delete;
+  Env& operator=(const Env&) = delete;
+  virtual ~Env() = default;
+
+  // With the batch dim.
+  const EnvSpecs& specs() const { return specs_; }
+  int64_t batch() const { return specs_.done.shape().front(); }
+
+  // None if the entries may be on different devices.
+  std::optional<at::Device> device() const {
+    return specs_.observation.device();
+  }
+
+  // Starts an episode in every row, and returns the observation with cleared
+  // flags.
+  TensorDict Reset(const Context& context = {});
+
+  // Starts an episode where `mask` (bool, one for each row) is true. Returns a
+  // container like `current` in which only those rows of the observation and
+  // the flags differ.
+  TensorDict Reset(const at::Tensor& mask, const TensorDict& current,
+                   const Context& context = {});
+
+  // Reads the action from `data`, sets "next" to new tensors, and returns
+  // `data`.
+  TensorDict Step(TensorDict data, const Context& context = {});
+
+  // The container for the step after `stepped`: its "next", with the finished
+  // rows reset.
+  TensorDict Advance(const TensorDict& stepped, const Context& context = {});
+
+  // Optional. Without them, episodes restart when their shard moves to another
+  // actor, and the run is no longer repeatable. A snapshot must not share
+  // tensors with the live state.
+  virtual std::optional<EnvSnapshot> Save() const { return std::nullopt; }
+  virtual void Load(const EnvSnapshot& snapshot);
+
+  // For collectors. `steps` has the batch size [time, batch] and every entry of
+  // a step. `step` fills in "next" at t. `reset_finished` starts an episode in
+  // the rows that were done at t, and overwrites their observation at t + 1.
+  // The environment must outlive both.
+  //
+  // The default serves any environment. Override it only to save time.
+  virtual Bound Bind(const TensorDict& steps);
+
+ protected:
+  // `specs` must have the batch dim: see Batched.
+  explicit Env(EnvSpecs specs);
+
+ private:
+  // Both get a container of zeros shaped by the specs, and may write into its
+  // tensors or set others. Randomness must come from the context.
+
+  // Starts an episode in the rows where `mask` (bool, [batch]) is true, and
+  // gives their observation. What it gives for the other rows is ignored.
+  virtual void DoReset(const at::Tensor& mask, TensorDict& observation,
+                       const Context& context) = 0;
+
+  // Gives the observation, the reward, "terminated" and "truncated"; "done"
+  // follows from those.
+  virtual void DoStep(const TensorDict& input, TensorDict& next,
+                      const Context& context) = 0;
+
+  void StepInto(const TensorDict& input, TensorDict next,
+                const Context& context);
+
+  EnvSpecs specs_;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_ENV_H_

@@ -1,0 +1,37 @@
+#ifndef TANDEM_ENVS_EPISODE_TRACKER_H_
+#define TANDEM_ENVS_EPISODE_TRACKER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem::internal {
+
+struct Episode {
+  int64_t row = 0;
+  int64_t length = 0;
+  double total_reward = 0;
+};
+
+// Adds up episodes across consecutive rollouts of the same environments.
+class EpisodeTracker {
+ public:
+  explicit EpisodeTracker(int64_t rows);
+
+  // Takes a rollout of batch size [rows, steps]. Returns the episodes that
+  // ended in it, by row, and within a row by time.
+  std::vector<Episode> Add(const TensorDict& rollout);
+
+  // Drops the episode under way in a row whose environment has started anew.
+  void Abandon(int64_t row) { running_[row] = {.row = row}; }
+
+  const Episode& running(int64_t row) const { return running_[row]; }
+
+ private:
+  std::vector<Episode> running_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_ENVS_EPISODE_TRACKER_H_

@@ -1,0 +1,33 @@
+#ifndef TANDEM_ENVS_EVALUATE_H_
+#define TANDEM_ENVS_EVALUATE_H_
+
+#include <cstdint>
+#include <functional>
+
+#include "tandem/base/rng.h"
+#include "tandem/envs/env.h"
+#include "tandem/modules/module.h"
+
+namespace tandem::internal {
+
+struct EvaluationOptions {
+  int64_t episodes = 100;
+  int64_t max_steps =
+      100'000;  // An episode still under way by then counts as it stands.
+  std::function<void()> before_step;  // As in CollectorOptions.
+};
+
+struct Evaluation {
+  double return_mean = 0;
+  double return_std = 0;
+  int64_t episodes_cut = 0;  // By max_steps.
+};
+
+// Plays episodes with deterministic actions, a batch at a time. Only each row's
+// first episode counts: taking them as they end would favour the short ones.
+Evaluation Evaluate(Env& env, const ModulePtr& policy,
+                    const EvaluationOptions& options, const Rng& rng);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_ENVS_EVALUATE_H_

@@ -1,0 +1,136 @@
+// The easy way to write an environment: describe one instance, and Tandem
+// batches and snapshots it.
+//
+//   class Corridor {
+//    public:
+//     struct State { float position; };              // Trivially copyable, and
+//     all that changes. explicit Corridor(const tandem::Args& args);   //
+//     Optional. tandem::EnvSpecs Specs() const;                // Of one
+//     instance. State Reset(tandem::Rng& rng) const; tandem::Outcome
+//     Step(State& state, int64_t action, tandem::Rng& rng) const; void
+//     Observe(const State& state, std::span<float> out) const;   // `out`
+//     starts as zeros.
+//
+//     static constexpr int64_t kMaxEpisodeSteps = 200;   // Optional; else no
+//     limit by default. static constexpr int64_t kStateVersion = 2;        //
+//     Optional; raise it when State changes.
+//   };
+//
+// The observation is one float32 tensor. The action is Categorical(n), or one
+// float32 tensor, which Step takes as std::span<const float>, clipped to its
+// bounds. Every such environment also has the option max_episode_steps, where 0
+// means no limit.
+
+#ifndef TANDEM_ENVS_PLAIN_ENV_H_
+#define TANDEM_ENVS_PLAIN_ENV_H_
+
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tandem/base/args.h"
+#include "tandem/base/rng.h"
+#include "tandem/envs/plain_batch.h"
+
+namespace tandem {
+
+struct Outcome {
+  float reward = 0;
+  bool terminated = false;  // The episode is over, and has no future.
+  bool truncated =
+      false;  // The episode is cut short, though it could have gone on.
+};
+
+template <typename Simulator>
+class PlainEnv final : public internal::PlainBatch {
+ public:
+  PlainEnv(const Args& args, int64_t batch, at::Device device = at::kCPU)
+      : PlainEnv(Make(args), args, batch, device) {}
+
+ private:
+  using State = Simulator::State;
+  static_assert(
+      std::is_trivially_copyable_v<State>,
+      "State is saved byte for byte, so it must be trivially copyable");
+
+  static constexpr bool kDiscrete =
+      requires(const Simulator& simulator, State& state, Rng& rng) {
+        simulator.Step(state, int64_t{0}, rng);
+      };
+
+  PlainEnv(Simulator simulator, const Args& args, int64_t batch,
+           at::Device device)
+      : PlainBatch(simulator.Specs(), batch, device, TraitsOf(args)),
+        simulator_(std::move(simulator)),
+        states_(batch) {}
+
+  static Simulator Make(const Args& args) {
+    if constexpr (std::constructible_from<Simulator, const Args&>) {
+      return Simulator(args);
+    } else {
+      return Simulator();
+    }
+  }
+
+  static Traits TraitsOf(const Args& args) {
+    Traits traits = {.discrete = kDiscrete,
+                     .state_size = sizeof(State),
+                     .state_version = 1,
+                     .max_episode_steps = 0};
+    if constexpr (requires { Simulator::kStateVersion; })
+      traits.state_version = Simulator::kStateVersion;
+    if constexpr (requires { Simulator::kMaxEpisodeSteps; })
+      traits.max_episode_steps = Simulator::kMaxEpisodeSteps;
+    traits.max_episode_steps =
+        args.Get("max_episode_steps", traits.max_episode_steps, {.min = 0});
+    return traits;
+  }
+
+  void ResetRows(const bool* mask, float* observation,
+                 const Rng& rng) override {
+    const size_t size = observation_size();
+    for (size_t i = 0; i < states_.size(); ++i) {
+      if (!mask[i]) continue;
+      Rng own = rng.Fork(i);
+      states_[i] = simulator_.Reset(own);
+      simulator_.Observe(states_[i], std::span(observation + i * size, size));
+    }
+  }
+
+  void StepRows(const Rows& rows, const Rng& rng) override {
+    const size_t size = observation_size();
+    for (size_t i = 0; i < states_.size(); ++i) {
+      Rng own = rng.Fork(i);
+      Outcome outcome;
+      if constexpr (kDiscrete) {
+        outcome = simulator_.Step(states_[i], rows.indices[i], own);
+      } else {
+        outcome = simulator_.Step(
+            states_[i],
+            std::span(rows.controls + i * action_size(), action_size()), own);
+      }
+      simulator_.Observe(states_[i],
+                         std::span(rows.observation + i * size, size));
+      rows.reward[i] = outcome.reward;
+      rows.terminated[i] = outcome.terminated;
+      rows.truncated[i] = outcome.truncated;
+    }
+  }
+
+  const void* States() const override { return states_.data(); }
+
+  void SetStates(const void* bytes) override {
+    std::memcpy(states_.data(), bytes, states_.size() * sizeof(State));
+  }
+
+  const Simulator simulator_;
+  std::vector<State> states_;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_PLAIN_ENV_H_

@@ -1,0 +1,65 @@
+#include "tandem/envs/transforms/transformed_env.h"
+
+#include <utility>
+
+#include "tandem/envs/step_layout.h"
+
+namespace tandem {
+namespace {
+
+class TransformedEnv final : public Env {
+ public:
+  TransformedEnv(std::unique_ptr<Env> base, TransformPtr transform)
+      : Env(transform->TransformSpecs(base->specs())),
+        base_(std::move(base)),
+        transform_(std::move(transform)) {}
+
+  std::optional<EnvSnapshot> Save() const override {
+    std::optional<EnvSnapshot> snapshot = base_->Save();
+    if (snapshot)
+      snapshot->state = TensorDict({{"base", snapshot->state},
+                                    {"transform", transform_->Save().Clone()}},
+                                   {});
+    return snapshot;
+  }
+
+  void Load(const EnvSnapshot& snapshot) override {
+    base_->Load({.version = snapshot.version,
+                 .state = snapshot.state.GetNested("base")});
+    transform_->Load(snapshot.state.GetNested("transform").Clone());
+  }
+
+ private:
+  void DoReset(const at::Tensor& mask, TensorDict& observation,
+               const Context& context) override {
+    const TensorDict inner =
+        base_->Reset(mask, internal::ZeroRoot(base_->specs()), context);
+    observation = transform_->Reset(
+        mask, inner.Select(internal::KeysOf({base_->specs().observation})),
+        context);
+  }
+
+  void DoStep(const TensorDict& input, TensorDict& next,
+              const Context& context) override {
+    TensorDict inner = input.ShallowCopy();
+    inner.Erase("next");
+    inner =
+        base_->Step(transform_->Inverse(std::move(inner), context), context);
+    next = transform_->Step(input, inner.GetNested("next"), context);
+  }
+
+  std::unique_ptr<Env> base_;
+  TransformPtr transform_;
+};
+
+}  // namespace
+
+std::unique_ptr<Env> Transformed(std::unique_ptr<Env> base,
+                                 TransformPtr transform) {
+  TORCH_CHECK(base != nullptr && transform != nullptr,
+              "Transformed needs an environment and a transform");
+  return std::make_unique<TransformedEnv>(std::move(base),
+                                          std::move(transform));
+}
+
+}  // namespace tandem

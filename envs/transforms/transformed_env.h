@@ -1,0 +1,19 @@
+#ifndef TANDEM_ENVS_TRANSFORMS_TRANSFORMED_ENV_H_
+#define TANDEM_ENVS_TRANSFORMS_TRANSFORMED_ENV_H_
+
+#include <memory>
+
+#include "tandem/envs/env.h"
+#include "tandem/modules/transform.h"
+
+namespace tandem {
+
+// `base` as seen through `transform`; use Compose for several. A transform with
+// state must serve only this environment. The result has snapshots if `base`
+// does.
+std::unique_ptr<Env> Transformed(std::unique_ptr<Env> base,
+                                 TransformPtr transform);
+
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_TRANSFORMS_TRANSFORMED_ENV_H_

@@ -1,0 +1,44 @@
+#ifndef TANDEM_KERNELS_MATMUL_H_
+#define TANDEM_KERNELS_MATMUL_H_
+
+#include <cstdint>
+#include <span>
+
+namespace tandem::internal::kernels {
+
+// The Highway target that this CPU runs, and the floats in one of its vectors.
+int64_t DispatchedTarget();
+int64_t VectorLanes();
+
+// c = start + a b, for a of [rows, depth] and b of [depth, columns]. Strides
+// count floats.
+struct Product {
+  int64_t rows;
+  int64_t depth;
+  int64_t
+      columns;  // A multiple of VectorLanes(), and the row stride of b and c.
+
+  const float* a;
+  int64_t a_row_stride;
+  int64_t a_depth_stride;
+  const float* b;
+  float* c;
+
+  // Null for zeros. A bias has the stride 0; to accumulate, pass c and
+  // `columns`.
+  const float* start = nullptr;
+  int64_t start_stride = 0;
+};
+
+// Each element is summed in order of depth, so its bits depend neither on
+// alignment nor on the other rows. Meant for operands that fit the level-2
+// cache.
+void Multiply(const Product& product);
+
+// Adds each row of a row-major matrix to `sum`, whose size is a multiple of
+// VectorLanes().
+void AddRows(const float* matrix, int64_t rows, std::span<float> sum);
+
+}  // namespace tandem::internal::kernels
+
+#endif  // TANDEM_KERNELS_MATMUL_H_

@@ -1,0 +1,236 @@
+#include "tandem/modules/fused_mlp.h"
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/linear.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
+#include <torch/csrc/autograd/autograd.h>
+#include <torch/csrc/autograd/function.h>
+#include <torch/csrc/autograd/functions/utils.h>
+#include <torch/csrc/autograd/saved_variable.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "tandem/kernels/mlp.h"
+#include "tandem/kernels/switch.h"
+#include "tandem/modules/step_view.h"
+
+namespace tandem::internal {
+namespace {
+
+using torch::autograd::variable_list;
+
+// Where BLAS takes over; //benchmarks:mlp measures both sides. Past the first
+// limit a layer's weights no longer fit the cache. Past the second, packing
+// them costs more than few rows save.
+constexpr int64_t kMaxLayerWeights = int64_t{512} * 512;
+constexpr int64_t kMaxWeightsPerRow = 8192;
+
+bool IsPlainFloat(const at::Tensor& tensor) {
+  constexpr c10::DispatchKeySet kPlain(
+      {c10::DispatchKey::CPU, c10::DispatchKey::AutogradCPU,
+       c10::DispatchKey::ADInplaceOrView, c10::DispatchKey::AutocastCPU});
+  return tensor.scalar_type() == at::kFloat &&
+         kPlain.isSupersetOf(tensor.key_set()) &&
+         !tensor._fw_grad(/*level=*/0).defined();
+}
+
+// Function transforms, tracing and autocast have to see each operator.
+bool DispatchIsPlain() {
+  const c10::impl::LocalDispatchKeySet local =
+      c10::impl::tls_local_dispatch_key_set();
+  return c10::default_included_set.isSupersetOf(local.included_) &&
+         local.excluded_.has(c10::DispatchKey::AutocastCPU);
+}
+
+// `rows` counts all that one packing of the weights would serve.
+bool KernelsApply(const MlpLayers& mlp, const at::Tensor& input, int64_t rows) {
+  return KernelsEnabled() && DispatchIsPlain() && IsPlainFloat(input) &&
+         std::ranges::all_of(mlp.parameters, [&](const at::Tensor& parameter) {
+           return IsPlainFloat(parameter) && parameter.is_contiguous() &&
+                  parameter.numel() <=
+                      std::min(kMaxLayerWeights, kMaxWeightsPerRow * rows);
+         });
+}
+
+// Checks the shapes too, since set_data may have changed them.
+std::vector<kernels::Dense> AsDense(at::TensorList parameters) {
+  std::vector<kernels::Dense> layers;
+  for (size_t i = 0; i < parameters.size(); i += 2) {
+    const at::Tensor& weight = parameters[i];
+    const at::Tensor& bias = parameters[i + 1];
+    TORCH_CHECK(weight.dim() == 2 && bias.numel() == weight.size(0) &&
+                    (layers.empty() || layers.back().outputs == weight.size(1)),
+                "layer ", i / 2, " of the Mlp no longer fits: its weight is ",
+                weight.sizes(), " and its bias ", bias.sizes());
+    layers.push_back({.inputs = weight.size(1),
+                      .outputs = weight.size(0),
+                      .weight = weight.data_ptr<float>(),
+                      .bias = bias.data_ptr<float>()});
+  }
+  return layers;
+}
+
+at::Tensor RunInAten(const MlpLayers& mlp, at::Tensor x) {
+  for (size_t i = 0; i < mlp.parameters.size(); i += 2) {
+    if (i > 0)
+      x = mlp.activation == kernels::Activation::kTanh ? x.tanh() : x.relu();
+    x = at::linear(x, mlp.parameters[i], mlp.parameters[i + 1]);
+  }
+  return x;
+}
+
+// The whole network as one node of the autograd graph. Its edges lead to the
+// input, then to the parameters.
+class MlpBackward final : public torch::autograd::Node {
+ public:
+  MlpBackward(const variable_list& sources, kernels::Activation activation,
+              kernels::PackedMlp packed, at::Tensor saved)
+      : Node(torch::autograd::collect_next_edges(sources)),
+        activation_(activation),
+        packed_(std::move(packed)),
+        saved_(std::move(saved)) {
+    sources_.reserve(sources.size());
+    for (const at::Tensor& source : sources)
+      sources_.emplace_back(source, /*is_output=*/false);
+  }
+
+  std::string name() const override { return "MlpBackward"; }
+
+  void release_variables() override {
+    const std::scoped_lock lock(mutex_);
+    for (torch::autograd::SavedVariable& source : sources_) source.reset_data();
+    saved_.reset();
+  }
+
+ private:
+  variable_list apply(variable_list&& gradients) override {
+    const std::scoped_lock lock(mutex_);
+    if (!gradients.front().defined()) return variable_list(sources_.size());
+    // Unpacking throws if a source was changed in place, or the graph has been
+    // freed.
+    variable_list sources;
+    for (const torch::autograd::SavedVariable& source : sources_)
+      sources.push_back(source.unpack());
+    const bool fused = !at::GradMode::is_enabled() && DispatchIsPlain() &&
+                       IsPlainFloat(gradients.front());
+    return fused ? InKernels(sources, gradients.front().contiguous())
+                 : InAten(sources, gradients.front());
+  }
+
+  variable_list InKernels(const variable_list& sources,
+                          const at::Tensor& gradient) {
+    variable_list results(sources.size());
+    for (size_t i = task_should_compute_output(0) ? 0 : 1; i < sources.size();
+         ++i)
+      results[i] = at::empty_like(sources[i]);
+    packed_.Backward(
+        sources[0].const_data_ptr<float>(), saved_.size(0),
+        saved_.const_data_ptr<float>(), gradient.const_data_ptr<float>(),
+        AsDense(at::TensorList(results).slice(1)),
+        results[0].defined() ? results[0].data_ptr<float>() : nullptr);
+    return results;
+  }
+
+  // For gradients that will be differentiated in turn: runs the network again,
+  // op by op.
+  variable_list InAten(variable_list sources, const at::Tensor& gradient) {
+    const bool create_graph = at::GradMode::is_enabled();
+    const at::AutoGradMode enable(true);
+    variable_list wanted;
+    for (at::Tensor& source : sources) {
+      // Stopping at an alias leaves out paths from one source to another, as
+      // when an Mlp is applied to its own output. The caller's graph accounts
+      // for those.
+      source = source.alias();
+      if (source.requires_grad()) wanted.push_back(source);
+    }
+    const at::Tensor output = RunInAten(
+        {{sources.begin() + 1, sources.end()}, activation_}, sources[0]);
+    const variable_list found = torch::autograd::grad(
+        {output}, wanted, {gradient}, create_graph, create_graph);
+    variable_list results(sources.size());
+    for (size_t i = 0, next = 0; i < sources.size(); ++i) {
+      if (sources[i].requires_grad()) results[i] = found[next++];
+    }
+    return results;
+  }
+
+  kernels::Activation activation_;
+  kernels::PackedMlp packed_;
+  std::vector<torch::autograd::SavedVariable> sources_;  // Guarded by mutex_.
+  at::Tensor saved_;  // [rows, saved width]. Guarded by mutex_.
+};
+
+at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
+                        int64_t rows) {
+  variable_list sources = {input};
+  sources.insert(sources.end(), mlp.parameters.begin(), mlp.parameters.end());
+  const bool trainable = torch::autograd::compute_requires_grad(sources);
+  const std::vector<kernels::Dense> layers = AsDense(mlp.parameters);
+  kernels::PackedMlp packed(layers, mlp.activation, trainable);
+
+  c10::DimVector shape(input.sizes());
+  shape.back() = layers.back().outputs;
+  at::Tensor output = at::empty(shape, at::kFloat);
+  at::Tensor saved = trainable
+                         ? at::empty({rows, packed.saved_width()}, at::kFloat)
+                         : at::Tensor();
+  packed.Forward(input.const_data_ptr<float>(), rows, output.data_ptr<float>(),
+                 trainable ? saved.data_ptr<float>() : nullptr);
+  if (trainable) {
+    torch::autograd::set_history(
+        output, std::shared_ptr<MlpBackward>(
+                    new MlpBackward(sources, mlp.activation, std::move(packed),
+                                    std::move(saved)),
+                    torch::autograd::deleteNode));
+  }
+  return output;
+}
+
+}  // namespace
+
+at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input) {
+  const int64_t width = mlp.parameters.front().size(-1);
+  TORCH_CHECK(input.dim() > 0 && input.size(-1) == width, "the Mlp takes ",
+              width, " features in the last dim, but its input has the shape ",
+              input.sizes());
+  const int64_t rows = input.numel() / width;
+  return KernelsApply(mlp, input, rows)
+             ? RunInKernels(mlp, input.contiguous(), rows)
+             : RunInAten(mlp, input);
+}
+
+StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
+                     const at::Tensor& outputs, StepFunction general) {
+  if (!RawSteps<float>::Fits(inputs) || !RawSteps<float>::Fits(outputs) ||
+      inputs.dim() < 3)
+    return general;
+  const int64_t rows = inputs.numel() / inputs.size(0) / inputs.size(-1);
+  return [&mlp, inputs, rows, width = outputs.numel() / outputs.size(0) / rows,
+          general = std::move(general), from = RawSteps<float>(inputs),
+          to = RawSteps<float>(outputs),
+          packed = std::optional<kernels::PackedMlp>()](
+             int64_t t, const Context& context) mutable {
+    if (t == 0) {
+      packed.reset();
+      if (KernelsApply(mlp, inputs, rows * inputs.size(0))) {
+        const std::vector<kernels::Dense> layers = AsDense(mlp.parameters);
+        if (layers.front().inputs == inputs.size(-1) &&
+            layers.back().outputs == width) {
+          packed.emplace(layers, mlp.activation, /*trainable=*/false);
+        }
+      }
+    }
+    if (packed) {
+      packed->Forward(from[t].data(), rows, to[t].data(), /*saved=*/nullptr);
+    } else {
+      general(t, context);
+    }
+  };
+}
+
+}  // namespace tandem::internal

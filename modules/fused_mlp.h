@@ -1,0 +1,32 @@
+// Runs an Mlp, choosing between the kernels and ATen.
+
+#ifndef TANDEM_MODULES_FUSED_MLP_H_
+#define TANDEM_MODULES_FUSED_MLP_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+#include "tandem/kernels/activation.h"
+#include "tandem/modules/module.h"
+
+namespace tandem::internal {
+
+struct MlpLayers {
+  std::vector<at::Tensor>
+      parameters;  // The weight, then the bias, of each layer.
+  kernels::Activation activation = kernels::Activation::kTanh;
+};
+
+// Differentiable to any order. The path depends on the switch, sizes, dtypes
+// and devices, but never on timing.
+at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input);
+
+// As TensorDictModule::Bind, from one buffer into another. Calls `general`
+// whenever the kernels do not apply. `mlp` must outlive the result.
+StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
+                     const at::Tensor& outputs, StepFunction general);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_MODULES_FUSED_MLP_H_

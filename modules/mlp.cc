@@ -1,0 +1,45 @@
+#include "tandem/modules/mlp.h"
+
+#include <torch/nn/init.h>
+
+#include <cmath>
+#include <numbers>
+#include <string>
+
+namespace tandem {
+
+MlpImpl::MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden,
+                 int64_t outputs, const MlpOptions& options)
+    : Module("tandem::Mlp") {
+  using internal::kernels::Activation;
+  layers_.activation = options.activation == tandem::Activation::kTanh
+                           ? Activation::kTanh
+                           : Activation::kRelu;
+  for (size_t l = 0; l <= hidden.size(); ++l) {
+    const bool last = l == hidden.size();
+    const int64_t width = last ? outputs : hidden[l];
+    TORCH_CHECK(inputs > 0 && width > 0, "layer ", l, " of an Mlp cannot have ",
+                inputs, " inputs and ", width, " outputs");
+    const at::Tensor weight = at::empty({width, inputs});
+    const at::Tensor bias = at::zeros({width});
+    if (options.orthogonal_gain) {
+      torch::nn::init::orthogonal_(
+          weight, last ? *options.orthogonal_gain : std::numbers::sqrt2);
+    } else {
+      const double bound = 1 / std::sqrt(inputs);
+      weight.uniform_(-bound, bound);
+      bias.uniform_(-bound, bound);
+    }
+    const auto layer =
+        register_module(std::to_string(l), std::make_shared<Module>("Dense"));
+    layers_.parameters.push_back(layer->register_parameter("weight", weight));
+    layers_.parameters.push_back(layer->register_parameter("bias", bias));
+    inputs = width;
+  }
+}
+
+at::Tensor MlpImpl::forward(const at::Tensor& input) const {
+  return internal::RunMlp(layers_, input);
+}
+
+}  // namespace tandem

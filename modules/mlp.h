@@ -1,0 +1,63 @@
+#ifndef TANDEM_MODULES_MLP_H_
+#define TANDEM_MODULES_MLP_H_
+
+#include <torch/nn/module.h>
+#include <torch/nn/pimpl.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tandem/modules/fused_mlp.h"
+
+namespace tandem {
+
+enum class Activation : uint8_t { kTanh, kRelu };
+
+struct MlpOptions {
+  // Follows every layer but the last.
+  Activation activation = Activation::kTanh;
+
+  // By default layers start as torch::nn::Linear does. If this is set, biases
+  // start at zero and weights orthogonal, with this gain in the last layer and
+  // the square root of 2 in the others.
+  std::optional<double> orthogonal_gain;
+};
+
+// A multi-layer perceptron over the last dim. Its parameters are "0.weight",
+// "0.bias", "1.weight" and so on, shaped as in torch::nn::Linear, and are drawn
+// from libtorch's global generator.
+//
+// Float32 CPU inputs go through Tandem's kernels where those are faster, and
+// all else through ATen.
+class MlpImpl final : public torch::nn::Module {
+ public:
+  MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden, int64_t outputs,
+          const MlpOptions& options);
+
+  at::Tensor forward(
+      const at::Tensor& input) const;  // NOLINT(readability-identifier-naming)
+
+  // For Tandem's own use.
+  const internal::MlpLayers& layers() const { return layers_; }
+
+ private:
+  internal::MlpLayers layers_;
+};
+
+// Mlp(4, {64, 64}, 2)
+class Mlp : public torch::nn::ModuleHolder<MlpImpl> {
+ public:
+  Mlp(int64_t inputs, const std::vector<int64_t>& hidden, int64_t outputs,
+      const MlpOptions& options = {})
+      : ModuleHolder(
+            std::make_shared<MlpImpl>(inputs, hidden, outputs, options)) {}
+  Mlp(std::nullptr_t)
+      : ModuleHolder(nullptr) {}  // NOLINT(*-explicit-constructor)
+  Mlp(std::shared_ptr<MlpImpl> module)
+      : ModuleHolder(std::move(module)) {}  // NOLINT(*-explicit-constructor)
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_MODULES_MLP_H_

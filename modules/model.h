@@ -1,0 +1,49 @@
+// Models by id, so that an actor can build the learner's from its description.
+
+#ifndef TANDEM_MODULES_MODEL_H_
+#define TANDEM_MODULES_MODEL_H_
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tandem/base/args.h"
+#include "tandem/base/at_startup.h"
+#include "tandem/base/rng.h"
+#include "tandem/modules/module.h"
+#include "tandem/specs/env_specs.h"
+
+namespace tandem {
+
+struct Model {
+  ModulePtr policy;  // Writes the environment's actions. This is the part that
+                     // actors run.
+  ModulePtr value;   // Writes "state_value", [*batch, 1]. May be null if the
+                     // algorithm needs none.
+};
+
+// Gets the environment's batched specs. It must read every option that it knows
+// from `args`.
+using ModelFactory =
+    std::function<Model(const EnvSpecs& specs, const Args& args)>;
+
+void RegisterModel(std::string_view id, ModelFactory factory);
+
+// In alphabetical order. "mlp" is built in.
+std::vector<std::string> ModelIds();
+
+// The initial weights depend on `rng` alone, also for layers that use
+// libtorch's global generator. Throws ArgError for an unknown id or option, or
+// a bad value.
+Model MakeModel(std::string_view id, const EnvSpecs& specs, const Args& args,
+                Rng rng);
+
+}  // namespace tandem
+
+// Registers a factory before `main`. A cc_library that holds this needs
+// `alwayslink = True`.
+#define TANDEM_REGISTER_MODEL(id, ...) \
+  TANDEM_INTERNAL_AT_STARTUP(::tandem::RegisterModel(id, __VA_ARGS__))
+
+#endif  // TANDEM_MODULES_MODEL_H_

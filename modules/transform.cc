@@ -1,0 +1,73 @@
+#include "tandem/modules/transform.h"
+
+#include <algorithm>
+#include <ranges>
+#include <string>
+#include <utility>
+
+namespace tandem {
+namespace {
+
+class Composition final : public Transform {
+ public:
+  explicit Composition(std::vector<TransformPtr> parts)
+      : parts_(std::move(parts)) {
+    TORCH_CHECK(std::ranges::count(parts_, nullptr) == 0,
+                "cannot compose a null transform");
+  }
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    for (const TransformPtr& part : parts_)
+      specs = part->TransformSpecs(std::move(specs));
+    return specs;
+  }
+
+  TensorDict Forward(TensorDict data, const Context& context) override {
+    for (const TransformPtr& part : parts_)
+      data = part->Forward(std::move(data), context);
+    return data;
+  }
+
+  TensorDict Inverse(TensorDict data, const Context& context) override {
+    for (const TransformPtr& part : std::views::reverse(parts_))
+      data = part->Inverse(std::move(data), context);
+    return data;
+  }
+
+  TensorDict Step(const TensorDict& input, TensorDict next,
+                  const Context& context) override {
+    for (const TransformPtr& part : parts_)
+      next = part->Step(input, std::move(next), context);
+    return next;
+  }
+
+  TensorDict Reset(const at::Tensor& mask, TensorDict observation,
+                   const Context& context) override {
+    for (const TransformPtr& part : parts_)
+      observation = part->Reset(mask, std::move(observation), context);
+    return observation;
+  }
+
+  TensorDict Save() const override {
+    TensorDict state;
+    for (size_t i = 0; i < parts_.size(); ++i)
+      state.Set(std::to_string(i), parts_[i]->Save());
+    return state;
+  }
+
+  void Load(const TensorDict& state) override {
+    for (size_t i = 0; i < parts_.size(); ++i)
+      parts_[i]->Load(state.GetNested(std::to_string(i)));
+  }
+
+ private:
+  std::vector<TransformPtr> parts_;
+};
+
+}  // namespace
+
+TransformPtr Compose(std::vector<TransformPtr> transforms) {
+  return std::make_shared<Composition>(std::move(transforms));
+}
+
+}  // namespace tandem

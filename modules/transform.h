@@ -1,0 +1,65 @@
+#ifndef TANDEM_MODULES_TRANSFORM_H_
+#define TANDEM_MODULES_TRANSFORM_H_
+
+#include <memory>
+#include <vector>
+
+#include "tandem/modules/context.h"
+#include "tandem/specs/env_specs.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+// Changes what passes between an environment and its caller. Every method does
+// nothing by default.
+//
+// Each gets a container of its own, in which it may set and erase entries, and
+// returns that or another. It must not write into the tensors, which may be
+// shared. Not thread-safe.
+class Transform {
+ public:
+  virtual ~Transform() = default;
+
+  // The batched specs as the caller sees them. Called once, before any data
+  // passes.
+  virtual EnvSpecs TransformSpecs(EnvSpecs specs) { return specs; }
+
+  // On the way out of the environment. A key may be absent, as the reward is
+  // after a reset.
+  virtual TensorDict Forward(TensorDict data, const Context& /*context*/) {
+    return data;
+  }
+
+  // On the way in: from the caller's actions to the environment's.
+  virtual TensorDict Inverse(TensorDict data, const Context& /*context*/) {
+    return data;
+  }
+
+  // A transform with state overrides the next four. `input` is what the step's
+  // caller gave.
+  virtual TensorDict Step(const TensorDict& /*input*/, TensorDict next,
+                          const Context& context) {
+    return Forward(std::move(next), context);
+  }
+
+  // Only the rows where `mask` (bool, [batch]) is true start anew; the others
+  // are discarded.
+  virtual TensorDict Reset(const at::Tensor& /*mask*/, TensorDict observation,
+                           const Context& context) {
+    return Forward(std::move(observation), context);
+  }
+
+  // The state, for the environment's snapshot.
+  virtual TensorDict Save() const { return {}; }
+  virtual void Load(const TensorDict& /*state*/) {}
+};
+
+using TransformPtr = std::shared_ptr<Transform>;
+
+// Specs and outgoing data pass the transforms first to last, and incoming data
+// last to first.
+TransformPtr Compose(std::vector<TransformPtr> transforms);
+
+}  // namespace tandem
+
+#endif  // TANDEM_MODULES_TRANSFORM_H_

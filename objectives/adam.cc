@@ -1,0 +1,79 @@
+#include "tandem/objectives/adam.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <cmath>
+#include <span>
+
+#include "tandem/kernels/adam.h"
+#include "tandem/kernels/switch.h"
+
+namespace tandem {
+namespace {
+
+const AdamOptions& Checked(const AdamOptions& options) {
+  TORCH_CHECK(options.beta1 >= 0 && options.beta1 < 1 && options.beta2 >= 0 &&
+                  options.beta2 < 1,
+              "Adam's betas must be at least 0 and below 1, not ",
+              options.beta1, " and ", options.beta2);
+  // With none, the gaps in the buffer would become 0 / 0.
+  TORCH_CHECK(options.epsilon > 0, "Adam's epsilon must be positive, not ",
+              options.epsilon);
+  TORCH_CHECK(options.max_grad_norm > 0, "max_grad_norm must be positive, not ",
+              options.max_grad_norm);
+  return options;
+}
+
+double ClipScale(double norm, double max_norm) {
+  if (std::isinf(max_norm)) return 1;
+  const double scale = max_norm / (norm + 1e-6);
+  return scale > 1 ? 1 : scale;  // NaN stays.
+}
+
+}  // namespace
+
+Adam::Adam(const TensorDict& parameters, const AdamOptions& options)
+    : options_(Checked(options)),
+      flat_(parameters),
+      mean_(at::zeros_like(flat_.Values())),
+      variance_(at::zeros_like(flat_.Values())) {}
+
+double Adam::Step(double learning_rate) {
+  TORCH_CHECK(learning_rate >= 0,
+              "the learning rate must not be negative, but is ", learning_rate);
+  const at::NoGradGuard no_grad;
+  const at::Tensor& values = flat_.Values();
+  const at::Tensor& gradient = flat_.Gradients();
+  const auto size = static_cast<size_t>(values.numel());
+  const bool fused =
+      KernelsEnabled() && values.is_cpu() && values.scalar_type() == at::kFloat;
+  const double norm =
+      fused ? internal::kernels::Norm({gradient.const_data_ptr<float>(), size})
+            : gradient.norm().item<double>();
+
+  const auto steps = static_cast<double>(++steps_);
+  const internal::kernels::AdamStep step = {
+      .gradient_scale = ClipScale(norm, options_.max_grad_norm),
+      .beta1 = options_.beta1,
+      .beta2 = options_.beta2,
+      .epsilon = options_.epsilon,
+      .step_size = learning_rate / (1 - std::pow(options_.beta1, steps)),
+      .correction = std::sqrt(1 - std::pow(options_.beta2, steps))};
+  if (fused) {
+    internal::kernels::ApplyAdam(
+        step, gradient.const_data_ptr<float>(), mean_.data_ptr<float>(),
+        variance_.data_ptr<float>(), {values.data_ptr<float>(), size});
+  } else {
+    const at::Tensor clipped = gradient.mul(step.gradient_scale);
+    mean_.mul_(step.beta1).add_(clipped, 1 - step.beta1);
+    variance_.mul_(step.beta2).addcmul_(clipped, clipped, 1 - step.beta2);
+    values.addcdiv_(mean_,
+                    variance_.sqrt().div_(step.correction).add_(step.epsilon),
+                    -step.step_size);
+  }
+  flat_.MarkChanged();
+  return norm;
+}
+
+}  // namespace tandem

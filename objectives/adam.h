@@ -1,0 +1,48 @@
+#ifndef TANDEM_OBJECTIVES_ADAM_H_
+#define TANDEM_OBJECTIVES_ADAM_H_
+
+#include <cstdint>
+#include <limits>
+
+#include "tandem/modules/flat_parameters.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+struct AdamOptions {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  // A gradient with a greater norm, over all parameters together, is scaled
+  // down to this one.
+  double max_grad_norm = std::numeric_limits<double>::infinity();
+};
+
+// Adam with gradient clipping, as clip_grad_norm_ and torch::optim::Adam do it,
+// but in one pass over a flat buffer. A parameter without a gradient counts as
+// having a zero one. Not thread-safe.
+class Adam {
+ public:
+  // Moves the parameters into the buffer, so put them on their device first.
+  // They must share that and a dtype. Those that require no gradient are left
+  // alone, and one listed twice counts once.
+  explicit Adam(const TensorDict& parameters, const AdamOptions& options = {});
+  Adam(Adam&&) = default;
+  Adam& operator=(Adam&&) = default;
+
+  void ZeroGrad() { flat_.ZeroGradients(); }
+
+  // Returns the gradient's norm before clipping.
+  double Step(double learning_rate);
+
+ private:
+  AdamOptions options_;
+  internal::FlatParameters flat_;
+  at::Tensor mean_;
+  at::Tensor variance_;
+  int64_t steps_ = 0;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_OBJECTIVES_ADAM_H_

@@ -1,0 +1,67 @@
+#include "tandem/objectives/gae.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/empty_like.h>
+
+#include "tandem/tensordict/layout.h"
+
+namespace tandem {
+namespace {
+
+// The recursion is a loop over single numbers, which the CPU does best whatever
+// the device.
+at::Tensor HostColumn(const TensorDict& data, const Key& key,
+                      at::ScalarType dtype) {
+  const at::Tensor tensor = data.Get(key);
+  const c10::DimVector shape =
+      internal::ReplacePrefix({1}, 0, data.batch_size());
+  TORCH_CHECK(tensor.sizes() == at::IntArrayRef(shape), "GAE needs ", key,
+              " to have the shape ", at::IntArrayRef(shape), ", not ",
+              tensor.sizes());
+  return tensor.cpu().to(dtype).contiguous();
+}
+
+}  // namespace
+
+void Gae(TensorDictModule& value, TensorDict& rollout,
+         const GaeOptions& options, const Context& context) {
+  TORCH_CHECK(rollout.batch_dims() > 0,
+              "GAE needs a rollout whose last batch dim is time");
+  const at::NoGradGuard no_grad;
+  const TensorDict now = value.Forward(rollout.ShallowCopy(), context);
+  const TensorDict next =
+      value.Forward(rollout.GetNested("next").ShallowCopy(), context);
+
+  const at::Tensor values = HostColumn(now, "state_value", at::kDouble);
+  const at::Tensor next_values = HostColumn(next, "state_value", at::kDouble);
+  const at::Tensor rewards =
+      HostColumn(rollout, {"next", "reward"}, at::kDouble);
+  const at::Tensor dones = HostColumn(rollout, {"next", "done"}, at::kBool);
+  const at::Tensor terminations =
+      HostColumn(rollout, {"next", "terminated"}, at::kBool);
+  const at::Tensor advantages = at::empty_like(values);
+
+  const auto* state_value = values.const_data_ptr<double>();
+  const auto* next_value = next_values.const_data_ptr<double>();
+  const auto* reward = rewards.const_data_ptr<double>();
+  const auto* done = dones.const_data_ptr<bool>();
+  const auto* terminated = terminations.const_data_ptr<bool>();
+  auto* advantage = advantages.data_ptr<double>();
+  const int64_t steps = rollout.batch_size().back();
+  for (int64_t start = 0; start < advantages.numel(); start += steps) {
+    double later = 0;
+    for (int64_t i = start + steps - 1; i >= start; --i) {
+      const double error = reward[i] +
+                           (terminated[i] ? 0 : options.gamma * next_value[i]) -
+                           state_value[i];
+      later = error + (done[i] ? 0 : options.gamma * options.lambda * later);
+      advantage[i] = later;
+    }
+  }
+
+  const at::TensorOptions like = now.Get("state_value").options();
+  rollout.Set("advantage", advantages.to(like));
+  rollout.Set("value_target", advantages.add(values).to(like));
+}
+
+}  // namespace tandem

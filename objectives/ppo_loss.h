@@ -1,0 +1,33 @@
+#ifndef TANDEM_OBJECTIVES_PPO_LOSS_H_
+#define TANDEM_OBJECTIVES_PPO_LOSS_H_
+
+#include "tandem/modules/module.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+struct PpoLossOptions {
+  double clip_epsilon = 0.2;
+  double value_coef = 0.5;
+  double entropy_coef = 0;
+  bool normalize_advantage =
+      true;  // To mean 0 and standard deviation 1 within the batch.
+};
+
+// The clipped PPO loss. `batch` needs the modules' inputs, "action" and
+// "action_log_prob" as they were collected, and "advantage" and "value_target";
+// it is left unchanged. The result has scalars:
+//
+//   loss            what to call backward on: the next three, weighted by 1,
+//   value_coef and -entropy_coef loss_objective  minus the clipped surrogate
+//   loss_critic     the mean squared error of the value
+//   entropy         of the policy
+//   kl_approx       from the collecting policy to this one
+//   clip_fraction   the share of probability ratios beyond the clip
+TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
+                   const TensorDict& batch, const PpoLossOptions& options = {},
+                   const Context& context = {});
+
+}  // namespace tandem
+
+#endif  // TANDEM_OBJECTIVES_PPO_LOSS_H_

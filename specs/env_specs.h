@@ -1,0 +1,54 @@
+#ifndef TANDEM_SPECS_ENV_SPECS_H_
+#define TANDEM_SPECS_ENV_SPECS_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "tandem/specs/composite.h"
+#include "tandem/specs/spec.h"
+
+namespace tandem {
+namespace internal {
+
+inline constexpr char kObservation[] = "observation";
+inline constexpr char kAction[] = "action";
+inline constexpr char kReward[] = "reward";
+
+// A composite that can also be given as one leaf, which then goes under the key
+// `kName`.
+template <const char* kName>
+class LeafOrComposite : public Composite {
+ public:
+  LeafOrComposite() = default;
+  // NOLINTBEGIN(*-explicit-constructor)
+  LeafOrComposite(const Spec& leaf) : Composite({{kName, leaf}}) {}
+  LeafOrComposite(Composite composite) : Composite(std::move(composite)) {}
+  // NOLINTEND(*-explicit-constructor)
+};
+
+// done, terminated and truncated, each a bool of shape [1].
+Composite FlagSpecs();
+
+}  // namespace internal
+
+// What an environment reads and writes. Each part is a composite; a leaf given
+// in its place goes under the part's own name:
+//
+//   EnvSpecs{.observation = Bounded(0, 1, {3}), .action = Categorical(2)}
+struct EnvSpecs {
+  // All that a step hands on to the next one.
+  internal::LeafOrComposite<internal::kObservation> observation;
+  internal::LeafOrComposite<internal::kAction> action;
+  internal::LeafOrComposite<internal::kReward> reward = Unbounded({1});
+  Composite done = internal::FlagSpecs();
+
+  friend bool operator==(const EnvSpecs&, const EnvSpecs&) = default;
+};
+
+// The specs of `batch` such environments together, on `device`.
+EnvSpecs Batched(const EnvSpecs& single, int64_t batch,
+                 at::Device device = at::kCPU);
+
+}  // namespace tandem
+
+#endif  // TANDEM_SPECS_ENV_SPECS_H_

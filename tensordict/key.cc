@@ -1,0 +1,33 @@
+#include "tandem/tensordict/key.h"
+
+#include <algorithm>
+#include <ostream>
+#include <stdexcept>
+
+#include "absl/strings/str_join.h"
+#include "tandem/base/text.h"
+
+namespace tandem {
+
+Key::Key(std::initializer_list<std::string_view> names)
+    : names_(names.begin(), names.end()) {
+  if (names_.empty() || std::ranges::any_of(names_, &std::string::empty)) {
+    throw std::invalid_argument(
+        "a key needs at least one name, and no empty one, but is " +
+        internal::Quoted(ToString()));
+  }
+}
+
+std::string Key::ToString() const { return absl::StrJoin(names_, "/"); }
+
+Key operator/(Key outer, const Key& inner) {
+  outer.names_.insert(outer.names_.end(), inner.names_.begin(),
+                      inner.names_.end());
+  return outer;
+}
+
+std::ostream& operator<<(std::ostream& out, const Key& key) {
+  return out << internal::Quoted(key.ToString());
+}
+
+}  // namespace tandem

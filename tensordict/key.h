@@ -1,0 +1,47 @@
+#ifndef TANDEM_TENSORDICT_KEY_H_
+#define TANDEM_TENSORDICT_KEY_H_
+
+#include <compare>
+#include <initializer_list>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tandem {
+
+// The path to an entry of a TensorDict or of a composite spec: "action", or
+// {"next", "reward"}. Names are taken as they are; a dot or a slash in one does
+// not nest.
+class Key {
+ public:
+  // These throw std::invalid_argument for an empty name or path.
+  Key(std::initializer_list<std::string_view> names);
+  Key(std::string_view name) : Key({name}) {}  // NOLINT(*-explicit-constructor)
+  Key(const char* name)
+      : Key(std::string_view(name)) {}  // NOLINT(*-explicit-constructor)
+  Key(const std::string& name)
+      : Key(std::string_view(name)) {}  // NOLINT(*-explicit-constructor)
+
+  // Outermost first.
+  std::span<const std::string> names() const { return names_; }
+
+  // Such as next/reward.
+  std::string ToString() const;
+
+  // The path through `outer`, then `inner`.
+  friend Key operator/(Key outer, const Key& inner);
+
+  friend auto operator<=>(const Key&, const Key&) = default;
+
+ private:
+  std::vector<std::string> names_;
+};
+
+// In double quotes.
+std::ostream& operator<<(std::ostream& out, const Key& key);
+
+}  // namespace tandem
+
+#endif  // TANDEM_TENSORDICT_KEY_H_

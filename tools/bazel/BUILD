@@ -1,0 +1,3 @@
+load(":layers.bzl", "layer_groups")
+
+layer_groups(name = "layers")

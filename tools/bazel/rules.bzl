@@ -1,0 +1,56 @@
+"""The C++ rules with Tandem's include prefix, warnings and visibility."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":layers.bzl", "layer_visibility")
+
+_COPTS = [
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wnon-virtual-dtor",
+    # Options are passed as designated initialisers, which name only what they change.
+    "-Wno-missing-field-initializers",
+    # Makes libtorch's headers include single operators instead of all 3,000.
+    "-DAT_PER_OPERATOR_HEADERS",
+]
+
+def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], **kwargs):
+    """A library whose headers are included as "tandem/PACKAGE/FILE.h".
+
+    Args:
+      name: the target's name.
+      public: whether users may depend on it. What is public stays supported.
+      srcs: by default NAME.cc, if there is one.
+      hdrs: by default NAME.h.
+      copts: added to the project's own.
+      **kwargs: passed to cc_library.
+    """
+    cc_library(
+        name = name,
+        srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs,
+        hdrs = [name + ".h"] if hdrs == None else hdrs,
+        copts = _COPTS + copts,
+        include_prefix = "tandem/" + native.package_name(),
+        strip_include_prefix = "/" + native.package_name(),
+        visibility = layer_visibility(public),
+        **kwargs
+    )
+
+def tandem_package(name, deps):
+    """A package's one public target. The headers of its `deps` are the public ones."""
+    cc_library(name = name, deps = deps, visibility = layer_visibility(public = True))
+
+def tandem_binary(name, **kwargs):
+    """A program built with the project's warnings."""
+    cc_binary(name = name, copts = _COPTS, **kwargs)
+
+def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
+    """A GoogleTest program, by default from NAME.cc, whose `main` calls tandem::Init."""
+    cc_test(
+        name = name,
+        srcs = srcs or [name + ".cc"],
+        copts = _COPTS,
+        size = size,
+        deps = deps + ["//tests/support:main", "//third_party/googletest"],
+        **kwargs
+    )

@@ -1,0 +1,129 @@
+#include "tandem/trainers/run_log.h"
+
+#include <unistd.h>
+
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "tandem/base/status.h"
+
+namespace tandem::internal {
+namespace {
+
+// The return that the progress bar shows is the mean of this many episodes.
+constexpr size_t kRecentEpisodes = 100;
+
+}  // namespace
+
+RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
+    : folder_(std::move(folder)),
+      total_frames_(settings.total_frames),
+      every_updates_(settings.log_every_updates),
+      remote_only_(settings.actors.remote_only),
+      progress_(STDERR_FILENO, settings.total_frames) {
+  progress_.Say(absl::StrCat("training ", settings.algorithm, " on ",
+                             settings.job.env_id, " in ",
+                             folder_->path().string()));
+}
+
+void RunLog::OnEvent(const Event& event) {
+  Record record = {{"event", event.name}};
+  std::string line = event.name;
+  for (const auto& [name, value] : event.fields) {
+    std::visit(
+        [&](const auto& held) {
+          record.emplace_back(name, held);
+          absl::StrAppend(&line, " ", name, "=", held);
+        },
+        value);
+  }
+  const std::scoped_lock lock(mutex_);
+  event_status_.Update(folder_->AppendEvent(record));
+  if (event.name == "actor_joined") ++actors_joined_;
+  if (event.name == "actor_lost") ++actors_lost_;
+
+  // An ordinary start is not worth a line for each actor.
+  if (remote_only_ && event.name == "listening") {
+    progress_.Say(
+        "waiting for actors; start one with: tandem actor --connect " +
+        std::get<std::string>(event.fields.front().second));
+  } else if (remote_only_ || actors_lost_ > 0 ||
+             (event.name != "listening" && event.name != "actor_joined")) {
+    progress_.Say(line);
+  }
+}
+
+absl::Status RunLog::OnUpdate(const Update& update) {
+  ++updates_;
+  frames_ = update.frames;
+  seconds_ = update.seconds;
+  for (const Episode& episode : update.episodes) {
+    ++unlogged_episodes_;
+    unlogged_sum_.length += episode.length;
+    unlogged_sum_.total_reward += episode.total_reward;
+    recent_returns_.push_back(episode.total_reward);
+    if (recent_returns_.size() > kRecentEpisodes) recent_returns_.pop_front();
+  }
+
+  Progress::State state = {.frames = frames_, .seconds = seconds_};
+  if (!recent_returns_.empty()) {
+    state.episode_return =
+        std::reduce(recent_returns_.begin(), recent_returns_.end()) /
+        static_cast<double>(recent_returns_.size());
+  }
+  progress_.Update(state);
+
+  if (updates_ % every_updates_ == 0 || frames_ >= total_frames_) {
+    // Without an episode the means are NaN, and are written as null.
+    const auto episodes = static_cast<double>(unlogged_episodes_);
+    Record record = {
+        {"update", updates_},
+        {"frames", frames_},
+        {"wall_s", seconds_},
+        {"episodes", unlogged_episodes_},
+        {"episode_return_mean", unlogged_sum_.total_reward / episodes},
+        {"episode_length_mean",
+         static_cast<double>(unlogged_sum_.length) / episodes}};
+    record.insert(record.end(), update.metrics.begin(), update.metrics.end());
+    unlogged_episodes_ = 0;
+    unlogged_sum_ = {};
+    TANDEM_RETURN_IF_ERROR(folder_->AppendMetrics(record));
+  }
+  const std::scoped_lock lock(mutex_);
+  return event_status_;
+}
+
+absl::Status RunLog::OnFinish(const Evaluation& evaluation,
+                              const std::string& weights_sha256) {
+  if (evaluation.episodes_cut > 0) {
+    progress_.Say(
+        absl::StrCat(evaluation.episodes_cut,
+                     " evaluation episodes were cut short at eval.max_steps"));
+  }
+  progress_.Say(absl::StrFormat(
+      "evaluation return %.1f (standard deviation %.1f), weights_sha256 %s",
+      evaluation.return_mean, evaluation.return_std, weights_sha256));
+  const std::scoped_lock lock(mutex_);
+  TANDEM_RETURN_IF_ERROR(folder_->WriteSummary(
+      {{"format_version", RunFolder::kFormatVersion},
+       {"frames", frames_},
+       {"wall_s", seconds_},
+       {"frames_per_s", static_cast<double>(frames_) / seconds_},
+       {"eval_return_mean", evaluation.return_mean},
+       {"eval_return_std", evaluation.return_std},
+       {"weights_sha256", weights_sha256},
+       {"actors_joined", actors_joined_},
+       {"actors_lost", actors_lost_}}));
+  return event_status_;
+}
+
+void RunLog::OnFailure(const absl::Status& status) {
+  folder_
+      ->AppendEvent(
+          {{"event", "stopped"}, {"reason", std::string(status.message())}})
+      .IgnoreError();
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,68 @@
+#ifndef TANDEM_TRAINERS_RUN_LOG_H_
+#define TANDEM_TRAINERS_RUN_LOG_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tandem/distributed/actor_options.h"
+#include "tandem/envs/episode_tracker.h"
+#include "tandem/envs/evaluate.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/progress.h"
+#include "tandem/trainers/run_folder.h"
+#include "tandem/trainers/settings.h"
+
+namespace tandem::internal {
+
+// Reports a run, to its folder and to stderr. OnEvent may be called from any
+// thread, and the rest from one.
+class RunLog {
+ public:
+  struct Update {
+    int64_t frames = 0;  // So far.
+    double seconds = 0;  // Since training began.
+    std::vector<Episode> episodes;
+    Metrics metrics;
+  };
+
+  RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings);
+
+  // If the event cannot be written, the next of the other calls fails.
+  void OnEvent(const Event& event);
+
+  absl::Status OnUpdate(const Update& update);
+
+  absl::Status OnFinish(const Evaluation& evaluation,
+                        const std::string& weights_sha256);
+
+  // The run ends without a summary. Telling the user is left to the caller.
+  void OnFailure(const absl::Status& status);
+
+ private:
+  std::unique_ptr<RunFolder> folder_;
+  int64_t total_frames_;
+  int64_t every_updates_;
+  bool remote_only_;
+  Progress progress_;
+
+  int64_t updates_ = 0;
+  int64_t frames_ = 0;
+  double seconds_ = 0;
+  Episode unlogged_sum_;  // Of the episodes since the last line of metrics.
+  int64_t unlogged_episodes_ = 0;
+  std::deque<double> recent_returns_;
+
+  std::mutex mutex_;
+  int64_t actors_joined_ = 0;  // Guarded by mutex_.
+  int64_t actors_lost_ = 0;    // Guarded by mutex_.
+  absl::Status event_status_;  // Guarded by mutex_.
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_RUN_LOG_H_
