@@ -1,7 +1,6 @@
 #ifndef TANDEM_MODULES_WRAP_H_
 #define TANDEM_MODULES_WRAP_H_
 
-#include <concepts>
 #include <functional>
 #include <memory>
 #include <span>
@@ -45,8 +44,17 @@ void AppendTensors(std::vector<at::Tensor>& all,
              parts);
 }
 
-template <size_t>
-using TensorArgument = const at::Tensor&;
+// Callable with just those arguments that the module's `forward` takes.
+template <typename Pointer>
+struct ForwardOf {
+  Pointer module;
+
+  template <typename... Inputs>
+  auto operator()(const Inputs&... inputs) const
+      -> decltype(module->forward(inputs...)) {
+    return module->forward(inputs...);
+  }
+};
 
 // Calls `callable` with `count` tensors, trying each number from that of
 // kIndices upwards.
@@ -54,7 +62,9 @@ template <typename Callable, size_t... kIndices>
 TensorFunction WithArity(Callable callable, size_t count,
                          std::index_sequence<kIndices...> /*unused*/) {
   constexpr size_t kArity = sizeof...(kIndices);
-  if constexpr (std::invocable<Callable&, TensorArgument<kIndices>...>) {
+  if constexpr (requires(std::span<const at::Tensor> inputs) {
+                  callable(inputs[kIndices]...);
+                }) {
     if (count == kArity) {
       return [callable = std::move(callable)](
                  std::span<const at::Tensor> inputs) mutable {
@@ -80,8 +90,7 @@ TensorFunction WithArity(Callable callable, size_t count,
 // `out_keys`.
 //
 //   Wrap(torch::nn::Linear(4, 2), {"observation"}, {"logits"})
-//   Wrap([](const at::Tensor& a, const at::Tensor& b) { return a + b; }, {"a",
-//   "b"}, {"sum"})
+//   Wrap([](at::Tensor a, at::Tensor b) { return a + b; }, {"a", "b"}, {"c"})
 template <typename Wrapped>
 ModulePtr Wrap(Wrapped wrapped, std::vector<Key> in_keys,
                std::vector<Key> out_keys) {
@@ -92,13 +101,9 @@ ModulePtr Wrap(Wrapped wrapped, std::vector<Key> in_keys,
     std::shared_ptr<torch::nn::Module> owner;
     if constexpr (requires { wrapped->named_parameters(); }) {
       owner = wrapped;
-      const auto forward =
-          [wrapped](
-              const auto&... inputs) -> decltype(wrapped->forward(inputs...)) {
-        return wrapped->forward(inputs...);
-      };
-      function = internal::WithArity(forward, in_keys.size(),
-                                     std::make_index_sequence<1>());
+      function =
+          internal::WithArity(internal::ForwardOf<Wrapped>{wrapped},
+                              in_keys.size(), std::make_index_sequence<1>());
     } else {
       function = internal::WithArity(std::move(wrapped), in_keys.size(),
                                      std::make_index_sequence<1>());
