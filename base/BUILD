@@ -14,6 +14,8 @@ tandem_library(name = "bytes")
 
 tandem_library(name = "deadline")
 
+tandem_library(name = "heap")
+
 tandem_library(
     name = "init",
     deps = [":worker_process"],

@@ -5,6 +5,7 @@ tandem_library(
     deps = [
         ":learner_link",
         ":shard_runner",
+        "//base:heap",
         "//base:status",
         "//distributed/net:address",
         "//kernels:switch",

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/learner_link.h"
 #include "tandem/distributed/shard_runner.h"
@@ -112,6 +113,7 @@ class Actor {
 }  // namespace
 
 absl::Status RunActor(const ActorSettings& settings) {
+  KeepFreedMemory();
   return Catching([&] { return Actor(settings).Run(); });
 }
 

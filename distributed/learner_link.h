@@ -62,10 +62,10 @@ class LearnerLink final : private Transport::Delegate {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Message> inbox_;  // Guarded by mutex_. The learner sends a few for
-                               // each shard at most.
-  absl::Status outcome_;       // Guarded by mutex_.
-  bool flushed_ = false;       // Guarded by mutex_.
+  // Guarded by mutex_. The learner sends a few for each shard at most.
+  std::deque<Message> inbox_;
+  absl::Status outcome_;         // Guarded by mutex_.
+  bool flushed_ = false;         // Guarded by mutex_.
   std::optional<Task> watched_;  // Guarded by mutex_.
 
   Transport transport_{*this};

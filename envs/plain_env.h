@@ -3,17 +3,18 @@
 //
 //   class Corridor {
 //    public:
-//     struct State { float position; };              // Trivially copyable, and
-//     all that changes. explicit Corridor(const tandem::Args& args);   //
-//     Optional. tandem::EnvSpecs Specs() const;                // Of one
-//     instance. State Reset(tandem::Rng& rng) const; tandem::Outcome
-//     Step(State& state, int64_t action, tandem::Rng& rng) const; void
-//     Observe(const State& state, std::span<float> out) const;   // `out`
-//     starts as zeros.
+//     // Trivially copyable, and all that ever changes.
+//     struct State { float position; };
 //
-//     static constexpr int64_t kMaxEpisodeSteps = 200;   // Optional; else no
-//     limit by default. static constexpr int64_t kStateVersion = 2;        //
-//     Optional; raise it when State changes.
+//     tandem::EnvSpecs Specs() const;  // Of one instance.
+//     State Reset(tandem::Rng& rng) const;
+//     tandem::Outcome Step(State& state, int64_t action, tandem::Rng&) const;
+//     void Observe(const State& state, std::span<float> zeros) const;
+//
+//     // Optional: options, a time limit, and a version of State's layout.
+//     explicit Corridor(const tandem::Args& args);
+//     static constexpr int64_t kMaxEpisodeSteps = 200;
+//     static constexpr int64_t kStateVersion = 2;
 //   };
 //
 // The observation is one float32 tensor. The action is Categorical(n), or one

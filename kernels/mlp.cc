@@ -8,9 +8,6 @@
 namespace tandem::internal::kernels {
 namespace {
 
-// A multiple of every tile's height.
-constexpr int64_t kBlockRows = 48;
-
 int64_t Padded(int64_t width) {
   const int64_t lanes = VectorLanes();
   return (width + lanes - 1) / lanes * lanes;
@@ -41,8 +38,9 @@ void CopyTransposed(const float* from, int64_t from_stride, int64_t rows,
 // Two blocks for the calling thread to work in, valid until its next call.
 std::pair<float*, float*> Scratch(int64_t width) {
   thread_local hwy::AlignedVector<float> floats;
-  floats.resize(std::max<size_t>(floats.size(), 2 * kBlockRows * width));
-  return {floats.data(), floats.data() + kBlockRows * width};
+  const int64_t block = PackedMlp::kBlockRows * width;
+  floats.resize(std::max<size_t>(floats.size(), 2 * block));
+  return {floats.data(), floats.data() + block};
 }
 
 }  // namespace

@@ -25,10 +25,16 @@ struct Dense {
 // Thread-safe.
 class PackedMlp {
  public:
+  // A multiple of every tile's height.
+  static constexpr int64_t kBlockRows = 48;
+
   // The activation follows every layer but the last. `trainable` permits
   // Backward.
   PackedMlp(std::span<const Dense> layers, Activation activation,
             bool trainable);
+
+  int64_t inputs() const { return layers_.front().inputs; }
+  int64_t outputs() const { return layers_.back().outputs; }
 
   // How many floats Forward saves for each row.
   int64_t saved_width() const { return saved_width_; }
@@ -53,8 +59,7 @@ class PackedMlp {
     int64_t outputs;
     int64_t padded_inputs;
     int64_t padded_outputs;
-    int64_t saved_before;  // The padded widths of the layers before this one,
-                           // summed.
+    int64_t saved_before;  // The earlier layers' padded outputs, summed.
     Floats transposed;     // [inputs, padded_outputs]
     Floats bias;           // [padded_outputs]
     Floats weight;         // [outputs, padded_inputs], if trainable.

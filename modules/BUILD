@@ -30,6 +30,7 @@ tandem_library(
     name = "fused_mlp",
     deps = [
         ":module",
+        ":parallel",
         ":step_view",
         "//kernels:activation",
         "//kernels:mlp",
@@ -89,6 +90,11 @@ tandem_library(
         "//tensordict:container",
         "//tensordict:key",
     ],
+)
+
+tandem_library(
+    name = "parallel",
+    deps = ["//third_party/libtorch"],
 )
 
 tandem_library(

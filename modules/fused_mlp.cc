@@ -16,6 +16,7 @@
 
 #include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/parallel.h"
 #include "tandem/modules/step_view.h"
 
 namespace tandem::internal {
@@ -28,6 +29,9 @@ using torch::autograd::variable_list;
 // them costs more than few rows save.
 constexpr int64_t kMaxLayerWeights = int64_t{512} * 512;
 constexpr int64_t kMaxWeightsPerRow = 8192;
+
+// In multiplications; less is not worth waking a thread for.
+constexpr int64_t kMinWorkPerThread = 500'000;
 
 bool IsPlainFloat(const at::Tensor& tensor) {
   constexpr c10::DispatchKeySet kPlain(
@@ -83,15 +87,56 @@ at::Tensor RunInAten(const MlpLayers& mlp, at::Tensor x) {
   return x;
 }
 
+// A batch's rows, shared out among threads in whole blocks. The cut depends on
+// the sizes and the thread count alone, so results repeat.
+class Parts {
+ public:
+  Parts(const MlpLayers& mlp, int64_t rows) : rows_(rows) {
+    int64_t work = 0;
+    for (const at::Tensor& parameter : mlp.parameters)
+      work += rows * parameter.numel();
+    constexpr int64_t kBlock = kernels::PackedMlp::kBlockRows;
+    const int64_t wanted =
+        std::clamp<int64_t>(work / kMinWorkPerThread, 1, ComputeThreads());
+    rows_each_ = ((rows + wanted - 1) / wanted + kBlock - 1) / kBlock * kBlock;
+  }
+
+  int64_t count() const { return (rows_ + rows_each_ - 1) / rows_each_; }
+
+  // Calls task(part, first row, rows) for each part.
+  template <typename Task>
+  void Run(Task task) const {
+    RunInParallel(count(), [&](int64_t part) {
+      const int64_t first = part * rows_each_;
+      task(part, first, std::min(rows_each_, rows_ - first));
+    });
+  }
+
+ private:
+  int64_t rows_;
+  int64_t rows_each_;
+};
+
+void Forward(const kernels::PackedMlp& packed, const Parts& parts,
+             const float* input, float* output, float* saved) {
+  parts.Run([&](int64_t /*part*/, int64_t first, int64_t rows) {
+    packed.Forward(
+        input + first * packed.inputs(), rows,
+        output + first * packed.outputs(),
+        saved == nullptr ? nullptr : saved + first * packed.saved_width());
+  });
+}
+
 // The whole network as one node of the autograd graph. Its edges lead to the
 // input, then to the parameters.
 class MlpBackward final : public torch::autograd::Node {
  public:
   MlpBackward(const variable_list& sources, kernels::Activation activation,
-              kernels::PackedMlp packed, at::Tensor saved)
+              kernels::PackedMlp packed, Parts parts, at::Tensor saved)
       : Node(torch::autograd::collect_next_edges(sources)),
         activation_(activation),
         packed_(std::move(packed)),
+        parts_(parts),
         saved_(std::move(saved)) {
     sources_.reserve(sources.size());
     for (const at::Tensor& source : sources)
@@ -123,15 +168,35 @@ class MlpBackward final : public torch::autograd::Node {
 
   variable_list InKernels(const variable_list& sources,
                           const at::Tensor& gradient) {
-    variable_list results(sources.size());
-    for (size_t i = task_should_compute_output(0) ? 0 : 1; i < sources.size();
-         ++i)
-      results[i] = at::empty_like(sources[i]);
-    packed_.Backward(
-        sources[0].const_data_ptr<float>(), saved_.size(0),
-        saved_.const_data_ptr<float>(), gradient.const_data_ptr<float>(),
-        AsDense(at::TensorList(results).slice(1)),
-        results[0].defined() ? results[0].data_ptr<float>() : nullptr);
+    // Each part sums the parameters' gradients over its own rows.
+    std::vector<variable_list> sums(parts_.count());
+    std::vector<std::vector<kernels::Dense>> layers;
+    layers.reserve(sums.size());
+    for (variable_list& sum : sums) {
+      for (size_t i = 1; i < sources.size(); ++i)
+        sum.push_back(at::empty_like(sources[i]));
+      layers.push_back(AsDense(sum));
+    }
+    variable_list results = {task_should_compute_output(0)
+                                 ? at::empty_like(sources[0])
+                                 : at::Tensor()};
+    const auto* input = sources[0].const_data_ptr<float>();
+    const auto* saved = saved_.const_data_ptr<float>();
+    const auto* output_gradient = gradient.const_data_ptr<float>();
+    float* input_gradient =
+        results[0].defined() ? results[0].data_ptr<float>() : nullptr;
+    parts_.Run([&](int64_t part, int64_t first, int64_t rows) {
+      const int64_t offset = first * packed_.inputs();
+      packed_.Backward(
+          input + offset, rows, saved + first * packed_.saved_width(),
+          output_gradient + first * packed_.outputs(), layers[part],
+          input_gradient == nullptr ? nullptr : input_gradient + offset);
+    });
+    for (size_t i = 0; i < sums[0].size(); ++i) {
+      for (size_t part = 1; part < sums.size(); ++part)
+        sums[0][i].add_(sums[part][i]);
+      results.push_back(sums[0][i]);
+    }
     return results;
   }
 
@@ -161,6 +226,7 @@ class MlpBackward final : public torch::autograd::Node {
 
   kernels::Activation activation_;
   kernels::PackedMlp packed_;
+  Parts parts_;
   std::vector<torch::autograd::SavedVariable> sources_;  // Guarded by mutex_.
   at::Tensor saved_;  // [rows, saved width]. Guarded by mutex_.
 };
@@ -179,13 +245,15 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
   at::Tensor saved = trainable
                          ? at::empty({rows, packed.saved_width()}, at::kFloat)
                          : at::Tensor();
-  packed.Forward(input.const_data_ptr<float>(), rows, output.data_ptr<float>(),
-                 trainable ? saved.data_ptr<float>() : nullptr);
+  const Parts parts(mlp, rows);
+  Forward(packed, parts, input.const_data_ptr<float>(),
+          output.data_ptr<float>(),
+          trainable ? saved.data_ptr<float>() : nullptr);
   if (trainable) {
     torch::autograd::set_history(
         output, std::shared_ptr<MlpBackward>(
                     new MlpBackward(sources, mlp.activation, std::move(packed),
-                                    std::move(saved)),
+                                    parts, std::move(saved)),
                     torch::autograd::deleteNode));
   }
   return output;
@@ -226,7 +294,8 @@ StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
       }
     }
     if (packed) {
-      packed->Forward(from[t].data(), rows, to[t].data(), /*saved=*/nullptr);
+      Forward(*packed, Parts(mlp, rows), from[t].data(), to[t].data(),
+              /*saved=*/nullptr);
     } else {
       general(t, context);
     }

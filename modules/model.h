@@ -17,10 +17,10 @@
 namespace tandem {
 
 struct Model {
-  ModulePtr policy;  // Writes the environment's actions. This is the part that
-                     // actors run.
-  ModulePtr value;   // Writes "state_value", [*batch, 1]. May be null if the
-                     // algorithm needs none.
+  // Writes the environment's actions. This is the part that actors run.
+  ModulePtr policy;
+  // Writes "state_value", [*batch, 1]. May be null if the algorithm needs none.
+  ModulePtr value;
 };
 
 // Gets the environment's batched specs. It must read every option that it knows

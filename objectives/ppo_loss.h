@@ -18,8 +18,9 @@ struct PpoLossOptions {
 // "action_log_prob" as they were collected, and "advantage" and "value_target";
 // it is left unchanged. The result has scalars:
 //
-//   loss            what to call backward on: the next three, weighted by 1,
-//   value_coef and -entropy_coef loss_objective  minus the clipped surrogate
+//   loss            loss_objective + value_coef * loss_critic
+//                   - entropy_coef * entropy; what to call backward on
+//   loss_objective  minus the clipped surrogate
 //   loss_critic     the mean squared error of the value
 //   entropy         of the policy
 //   kl_approx       from the collecting policy to this one

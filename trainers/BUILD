@@ -106,6 +106,7 @@ tandem_library(
         ":weights_digest",
         "//base:args",
         "//base:deadline",
+        "//base:heap",
         "//base:status",
         "//base:streams",
         "//distributed:distributed_collector",

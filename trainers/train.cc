@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/deadline.h"
+#include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/base/streams.h"
 #include "tandem/distributed/distributed_collector.h"
@@ -56,6 +57,7 @@ class Learner {
   // Builds all that the config could be wrong about, and only then the run's
   // folder.
   absl::Status Prepare() {
+    KeepFreedMemory();
     SetKernelsEnabled(settings_.kernels);
     at::set_num_threads(settings_.learner_threads);
     const EnvSpecs specs = MakeShardEnv(job())->specs();

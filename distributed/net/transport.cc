@@ -110,8 +110,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (ended()) return;
     absl::Status status = error ? Broken(error) : absl::OkStatus();
     if (status.ok() && !closing_) {
-      silent_s_ = 0;  // Any byte counts, so that a large frame on a slow link
-                      // is not silence.
+      // Any byte counts, so that a large frame on a slow link is not silence.
+      silent_s_ = 0;
       filled_ += count;
       status = Advance();
     }
