@@ -70,6 +70,16 @@ void CheckSizes(const Job& job, int64_t unroll_bytes, int64_t weights_bytes) {
   }
 }
 
+// Copies of the result share one `cancelled`, and stay true once it has been.
+std::function<bool()> Latched(std::function<bool()> cancelled) {
+  const auto latch = std::make_shared<std::function<bool()>>(
+      [cancelled = std::move(cancelled), seen = false]() mutable {
+        seen = seen || (cancelled && cancelled());
+        return seen;
+      });
+  return [latch] { return (*latch)(); };
+}
+
 }  // namespace
 
 DistributedCollector::DistributedCollector() = default;
@@ -83,14 +93,15 @@ DistributedCollector::Create(const Job& job, const ActorOptions& actors) {
         CheckRanges(job, actors);
         TANDEM_ASSIGN_OR_RETURN(
             const auto wanted, internal::Address::ParseLoopback(actors.listen));
+        ActorOptions options = actors;
+        options.cancelled = Latched(actors.cancelled);
         auto runner = std::make_unique<internal::ShardRunner>(
-            job, [cancelled = actors.cancelled] {
-              if (cancelled && cancelled())
-                throw std::runtime_error("cancelled");
+            job, [cancelled = options.cancelled] {
+              if (cancelled()) throw std::runtime_error("cancelled");
             });
         std::unique_ptr<DistributedCollector> collector(
             new DistributedCollector());
-        collector->cancelled_ = actors.cancelled;
+        collector->cancelled_ = options.cancelled;
         collector->weights_layout_ = runner->WeightsLayout();
         CheckSizes(job, internal::DataBytes(runner->unroll_layout()),
                    internal::DataBytes(collector->weights_layout_));
@@ -100,7 +111,7 @@ DistributedCollector::Create(const Job& job, const ActorOptions& actors) {
               job, std::move(runner));
         } else {
           auto hub = std::make_unique<internal::ActorHub>(
-              job, actors, runner->unroll_layout());
+              job, std::move(options), runner->unroll_layout());
           TANDEM_ASSIGN_OR_RETURN(const auto address, hub->Listen(wanted));
           collector->address_ = address.ToString();
           collector->source_ = std::move(hub);
@@ -167,7 +178,7 @@ absl::Status DistributedCollector::Attempt(
     const std::function<absl::Status()>& step) {
   if (!failure_.ok()) return failure_;
   failure_ = internal::Catching(step);
-  if (cancelled_ && cancelled_()) failure_ = internal::Cancelled();
+  if (cancelled_()) failure_ = internal::Cancelled();
   return failure_;
 }
 

@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "yaml-cpp/depthguard.h"
@@ -44,6 +45,8 @@ std::string ReadFile(const std::string& path) {
     Fail(path, absl::StrCat("cannot read the config: ", std::strerror(errno)));
   if (text.size() > kMaxFileBytes)
     Fail(path, "a config may have at most 1 MiB");
+  // yaml-cpp does not take a lone carriage return for a line's end.
+  if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
@@ -149,6 +152,10 @@ class Flattener {
 // YAML forbids them, and yaml-cpp then complains of something else, or reads
 // another structure.
 void RefuseTabIndents(const std::string& path, const std::string& text) {
+  // Between braces, as in JSON, indentation means nothing.
+  if (absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"))
+          .starts_with('{'))
+    return;
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;

@@ -127,19 +127,21 @@ absl::Status RunFolder::WriteSummary(const Record& record) {
 
 absl::StatusOr<std::string> ListeningAddress(const fs::path& folder) {
   std::error_code ignored;
-  if (fs::exists(folder / kSummary, ignored)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the run in ", Quoted(folder.string()), " has ended"));
-  }
+  bool ended = fs::exists(folder / kSummary, ignored);
   std::string address;
   std::ifstream events(folder / kEvents);
   for (std::string line; std::getline(events, line);) {
     // A line may be half written.
     nlohmann::json event =
         nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (event.is_object() && event["event"] == "listening" &&
-        event["address"].is_string())
+    if (!event.is_object()) continue;
+    if (event["event"] == "stopped") ended = true;
+    if (event["event"] == "listening" && event["address"].is_string())
       address = event["address"];
+  }
+  if (ended) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the run in ", Quoted(folder.string()), " has ended"));
   }
   if (!address.empty()) return address;
   return absl::NotFoundError(

@@ -21,6 +21,8 @@ schedule:
 
 actors:
   count: 2
+learners:
+  threads: 2
 
 ppo:
   epochs: 4

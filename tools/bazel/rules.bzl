@@ -49,7 +49,8 @@ def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
-        copts = _COPTS,
+        # Optimising GoogleTest's macros takes longer than running them.
+        copts = _COPTS + ["-O0"],
         size = size,
         deps = deps + ["//tests/support:main", "//third_party/googletest"],
         **kwargs

@@ -1,0 +1,33 @@
+load("//tools/bazel:rules.bzl", "tandem_test")
+
+tandem_test(
+    name = "args_test",
+    deps = [
+        "//base:args",
+        "//tests/support:expect",
+    ],
+)
+
+tandem_test(
+    name = "rng_test",
+    deps = [
+        "//base:rng",
+        "//tests/support:expect",
+    ],
+)
+
+tandem_test(
+    name = "text_test",
+    deps = ["//base:text"],
+)
+
+tandem_test(
+    name = "worker_process_test",
+    deps = [
+        "//base:at_startup",
+        "//base:worker_process",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//third_party/abseil",
+    ],
+)

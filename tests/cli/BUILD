@@ -1,0 +1,56 @@
+load("//tools/bazel:rules.bzl", "tandem_binary", "tandem_library", "tandem_test")
+
+package(default_testonly = True)
+
+tandem_binary(
+    name = "tandem_with_mocks",
+    deps = [
+        "//cli:main",
+        "//tests/support:faulty_env",
+        "//tests/support:mock_envs",
+    ],
+)
+
+tandem_library(
+    name = "tandem_program",
+    data = [
+        ":tandem_with_mocks",
+        "//configs",
+    ],
+    deps = [
+        "//tests/support:files",
+        "//tests/support:process",
+        "//third_party/abseil",
+        "//third_party/googletest",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_test(
+    name = "processes_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_test(
+    name = "train_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_test(
+    name = "usage_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//third_party/nlohmann_json",
+    ],
+)

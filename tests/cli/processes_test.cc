@@ -1,0 +1,123 @@
+// Learners and actors that are started by hand, signalled or killed.
+
+#include <csignal>
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "nlohmann/json.hpp"
+#include "tandem/tests/cli/tandem_program.h"
+
+namespace tandem::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string UsualDigest(const Words& overrides) {
+  Words alone = overrides;
+  alone.emplace_back("actors.count=0");
+  return Training(alone).Summary().at("weights_sha256");
+}
+
+void AwaitAnUpdate(const Training& run) {
+  ASSERT_TRUE(Eventually([&] { return !run.Metrics().empty(); }))
+      << run.Stderr();
+}
+
+Words JoinWords(const Training& run) {
+  return {"actor", "--run-dir", run.out(), "--wait", "100"};
+}
+
+TEST(Processes, AnActorStartedByHandGivesTheUsualWeights) {
+  Training run(Brief({"actors.remote_only=true"}));
+  const std::string address = run.AwaitEvent("listening").at("address");
+  Tandem actor({"actor", "--connect", address});
+  EXPECT_EQ(run.Summary().at("weights_sha256"), UsualDigest(Brief()));
+  EXPECT_EQ(actor.Wait(), 0) << actor.Stderr();
+  EXPECT_EQ(run.AwaitEvent("actor_joined").at("pid"), actor.pid());
+  EXPECT_THAT(run.Stderr(), HasSubstr("tandem actor --connect " + address));
+
+  Tandem late(JoinWords(run));
+  EXPECT_EQ(late.Wait(), 1);
+  EXPECT_THAT(late.Stderr(), HasSubstr("has ended"));
+}
+
+TEST(Processes, ARunWaitsForTheSuccessorOfItsOnlyActor) {
+  const std::string once =
+      "env.args.once=" + (NewFolder() / "happened").string();
+  Training run(
+      Brief({"actors.remote_only=true", "env.id=Faulty",
+             "env.args={fault: crash, at: 100}", once, "eval.max_steps=9"}));
+  EXPECT_EQ(Tandem(JoinWords(run)).Wait(), -SIGKILL);
+  EXPECT_EQ(Tandem(JoinWords(run)).Wait(), 0);
+  const nlohmann::json summary = run.Summary();
+  EXPECT_EQ(summary.at("weights_sha256"),
+            UsualDigest(Brief({"env.id=Faulty", "eval.max_steps=9"})));
+  EXPECT_EQ(summary.at("actors_joined"), 2);
+  EXPECT_EQ(summary.at("actors_lost"), 1);
+}
+
+TEST(Processes, ASignalEndsTheRunAndItsActors) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    for (const bool whole_group : {false, true}) {
+      SCOPED_TRACE(
+          absl::StrCat("signal ", signal, whole_group ? " to all" : ""));
+      Training run({"total_frames=1e9"});
+      AwaitAnUpdate(run);
+      ASSERT_EQ(kill(whole_group ? -run.pid() : run.pid(), signal), 0);
+      EXPECT_EQ(run.Wait(), 128 + signal) << run.Stderr();
+      EXPECT_EQ(run.AwaitEvent("stopped").at("reason"), "interrupted");
+      EXPECT_FALSE(std::filesystem::exists(run.out() / "summary.json"));
+      for (const nlohmann::json& actor : run.Events("actor_joined"))
+        EXPECT_FALSE(IsRunning(actor.at("pid")));
+    }
+  }
+}
+
+TEST(Processes, NoActorOutlivesALearnerThatIsKilled) {
+  Training run({"total_frames=1e9", "actors.count=1"});
+  const int64_t local = run.AwaitEvent("actor_joined").at("pid");
+  Tandem remote(JoinWords(run));
+  run.AwaitEvent("actor_joined", 1);
+  ASSERT_EQ(kill(run.pid(), SIGKILL), 0);
+  EXPECT_EQ(remote.Wait(), 1);
+  EXPECT_THAT(remote.Stderr(), HasSubstr("lost the learner"));
+  EXPECT_TRUE(Eventually([&] { return !IsRunning(local); }));
+}
+
+TEST(Processes, AnActorGivesUpOnAFrozenLearner) {
+  Training run(
+      {"total_frames=1e9", "actors.remote_only=true", "actors.timeout_s=2"});
+  Tandem actor(JoinWords(run));
+  AwaitAnUpdate(run);
+  ASSERT_EQ(kill(run.pid(), SIGSTOP), 0);
+  EXPECT_EQ(actor.Wait(), 1);
+  EXPECT_THAT(actor.Stderr(), HasSubstr("nothing was heard for 2 s"));
+}
+
+TEST(Processes, ASimulatorsExceptionReachesTheUserAndTheActors) {
+  Training run(
+      {"env.id=Faulty", "env.args.fault=throw", "actors.remote_only=true"});
+  Tandem actor(JoinWords(run));
+  for (Process* process : std::initializer_list<Process*>{&run, &actor}) {
+    EXPECT_EQ(process->Wait(), 1);
+    EXPECT_THAT(
+        process->Stderr(),
+        HasSubstr("failed 4 times in a row at unroll 0: the simulator broke"));
+  }
+}
+
+TEST(Processes, NaNEndsTheRunWithoutASummary) {
+  Training run({"env.id=Faulty", "env.args={fault: nan, at: 40}"});
+  EXPECT_EQ(run.Wait(), 1);
+  EXPECT_THAT(run.Stderr(), HasSubstr("training diverged"));
+  EXPECT_EQ(run.Metrics().size(), 1);
+  EXPECT_FALSE(std::filesystem::exists(run.out() / "summary.json"));
+}
+
+}  // namespace
+}  // namespace tandem::test

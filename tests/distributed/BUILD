@@ -1,0 +1,75 @@
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+
+package(default_testonly = True)
+
+tandem_library(
+    name = "collection",
+    deps = [
+        "//base:rng",
+        "//base:status",
+        "//distributed:actor_options",
+        "//distributed:distributed_collector",
+        "//distributed:job",
+        "//distributed:shard_runner",
+        "//envs",
+        "//modules:model",
+        "//modules:weights",
+        "//tensordict:container",
+        "//tensordict:shape_ops",
+        "//tests/support:faulty_env",
+        "//tests/support:mock_envs",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "distributed_collector_test",
+    size = "medium",
+    deps = [
+        ":collection",
+        "//distributed:distributed_collector",
+        "//tensordict:indexing",
+        "//tests/support:expect",
+        "//tests/support:kernel_paths",
+        "//tests/support:process",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "faults_test",
+    size = "medium",
+    deps = [
+        ":collection",
+        "//distributed:messages",
+        "//distributed/net:address",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:loopback_client",
+        "//tests/support:process",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "messages_test",
+    deps = [
+        "//base:rng",
+        "//distributed:messages",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "scheduler_test",
+    deps = [
+        "//base:rng",
+        "//distributed:scheduler",
+        "//tests/support:expect",
+        "//third_party/abseil",
+    ],
+)

@@ -1,0 +1,22 @@
+load("//tools/bazel:rules.bzl", "tandem_test")
+
+tandem_test(
+    name = "activation_test",
+    deps = [
+        "//kernels:activation",
+        "//tests/support:kernel_paths",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "categorical_test",
+    deps = [
+        "//base:rng",
+        "//kernels:categorical",
+        "//modules:distributions",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)

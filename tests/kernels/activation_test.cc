@@ -1,0 +1,80 @@
+#include "tandem/kernels/activation.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/tanh_backward.h>
+#include <ATen/ops/threshold_backward.h>
+
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "gtest/gtest.h"
+#include "tandem/tests/support/kernel_paths.h"
+#include "tandem/tests/support/tensors.h"
+
+namespace tandem::internal::kernels {
+namespace {
+
+using test::Near;
+
+constexpr float kInf = std::numeric_limits<float>::infinity();
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+at::Tensor Activated(Activation activation, const at::Tensor& x) {
+  at::Tensor y = x.clone();
+  Activate(activation, std::span(y.data_ptr<float>(), y.numel()));
+  return y;
+}
+
+at::Tensor Extremes() {
+  return test::Floats({kNan, kInf, -kInf, 0, -0.0, 1e-42, -1e-30, 7.79, 7.8,
+                       7.81, -9, 1e10, -1e20, 3e38, 1, -1});
+}
+
+TEST(Activation, TanhKeepsItsStatedAccuracy) {
+  // Every 1009th float from 2^-20 to 16.
+  const at::Tensor bits =
+      at::arange(std::bit_cast<int32_t>(0x1p-20F),
+                 std::bit_cast<int32_t>(16.0F), 1009, at::kInt);
+  const at::Tensor positive =
+      bits.view(at::kFloat).slice(0, 0, bits.numel() / 16 * 16);
+  const at::Tensor x = at::cat(
+      {positive, positive.neg(), Extremes().slice(0, 1), at::ones({1})});
+  const at::Tensor exact = x.to(at::kDouble).tanh();
+  test::OnEveryInstructionSet([&] {
+    const at::Tensor y = Activated(Activation::kTanh, x);
+    EXPECT_TRUE(Near(y.to(at::kDouble), exact, 0, 5e-7));
+    EXPECT_LE(y.abs().max().item<float>(), 1);
+  });
+}
+
+TEST(Activation, TreatsNanAndInfinityAsAtenDoes) {
+  const at::Tensor x = Extremes();
+  test::OnEveryInstructionSet([&] {
+    EXPECT_TRUE(Near(Activated(Activation::kTanh, x), x.tanh(), 1e-6));
+    EXPECT_TRUE(test::Equal(Activated(Activation::kRelu, x), x.relu()));
+  });
+}
+
+TEST(Activation, BackwardTreatsThemAsAtenDoes) {
+  // Every pair of an input and a gradient.
+  const at::Tensor x = Extremes().repeat({16});
+  const at::Tensor gradient = Extremes().repeat_interleave(16);
+  const auto backward = [&](Activation activation, const at::Tensor& y) {
+    at::Tensor result = gradient.clone();
+    ActivateBackward(activation, y.const_data_ptr<float>(),
+                     std::span(result.data_ptr<float>(), result.numel()));
+    return result;
+  };
+  test::OnEveryInstructionSet([&] {
+    EXPECT_TRUE(Near(backward(Activation::kTanh, x.tanh()),
+                     at::tanh_backward(gradient, x.tanh()), 1e-40, 1e-6));
+    EXPECT_TRUE(test::Equal(backward(Activation::kRelu, x.relu()),
+                            at::threshold_backward(gradient, x.relu(), 0)));
+  });
+}
+
+}  // namespace
+}  // namespace tandem::internal::kernels

@@ -1,0 +1,98 @@
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+
+package(default_testonly = True)
+
+tandem_library(
+    name = "faulty_env",
+    hdrs = [],
+    deps = ["//envs:registry"],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "main",
+    hdrs = [],
+    deps = [
+        "//base:init",
+        "//third_party/googletest",
+    ],
+)
+
+tandem_library(
+    name = "mock_envs",
+    deps = [
+        "//base:args",
+        "//envs:env",
+        "//envs:plain_env",
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "expect",
+    deps = [
+        "//third_party/abseil",
+        "//third_party/googletest",
+    ],
+)
+
+tandem_library(
+    name = "files",
+    deps = [
+        "//base:deadline",
+        "//third_party/googletest",
+    ],
+)
+
+tandem_library(
+    name = "tensors",
+    deps = [
+        "//tensordict:container",
+        "//third_party/googletest",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "test_device",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_test(
+    name = "test_device_test",
+    deps = [
+        ":expect",
+        ":tensors",
+        ":test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "kernel_paths",
+    deps = [
+        "//kernels:switch",
+        "//third_party/abseil",
+        "//third_party/googletest",
+        "//third_party/highway",
+    ],
+)
+
+tandem_library(
+    name = "loopback_client",
+    deps = [
+        ":files",
+        "//third_party/googletest",
+    ],
+)
+
+tandem_library(
+    name = "process",
+    deps = [
+        ":files",
+        "//third_party/abseil",
+        "//third_party/googletest",
+    ],
+)

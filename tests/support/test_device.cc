@@ -1,0 +1,176 @@
+#include "tandem/tests/support/test_device.h"
+
+#include <ATen/EmptyTensor.h>
+#include <ATen/detail/PrivateUse1HooksInterface.h>
+#include <ATen/native/CPUFallback.h>
+#include <ATen/ops/_reshape_alias_native.h>
+#include <ATen/ops/as_strided_native.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/view_native.h>
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/DeviceGuard.h>
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <c10/core/impl/alloc_cpu.h>
+#include <torch/library.h>
+
+#include <optional>
+
+namespace tandem::test {
+namespace {
+
+constexpr c10::DeviceType kType = c10::DeviceType::PrivateUse1;
+constexpr c10::DeviceIndex kDevices = 2;
+
+thread_local c10::DeviceIndex current_index = 0;
+
+// Work is synchronous, so streams and events have nothing to do.
+class Guard final : public c10::impl::NoOpDeviceGuardImpl<kType> {
+ public:
+  c10::Device getDevice() const override { return {kType, current_index}; }
+  void uncheckedSetDevice(c10::Device device) const noexcept override {
+    if (device.has_index()) current_index = device.index();
+  }
+  void setDevice(c10::Device device) const override {
+    TORCH_CHECK(device.index() < kDevices, "there is no device ", device);
+    uncheckedSetDevice(device);
+  }
+  c10::Device exchangeDevice(c10::Device device) const override {
+    const c10::Device former = getDevice();
+    setDevice(device);
+    return former;
+  }
+  c10::DeviceIndex deviceCount() const noexcept override { return kDevices; }
+  c10::Stream getStream(c10::Device device) const noexcept override {
+    return c10::Stream(c10::Stream::DEFAULT, device);
+  }
+  void record(void** /*event*/, const c10::Stream& /*stream*/,
+              c10::DeviceIndex /*index*/,
+              c10::EventFlag /*flag*/) const override {}
+  void block(void* /*event*/, const c10::Stream& /*stream*/) const override {}
+  bool queryEvent(void* /*event*/) const override { return true; }
+};
+
+class Memory final : public c10::Allocator {
+ public:
+  c10::DataPtr allocate(size_t size) override {
+    void* bytes = c10::alloc_cpu(size);
+    return {bytes, bytes, c10::free_cpu, {kType, current_index}};
+  }
+  void copy_data(void* to, const void* from, size_t size) const override {
+    default_copy_data(to, from, size);
+  }
+};
+
+class Hooks final : public at::PrivateUse1HooksInterface {
+ public:
+  bool isBuilt() const override { return true; }
+  bool isAvailable() const override { return true; }
+  bool hasPrimaryContext(c10::DeviceIndex /*index*/) const override {
+    return true;
+  }
+};
+
+at::Tensor EmptyStrided(at::IntArrayRef shape, at::IntArrayRef strides,
+                        std::optional<at::ScalarType> dtype,
+                        std::optional<at::Layout> /*layout*/,
+                        std::optional<at::Device> device,
+                        std::optional<bool> /*pinned*/) {
+  const c10::OptionalDeviceGuard guard(device);
+  return at::detail::empty_strided_generic(
+      shape, strides, c10::GetAllocator(kType),
+      c10::DispatchKeySet(c10::DispatchKey::PrivateUse1),
+      c10::dtype_or_default(dtype));
+}
+
+at::Tensor Empty(at::IntArrayRef shape, std::optional<at::ScalarType> dtype,
+                 std::optional<at::Layout> layout,
+                 std::optional<at::Device> device, std::optional<bool> pinned,
+                 std::optional<at::MemoryFormat> format) {
+  const at::Tensor model =
+      at::detail::empty_meta(shape, c10::dtype_or_default(dtype), format);
+  return EmptyStrided(shape, model.strides(), dtype, layout, device, pinned);
+}
+
+at::Tensor AsHost(const at::Tensor& tensor) {
+  return tensor.is_cpu()
+             ? tensor
+             : at::from_blob(tensor.data_ptr(), tensor.sizes(),
+                             tensor.strides(), tensor.scalar_type());
+}
+
+at::Tensor Copy(const at::Tensor& from, const at::Tensor& to,
+                bool /*non_blocking*/) {
+  AsHost(to).copy_(AsHost(from));
+  return to;
+}
+
+// How the fallback returns a result into an `out` argument.
+at::Tensor ResizeAndCopy(const at::Tensor& from, const at::Tensor& to) {
+  if (to.sizes() != from.sizes()) {
+    c10::TensorImpl& target = *to.unsafeGetTensorImpl();
+    target.set_storage_keep_dtype(
+        at::empty(from.sizes(), to.options()).storage());
+    target.set_storage_offset(0);
+    target.set_sizes_contiguous(from.sizes());
+  }
+  return Copy(from, to, /*non_blocking=*/false);
+}
+
+// As on CUDA, CPU scalars and CPU indices may join in any operator.
+void RefuseMixedDevices(const c10::OperatorHandle& op,
+                        c10::ArrayRef<c10::IValue> arguments,
+                        std::optional<at::Device>& device) {
+  for (const c10::IValue& argument : arguments) {
+    if (argument.isTensorList())
+      RefuseMixedDevices(op, argument.toListRef(), device);
+    if (!argument.isTensor()) continue;
+    const at::Tensor& tensor = argument.toTensor();
+    if (!tensor.defined() || (tensor.is_cpu() && tensor.dim() == 0)) continue;
+    TORCH_CHECK(device.value_or(tensor.device()) == tensor.device(),
+                op.schema().name(), " got tensors on both ",
+                device.value_or(tensor.device()), " and ", tensor.device());
+    device = tensor.device();
+  }
+}
+
+void RunOnHost(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  std::optional<at::Device> device;
+  RefuseMixedDevices(
+      op, torch::jit::last(*stack, op.schema().arguments().size()), device);
+  at::native::cpu_fallback(op, stack, /*error_on_views=*/true);
+}
+
+// Before `main`: autograd counts the devices once, at the first backward pass.
+[[maybe_unused]] const bool kRegistered = [] {
+  c10::register_privateuse1_backend("test");
+  c10::SetAllocator(kType, new Memory);
+  at::RegisterPrivateUse1HooksInterface(new Hooks);
+  return true;
+}();
+
+C10_REGISTER_GUARD_IMPL(PrivateUse1, Guard);
+
+TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
+  library.impl("empty.memory_format", Empty);
+  library.impl("empty_strided", EmptyStrided);
+  library.impl("_copy_from", Copy);
+  library.impl("_copy_from_and_resize", ResizeAndCopy);
+  library.impl("_has_compatible_shallow_copy_type",
+               [](const at::Tensor&, const at::Tensor&) { return true; });
+  library.impl("as_strided", at::native::as_strided_tensorimpl);
+  library.impl("view", at::native::view);
+  library.impl("_reshape_alias", at::native::_reshape_alias);
+}
+
+TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
+  library.fallback(torch::CppFunction::makeFromBoxedFunction<RunOnHost>());
+}
+
+}  // namespace
+
+c10::Device TestDevice(int index) {
+  return {kType, static_cast<c10::DeviceIndex>(index)};
+}
+
+}  // namespace tandem::test

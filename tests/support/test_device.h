@@ -1,0 +1,15 @@
+#ifndef TANDEM_TESTS_SUPPORT_TEST_DEVICE_H_
+#define TANDEM_TESTS_SUPPORT_TEST_DEVICE_H_
+
+#include <c10/core/Device.h>
+
+namespace tandem::test {
+
+// "test:0" or "test:1": a stand-in for two GPUs, on any machine. Their memory
+// is the host's, and their operators are the CPU's, but an operator that gets
+// tensors from different devices throws, as on CUDA.
+c10::Device TestDevice(int index);
+
+}  // namespace tandem::test
+
+#endif  // TANDEM_TESTS_SUPPORT_TEST_DEVICE_H_

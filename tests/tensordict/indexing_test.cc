@@ -1,0 +1,116 @@
+#include "tandem/tensordict/indexing.h"
+
+#include <ATen/ops/ones.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/tensors.h"
+#include "tandem/tests/support/test_device.h"
+
+namespace tandem {
+namespace {
+
+using at::indexing::Ellipsis;
+using at::indexing::None;
+using at::indexing::Slice;
+using test::Counting;
+using test::Equal;
+using test::Floats;
+using test::Longs;
+using testing::ElementsAre;
+
+TensorDict Grid() {
+  return {
+      {{"flat", Counting({3, 4})}, {{"inner", "wide"}, Counting({3, 4, 2})}},
+      {3, 4}};
+}
+
+TEST(Index, AnEllipsisStopsAtTheBatchDims) {
+  const TensorDict part = Index(Grid(), {0, Ellipsis, None});
+  EXPECT_THAT(part.batch_size(), ElementsAre(4, 1));
+  EXPECT_THAT((part[{"inner", "wide"}].sizes()), ElementsAre(4, 1, 2));
+  EXPECT_TRUE(Equal(Index(Grid(), {Ellipsis, -1})[{"inner", "wide"}],
+                    Counting({3, 4, 2}).select(1, 3)));
+}
+
+TEST(Index, BasicIndicesGiveViewsAndArraysCopies) {
+  const TensorDict data = Grid();
+  Index(data, {Longs({0})})["flat"].fill_(-1);
+  Index(data, {0, Slice(1, None, 2)})["flat"].fill_(9);
+  EXPECT_TRUE(Equal(data["flat"][0], Floats({0, 9, 2, 9})));
+}
+
+TEST(Index, TakesArraysAndMasks) {
+  EXPECT_TRUE(Equal(Index(Grid(), {Longs({2, 0}), Longs({1, -1})})["flat"],
+                    Floats({9, 3})));
+  const TensorDict masked = Index(Grid(), {Counting({3, 4}).gt(9)});
+  EXPECT_THAT(masked.GetNested("inner").batch_size(), ElementsAre(2));
+  EXPECT_TRUE(Equal(masked["flat"], Floats({10, 11})));
+}
+
+// Here NumPy and libtorch differ: x[0, :, [1, 2]] has the shape [2, 4] in
+// NumPy.
+TEST(Index, AnIntegerBesideAnArrayCountsAsAnArray) {
+  const TensorDict data({{"x", Counting({3, 4, 5})}}, {3, 4, 5});
+  EXPECT_THAT(Index(data, {0, Slice(), Longs({1, 2})}).batch_size(),
+              ElementsAre(2, 4));
+}
+
+TEST(Index, RefusesWhatLiesOutsideTheBatch) {
+  const TensorDict wide = Grid().GetNested("inner");
+  EXPECT_ERROR("too many indices", Index(wide, {0, 0, 0}));
+  EXPECT_ERROR("only one ellipsis", Index(wide, {Ellipsis, Ellipsis}));
+  EXPECT_THROW(Index(TensorDict({3}), {3}), c10::IndexError);
+}
+
+TEST(Index, KeepsTheDevice) {
+  const TensorDict part =
+      Index(Grid().To(test::TestDevice(1)), {Longs({2}), 1});
+  EXPECT_EQ(part.device(), test::TestDevice(1));
+  EXPECT_TRUE(Equal(part["flat"], Floats({9})));
+}
+
+TEST(SetIndex, WritesThroughAnyIndex) {
+  const std::vector<std::vector<at::indexing::TensorIndex>> indices = {
+      {1},
+      {Ellipsis, Slice(1, 3)},
+      {Longs({2, 0})},
+      {1, Longs({3, 0})},
+      {Counting({3, 4}).lt(5)},
+      {None, 2}};
+  for (const auto& index : indices) {
+    TensorDict data = Grid();
+    const TensorDict source =
+        Index(data, index).Apply([](const at::Tensor& leaf) {
+          return leaf.add(100);
+        });
+    SetIndex(data, index, source);
+    EXPECT_TRUE(Equal(Index(data, index), source));
+    EXPECT_EQ(data["flat"].ge(100).sum().item<int64_t>(),
+              source["flat"].numel());
+  }
+}
+
+TEST(SetIndex, BroadcastsAndCopesWithOverlap) {
+  TensorDict data({{"x", Counting({4})}}, {4});
+  SetIndex(data, {Slice(1)}, Index(data, {Slice(0, 3)}));
+  EXPECT_TRUE(Equal(data["x"], Floats({0, 0, 1, 2})));
+  SetIndex(data, {Slice(0, 2)}, Index(data, {3}));
+  EXPECT_TRUE(Equal(data["x"], Floats({2, 2, 1, 2})));
+}
+
+TEST(SetIndex, AFailureWritesNothing) {
+  TensorDict data = Grid();
+  const TensorDict source(
+      {{"flat", at::ones({4})}, {{"inner", "wide"}, at::ones({4, 3})}}, {4});
+  EXPECT_ERROR("inner/wide", SetIndex(data, {0}, source));
+  EXPECT_ERROR("batch size [4]", SetIndex(data, {Slice(), 0}, source));
+  EXPECT_TRUE(Equal(data, Grid()));
+}
+
+}  // namespace
+}  // namespace tandem

@@ -1,0 +1,80 @@
+#include "tandem/trainers/progress.h"
+
+#include <fcntl.h>
+#include <pty.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace tandem::internal {
+namespace {
+
+void Report(int out) {
+  Progress progress(out, 4000);
+  progress.Update({.frames = 1000, .seconds = 1});
+  progress.Update({.frames = 1001, .seconds = 1.01});
+  progress.Say("news\x1b[2J");
+  progress.Update({.frames = 2000, .seconds = 2, .episode_return = 21.5});
+  progress.Update({.frames = 4000, .seconds = 2.01, .episode_return = 500});
+}
+
+// What Report shows at one end, having written to the other.
+std::string Shown(int in, int out) {
+  Report(out);
+  close(out);
+  std::string shown;
+  for (char c = 0; read(in, &c, 1) == 1;) shown += c;
+  close(in);
+  return shown;
+}
+
+std::string OnTerminal(const char* type, uint16_t columns) {
+  setenv("TERM", type, /*replace=*/1);
+  termios raw{};
+  cfmakeraw(&raw);
+  const winsize size = {.ws_row = 24, .ws_col = columns};
+  int screen = -1;
+  int out = -1;
+  EXPECT_EQ(openpty(&screen, &out, nullptr, &raw, &size), 0);
+  return Shown(screen, out);
+}
+
+constexpr const char* kPlainLines =
+    " 25%  1.0k frames  1.0k frames/s  return -  0:03 left\n"
+    "news\\x1b[2J\n"
+    "100%  4.0k frames  2.0k frames/s  return 500.0  0:00 left\n";
+
+TEST(Progress, WritesFewPlainLinesWhereNothingCanBeRedrawn) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  EXPECT_EQ(Shown(ends[0], ends[1]), kPlainLines);
+  EXPECT_EQ(OnTerminal("dumb", 80), kPlainLines);
+}
+
+TEST(Progress, RedrawsOneBarOnATerminal) {
+  EXPECT_EQ(
+      OnTerminal("xterm", 80),
+      "\r\x1b[K[###---------]  25%  1.0k frames  1.0k frames/s  return -  0:03 "
+      "left"
+      "\r\x1b[Knews\\x1b[2J\n"
+      "[###---------]  25%  1.0k frames  1.0k frames/s  return -  0:03 left"
+      "\r\x1b[K[######------]  50%  2.0k frames  1.0k frames/s  return 21.5  "
+      "0:02 left"
+      "\r\x1b[K[############] 100%  4.0k frames  2.0k frames/s  return 500.0  "
+      "0:00 left\n");
+}
+
+TEST(Progress, NeverWrapsOnANarrowTerminal) {
+  EXPECT_THAT(OnTerminal("xterm", 18),
+              testing::EndsWith("\r\x1b[K100%  4.0k frames\n"));
+}
+
+}  // namespace
+}  // namespace tandem::internal
