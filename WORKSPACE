@@ -17,6 +17,12 @@ local_repository(
     path = "third_party/stand_ins/rules_python",
 )
 
+# Only the tests need this one.
+local_repository(
+    name = "rules_shell",
+    path = "third_party/stand_ins/rules_shell",
+)
+
 load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_toolchain")
 
 conda_libraries(name = "tandem_conda")

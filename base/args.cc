@@ -193,8 +193,9 @@ void Args::CheckAllRead() const {
   }
   for (const Entry& entry : contents_->given) {
     if (!entry.name.starts_with(prefix_) ||
-        std::ranges::count(known, entry.name) > 0)
+        std::ranges::count(known, entry.name) > 0) {
       continue;
+    }
     const auto member = std::ranges::find_if(
         known,
         [&](const std::string& name) { return IsInside(name, entry.name); });
@@ -224,10 +225,11 @@ std::vector<Entry> Args::Resolved() const {
 int64_t Args::ToInteger(std::string_view name, std::string_view text,
                         Range range) const {
   const std::optional<int64_t> value = internal::ParseInteger(text);
-  if (!value)
+  if (!value) {
     Refuse(name,
            absl::StrCat("must be a whole number of at most 18 digits, not ",
                         Quoted(text)));
+  }
   CheckRange(name, text, static_cast<double>(*value), range);
   return *value;
 }

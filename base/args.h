@@ -15,6 +15,15 @@
 #include <vector>
 
 namespace tandem {
+namespace internal {
+
+// Outside Args, whose default arguments could not otherwise use it.
+struct NumberRange {
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace internal
 
 // An option that is unknown, missing or has a bad value. The message names
 // where it was given.
@@ -36,17 +45,14 @@ class Args {
  public:
   struct Entry {
     std::string name;  // Sections are joined by dots.
-    std::vector<std::string>
-        items;  // One, unless this is a list; none means "use the default".
+    // One, unless this is a list; none means "use the default".
+    std::vector<std::string> items;
     bool is_list = false;
     std::string place;  // Such as "configs/my.yaml:7".
   };
 
   // The values that a number may take, both ends included.
-  struct Range {
-    double min = -std::numeric_limits<double>::infinity();
-    double max = std::numeric_limits<double>::infinity();
-  };
+  using Range = internal::NumberRange;
 
   Args();
   Args(std::initializer_list<std::pair<std::string_view, std::string_view>>

@@ -71,7 +71,8 @@ class ByteReader {
     requires(std::is_arithmetic_v<T> && !std::is_same_v<T, bool>)
   T Read() {
     T value;
-    std::memcpy(&value, ReadRaw(sizeof(T)).data(), sizeof(T));
+    const std::string_view bytes = ReadRaw(sizeof(T));
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

@@ -57,8 +57,8 @@ class Registry {
  private:
   std::string kind_;
   mutable std::mutex mutex_;
-  std::map<std::string, std::vector<Factory>, std::less<>>
-      factories_;  // Guarded by mutex_.
+  // Guarded by mutex_.
+  std::map<std::string, std::vector<Factory>, std::less<>> factories_;
 };
 
 }  // namespace tandem::internal

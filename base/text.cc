@@ -34,9 +34,10 @@ std::string Plain(std::string_view text) {
 template <typename T>
 std::optional<T> ParseWhole(std::string_view text) {
   T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size())
+    return std::nullopt;
   return value;
 }
 

@@ -60,8 +60,8 @@ absl::Status RunWorker(std::span<const std::string> words) {
         absl::StrCat(kWorkerFlag, " is for Tandem's own use"));
   }
   std::signal(SIGINT, SIG_IGN);
-  prctl(PR_SET_NAME,
-        program_invocation_short_name);  // Or `top` would call it "exe".
+  // Or `top` would call it "exe".
+  prctl(PR_SET_NAME, program_invocation_short_name);
   ExitWhenClosed(lifeline);
   return Roles().Find(words[2])(words.subspan(kFixedArguments));
 }
@@ -142,8 +142,8 @@ const std::optional<std::string>& WorkerProcess::Poll() {
   int status = 0;
   const pid_t reaped = waitpid(pid_, &status, WNOHANG);
   if (reaped < 0) {
-    end_ =
-        "ended";  // The program ignores SIGCHLD, or reaps children by itself.
+    // The program ignores SIGCHLD, or reaps children by itself.
+    end_ = "ended";
   } else if (reaped > 0 && WIFSIGNALED(status)) {
     end_ = absl::StrCat("was ended by signal ", WTERMSIG(status), " (",
                         strsignal(WTERMSIG(status)), ")");

@@ -25,10 +25,11 @@ namespace {
 void EnterCallersFolder() {
   std::error_code error;
   if (!absl::StrContains(std::filesystem::current_path(error).string(),
-                         ".runfiles/"))
+                         ".runfiles/")) {
     return;
-  const char* folder =
-      std::getenv("TANDEM_CALLER_FOLDER");  // From bazelw, outside a workspace.
+  }
+  // From bazelw, outside a workspace.
+  const char* folder = std::getenv("TANDEM_CALLER_FOLDER");
   if (folder == nullptr) folder = std::getenv("BUILD_WORKING_DIRECTORY");
   if (folder != nullptr) std::filesystem::current_path(folder);
 }

@@ -123,8 +123,9 @@ void ActorHub::OnTick() {
     alone = alone && !peer.joined;
     peer.waited_s += Transport::kTickSeconds;
     if (!peer.joined && peer.waited_s > (peer.hello ? options_.start_timeout_s
-                                                    : options_.timeout_s))
+                                                    : options_.timeout_s)) {
       late.push_back(id);
+    }
   }
   for (const ConnectionId id : late) Drop(id, "it took too long to join");
 
@@ -222,8 +223,9 @@ void ActorHub::Drop(ConnectionId id, std::string reason) {
   peers_.erase(found);
   if (peer.hello && peer.hello->spawned) {
     if (const std::optional<std::string> end =
-            local_actors_.Drop(peer.hello->pid))
+            local_actors_.Drop(peer.hello->pid)) {
       reason = "its process " + *end;
+    }
   }
   transport_.Send(id, SealMessage(GoodbyeMessage{reason}));
   transport_.Close(id);

@@ -81,8 +81,8 @@ class ActorHub final : public RoundSource, private Transport::Delegate {
   LocalActors local_actors_;
   std::map<ConnectionId, Peer> peers_;
   std::vector<std::optional<TensorDict>> snapshots_;
-  std::map<int64_t, std::shared_ptr<const SealedFrame>>
-      weights_;                           // By version, while still needed.
+  // By version, while still needed.
+  std::map<int64_t, std::shared_ptr<const SealedFrame>> weights_;
   std::map<int64_t, Round> open_rounds_;  // At most lag + 1.
   int64_t versions_ = 0;
   double alone_s_ = 0;

@@ -36,10 +36,10 @@ struct ActorOptions {
   // A loopback HOST:PORT. Port 0 picks a free one.
   std::string listen = "127.0.0.1:0";
 
-  double timeout_s =
-      30;  // Silence after which an actor, or the learner, counts as dead.
-  double start_timeout_s =
-      300;  // For an actor to start or to build a shard, and to be without any.
+  // Silence after which an actor, or the learner, counts as dead.
+  double timeout_s = 30;
+  // For an actor to start or to build a shard, and to be without any.
+  double start_timeout_s = 300;
   double step_timeout_s = 300;  // For one step of a shard on an actor.
 
   // Called as things happen, from another thread. Must not throw or block for

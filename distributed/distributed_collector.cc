@@ -46,8 +46,8 @@ void CheckRanges(const Job& job, const ActorOptions& actors) {
 // The limits hold without actors too, so that a job never works with only some
 // counts of them.
 void CheckSizes(const Job& job, int64_t unroll_bytes, int64_t weights_bytes) {
-  constexpr int64_t kMaxBytes =
-      internal::kMaxPayload - kMib;  // Leaves room for names and padding.
+  // Leaves room for names and padding.
+  constexpr int64_t kMaxBytes = internal::kMaxPayload - kMib;
   if (unroll_bytes > kMaxBytes) {
     throw ArgError(absl::StrCat(
         "one shard's unroll would take ", unroll_bytes / kMib,

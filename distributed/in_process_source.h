@@ -25,8 +25,8 @@ class InProcessSource final : public RoundSource {
   int64_t lag_;
   std::unique_ptr<ShardRunner> runner_;
   int64_t round_ = 0;
-  std::deque<TensorDict>
-      weights_;  // The last lag + 1 versions; the next round needs the first.
+  // The last lag + 1 versions; the next round needs the first.
+  std::deque<TensorDict> weights_;
 };
 
 }  // namespace tandem::internal

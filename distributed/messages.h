@@ -23,8 +23,8 @@ struct HelloMessage {
   int64_t pid = 0;
   std::string host;
   bool spawned = false;  // By this learner.
-  std::string
-      platform;  // All of the machine and the build that rounding depends on.
+  // All of the machine and the build that rounding depends on.
+  std::string platform;
 };
 
 // To an actor: the answer to Hello.
@@ -49,8 +49,8 @@ struct CollectMessage {
   int64_t shard = 0;
   int64_t unroll = 0;
   bool place = false;  // Build the shard first.
-  std::optional<TensorDict>
-      snapshot;  // To build it from; without one its episodes start anew.
+  // To build it from; without one its episodes start anew.
+  std::optional<TensorDict> snapshot;
 };
 
 // From an actor: it begins a Collect with `place`.

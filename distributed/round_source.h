@@ -13,8 +13,8 @@
 namespace tandem::internal {
 
 struct Round {
-  std::vector<TensorDict>
-      unrolls;  // By shard. Valid until the next round is asked for.
+  // By shard. Valid until the next round is asked for.
+  std::vector<TensorDict> unrolls;
   std::set<int64_t> restarted_shards;
 };
 

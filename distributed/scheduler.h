@@ -34,12 +34,12 @@ class Scheduler {
     int64_t shard = 0;
     int64_t unroll = 0;
     int64_t version = 0;
-    bool place =
-        false;  // The actor must first build the shard, from its last snapshot.
-    bool restart =
-        false;  // There is no such snapshot, so its episodes start anew.
-    std::optional<ActorId>
-        taken_from;  // A live actor that should now drop the shard.
+    // The actor must first build the shard, from its last snapshot.
+    bool place = false;
+    // There is no such snapshot, so its episodes start anew.
+    bool restart = false;
+    // A live actor that should now drop the shard.
+    std::optional<ActorId> taken_from;
   };
 
   Scheduler(int64_t shards, int64_t lag);

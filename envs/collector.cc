@@ -66,9 +66,10 @@ TensorDict StepLayout(const EnvSpecs& specs, TensorDictModule& policy,
 
 std::function<void(int64_t)> Carry(const at::Tensor& from,
                                    const at::Tensor& to) {
-  if (!from.is_cpu())
+  if (!from.is_cpu()) {
     return
         [from, to](int64_t t) { to.select(0, t + 1).copy_(from.select(0, t)); };
+  }
   const auto size = static_cast<int64_t>(from.nbytes()) / from.size(0);
   // The collector's other members keep the buffers alive.
   return [source = static_cast<const char*>(from.const_data_ptr()),

@@ -64,8 +64,8 @@ class Collector {
   TensorDict last_observation_;
   StepFunction act_;
   Env::Bound bound_env_;
-  std::vector<std::function<void(int64_t)>>
-      carries_;  // From "next" at t to the root at t + 1.
+  // From "next" at t to the root at t + 1.
+  std::vector<std::function<void(int64_t)>> carries_;
 };
 
 struct RolloutOptions {

@@ -17,9 +17,10 @@ namespace {
 bool HoldsSameTensors(const TensorDict& a, const TensorDict& b) {
   return std::ranges::equal(
       a.entries(), b.entries(), [](const auto& x, const auto& y) {
-        if (x.value.tensor() != nullptr)
+        if (x.value.tensor() != nullptr) {
           return y.value.tensor() != nullptr &&
                  x.value.tensor()->is_same(*y.value.tensor());
+        }
         return y.value.nested() != nullptr &&
                HoldsSameTensors(*x.value.nested(), *y.value.nested());
       });

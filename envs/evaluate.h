@@ -12,8 +12,8 @@ namespace tandem::internal {
 
 struct EvaluationOptions {
   int64_t episodes = 100;
-  int64_t max_steps =
-      100'000;  // An episode still under way by then counts as it stands.
+  // An episode still under way by then counts as it stands.
+  int64_t max_steps = 100'000;
   std::function<void()> before_step;  // As in CollectorOptions.
 };
 

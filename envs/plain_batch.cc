@@ -19,8 +19,7 @@ bool IsOneLeaf(const Composite& specs, const Key& key, at::ScalarType dtype) {
          leaves[0].second.dtype() == dtype;
 }
 
-const EnvSpecs& Checked(const EnvSpecs& single, at::Device device,
-                        bool discrete) {
+EnvSpecs Checked(const EnvSpecs& single, at::Device device, bool discrete) {
   if (!device.is_cpu())
     throw ArgError("this environment runs on the CPU, not on " + device.str());
   TORCH_CHECK(IsOneLeaf(single.observation, "observation", at::kFloat),
@@ -177,8 +176,8 @@ void PlainBatch::StepAll(Rows rows, const Context& context) {
   for (size_t i = 0; i < clipped_.size(); ++i)
     clipped_[i] = std::clamp(rows.controls[i], low_[i], high_[i]);
   rows.controls = clipped_.data();
-  std::fill_n(rows.observation, count * observation_size_,
-              0.0F);  // Observe may set only some.
+  // Observe may set only some.
+  std::fill_n(rows.observation, count * observation_size_, 0.0F);
 
   StepRows(rows, context.NewStream());
 

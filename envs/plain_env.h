@@ -42,8 +42,8 @@ namespace tandem {
 struct Outcome {
   float reward = 0;
   bool terminated = false;  // The episode is over, and has no future.
-  bool truncated =
-      false;  // The episode is cut short, though it could have gone on.
+  // The episode is cut short, though it could have gone on.
+  bool truncated = false;
 };
 
 template <typename Simulator>

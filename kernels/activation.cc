@@ -38,11 +38,9 @@ HWY_INLINE Vector Tanh(Vector x) {
                         hn::CopySignToAbs(one, x), ratio);
 }
 
-}  // namespace
-
 void ActivateOnTarget(Activation activation, std::span<float> values) {
   const Tag d;
-  float* const end = values.data() + values.size();
+  const float* const end = values.data() + values.size();
   if (activation == Activation::kTanh) {
     for (float* at = values.data(); at < end; at += kLanes)
       hn::StoreU(Tanh(hn::LoadU(d, at)), d, at);
@@ -68,6 +66,7 @@ void BackwardOnTarget(Activation activation, const float* outputs,
   }
 }
 
+}  // namespace
 }  // namespace tandem::internal::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -11,6 +11,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::internal::kernels::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<float>;
@@ -63,6 +64,7 @@ void AdamOnTarget(const AdamStep& step, const float* gradient, float* mean,
   }
 }
 
+}  // namespace
 }  // namespace tandem::internal::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -18,7 +18,7 @@ constexpr int64_t kLanes = hn::MaxLanes(Tag());
 template <int kRows, int kVectors>
 HWY_INLINE void Tile(const Product& p, int64_t row, int64_t column) {
   const Tag d;
-  hn::Vec<Tag> sum[kRows][kVectors];
+  hn::Vec<Tag> sum[kRows][kVectors];  // NOLINT(*-avoid-c-arrays)
 #pragma GCC unroll 8
   for (int r = 0; r < kRows; ++r) {
 #pragma GCC unroll 4
@@ -35,7 +35,7 @@ HWY_INLINE void Tile(const Product& p, int64_t row, int64_t column) {
   const float* a = p.a + row * a_row_stride;
   const float* b = p.b + column;
   for (int64_t k = p.depth; k > 0; --k, a += a_depth_stride, b += columns) {
-    hn::Vec<Tag> right[kVectors];
+    hn::Vec<Tag> right[kVectors];  // NOLINT(*-avoid-c-arrays)
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) right[v] = hn::LoadU(d, b + v * kLanes);
 #pragma GCC unroll 8
@@ -67,8 +67,6 @@ void Panel(const Product& p, int64_t row, int64_t column) {
   }
 }
 
-}  // namespace
-
 void MultiplyOnTarget(const Product& p) {
   int64_t column = 0;
   if constexpr (HWY_TARGET <= HWY_AVX3) {  // 32 registers instead of 16.
@@ -94,6 +92,7 @@ void AddRowsOnTarget(const float* matrix, int64_t rows, std::span<float> sum) {
 int64_t Target() { return HWY_TARGET; }
 int64_t Lanes() { return kLanes; }
 
+}  // namespace
 }  // namespace tandem::internal::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

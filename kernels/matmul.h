@@ -15,8 +15,8 @@ int64_t VectorLanes();
 struct Product {
   int64_t rows;
   int64_t depth;
-  int64_t
-      columns;  // A multiple of VectorLanes(), and the row stride of b and c.
+  // A multiple of VectorLanes(), and the row stride of b and c.
+  int64_t columns;
 
   const float* a;
   int64_t a_row_stride;

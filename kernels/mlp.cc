@@ -24,8 +24,8 @@ void CopyRows(const float* from, int64_t from_stride, int64_t rows,
 // to[c][r] = from[r][c]
 void CopyTransposed(const float* from, int64_t from_stride, int64_t rows,
                     int64_t width, float* to, int64_t to_stride) {
-  constexpr int64_t kStrip =
-      8;  // Few enough rows that they never evict each other from the cache.
+  // Few enough rows that they never evict each other from the cache.
+  constexpr int64_t kStrip = 8;
   for (int64_t first = 0; first < rows; first += kStrip) {
     const int64_t last = std::min(first + kStrip, rows);
     for (int64_t c = 0; c < width; ++c) {

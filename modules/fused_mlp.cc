@@ -275,8 +275,9 @@ at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input) {
 StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
                      const at::Tensor& outputs, StepFunction general) {
   if (!RawSteps<float>::Fits(inputs) || !RawSteps<float>::Fits(outputs) ||
-      inputs.dim() < 3)
+      inputs.dim() < 3) {
     return general;
+  }
   const int64_t rows = inputs.numel() / inputs.size(0) / inputs.size(-1);
   return [&mlp, inputs, rows, width = outputs.numel() / outputs.size(0) / rows,
           general = std::move(general), from = RawSteps<float>(inputs),

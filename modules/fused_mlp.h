@@ -13,8 +13,8 @@
 namespace tandem::internal {
 
 struct MlpLayers {
-  std::vector<at::Tensor>
-      parameters;  // The weight, then the bias, of each layer.
+  // The weight, then the bias, of each layer.
+  std::vector<at::Tensor> parameters;
   kernels::Activation activation = kernels::Activation::kTanh;
 };
 

@@ -31,8 +31,8 @@ ScopedSeed::ScopedSeed(Rng rng) {
   former_ = std::make_unique<State>(global.engine(),
                                     global.next_float_normal_sample(),
                                     global.next_double_normal_sample());
-  global.set_current_seed(
-      rng.Bits32());  // It would ignore the upper half of a longer seed.
+  // It would ignore the upper half of a longer seed.
+  global.set_current_seed(rng.Bits32());
 }
 
 ScopedSeed::~ScopedSeed() {

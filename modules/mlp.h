@@ -35,8 +35,7 @@ class MlpImpl final : public torch::nn::Module {
   MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden, int64_t outputs,
           const MlpOptions& options);
 
-  at::Tensor forward(
-      const at::Tensor& input) const;  // NOLINT(readability-identifier-naming)
+  at::Tensor forward(const at::Tensor& input) const;
 
   // For Tandem's own use.
   const internal::MlpLayers& layers() const { return layers_; }
@@ -52,10 +51,10 @@ class Mlp : public torch::nn::ModuleHolder<MlpImpl> {
       const MlpOptions& options = {})
       : ModuleHolder(
             std::make_shared<MlpImpl>(inputs, hidden, outputs, options)) {}
-  Mlp(std::nullptr_t)
-      : ModuleHolder(nullptr) {}  // NOLINT(*-explicit-constructor)
-  Mlp(std::shared_ptr<MlpImpl> module)
-      : ModuleHolder(std::move(module)) {}  // NOLINT(*-explicit-constructor)
+  // NOLINTBEGIN(*-explicit-constructor)
+  Mlp(std::nullptr_t) : ModuleHolder(nullptr) {}
+  Mlp(std::shared_ptr<MlpImpl> module) : ModuleHolder(std::move(module)) {}
+  // NOLINTEND(*-explicit-constructor)
 };
 
 }  // namespace tandem

@@ -50,9 +50,10 @@ void CheckServes(const EnvSpecs& specs) {
 Model MakeMlpModel(const EnvSpecs& specs, const Args& args) {
   const std::vector<int64_t> hidden =
       args.GetList("hidden", {64, 64}, {.min = 1, .max = kMaxWidth});
-  if (hidden.size() > kMaxHiddenLayers)
+  if (hidden.size() > kMaxHiddenLayers) {
     args.Refuse("hidden",
                 c10::str("may list at most ", kMaxHiddenLayers, " layers"));
+  }
   const Activation activation =
       args.Choose("activation", {"tanh", "relu"}, "tanh") == "tanh"
           ? Activation::kTanh

@@ -14,8 +14,8 @@ bool Has(const std::vector<Key>& keys, const Key& key) {
 struct Flow {
   std::vector<Key> in_keys;
   std::vector<Key> out_keys;
-  bool overwrites =
-      false;  // Some key holds different things at different points.
+  // Some key holds different things at different points.
+  bool overwrites = false;
 };
 
 Flow TraceKeys(const std::vector<ModulePtr>& modules) {

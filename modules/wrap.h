@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -59,7 +60,7 @@ struct ForwardOf {
 // Calls `callable` with `count` tensors, trying each number from that of
 // kIndices upwards.
 template <typename Callable, size_t... kIndices>
-TensorFunction WithArity(Callable callable, size_t count,
+TensorFunction WithArity(Callable& callable, size_t count,
                          std::index_sequence<kIndices...> /*unused*/) {
   constexpr size_t kArity = sizeof...(kIndices);
   if constexpr (requires(std::span<const at::Tensor> inputs) {
@@ -75,8 +76,7 @@ TensorFunction WithArity(Callable callable, size_t count,
     }
   }
   if constexpr (kArity < kMaxWrappedInputs) {
-    return WithArity(std::move(callable), count,
-                     std::make_index_sequence<kArity + 1>());
+    return WithArity(callable, count, std::make_index_sequence<kArity + 1>());
   } else {
     return nullptr;
   }
@@ -92,7 +92,7 @@ TensorFunction WithArity(Callable callable, size_t count,
 //   Wrap(torch::nn::Linear(4, 2), {"observation"}, {"logits"})
 //   Wrap([](at::Tensor a, at::Tensor b) { return a + b; }, {"a", "b"}, {"c"})
 template <typename Wrapped>
-ModulePtr Wrap(Wrapped wrapped, std::vector<Key> in_keys,
+ModulePtr Wrap(const Wrapped& wrapped, std::vector<Key> in_keys,
                std::vector<Key> out_keys) {
   if constexpr (requires { wrapped.ptr()->named_parameters(); }) {
     return Wrap(wrapped.ptr(), std::move(in_keys), std::move(out_keys));
@@ -101,11 +101,12 @@ ModulePtr Wrap(Wrapped wrapped, std::vector<Key> in_keys,
     std::shared_ptr<torch::nn::Module> owner;
     if constexpr (requires { wrapped->named_parameters(); }) {
       owner = wrapped;
-      function =
-          internal::WithArity(internal::ForwardOf<Wrapped>{wrapped},
-                              in_keys.size(), std::make_index_sequence<1>());
+      internal::ForwardOf<Wrapped> forward{wrapped};
+      function = internal::WithArity(forward, in_keys.size(),
+                                     std::make_index_sequence<1>());
     } else {
-      function = internal::WithArity(std::move(wrapped), in_keys.size(),
+      std::decay_t<Wrapped> callable = wrapped;
+      function = internal::WithArity(callable, in_keys.size(),
                                      std::make_index_sequence<1>());
     }
     return internal::WrapFunction(std::move(function), std::move(owner),

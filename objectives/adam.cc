@@ -12,7 +12,7 @@
 namespace tandem {
 namespace {
 
-const AdamOptions& Checked(const AdamOptions& options) {
+AdamOptions Checked(const AdamOptions& options) {
   TORCH_CHECK(options.beta1 >= 0 && options.beta1 < 1 && options.beta2 >= 0 &&
                   options.beta2 < 1,
               "Adam's betas must be at least 0 and below 1, not ",

@@ -10,8 +10,8 @@ struct PpoLossOptions {
   double clip_epsilon = 0.2;
   double value_coef = 0.5;
   double entropy_coef = 0;
-  bool normalize_advantage =
-      true;  // To mean 0 and standard deviation 1 within the batch.
+  // To mean 0 and standard deviation 1 within the batch.
+  bool normalize_advantage = true;
 };
 
 // The clipped PPO loss. `batch` needs the modules' inputs, "action" and

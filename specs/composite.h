@@ -28,8 +28,7 @@ class Composite {
   struct Entry;
 
   Composite();
-  Composite(std::initializer_list<std::pair<Key, Value>>
-                entries,  // NOLINT(*-explicit-constructor)
+  Composite(std::initializer_list<std::pair<Key, Value>> entries,
             at::IntArrayRef shape = {},
             std::optional<at::Device> device = std::nullopt);
 

@@ -10,9 +10,11 @@
 namespace tandem {
 namespace internal {
 
+// NOLINTBEGIN(*-avoid-c-arrays): these are template arguments.
 inline constexpr char kObservation[] = "observation";
 inline constexpr char kAction[] = "action";
 inline constexpr char kReward[] = "reward";
+// NOLINTEND(*-avoid-c-arrays)
 
 // A composite that can also be given as one leaf, which then goes under the key
 // `kName`.

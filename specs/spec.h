@@ -72,10 +72,12 @@ class Spec {
   friend std::ostream& operator<<(std::ostream& out, const Spec& spec);
 
  private:
-  friend Spec Bounded(double, double, at::IntArrayRef, at::TensorOptions);
-  friend Spec Bounded(const at::Tensor&, const at::Tensor&);
-  friend Spec Unbounded(at::IntArrayRef, at::TensorOptions);
-  friend Spec Categorical(int64_t, at::IntArrayRef, at::TensorOptions);
+  friend Spec Bounded(double low, double high, at::IntArrayRef shape,
+                      at::TensorOptions options);
+  friend Spec Bounded(const at::Tensor& low, const at::Tensor& high);
+  friend Spec Unbounded(at::IntArrayRef shape, at::TensorOptions options);
+  friend Spec Categorical(int64_t categories, at::IntArrayRef shape,
+                          at::TensorOptions options);
 
   Spec(Kind kind, at::Tensor low, at::Tensor high, at::Device device);
   Spec(Kind kind, double low, double high, at::IntArrayRef shape,

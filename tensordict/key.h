@@ -18,11 +18,11 @@ class Key {
  public:
   // These throw std::invalid_argument for an empty name or path.
   Key(std::initializer_list<std::string_view> names);
-  Key(std::string_view name) : Key({name}) {}  // NOLINT(*-explicit-constructor)
-  Key(const char* name)
-      : Key(std::string_view(name)) {}  // NOLINT(*-explicit-constructor)
-  Key(const std::string& name)
-      : Key(std::string_view(name)) {}  // NOLINT(*-explicit-constructor)
+  // NOLINTBEGIN(*-explicit-constructor)
+  Key(std::string_view name) : Key({name}) {}
+  Key(const char* name) : Key(std::string_view(name)) {}
+  Key(const std::string& name) : Key(std::string_view(name)) {}
+  // NOLINTEND(*-explicit-constructor)
 
   // Outermost first.
   std::span<const std::string> names() const { return names_; }

@@ -38,6 +38,7 @@ class TensorDict {
   TensorDict();
   explicit TensorDict(at::IntArrayRef batch_size,
                       std::optional<at::Device> device = std::nullopt);
+  // NOLINTNEXTLINE(*-explicit-constructor): a shape is no container.
   explicit TensorDict(std::initializer_list<int64_t> batch_size,
                       std::optional<at::Device> device = std::nullopt)
       : TensorDict(at::IntArrayRef(batch_size), device) {}
@@ -111,10 +112,10 @@ class TensorDict {
 // What a key leads to: a tensor or a nested container.
 class TensorDict::Value {
  public:
-  Value(at::Tensor tensor)
-      : held_(std::move(tensor)) {}  // NOLINT(*-explicit-constructor)
-  Value(TensorDict nested)
-      : held_(std::move(nested)) {}  // NOLINT(*-explicit-constructor)
+  // NOLINTBEGIN(*-explicit-constructor)
+  Value(at::Tensor tensor) : held_(std::move(tensor)) {}
+  Value(TensorDict nested) : held_(std::move(nested)) {}
+  // NOLINTEND(*-explicit-constructor)
 
   // Each is null if the value is of another kind.
   const at::Tensor* tensor() const { return std::get_if<at::Tensor>(&held_); }

@@ -63,12 +63,14 @@ class Flattener {
     std::erase_if(documents,
                   [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.empty()) Fail(source_, "the config is empty");
-    if (documents.size() > 1)
+    if (documents.size() > 1) {
       Fail(Place(documents[1].Mark()),
            "a config is one YAML document, and here a second begins");
-    if (name.empty() && !documents[0].IsMap())
+    }
+    if (name.empty() && !documents[0].IsMap()) {
       Fail(Place(documents[0].Mark()),
            "expected lines of the form \"key: value\"");
+    }
     AddValue(name, Place(documents[0].Mark()), documents[0], 0);
   }
 
@@ -93,9 +95,10 @@ class Flattener {
 
   void Count(const std::string& place, std::string_view text) {
     bytes_ += text.size();
-    if (++values_ > kMaxValues)
+    if (++values_ > kMaxValues) {
       Fail(place, absl::StrCat("a config may have at most ", kMaxValues,
                                " keys and list items"));
+    }
     if (bytes_ > kMaxExpandedBytes)
       Fail(place, "the config's aliases expand to more than 4 MiB");
   }
@@ -114,9 +117,10 @@ class Flattener {
       bytes_ += value.Scalar().size();
     }
     for (size_t i = 0; value.IsSequence() && i < value.size(); ++i) {
-      if (!value[i].IsScalar())
+      if (!value[i].IsScalar()) {
         Fail(place, absl::StrCat("the list ", Quoted(name),
                                  " may hold only plain values"));
+      }
       Count(place, entry.items.emplace_back(value[i].Scalar()));
     }
     if (const auto [earlier, fresh] = places_.emplace(name, place); !fresh) {
@@ -128,9 +132,10 @@ class Flattener {
 
   void AddMap(const std::string& name, const std::string& place,
               const YAML::Node& map, int depth) {
-    if (depth > kMaxDepth)
+    if (depth > kMaxDepth) {
       Fail(place,
            absl::StrCat("a config may have at most ", kMaxDepth, " levels"));
+    }
     if (map.size() == 0 && !name.empty())
       args_.Set({.name = name, .place = place});
     for (const auto& pair : map) {
@@ -154,8 +159,9 @@ class Flattener {
 void RefuseTabIndents(const std::string& path, const std::string& text) {
   // Between braces, as in JSON, indentation means nothing.
   if (absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"))
-          .starts_with('{'))
+          .starts_with('{')) {
     return;
+  }
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
@@ -209,8 +215,9 @@ std::string ToYaml(std::span<const Args::Entry> entries) {
       // A name that has a value of its own cannot open a level too; the rest
       // stays dotted.
       if (std::ranges::count(entries, entry.name.substr(0, dot),
-                             &Args::Entry::name) > 0)
+                             &Args::Entry::name) > 0) {
         break;
+      }
       level.reset(level[entry.name.substr(start, dot - start)]);
       start = dot + 1;
     }

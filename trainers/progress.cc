@@ -59,8 +59,9 @@ void Progress::Update(const State& state) {
   const std::scoped_lock lock(mutex_);
   const bool last = state.frames >= total_frames_;
   if (!last && shown_at_ &&
-      state.seconds - *shown_at_ < (terminal_ ? kBarSeconds : kLineSeconds))
+      state.seconds - *shown_at_ < (terminal_ ? kBarSeconds : kLineSeconds)) {
     return;
+  }
   shown_at_ = state.seconds;
 
   const auto frames = static_cast<double>(state.frames);

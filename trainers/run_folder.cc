@@ -65,9 +65,10 @@ std::string ToJson(const Record& record, int indent) {
 absl::Status Claim(const fs::path& folder, std::string_view config_yaml) {
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error)
+  if (error) {
     return absl::InvalidArgumentError(
         FileError("make the run folder", folder, error.message()).message());
+  }
   for (const char* name : {kMetrics, kEvents, kSummary, kCheckpoints}) {
     if (fs::exists(fs::symlink_status(folder / name, error)))
       return absl::AlreadyExistsError((folder / name).string());
@@ -96,7 +97,7 @@ absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Create(
     const fs::path folder = out.empty()
                                 ? fs::path("runs") / FreshName(label, attempt)
                                 : fs::path(out);
-    const absl::Status status = Claim(folder, config_yaml);
+    absl::Status status = Claim(folder, config_yaml);
     if (status.ok()) return std::unique_ptr<RunFolder>(new RunFolder(folder));
     if (!absl::IsAlreadyExists(status)) return status;
     if (!out.empty() || attempt == kMaxAttempts) {

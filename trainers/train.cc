@@ -143,8 +143,8 @@ class Learner {
   Model model_;
   std::unique_ptr<Algorithm> algorithm_;
   std::unique_ptr<RunLog> log_;
-  std::unique_ptr<DistributedCollector>
-      collector_;  // Last, since it reports to the log.
+  // Last, since it reports to the log.
+  std::unique_ptr<DistributedCollector> collector_;
 };
 
 }  // namespace
@@ -155,7 +155,7 @@ absl::Status Train(const Args& config,
     Learner learner(config, interrupted);
     TANDEM_RETURN_IF_ERROR(learner.Prepare());
     const absl::Status status = Catching([&] { return learner.Run(); });
-    if (status.ok()) return status;
+    if (status.ok()) return absl::OkStatus();
     // Whatever the cause, it is no longer a bad config.
     absl::Status failure = interrupted() ? absl::CancelledError("interrupted")
                                          : absl::AbortedError(status.message());

@@ -56,9 +56,10 @@ absl::StatusOr<FrameHeader> ParseFrameHeader(std::string_view bytes,
       Checksum(bytes.substr(0, kFrameHeaderSize - sizeof(uint32_t)))) {
     return absl::DataLossError("a frame's header does not match its checksum");
   }
-  if (header.payload_size > max_payload)
+  if (header.payload_size > max_payload) {
     return absl::ResourceExhaustedError(
         TooLarge(header.payload_size, max_payload));
+  }
   return header;
 }
 

@@ -50,7 +50,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       : id_(id), socket_(std::move(socket)), delegate_(delegate) {
     CloseOnExec(socket_.native_handle());
     error_code ignored;
-    (void)socket_.set_option(tcp::no_delay(true), ignored);
+    socket_.set_option(tcp::no_delay(true), ignored);
   }
 
   bool ended() const { return !socket_.is_open(); }
@@ -170,13 +170,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void HangUp() {
     error_code ignored;
-    (void)socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    socket_.shutdown(tcp::socket::shutdown_send, ignored);
   }
 
   void End(const absl::Status& reason) {
     if (ended()) return;
     error_code ignored;
-    (void)socket_.close(ignored);
+    socket_.close(ignored);
     if (!closing_) delegate_.OnClose(id_, reason);
   }
 
@@ -233,7 +233,7 @@ class Transport::Loop {
     Post([this] {
       stopping_ = true;
       error_code ignored;
-      (void)acceptor_.close(ignored);
+      acceptor_.close(ignored);
       for (const auto& [id, connection] : connections_) connection->Close();
     });
     thread_.join();
@@ -278,8 +278,8 @@ class Transport::Loop {
     accepting_ = true;
     acceptor_.async_accept([this](const error_code& error, tcp::socket socket) {
       accepting_ = false;
-      if (error || stopping_)
-        return;  // Out of descriptors, say. The next tick tries again.
+      // Out of descriptors, say. The next tick tries again.
+      if (error || stopping_) return;
       Open(std::move(socket));
       Accept();
     });
@@ -330,8 +330,8 @@ class Transport::Loop {
     const auto connection =
         std::make_shared<Connection>(id, std::move(socket), delegate_);
     connections_.emplace(id, connection);
-    connection->Send(Seal(kHeartbeat, ""),
-                     nullptr);  // Tells a peer of another version this one.
+    // Tells a peer of another version this one.
+    connection->Send(Seal(kHeartbeat, ""), nullptr);
     connection->Read();
     delegate_.OnOpen(id);
   }
@@ -353,6 +353,7 @@ class Transport::Loop {
 Transport::Transport(Delegate& delegate)
     : loop_(std::make_unique<Loop>(delegate)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory has run out.
 Transport::~Transport() { Stop(); }
 
 absl::StatusOr<Address> Transport::Listen(const Address& address) {

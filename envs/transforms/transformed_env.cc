@@ -16,10 +16,11 @@ class TransformedEnv final : public Env {
 
   std::optional<EnvSnapshot> Save() const override {
     std::optional<EnvSnapshot> snapshot = base_->Save();
-    if (snapshot)
+    if (snapshot) {
       snapshot->state = TensorDict({{"base", snapshot->state},
                                     {"transform", transform_->Save().Clone()}},
                                    {});
+    }
     return snapshot;
   }
 

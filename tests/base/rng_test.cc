@@ -15,8 +15,9 @@ namespace {
 TEST(Rng, IsPhilox4x32) {
   Rng rng(0);
   for (const uint32_t word :
-       {0x6627e8d5U, 0xe169c58dU, 0xbc57ac4cU, 0x9b00dbd8U})
+       {0x6627e8d5U, 0xe169c58dU, 0xbc57ac4cU, 0x9b00dbd8U}) {
     EXPECT_EQ(rng.Bits32(), word);
+  }
 }
 
 TEST(Rng, CopyRepeatsAndForkIgnoresDraws) {

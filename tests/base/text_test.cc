@@ -13,13 +13,15 @@ namespace {
 
 TEST(Text, ReadsIntegersHoweverTheyAreSpelt) {
   for (const char* text : {"1000000", "1_000_000", "1e6", "1E+6", "1.0e6",
-                           "+1000000", "1000000.0"})
+                           "+1000000", "1000000.0"}) {
     EXPECT_EQ(ParseInteger(text), 1'000'000) << text;
+  }
   EXPECT_EQ(ParseInteger("9223372036854775807"),
             std::numeric_limits<int64_t>::max());
   for (const char* text : {"", "1.5", "1e30", "1_", "_1", "1__0", "1,000",
-                           "+-1", "inf", "ten", "9223372036854775808"})
+                           "+-1", "inf", "ten", "9223372036854775808"}) {
     EXPECT_EQ(ParseInteger(text), std::nullopt) << text;
+  }
 }
 
 TEST(Text, ReadsNumbersButNotNan) {
@@ -38,8 +40,9 @@ TEST(Text, ReadsFlags) {
 
 TEST(Text, FormattedNumbersReadBack) {
   for (const double value :
-       {0.0, 0.1, 1e-5, -3e-300, 1.7e308, 1.0 / 3, 1.2345678901234567e-13})
+       {0.0, 0.1, 1e-5, -3e-300, 1.7e308, 1.0 / 3, 1.2345678901234567e-13}) {
     EXPECT_EQ(ParseNumber(FormatNumber(value)), value);
+  }
   EXPECT_EQ(FormatNumber(1e-5), "0.00001");
   EXPECT_EQ(FormatNumber(0.1F), "0.1");
 }

@@ -79,7 +79,7 @@ TEST(Processes, ASignalEndsTheRunAndItsActors) {
 }
 
 TEST(Processes, NoActorOutlivesALearnerThatIsKilled) {
-  Training run({"total_frames=1e9", "actors.count=1"});
+  const Training run({"total_frames=1e9", "actors.count=1"});
   const int64_t local = run.AwaitEvent("actor_joined").at("pid");
   Tandem remote(JoinWords(run));
   run.AwaitEvent("actor_joined", 1);
@@ -90,7 +90,7 @@ TEST(Processes, NoActorOutlivesALearnerThatIsKilled) {
 }
 
 TEST(Processes, AnActorGivesUpOnAFrozenLearner) {
-  Training run(
+  const Training run(
       {"total_frames=1e9", "actors.remote_only=true", "actors.timeout_s=2"});
   Tandem actor(JoinWords(run));
   AwaitAnUpdate(run);

@@ -76,8 +76,9 @@ TEST(Train, NorOnThemWithSeveralLearnerThreads) {
 TEST(Train, WeightsDependOnTheSeedAndTheLag) {
   std::set<std::string> digests;
   for (const char* change :
-       {"seed=0", "seed=1", "seed=4294967296", "schedule.lag=1"})
+       {"seed=0", "seed=1", "seed=4294967296", "schedule.lag=1"}) {
     digests.insert(Digest({"actors.count=0", change}));
+  }
   EXPECT_EQ(digests.size(), 4);
 }
 

@@ -134,9 +134,10 @@ TEST(Faults, ShardsWithoutSnapshotsRestartAndSaySo) {
   EXPECT_EQ(restarted.size(), 2);
   EXPECT_THAT(collection.Numbers("shard_restarted", "shard"),
               testing::IsSupersetOf(restarted));
-  for (int64_t shard = 0; shard < 4; ++shard)
+  for (int64_t shard = 0; shard < 4; ++shard) {
     EXPECT_EQ(counts[shard][1][0].item<float>(),
               restarted.contains(shard) ? 0 : 1);
+  }
   ASSERT_OK(collection.Rounds(1));
   EXPECT_THAT(collection.collector().restarted_shards(), testing::IsEmpty());
 }

@@ -130,9 +130,10 @@ TEST(Messages, DamageGivesAMessageOfThatTypeOrAnError) {
 }
 
 TEST(Messages, AnUnknownTypeIsRefused) {
-  for (const uint16_t type : {0, 11, 65535})
+  for (const uint16_t type : {0, 11, 65535}) {
     EXPECT_TRUE(
         Failed(ParseMessage(type, ""), StatusCode::kDataLoss, "no such type"));
+  }
 }
 
 }  // namespace

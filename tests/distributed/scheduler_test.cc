@@ -187,9 +187,10 @@ class Simulation {
         std::next(actors_.begin(), rng_.Integer(0, std::ssize(actors_) - 1));
     if (choice == 1) {
       ASSERT_OK(scheduler_.RemoveActor(actor->first, "died"));
-      for (const Assignment& late : actor->second.orders)
+      for (const Assignment& late : actor->second.orders) {
         EXPECT_FALSE(
             scheduler_.Accept(late.actor, late.shard, late.unroll, true));
+      }
       actors_.erase(actor);
     } else if (choice < 6) {
       if (published_ > scheduler_.CompleteRounds()) return;
@@ -205,9 +206,10 @@ class Simulation {
     EXPECT_FALSE(order.restart);
     if (order.taken_from)
       actors_.at(*order.taken_from).states.erase(order.shard);
-    if (order.place)
+    if (order.place) {
       actors_.at(order.actor).states[order.shard] =
           shards_[order.shard].snapshot;
+    }
     for (const auto& [id, actor] : actors_)
       EXPECT_EQ(actor.states.contains(order.shard), id == order.actor);
     actors_.at(order.actor).orders.push_back(order);

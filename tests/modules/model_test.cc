@@ -59,9 +59,10 @@ TEST(Model, RefusesWhatItDoesNotKnow) {
 }
 
 TEST(Model, AnIdRegisteredTwiceIsAnError) {
-  for (int i = 0; i < 2; ++i)
+  for (int i = 0; i < 2; ++i) {
     RegisterModel("twice",
                   [](const EnvSpecs&, const Args&) { return Model(); });
+  }
   EXPECT_ERROR("registered more than once", MakeModel("twice", {}, {}, Rng(0)));
 }
 

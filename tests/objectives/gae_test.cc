@@ -63,10 +63,11 @@ TEST(Gae, MatchesTheDefinitionInFloat64) {
     TensorDict rollout = RandomRollout();
     Gae(*Value(), rollout, options);
     for (int64_t row = 0; row < kRows; ++row) {
-      for (int64_t t = 0; t < kSteps; ++t)
+      for (int64_t t = 0; t < kSteps; ++t) {
         ASSERT_NEAR(rollout["advantage"][row][t].item<double>(),
                     NaiveAdvantage(rollout, row, t, options), 1e-5)
             << row << ", " << t;
+      }
     }
     EXPECT_TRUE(test::Near(rollout["value_target"],
                            rollout["advantage"].add(rollout["observation"], 3),

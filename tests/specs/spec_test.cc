@@ -91,8 +91,9 @@ TEST(Spec, ConvertsExpandsAndCompares) {
   EXPECT_EQ(spec.To(test::TestDevice(1)).Zero().device(), test::TestDevice(1));
   for (const Spec& other :
        {Bounded(0, 2, {2}), Bounded(0, 1, {3}), spec.To(at::kDouble),
-        spec.To(test::TestDevice(0)), Unbounded({2})})
+        spec.To(test::TestDevice(0)), Unbounded({2})}) {
     EXPECT_NE(spec, other);
+  }
   spec.low().fill_(5);
   EXPECT_TRUE(Equal(spec.low(), Floats({0, 0})));
 }

@@ -23,12 +23,10 @@
 
 namespace tandem::test {
 
-inline const absl::Status& StatusOf(const absl::Status& status) {
-  return status;
-}
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
@@ -41,7 +39,7 @@ testing::AssertionResult IsOk(const Result& result) {
 template <typename Result>
 testing::AssertionResult Failed(const Result& result, absl::StatusCode code,
                                 std::string_view text) {
-  const absl::Status& status = StatusOf(result);
+  const absl::Status status = StatusOf(result);
   if (status.code() == code && absl::StrContains(status.message(), text))
     return testing::AssertionSuccess();
   return testing::AssertionFailure() << status;

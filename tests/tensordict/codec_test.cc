@@ -40,8 +40,9 @@ TensorDict Varied() {
                   {2});
   for (const at::ScalarType dtype :
        {at::kBool, at::kByte, at::kChar, at::kShort, at::kInt, at::kLong,
-        at::kHalf, at::kBFloat16, at::kDouble, at::kComplexFloat})
+        at::kHalf, at::kBFloat16, at::kDouble, at::kComplexFloat}) {
     data.Set(c10::toString(dtype), Counting({2, 3}).to(dtype));
+  }
   return data;
 }
 
@@ -49,9 +50,10 @@ TEST(Codec, KeepsEverythingAndAlignsIt) {
   const TensorDict copy = Decoded(Encoded(Varied()));
   EXPECT_TRUE(Equal(copy, Varied()));
   EXPECT_EQ(c10::str(copy), c10::str(Varied()));
-  for (const auto& [key, tensor] : copy.Leaves())
+  for (const auto& [key, tensor] : copy.Leaves()) {
     EXPECT_EQ(reinterpret_cast<uintptr_t>(tensor.data_ptr()) % kAlignment, 0)
         << key;
+  }
 }
 
 TEST(Codec, BringsOtherDevicesToTheCpu) {
@@ -62,6 +64,7 @@ TEST(Codec, BringsOtherDevicesToTheCpu) {
 
 TEST(Codec, HasTheDocumentedLayout) {
   const std::string bytes = Encoded({{{"x", test::Floats({1})}}, {1}});
+  // Dtype and shape.
   const std::string head =
       "54444354"
       "0100"  // Magic and version.
@@ -73,7 +76,7 @@ TEST(Codec, HasTheDocumentedLayout) {
       "78"  // The name.
       "08"
       "01"
-      "0100000000000000";  // Dtype and shape.
+      "0100000000000000";
   EXPECT_EQ(absl::BytesToHexString(bytes),
             head + std::string(2 * kAlignment - head.size(), '0') + "0000803f");
 }

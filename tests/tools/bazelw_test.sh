@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs ./bazelw with stand-ins for the installer and for Bazel, and a PATH that holds neither a
 # real installer nor a program that could download one.
+# shellcheck disable=SC2329 # The cases are found by their names.
 set -uo pipefail
 
 readonly BAZELW=$PWD/bazelw

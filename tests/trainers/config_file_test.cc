@@ -105,9 +105,10 @@ TEST(ConfigFile, RefusesWhatIsPastItsLimits) {
       Refused(Load("a: " + std::string(100'000, '[')), "at most 16 levels"));
   EXPECT_TRUE(Refused(Load("a: &a {b: *a}"), "at most 16 levels"));
   std::string doubling = "k0: &k0 {a: 1, b: 1}\n";
-  for (int i = 1; i < 14; ++i)
+  for (int i = 1; i < 14; ++i) {
     absl::StrAppend(&doubling, "k", i, ": &k", i, " {a: *k", i - 1, ", b: *k",
                     i - 1, "}\n");
+  }
   EXPECT_TRUE(Refused(Load(doubling), "at most 10000 keys"));
 }
 

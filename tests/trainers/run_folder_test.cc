@@ -53,9 +53,10 @@ TEST(RunFolder, OnlyOneOfManyRivalsGetsAFolder) {
   std::atomic<int> winners = 0;
   {
     std::vector<std::jthread> rivals(8);
-    for (std::jthread& rival : rivals)
+    for (std::jthread& rival : rivals) {
       rival = std::jthread(
           [&] { winners += RunFolder::Create(out, "label", "").ok() ? 1 : 0; });
+    }
   }
   EXPECT_EQ(winners, 1);
 }
@@ -66,9 +67,10 @@ TEST(RunFolder, TheDefaultIsAFreshFolderDirectlyUnderRuns) {
   for (int i = 0; i < 3; ++i)
     paths.insert(RunFolder::Create("", "../gym:My/Env", "").value()->path());
   EXPECT_EQ(paths.size(), 3);
-  for (const fs::path& path : paths)
+  for (const fs::path& path : paths) {
     EXPECT_THAT(path.string(),
                 testing::MatchesRegex("runs/___gym_My_Env_[0-9_-]+"));
+  }
 }
 
 TEST(RunFolder, EveryRecordIsOneLineOfJson) {

@@ -42,7 +42,14 @@ def layer_groups(name):
         )
 
 def layer_visibility(public):
-    """Returns the visibility of a target in the calling package."""
+    """Chooses the visibility of a target in the calling package.
+
+    Args:
+      public: whether users may depend on the target.
+
+    Returns:
+      A value for its `visibility`.
+    """
     package = native.package_name().split("/")[0]
     if package not in _BELOW:
         return ["//%s:__subpackages__" % package]
