@@ -1,0 +1,38 @@
+load("//tools/bazel:rules.bzl", "tandem_binary", "tandem_library")
+
+tandem_library(
+    name = "main",
+    hdrs = [],
+    deps = ["//third_party/benchmark"],
+)
+
+tandem_binary(
+    name = "collect",
+    srcs = ["collect.cc"],
+    deps = [
+        ":main",
+        "//base:heap",
+        "//distributed:distributed_collector",
+        "//distributed:shard_runner",
+        "//envs",
+        "//kernels:switch",
+        "//modules:model",
+        "//modules:weights",
+        "//third_party/abseil",
+        "//third_party/benchmark",
+    ],
+)
+
+tandem_binary(
+    name = "mlp",
+    srcs = ["mlp.cc"],
+    deps = [
+        ":main",
+        "//base:heap",
+        "//kernels:mlp",
+        "//kernels:switch",
+        "//modules:mlp",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)
