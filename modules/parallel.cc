@@ -4,7 +4,25 @@
 #include <c10/util/Exception.h>
 #include <torch/csrc/stable/c/shim.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace tandem::internal {
+namespace {
+
+// ThreadSanitizer cannot see OpenMP's fork and join, so it is told of them.
+#ifdef __SANITIZE_THREAD__
+void Before(void* event) { __tsan_release(event); }
+void After(void* event) { __tsan_acquire(event); }
+#else
+void Before(void* /*event*/) {}
+void After(void* /*event*/) {}
+#endif
+
+void* JoinOf(void* fork) { return static_cast<char*>(fork) + 1; }
+
+}  // namespace
 
 int64_t ComputeThreads() { return at::get_num_threads(); }
 
@@ -16,11 +34,15 @@ void RunInParallel(int64_t count, c10::function_ref<void(int64_t)> task) {
   // at::parallel_for is inline, and would need this build to share libtorch's
   // OpenMP runtime. This entry runs the loop inside libtorch.
   const ParallelFunc run = [](int64_t begin, int64_t end, void* context) {
+    After(context);
     for (int64_t i = begin; i < end; ++i)
       (*static_cast<decltype(task)*>(context))(i);
+    Before(JoinOf(context));
   };
+  Before(&task);
   TORCH_CHECK(torch_parallel_for(0, count, 1, run, &task) == AOTI_TORCH_SUCCESS,
               "a compute thread failed");
+  After(JoinOf(&task));
 }
 
 }  // namespace tandem::internal

@@ -38,7 +38,9 @@ std::filesystem::path WriteFile(const std::filesystem::path& path,
 }
 
 bool Eventually(const std::function<bool()>& condition) {
-  for (const internal::Deadline deadline(120); !deadline.Passed();) {
+  const char* allowed_s = std::getenv("TEST_TIMEOUT");
+  const double limit_s = allowed_s == nullptr ? 150 : std::stod(allowed_s) / 2;
+  for (const internal::Deadline deadline(limit_s); !deadline.Passed();) {
     if (condition()) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }

@@ -20,8 +20,8 @@ std::string ReadFile(const std::filesystem::path& path);
 std::filesystem::path WriteFile(const std::filesystem::path& path,
                                 std::string_view bytes);
 
-// Polls until `condition` holds. It gives up only after two minutes, so that a
-// slow machine fails no test.
+// Polls until `condition` holds. It gives up only after half of the time that
+// Bazel allows the test, which is far more under a sanitizer.
 [[nodiscard]] bool Eventually(const std::function<bool()>& condition);
 
 }  // namespace tandem::test

@@ -18,8 +18,7 @@ class LoopbackClient {
 
   void Send(std::string_view bytes) const;
 
-  // All that the peer sends until it hangs up. Fails the test after two
-  // minutes.
+  // All that the peer sends until it hangs up. Waits as Eventually does.
   std::string ReadToEnd() const;
 
  private:

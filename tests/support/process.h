@@ -22,8 +22,8 @@ class Process {
 
   pid_t pid() const { return pid_; }
 
-  // The exit status, or minus the signal that ended it. Fails the test after
-  // two minutes.
+  // The exit status, or minus the signal that ended it. Waits as Eventually
+  // does.
   int Wait();
 
   // What it has written so far.
