@@ -23,10 +23,20 @@ local_repository(
     path = "third_party/stand_ins/rules_shell",
 )
 
-load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_toolchain")
+load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_python", "conda_toolchain")
 
 conda_libraries(name = "tandem_conda")
 
 conda_toolchain(name = "tandem_toolchain")
 
 register_toolchains("@tandem_toolchain//:toolchain")
+
+conda_python(
+    name = "tandem_python",
+    packages = "python",
+)
+
+conda_python(
+    name = "tandem_python_newest",
+    packages = "python_newest",
+)

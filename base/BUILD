@@ -70,3 +70,26 @@ tandem_package(
         ":rng",
     ],
 )
+
+tandem_library(
+    name = "file",
+    deps = [
+        ":status",
+        ":text",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "memory",
+)
+
+tandem_library(
+    name = "replacement",
+    deps = [
+        ":file",
+        ":status",
+        ":text",
+        "//third_party/abseil",
+    ],
+)

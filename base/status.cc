@@ -12,6 +12,8 @@ absl::Status StatusOfCurrentException() {
     throw;
   } catch (const ArgError& error) {
     return absl::InvalidArgumentError(error.what());
+  } catch (const StatusError& error) {
+    return {error.code(), error.what()};
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& error) {

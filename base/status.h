@@ -5,6 +5,8 @@
 #define TANDEM_BASE_STATUS_H_
 
 #include <exception>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -31,8 +33,20 @@
 
 namespace tandem::internal {
 
-// InvalidArgument for an ArgError and Unknown for all else, without libtorch's
-// stack trace.
+// Carries a status out of code that throws anyway, up to Catching.
+class StatusError : public std::runtime_error {
+ public:
+  StatusError(absl::StatusCode code, const std::string& message)
+      : std::runtime_error(message), code_(code) {}
+
+  absl::StatusCode code() const { return code_; }
+
+ private:
+  absl::StatusCode code_;
+};
+
+// InvalidArgument for an ArgError, its own code for a StatusError, and Unknown
+// for all else, without libtorch's stack trace.
 absl::Status StatusOfCurrentException();
 
 // Calls a function that returns Status or StatusOr, and turns what it throws

@@ -36,3 +36,17 @@ tandem_binary(
         "//third_party/libtorch",
     ],
 )
+
+tandem_binary(
+    name = "tensordict",
+    srcs = ["tensordict.cc"],
+    deps = [
+        ":main",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tensordict:join",
+        "//third_party/abseil",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)

@@ -3,12 +3,16 @@ load("//tools/bazel:rules.bzl", "tandem_binary", "tandem_library")
 tandem_library(
     name = "commands",
     deps = [
+        ":inspect",
         "//base:deadline",
         "//base:status",
         "//base:text",
         "//distributed:actor",
+        "//distributed:job",
+        "//tensordict:files",
         "//third_party/abseil",
         "//trainers:config_file",
+        "//trainers:record_rollout",
         "//trainers:run_folder",
         "//trainers:train",
     ],
@@ -34,4 +38,21 @@ tandem_binary(
     name = "tandem",
     visibility = ["//visibility:public"],
     deps = [":main"],
+)
+
+tandem_library(
+    name = "inspect",
+    deps = [
+        ":statistics",
+        "//base:text",
+        "//tensordict:container",
+        "//tensordict:layout",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_library(
+    name = "statistics",
+    deps = ["//third_party/libtorch"],
 )

@@ -10,8 +10,12 @@
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/cli/inspect.h"
 #include "tandem/distributed/actor.h"
+#include "tandem/distributed/job.h"
+#include "tandem/tensordict/files.h"
 #include "tandem/trainers/config_file.h"
+#include "tandem/trainers/record_rollout.h"
 #include "tandem/trainers/run_folder.h"
 #include "tandem/trainers/train.h"
 
@@ -63,6 +67,33 @@ absl::Status JoinRun(const std::string& connect, const std::string& run_dir,
   return absl::OkStatus();
 }
 
+absl::Status Inspect(const std::string& path, bool json) {
+  TANDEM_ASSIGN_OR_RETURN(const TensorDict data, LoadMapped(path));
+  std::cout << (json ? DescribeAsJson(data) : DescribeAsTable(data))
+            << std::flush;
+  return std::cout ? absl::OkStatus()
+                   : absl::UnavailableError("cannot write to stdout");
+}
+
+absl::Status Roll(const RolloutArguments& typed) {
+  const Args numbers = {
+      {"--envs", typed.envs}, {"--steps", typed.steps}, {"--seed", typed.seed}};
+  RolloutRequest request = {
+      .env_id = typed.env_id,
+      .envs = numbers.Get("--envs", int64_t{1},
+                          {.min = 1, .max = Job::kMaxEnvsPerShard}),
+      .steps = numbers.Get("--steps", int64_t{1}, {.min = 1, .max = 1e15}),
+      .seed = numbers.Get("--seed", uint64_t{0}),
+      .out = typed.out,
+      .run_dir = typed.policy,
+      .deterministic = typed.deterministic};
+  TANDEM_ASSIGN_OR_RETURN(request.env_args, ParseOverrides(typed.env_args));
+  TANDEM_RETURN_IF_ERROR(RecordRollout(request));
+  std::cerr << "saved [" << request.envs << ", " << request.steps
+            << "] frames in " << Printable(request.out) << '\n';
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 int TrainCommand(const std::string& config,
@@ -76,6 +107,14 @@ int TrainCommand(const std::string& config,
 int ActorCommand(const std::string& connect, const std::string& run_dir,
                  double wait_s) {
   return Report(JoinRun(connect, run_dir, wait_s));
+}
+
+int InspectCommand(const std::string& path, bool json) {
+  return Report(Catching([&] { return Inspect(path, json); }));
+}
+
+int RolloutCommand(const RolloutArguments& arguments) {
+  return Report(Catching([&] { return Roll(arguments); }));
 }
 
 }  // namespace tandem::internal

@@ -19,6 +19,22 @@ int TrainCommand(const std::string& config,
 int ActorCommand(const std::string& connect, const std::string& run_dir,
                  double wait_s);
 
+int InspectCommand(const std::string& path, bool json);
+
+// As typed.
+struct RolloutArguments {
+  std::string env_id;
+  std::vector<std::string> env_args;
+  std::string envs = "1";
+  std::string steps = "100";
+  std::string seed = "0";
+  std::string out;
+  std::string policy;
+  bool deterministic = false;
+};
+
+int RolloutCommand(const RolloutArguments& arguments);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_CLI_COMMANDS_H_

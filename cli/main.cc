@@ -5,7 +5,10 @@
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <iostream>
+#include <map>
+#include <memory>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -34,48 +37,113 @@ void EnterCallersFolder() {
   if (folder != nullptr) std::filesystem::current_path(folder);
 }
 
+// Each subcommand, with what runs it once the arguments are parsed.
+using Commands = std::map<const CLI::App*, std::function<int()>>;
+
+CLI::Validator NotEmpty() {
+  return {
+      [](const std::string& text) { return text.empty() ? "it is empty" : ""; },
+      ""};
+}
+
+void AddTrain(CLI::App& app, Commands& commands) {
+  const auto config = std::make_shared<std::string>();
+  const auto overrides = std::make_shared<std::vector<std::string>>();
+  CLI::App* train = app.add_subcommand(
+      "train", "Train with a learner and actors on this machine.");
+  train->add_option("config", *config, "A YAML file.")
+      ->required()
+      ->type_name("FILE");
+  train->add_option("overrides", *overrides, "Values that replace the file's.")
+      ->type_name("KEY=VALUE");
+  train->footer(
+      "Example: tandem train configs/cartpole_ppo.yaml seed=1 actors.count=3");
+  commands[train] = [=] { return TrainCommand(*config, *overrides); };
+}
+
+void AddActor(CLI::App& app, Commands& commands) {
+  const auto connect = std::make_shared<std::string>();
+  const auto run_dir = std::make_shared<std::string>();
+  const auto wait_s = std::make_shared<double>(10);
+  CLI::App* actor = app.add_subcommand(
+      "actor", "Collect for a learner, which sends the job.");
+  CLI::Option_group* learner = actor->add_option_group("Learner");
+  learner->add_option("--connect", *connect, "Where it listens.")
+      ->type_name("HOST:PORT")
+      ->check(NotEmpty());
+  learner->add_option("--run-dir", *run_dir, "Its run folder.")
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  learner->require_option(1);
+  actor
+      ->add_option("--wait", *wait_s,
+                   "How long to wait for the learner to listen.")
+      ->type_name("SECONDS")
+      ->capture_default_str()
+      ->check(CLI::Range(0.0, 1e7).description(""));
+  actor->footer("Example: tandem actor --connect 127.0.0.1:5000");
+  commands[actor] = [=] { return ActorCommand(*connect, *run_dir, *wait_s); };
+}
+
+void AddRollout(CLI::App& app, Commands& commands) {
+  const auto typed = std::make_shared<RolloutArguments>();
+  CLI::App* rollout = app.add_subcommand(
+      "rollout", "Save steps of an environment as a TensorDict.");
+  rollout->add_option("env", typed->env_id, "Such as CartPole-v1.")
+      ->required()
+      ->type_name("ENV_ID");
+  rollout->add_option("args", typed->env_args, "The environment's options.")
+      ->type_name("KEY=VALUE");
+  rollout->add_option("--envs", typed->envs, "How many run side by side.")
+      ->type_name("N")
+      ->capture_default_str();
+  rollout->add_option("--steps", typed->steps, "Of each.")
+      ->type_name("T")
+      ->capture_default_str();
+  rollout->add_option("--seed", typed->seed)
+      ->type_name("S")
+      ->capture_default_str();
+  rollout->add_option("--out", typed->out, "An older save there is replaced.")
+      ->required()
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  CLI::Option* policy =
+      rollout
+          ->add_option("--policy", typed->policy,
+                       "A finished run. Without one, actions are random.")
+          ->type_name("RUN_DIR")
+          ->check(NotEmpty());
+  rollout
+      ->add_flag("--deterministic", typed->deterministic,
+                 "Take the policy's most likely actions.")
+      ->needs(policy);
+  rollout->footer(
+      "Example: tandem rollout CartPole-v1 --envs 8 --steps 500 --out data");
+  commands[rollout] = [=] { return RolloutCommand(*typed); };
+}
+
+void AddInspect(CLI::App& app, Commands& commands) {
+  const auto path = std::make_shared<std::string>();
+  const auto json = std::make_shared<bool>();
+  CLI::App* inspect =
+      app.add_subcommand("inspect", "List what a saved TensorDict holds.");
+  inspect->add_option("path", *path, "Its folder or consolidated file.")
+      ->required()
+      ->type_name("PATH")
+      ->check(NotEmpty());
+  inspect->add_flag("--json", *json, "Print one JSON object.");
+  commands[inspect] = [=] { return InspectCommand(*path, *json); };
+}
+
 int Main(int argc, char** argv) {
   CLI::App app(
       "Distributed reinforcement learning whose result does not depend on its "
       "actors.",
       "tandem");
   app.require_subcommand(0, 1);
-
-  std::string config;
-  std::vector<std::string> overrides;
-  CLI::App* train = app.add_subcommand(
-      "train", "Train with a learner and actors on this machine.");
-  train->add_option("config", config, "A YAML file.")
-      ->required()
-      ->type_name("FILE");
-  train->add_option("overrides", overrides, "Values that replace the file's.")
-      ->type_name("KEY=VALUE");
-  train->footer(
-      "Example: tandem train configs/cartpole_ppo.yaml seed=1 actors.count=3");
-
-  std::string connect;
-  std::string run_dir;
-  double wait_s = 10;
-  const CLI::Validator not_empty(
-      [](const std::string& text) { return text.empty() ? "it is empty" : ""; },
-      "");
-  CLI::App* actor = app.add_subcommand(
-      "actor", "Collect for a learner, which sends the job.");
-  CLI::Option_group* learner = actor->add_option_group("Learner");
-  learner->add_option("--connect", connect, "Where it listens.")
-      ->type_name("HOST:PORT")
-      ->check(not_empty);
-  learner->add_option("--run-dir", run_dir, "Its run folder.")
-      ->type_name("DIR")
-      ->check(not_empty);
-  learner->require_option(1);
-  actor
-      ->add_option("--wait", wait_s,
-                   "How long to wait for the learner to listen.")
-      ->type_name("SECONDS")
-      ->capture_default_str()
-      ->check(CLI::Range(0.0, 1e7).description(""));
-  actor->footer("Example: tandem actor --connect 127.0.0.1:5000");
+  Commands commands;
+  for (const auto add : {AddTrain, AddActor, AddRollout, AddInspect})
+    add(app, commands);
 
   if (argc > 1 && argv[1][0] != '-' &&
       app.get_subcommand_no_throw(argv[1]) == nullptr) {
@@ -98,8 +166,9 @@ int Main(int argc, char** argv) {
 
   EnterCallersFolder();
   std::signal(SIGPIPE, SIG_IGN);  // A run outlives a reader of its progress.
-  if (train->parsed()) return TrainCommand(config, overrides);
-  if (actor->parsed()) return ActorCommand(connect, run_dir, wait_s);
+  for (const auto& [command, run] : commands) {
+    if (command->parsed()) return run();
+  }
   std::cerr << app.help();
   return kExitUsage;
 }

@@ -40,11 +40,12 @@ tandem_library(
         ":in_process_source",
         ":job",
         ":shard_runner",
+        "//base:memory",
         "//base:status",
         "//tensordict:codec",
         "//tensordict:container",
+        "//tensordict:join",
         "//tensordict:same_layout",
-        "//tensordict:shape_ops",
         "//third_party/abseil",
     ],
 )

@@ -1,18 +1,17 @@
 #include "tandem/distributed/distributed_collector.h"
 
-#include <unistd.h>
-
 #include <stdexcept>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/base/memory.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/actor_hub.h"
 #include "tandem/distributed/in_process_source.h"
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/tensordict/codec.h"
+#include "tandem/tensordict/join.h"
 #include "tandem/tensordict/same_layout.h"
-#include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {
 namespace {
@@ -61,7 +60,7 @@ void CheckSizes(const Job& job, int64_t unroll_bytes, int64_t weights_bytes) {
   }
   // The rounds under way, and the one that the caller holds.
   const int64_t needed = unroll_bytes * job.shards * (job.lag + 2);
-  const int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const int64_t memory = internal::PhysicalMemory();
   if (needed > memory) {
     throw ArgError(
         absl::StrCat("the rounds held at one time would take ", needed / kMib,

@@ -155,7 +155,7 @@ std::optional<TensorDict> Collector::Save() const {
 
 void Collector::Load(const TensorDict& snapshot) {
   started_ = false;
-  if (snapshot.entries().empty()) return;
+  if (snapshot.Keys().empty()) return;
   const TensorDict observation = snapshot.GetNested("observation");
   internal::CheckSameLayout(observation, last_observation_,
                             "the snapshot does not fit the environment");

@@ -16,7 +16,8 @@ namespace {
 
 bool HoldsSameTensors(const TensorDict& a, const TensorDict& b) {
   return std::ranges::equal(
-      a.entries(), b.entries(), [](const auto& x, const auto& y) {
+      a.Entries(), b.Entries(), [](const auto& x, const auto& y) {
+        if (x.value.non_tensor() != nullptr) return false;
         if (x.value.tensor() != nullptr) {
           return y.value.tensor() != nullptr &&
                  x.value.tensor()->is_same(*y.value.tensor());

@@ -35,6 +35,7 @@ tandem_library(
         "//kernels:activation",
         "//kernels:mlp",
         "//kernels:switch",
+        "//tensordict:plain_tensor",
         "//third_party/libtorch",
     ],
 )

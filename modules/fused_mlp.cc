@@ -3,7 +3,6 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/linear.h>
-#include <c10/core/impl/LocalDispatchKeySet.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
@@ -18,6 +17,7 @@
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/parallel.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/tensordict/plain_tensor.h"
 
 namespace tandem::internal {
 namespace {
@@ -34,20 +34,7 @@ constexpr int64_t kMaxWeightsPerRow = 8192;
 constexpr int64_t kMinWorkPerThread = 500'000;
 
 bool IsPlainFloat(const at::Tensor& tensor) {
-  constexpr c10::DispatchKeySet kPlain(
-      {c10::DispatchKey::CPU, c10::DispatchKey::AutogradCPU,
-       c10::DispatchKey::ADInplaceOrView, c10::DispatchKey::AutocastCPU});
-  return tensor.scalar_type() == at::kFloat &&
-         kPlain.isSupersetOf(tensor.key_set()) &&
-         !tensor._fw_grad(/*level=*/0).defined();
-}
-
-// Function transforms, tracing and autocast have to see each operator.
-bool DispatchIsPlain() {
-  const c10::impl::LocalDispatchKeySet local =
-      c10::impl::tls_local_dispatch_key_set();
-  return c10::default_included_set.isSupersetOf(local.included_) &&
-         local.excluded_.has(c10::DispatchKey::AutocastCPU);
+  return tensor.scalar_type() == at::kFloat && IsPlain(tensor);
 }
 
 // `rows` counts all that one packing of the weights would serve.

@@ -82,7 +82,7 @@ class SequentialModule final : public TensorDictModule {
     TensorDict all;
     for (size_t i = 0; i < modules_.size(); ++i) {
       const TensorDict own = (*modules_[i].*tensors)();
-      if (!own.entries().empty()) all.Set(std::to_string(i), own);
+      if (!own.Keys().empty()) all.Set(std::to_string(i), own);
     }
     return all;
   }

@@ -2,6 +2,15 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
 
 tandem_library(
     name = "composite",
+    srcs = [
+        "composite.cc",
+        "composite_members.cc",
+        "spec_ops.cc",
+    ],
+    hdrs = [
+        "composite.h",
+        "spec_ops.h",
+    ],
     deps = [
         ":spec",
         "//base:rng",
@@ -9,6 +18,9 @@ tandem_library(
         "//tensordict:container",
         "//tensordict:key",
         "//tensordict:layout",
+        "//tensordict:regroup",
+        "//tensordict:selection",
+        "//tensordict:views",
         "//third_party/libtorch",
     ],
 )
@@ -24,7 +36,12 @@ tandem_library(
 
 tandem_library(
     name = "spec",
+    srcs = [
+        "members.cc",
+        "spec.cc",
+    ],
     deps = [
+        ":bounds",
         "//base:rng",
         "//tensordict:layout",
         "//third_party/libtorch",
@@ -38,7 +55,32 @@ tandem_package(
         ":composite",
         ":env_specs",
         ":spec",
+        ":spec_json",
         "//base",
         "//tensordict",
+    ],
+)
+
+tandem_library(
+    name = "bounds",
+    deps = [
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "spec_json",
+    deps = [
+        ":bounds",
+        ":composite",
+        ":spec",
+        "//base:status",
+        "//base:text",
+        "//tensordict:json",
+        "//tensordict:layout",
+        "//tensordict:stored_form",
+        "//third_party/abseil",
+        "//third_party/libtorch",
     ],
 )

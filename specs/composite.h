@@ -1,6 +1,7 @@
 #ifndef TANDEM_SPECS_COMPOSITE_H_
 #define TANDEM_SPECS_COMPOSITE_H_
 
+#include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
 #include <optional>
@@ -17,14 +18,20 @@
 
 namespace tandem {
 
+// In place of a spec: the key is known, but nothing about its value.
+inline constexpr std::monostate kNoSpec;
+
 // What a TensorDict may be: specs under nested keys, a shape that all of theirs
 // start with, and perhaps a device, to which it moves every spec put in it.
+//
+// Stack (spec_ops.h) makes a stacked composite of ones that differ. Like a lazy
+// stack, it has members instead of entries, and the keys that all of them have.
 //
 // Unlike a TensorDict this is a value: editing a copy leaves the original
 // alone.
 class Composite {
  public:
-  using Value = std::variant<Spec, Composite>;
+  using Value = std::variant<Spec, Composite, std::monostate>;
   struct Entry;
 
   Composite();
@@ -35,13 +42,21 @@ class Composite {
   at::IntArrayRef shape() const { return shape_; }
   std::optional<at::Device> device() const { return device_; }
 
-  // This level's entries in the order they were added.
-  std::span<const Entry> entries() const;
+  bool is_stacked() const { return !members_.empty(); }
+  std::span<const Composite> members() const { return members_; }
+  int64_t stack_dim() const;
 
-  // Every leaf, however deep, with its full key.
+  // This level's entries in the order they were added. Throws if the members of
+  // a stacked composite differ in keys, or in leaves that cannot be stacked.
+  std::vector<Entry> Entries() const;
+
+  // Every leaf among the Entries, however deep, with its full key.
   std::vector<std::pair<Key, Spec>> Leaves() const;
 
+  // True for an entry without a spec too.
   bool Has(const Key& key) const;
+  std::optional<Value> Find(const Key& key) const;
+
   Spec Get(const Key& key) const;
   Spec operator[](const Key& key) const { return Get(key); }
   Composite GetNested(const Key& key) const;
@@ -50,13 +65,19 @@ class Composite {
   // changes nothing.
   Composite& Set(const Key& key, const Value& value);
 
+  // Sets every entry of `source`, merging the composites that both have.
+  Composite& Update(const Composite& source);
+
   // Returns whether there was such an entry.
   bool Erase(const Key& key);
 
-  TensorDict Rand(Rng& rng) const;
-  TensorDict Zero() const;
+  // With the batch size [*batch, *shape], and without the entries that have no
+  // spec. A stacked composite gives a lazy stack.
+  TensorDict Rand(Rng& rng, at::IntArrayRef batch = {}) const;
+  TensorDict Zero(at::IntArrayRef batch = {}) const;
 
-  // Whether `data` has a member under every key. It may have other entries too.
+  // Whether `data` has a member under every key that has a spec. It may have
+  // other entries too.
   bool Contains(const TensorDict& data) const;
 
   // A new container in which the entries that have a spec are projected, and
@@ -64,28 +85,36 @@ class Composite {
   TensorDict Project(const TensorDict& data) const;
 
   [[nodiscard]] Composite To(at::Device device) const;
+  [[nodiscard]] Composite To(at::ScalarType dtype) const;
 
   // To a shape that this one broadcasts to.
   [[nodiscard]] Composite Expand(at::IntArrayRef shape) const;
 
-  // Leaves this level and those inside it without a device. Each leaf keeps its
-  // own.
+  // Leaves this level, its members and those inside it without a device. Each
+  // leaf keeps its own.
   Composite& ClearDevice();
 
   // The order of entries does not matter.
   friend bool operator==(const Composite& a, const Composite& b);
 
+  // For Tandem's own use: stacked even if the members are equal.
+  static Composite Stacked(std::vector<Composite> members, int64_t dim);
+
  private:
   using Names = std::span<const std::string>;
 
-  const Value* Find(Names names) const;
-  const Value& Require(const Key& key) const;
+  Value Require(const Key& key) const;
   void Set(const Key& key, Names rest, const Value& value);
-  bool Erase(Names names);
+
+  // Changes every leaf, and gives every level this device, if any.
+  void Change(c10::function_ref<Spec(const Spec&)> function,
+              std::optional<at::Device> device);
 
   std::vector<int64_t> shape_;
   std::optional<at::Device> device_;
   std::vector<Entry> entries_;
+  std::vector<Composite> members_;
+  int64_t stack_dim_ = 0;
 };
 
 struct Composite::Entry {

@@ -1,96 +1,99 @@
 #include "tandem/specs/spec.h"
 
+#include <ATen/ExpandUtils.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
-#include <ATen/ops/where.h>
-#include <ATen/ops/zeros.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
+#include <c10/util/accumulate.h>
 
-#include <cmath>
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <ostream>
+#include <utility>
+#include <vector>
 
+#include "tandem/specs/bounds.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem {
 namespace {
 
+using internal::AsBound;
+using internal::Compact;
 using internal::DtypeName;
+using internal::ReplacePrefix;
+using Kind = Spec::Kind;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-template <typename T>
-std::pair<int64_t, int64_t> LimitsOf() {
-  return {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
+bool Holds(const at::Tensor& condition) { return condition.all().item<bool>(); }
+
+Spec Between(Kind kind, const at::Tensor& low, const at::Tensor& high,
+             at::IntArrayRef shape, at::TensorOptions options) {
+  const at::ScalarType dtype = options.dtype().toScalarType();
+  internal::CheckSpecDtype(dtype);
+  return Spec({.kind = kind,
+               .low = AsBound(low, dtype, true).expand(shape),
+               .high = AsBound(high, dtype, false).expand(shape),
+               .device = options.device()});
 }
 
-std::pair<int64_t, int64_t> IntegerLimits(at::ScalarType dtype) {
-  switch (dtype) {
-    case at::kBool:
-      return LimitsOf<bool>();
-    case at::kByte:
-      return LimitsOf<uint8_t>();
-    case at::kChar:
-      return LimitsOf<int8_t>();
-    case at::kShort:
-      return LimitsOf<int16_t>();
-    case at::kInt:
-      return LimitsOf<int32_t>();
-    case at::kLong:
-      return LimitsOf<int64_t>();
-    default:
-      TORCH_CHECK(false, "a spec cannot have the dtype ", DtypeName(dtype));
-  }
+Spec Between(Kind kind, double low, double high, at::IntArrayRef shape,
+             at::TensorOptions options) {
+  return Between(kind, at::scalar_tensor(low, at::kDouble),
+                 at::scalar_tensor(high, at::kDouble), shape, options);
 }
 
-// Converts bounds to `dtype`. For an integer dtype they are rounded inwards,
-// and infinities become its limits; a finite bound that it cannot hold is an
-// error.
-at::Tensor AsBound(const at::Tensor& bound, at::ScalarType dtype, bool is_low) {
-  if (at::isFloatingType(dtype)) return bound.to(dtype);
-  const auto [least, most] = IntegerLimits(dtype);
-  if (!bound.is_floating_point()) {
-    const at::Tensor wide = bound.to(at::kLong);
-    TORCH_CHECK(wide.ge(least).logical_and(wide.le(most)).all().item<bool>(),
-                "a bound does not fit ", DtypeName(dtype));
-    return bound.to(dtype);
-  }
-  TORCH_CHECK(!bound.isnan().any().item<bool>(), "a bound is NaN");
-  const at::Tensor finite =
-      (is_low ? bound.ceil() : bound.floor()).masked_fill(bound.isinf(), 0);
-  TORCH_CHECK(finite.abs().lt(0x1p63).all().item<bool>(),
-              "a bound does not fit ", DtypeName(dtype));
-  return AsBound(finite.to(at::kLong)
-                     .masked_fill(bound.isneginf(), least)
-                     .masked_fill(bound.isposinf(), most),
-                 dtype, is_low);
+// `categories` is int64, and broadcasts to `shape`.
+Spec Discrete(Kind kind, const at::Tensor& categories, at::IntArrayRef shape,
+              at::TensorOptions options, at::ScalarType usual) {
+  if (!options.has_dtype()) options = options.dtype(usual);
+  const at::ScalarType dtype = options.dtype().toScalarType();
+  TORCH_CHECK(Holds(categories.gt(0)),
+              "a discrete spec needs at least one category, not ",
+              categories.min().item<int64_t>());
+  const at::Tensor last = categories.sub(1);
+  // Where two neighbours are exact, so is everything below them.
+  const auto exact = [&](const at::Tensor& x) {
+    return Holds(x.to(dtype).to(at::kDouble).eq(x));
+  };
+  TORCH_CHECK(!at::isFloatingType(dtype) || (exact(last) && exact(last.sub(1))),
+              DtypeName(dtype), " cannot tell ",
+              categories.max().item<int64_t>(), " categories apart");
+  internal::SpecParts parts =
+      Between(Kind::kBounded, at::scalar_tensor(0, at::kLong), last, shape,
+              options)
+          .parts();
+  parts.kind = kind;
+  if (categories.numel() > 0)
+    parts.categories = categories.max().item<int64_t>();
+  return Spec(std::move(parts));
 }
 
-double DrawReal(double low, double high, Rng& rng) {
-  if (std::isfinite(low) && std::isfinite(high)) {
-    const double share = rng.UniformDouble();
-    return low * (1 - share) + high * share;  // high - low could overflow.
-  }
-  const double normal = rng.Normal();
-  if (std::isfinite(low)) return low + std::abs(normal);
-  return std::isfinite(high) ? high - std::abs(normal) : normal;
+at::Tensor Count(int64_t categories) {
+  return at::scalar_tensor(categories, at::kLong);
 }
 
-template <typename T, typename Draw>
-at::Tensor DrawEach(const at::Tensor& low, const at::Tensor& high, Draw draw) {
-  constexpr at::ScalarType kDtype = c10::CppTypeToScalarType<T>::value;
-  const at::Tensor lows = low.to(kDtype).contiguous();
-  const at::Tensor highs = high.to(kDtype).contiguous();
-  at::Tensor result = at::empty(low.sizes(), kDtype);
-  const T* from = lows.const_data_ptr<T>();
-  const T* to = highs.const_data_ptr<T>();
-  T* out = result.data_ptr<T>();
-  for (int64_t i = 0; i < result.numel(); ++i) out[i] = draw(from[i], to[i]);
-  return result;
-}
-
-bool EndsWith(at::IntArrayRef shape, at::IntArrayRef suffix) {
-  return shape.size() >= suffix.size() &&
-         shape.slice(shape.size() - suffix.size()) == suffix;
+// From one run for each element of the last dim, to a dim of its own.
+at::Tensor Unpacked(const at::Tensor& mask, const Spec& spec) {
+  const at::Tensor last = Compact(spec.parts().high).to(at::kLong);
+  TORCH_CHECK(last.dim() > 0 && last.numel() == last.size(-1),
+              "a mask needs the same categories in every row, but the spec is ",
+              spec);
+  const at::Tensor counts =
+      last.flatten().add(1).expand({spec.shape().back()}).contiguous();
+  const at::IntArrayRef sizes(counts.const_data_ptr<int64_t>(), counts.numel());
+  TORCH_CHECK(mask.size(-1) == c10::sum_integers(sizes),
+              "the mask's last dim must be the sum of the categories ", sizes,
+              ", but its shape is ", mask.sizes());
+  std::vector<at::Tensor> runs = mask.split_with_sizes(sizes, -1);
+  for (at::Tensor& run : runs)
+    run = at::constant_pad_nd(run, {0, std::ranges::max(sizes) - run.size(-1)});
+  return at::stack(runs, -2);
 }
 
 void PrintBound(std::ostream& out, const at::Tensor& bound) {
@@ -98,8 +101,8 @@ void PrintBound(std::ostream& out, const at::Tensor& bound) {
     out << "none";
     return;
   }
-  const auto least = bound.min().item<double>();
-  const auto most = bound.max().item<double>();
+  const auto least = Compact(bound).min().item<double>();
+  const auto most = Compact(bound).max().item<double>();
   out << least;
   if (least != most) out << ".." << most;
 }
@@ -108,7 +111,7 @@ void PrintBound(std::ostream& out, const at::Tensor& bound) {
 
 Spec Bounded(double low, double high, at::IntArrayRef shape,
              at::TensorOptions options) {
-  return {Spec::Kind::kBounded, low, high, shape, options};
+  return Between(Kind::kBounded, low, high, shape, options);
 }
 
 Spec Bounded(const at::Tensor& low, const at::Tensor& high) {
@@ -116,151 +119,190 @@ Spec Bounded(const at::Tensor& low, const at::Tensor& high) {
               "the bounds differ: ", DtypeName(low.scalar_type()), " ",
               low.sizes(), " and ", DtypeName(high.scalar_type()), " ",
               high.sizes());
-  return {Spec::Kind::kBounded, low.detach().cpu().clone(),
-          high.detach().cpu().clone(), low.device()};
+  return Between(Kind::kBounded, low.detach().cpu().clone(),
+                 high.detach().cpu().clone(), low.sizes(), low.options());
 }
 
 Spec Unbounded(at::IntArrayRef shape, at::TensorOptions options) {
-  return {Spec::Kind::kUnbounded, -kInfinity, kInfinity, shape, options};
+  return Between(Kind::kUnbounded, -kInfinity, kInfinity, shape, options);
 }
 
 Spec Categorical(int64_t categories, at::IntArrayRef shape,
                  at::TensorOptions options) {
+  return Discrete(Kind::kCategorical, Count(categories), shape, options,
+                  at::kLong);
+}
+
+Spec MultiCategorical(at::IntArrayRef categories, at::IntArrayRef batch,
+                      at::TensorOptions options) {
+  return internal::MultiCategorical(
+      at::tensor(categories, at::kLong),
+      ReplacePrefix({std::ssize(categories)}, 0, batch), options);
+}
+
+Spec internal::MultiCategorical(const at::Tensor& categories,
+                                at::IntArrayRef shape,
+                                at::TensorOptions options) {
+  return Discrete(Kind::kMultiCategorical, categories, shape, options,
+                  at::kLong);
+}
+
+Spec OneHot(int64_t categories, at::IntArrayRef batch,
+            at::TensorOptions options) {
   TORCH_CHECK(categories > 0,
-              "a categorical spec needs at least one category, not ",
-              categories);
-  if (!options.has_dtype()) options = options.dtype(at::kLong);
-  TORCH_CHECK(!at::isFloatingType(options.dtype().toScalarType()),
-              "a categorical spec cannot have the dtype ",
-              DtypeName(options.dtype().toScalarType()));
-  return {Spec::Kind::kCategorical, 0, static_cast<double>(categories - 1),
-          shape, options};
+              "a discrete spec needs at least one category, not ", categories);
+  return Discrete(Kind::kOneHot, Count(2),
+                  ReplacePrefix({categories}, 0, batch), options, at::kBool);
 }
 
-Spec::Spec(Kind kind, at::Tensor low, at::Tensor high, at::Device device)
-    : kind_(kind),
-      low_(std::move(low)),
-      high_(std::move(high)),
-      device_(device) {
-  if (!low_.is_floating_point()) IntegerLimits(dtype());
-  TORCH_CHECK(low_.le(high_).all().item<bool>(),
+Spec Binary(int64_t size, at::IntArrayRef batch, at::TensorOptions options) {
+  return internal::Binary(ReplacePrefix({size}, 0, batch), options);
+}
+
+Spec internal::Binary(at::IntArrayRef shape, at::TensorOptions options) {
+  return Discrete(Kind::kBinary, Count(2), shape, options, at::kChar);
+}
+
+Spec::Spec(internal::SpecParts parts) : parts_(std::move(parts)) {
+  TORCH_CHECK(Holds(Compact(parts_.low).le(Compact(parts_.high))),
               "a low bound is above its high bound, or one is NaN");
+  if (kind() == Kind::kOneHot) {
+    parts_.categories = shape().back();
+  } else if (is_discrete() && parts_.high.numel() > 0) {
+    parts_.categories = Compact(parts_.high).max().item<int64_t>() + 1;
+  }
+  if (!parts_.mask.defined()) return;
+  TORCH_CHECK(is_discrete(), "only a discrete spec takes a mask, not ",
+              Spec({.kind = kind(),
+                    .low = parts_.low,
+                    .high = parts_.high,
+                    .device = device()}));
+  // Indexing may have left only elements with fewer categories.
+  parts_.mask = parts_.mask.narrow(-1, 0, categories());
+  TORCH_CHECK(Holds(Compact(parts_.mask).any(-1)),
+              "a mask must allow at least one category for every element");
 }
 
-Spec::Spec(Kind kind, double low, double high, at::IntArrayRef shape,
-           at::TensorOptions options)
-    : Spec(kind,
-           AsBound(at::scalar_tensor(low, at::kDouble),
-                   options.dtype().toScalarType(), true),
-           AsBound(at::scalar_tensor(high, at::kDouble),
-                   options.dtype().toScalarType(), false),
-           options.device()) {
-  *this = Expand(shape);
-}
-
-at::Tensor Spec::low() const { return Zero().copy_(low_); }
-
-at::Tensor Spec::high() const { return Zero().copy_(high_); }
+at::Tensor Spec::low() const { return Zero().copy_(parts_.low); }
+at::Tensor Spec::high() const { return Zero().copy_(parts_.high); }
 
 int64_t Spec::categories() const {
-  TORCH_CHECK(kind_ == Kind::kCategorical && high_.numel() > 0, *this,
-              " has no categories");
-  return high_.as_strided({}, {}).item<int64_t>() + 1;
+  TORCH_CHECK(is_discrete(), *this, " has no categories");
+  return parts_.categories;
 }
 
-at::Tensor Spec::Rand(Rng& rng) const {
-  const at::Tensor drawn =
-      low_.is_floating_point()
-          ? DrawEach<double>(
-                low_, high_,
-                [&](double a, double b) { return DrawReal(a, b, rng); })
-          : DrawEach<int64_t>(low_, high_, [&](int64_t a, int64_t b) {
-              return rng.Integer(a, b);
-            });
-  return Project(drawn);  // Rounding may have stepped over a bound.
+at::Tensor Spec::mask() const {
+  return parts_.mask.defined()
+             ? parts_.mask.to(device(), at::kBool, /*non_blocking=*/false,
+                              /*copy=*/true)
+             : at::Tensor();
 }
 
-at::Tensor Spec::Zero() const {
-  return at::zeros(shape(), at::dtype(dtype()).device(device_));
+Spec Spec::WithMask(const at::Tensor& mask) const {
+  internal::SpecParts masked = parts_;
+  masked.mask = mask;
+  if (!mask.defined() || !is_discrete()) return Spec(std::move(masked));
+  TORCH_CHECK(mask.scalar_type() == at::kBool && mask.dim() > 0,
+              "a mask must be bool with a last dim of categories, not ",
+              DtypeName(mask.scalar_type()), " ", mask.sizes());
+  const c10::DimVector size = internal::MaskShape(*this);
+  at::Tensor own = mask.cpu().clone();
+  if (kind() == Kind::kMultiCategorical)
+    own = parts_.high.numel() == 0 ? at::empty(size, at::kBool)
+                                   : Unpacked(own, *this);
+  TORCH_CHECK(
+      own.size(-1) == size.back() && at::is_expandable_to(own.sizes(), size),
+      "a mask of shape ", mask.sizes(), " does not fit ", *this);
+  masked.mask = own.expand(size);
+  return Spec(std::move(masked));
 }
 
-bool Spec::Contains(const at::Tensor& value) const {
-  if (!value.defined() || value.scalar_type() != dtype() ||
-      !internal::IsOn(value.device(), device_) ||
-      !EndsWith(value.sizes(), shape())) {
-    return false;
-  }
-  const at::Tensor host = value.cpu();
-  return host.ge(low_).logical_and(host.le(high_)).all().item<bool>();
-}
-
-at::Tensor Spec::Project(const at::Tensor& value) const {
-  TORCH_CHECK(EndsWith(value.sizes(), shape()), "cannot project the shape ",
-              value.sizes(), " into ", *this);
-  at::Tensor x =
-      internal::IsOn(value.device(), device_) ? value : value.to(device_);
-  if (x.is_floating_point()) {
-    x = x.masked_fill(x.isnan(), 0);
-    // The largest double that an int64 holds, so that the cast is defined.
-    constexpr double kMost = 0x1p63 - 1024;
-    if (!low_.is_floating_point())
-      x = x.to(at::kDouble).round().clamp(-kMost, kMost);
-  }
-  // Integers are compared as int64, since a narrower cast would wrap round.
-  const at::ScalarType wide = low_.is_floating_point() ? dtype() : at::kLong;
-  x = x.to(wide);
-  const at::Tensor low = low_.to(x.options());
-  const at::Tensor high = high_.to(x.options());
-  return at::where(x.lt(low), low, at::where(x.gt(high), high, x)).to(dtype());
+c10::DimVector internal::MaskShape(const Spec& spec) {
+  return spec.kind() == Kind::kOneHot
+             ? c10::DimVector(spec.shape())
+             : ReplacePrefix({spec.categories()}, 0, spec.shape());
 }
 
 Spec Spec::To(at::Device device) const {
   Spec moved = *this;
-  moved.device_ = device;
+  moved.parts_.device = device;
   return moved;
 }
 
 Spec Spec::To(at::ScalarType dtype) const {
-  const at::TensorOptions options = at::dtype(dtype).device(device_);
-  if (kind_ == Kind::kUnbounded) return Unbounded(shape(), options);
-  if (kind_ == Kind::kCategorical)
-    return Categorical(categories(), shape(), options);
-  return {kind_, AsBound(low_, dtype, true), AsBound(high_, dtype, false),
-          device_};
+  const at::TensorOptions options = at::dtype(dtype).device(device());
+  if (kind() == Kind::kUnbounded) return Unbounded(shape(), options);
+  const at::Tensor high = Compact(parts_.high);
+  Spec cast =
+      is_discrete()
+          ? Discrete(kind(), high.to(at::kLong).add(1), shape(), options, dtype)
+          : Between(kind(), Compact(parts_.low), high, shape(), options);
+  cast.parts_.mask = parts_.mask;
+  cast.parts_.categories = parts_.categories;
+  return cast;
 }
 
 Spec Spec::Expand(at::IntArrayRef shape) const {
-  Spec expanded = *this;
-  expanded.low_ = low_.expand(shape);
-  expanded.high_ = high_.expand(shape);
-  return expanded;
+  TORCH_CHECK(
+      at::is_expandable_to(this->shape(), shape) &&
+          std::ranges::all_of(shape, [](int64_t size) { return size >= 0; }) &&
+          (kind() != Kind::kOneHot || shape.back() == categories()),
+      "cannot expand ", *this, " to ", shape);
+  return internal::Rearranged(*this, [&](const at::Tensor& tensor) {
+    return tensor.expand(
+        ReplacePrefix(tensor.sizes(), this->shape().size(), shape));
+  });
+}
+
+Spec internal::Rearranged(
+    const Spec& spec,
+    c10::function_ref<at::Tensor(const at::Tensor&)> function) {
+  SpecParts parts = spec.parts();
+  for (at::Tensor* tensor : {&parts.low, &parts.high, &parts.mask}) {
+    if (tensor->defined()) *tensor = function(*tensor);
+  }
+  return Spec(std::move(parts));
 }
 
 bool operator==(const Spec& a, const Spec& b) {
-  return a.kind_ == b.kind_ && a.dtype() == b.dtype() &&
-         a.device_ == b.device_ && a.low_.equal(b.low_) &&
-         a.high_.equal(b.high_);
+  const auto same = [](const at::Tensor& x, const at::Tensor& y) {
+    return x.defined() == y.defined() &&
+           (!x.defined() || Compact(x).equal(Compact(y)));
+  };
+  return a.kind() == b.kind() && a.dtype() == b.dtype() &&
+         a.device() == b.device() && a.shape() == b.shape() &&
+         a.parts_.categories == b.parts_.categories &&
+         same(a.parts_.low, b.parts_.low) &&
+         same(a.parts_.high, b.parts_.high) &&
+         same(a.parts_.mask, b.parts_.mask);
 }
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) {
-  switch (spec.kind_) {
-    case Spec::Kind::kBounded:
-      PrintBound(out << "Bounded(low=", spec.low_);
-      PrintBound(out << ", high=", spec.high_);
-      out << ", ";
-      break;
-    case Spec::Kind::kUnbounded:
-      out << "Unbounded(";
-      break;
-    case Spec::Kind::kCategorical:
-      out << "Categorical(";
-      if (spec.high_.numel() > 0)
-        out << "categories=" << spec.categories() << ", ";
-      break;
+  out << internal::kSpecKindNames.at(static_cast<size_t>(spec.kind())) << '(';
+  const internal::SpecParts& parts = spec.parts();
+  if (spec.kind() == Kind::kBounded) {
+    PrintBound(out << "low=", parts.low);
+    PrintBound(out << ", high=", parts.high);
+    out << ", ";
+  } else if (spec.kind() == Kind::kCategorical ||
+             spec.kind() == Kind::kMultiCategorical) {
+    const at::Tensor counts =
+        Compact(parts.high).to(at::kLong).add(1).flatten();
+    constexpr int64_t kMaxListed = 16;
+    out << "categories=";
+    if (counts.numel() <= 1) {
+      out << spec.categories();
+    } else if (counts.numel() <= kMaxListed) {
+      out << at::IntArrayRef(counts.const_data_ptr<int64_t>(), counts.numel());
+    } else {
+      PrintBound(out, counts);
+    }
+    out << ", ";
   }
   return out << "shape=" << spec.shape()
              << ", dtype=" << DtypeName(spec.dtype())
-             << ", device=" << spec.device_ << ')';
+             << ", device=" << spec.device()
+             << (parts.mask.defined() ? ", masked)" : ")");
 }
 
 }  // namespace tandem

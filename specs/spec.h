@@ -2,16 +2,115 @@
 #define TANDEM_SPECS_SPEC_H_
 
 #include <ATen/core/Tensor.h>
+#include <c10/util/DimVector.h>
+#include <c10/util/FunctionRef.h>
 
+#include <array>
 #include <cstdint>
 #include <iosfwd>
-#include <vector>
+#include <string_view>
 
 #include "tandem/base/rng.h"
 
 namespace tandem {
 
-class Spec;
+enum class SpecKind : uint8_t {
+  kBounded,
+  kUnbounded,
+  kCategorical,
+  kMultiCategorical,
+  kOneHot,
+  kBinary
+};
+
+namespace internal {
+
+// Every kind is an interval for each element, and a discrete one holds only its
+// integers. The tensors are on the CPU, and expanded to their shapes without
+// copying.
+struct SpecParts {
+  SpecKind kind;
+  at::Tensor low;
+  at::Tensor high;
+  at::Tensor mask;  // Undefined, or as Spec::mask gives it.
+  at::Device device;
+  // Of a discrete spec. It follows from `high`, unless that has no elements.
+  int64_t categories = 1;
+};
+
+}  // namespace internal
+
+// What one tensor may be: its shape, dtype, device and domain. An immutable
+// value, cheap to copy. The functions below make one, and spec_ops.h indexes
+// and stacks them.
+class Spec {
+ public:
+  using Kind = SpecKind;
+
+  Kind kind() const { return parts_.kind; }
+  bool is_discrete() const {
+    return kind() != Kind::kBounded && kind() != Kind::kUnbounded;
+  }
+  at::IntArrayRef shape() const { return parts_.low.sizes(); }
+  at::ScalarType dtype() const { return parts_.low.scalar_type(); }
+  at::Device device() const { return parts_.device; }
+
+  // Each element's least and greatest value, whatever the mask, as new tensors.
+  at::Tensor low() const;
+  at::Tensor high() const;
+
+  // Of a discrete spec; the most, if its elements differ.
+  int64_t categories() const;
+
+  // The same spec with only those categories that a bool `mask` allows, which
+  // must be at least one for each element. It broadcasts to:
+  //
+  //   Categorical, Binary  [*shape, categories]
+  //   OneHot               [*shape]
+  //   MultiCategorical     [*batch, sum of categories]
+  //
+  // An undefined mask allows all again.
+  [[nodiscard]] Spec WithMask(const at::Tensor& mask) const;
+
+  // Undefined without one. That of a MultiCategorical is [*shape, categories],
+  // padded with false.
+  at::Tensor mask() const;
+
+  // A member of shape [*batch, *shape]: uniform between finite bounds and among
+  // allowed categories, and normal towards infinite bounds.
+  at::Tensor Rand(Rng& rng, at::IntArrayRef batch = {}) const;
+
+  // All zeros, whether or not that is a member.
+  at::Tensor Zero(at::IntArrayRef batch = {}) const;
+
+  // Whether dtype, device and domain fit, and the shape ends with the spec's.
+  bool Contains(const at::Tensor& value) const;
+
+  // The nearest member, or the first of several, taking NaN for 0. For a OneHot
+  // that is the largest allowed element. Gradients flow through the elements
+  // that stay as they were.
+  at::Tensor Project(const at::Tensor& value) const;
+
+  [[nodiscard]] Spec To(at::Device device) const;
+  [[nodiscard]] Spec To(at::ScalarType dtype) const;
+
+  // To a shape that this one broadcasts to.
+  [[nodiscard]] Spec Expand(at::IntArrayRef shape) const;
+
+  // Changes nothing, since a leaf always has a device.
+  const Spec& ClearDevice() const { return *this; }
+
+  friend bool operator==(const Spec& a, const Spec& b);
+
+  // For Tandem's own use.
+  explicit Spec(internal::SpecParts parts);
+  const internal::SpecParts& parts() const { return parts_; }
+
+ private:
+  internal::SpecParts parts_;
+};
+
+std::ostream& operator<<(std::ostream& out, const Spec& spec);
 
 // Values from `low` to `high`, both included, for integer dtypes too. A bound
 // may be infinite. `options` gives dtype and device; the defaults are float32
@@ -31,66 +130,41 @@ Spec Unbounded(at::IntArrayRef shape, at::TensorOptions options = {});
 Spec Categorical(int64_t categories, at::IntArrayRef shape = {},
                  at::TensorOptions options = {});
 
-// What one tensor may be: its shape, dtype, device and domain. An immutable
-// value, cheap to copy.
-class Spec {
- public:
-  enum class Kind : uint8_t { kBounded, kUnbounded, kCategorical };
+// The next three have the shape [*batch, n].
 
-  Kind kind() const { return kind_; }
-  at::IntArrayRef shape() const { return low_.sizes(); }
-  at::ScalarType dtype() const { return low_.scalar_type(); }
-  at::Device device() const { return device_; }
+// n indices, each with its own number of categories; by default int64.
+Spec MultiCategorical(at::IntArrayRef categories, at::IntArrayRef batch = {},
+                      at::TensorOptions options = {});
 
-  // The least and the greatest member, as new tensors.
-  at::Tensor low() const;
-  at::Tensor high() const;
+// One 1 among n zeros; by default bool.
+Spec OneHot(int64_t categories, at::IntArrayRef batch = {},
+            at::TensorOptions options = {});
 
-  // Throws unless this is categorical.
-  int64_t categories() const;
+// n values that are each 0 or 1; by default int8.
+Spec Binary(int64_t size, at::IntArrayRef batch = {},
+            at::TensorOptions options = {});
 
-  // A member: uniform between finite bounds, and normal towards infinite ones.
-  at::Tensor Rand(Rng& rng) const;
+namespace internal {
 
-  // All zeros, whether or not that is a member.
-  at::Tensor Zero() const;
+// In the order of SpecKind.
+inline constexpr std::array<std::string_view, 6> kSpecKindNames = {
+    "Bounded",          "Unbounded", "Categorical",
+    "MultiCategorical", "OneHot",    "Binary"};
 
-  // Whether dtype, device and domain fit, and the shape ends with the spec's.
-  bool Contains(const at::Tensor& value) const;
-
-  // The nearest member, taking NaN for 0. Gradients flow through the elements
-  // that were inside.
-  at::Tensor Project(const at::Tensor& value) const;
-
-  [[nodiscard]] Spec To(at::Device device) const;
-  [[nodiscard]] Spec To(at::ScalarType dtype) const;
-
-  // To a shape that this one broadcasts to.
-  [[nodiscard]] Spec Expand(at::IntArrayRef shape) const;
-
-  friend bool operator==(const Spec& a, const Spec& b);
-  friend std::ostream& operator<<(std::ostream& out, const Spec& spec);
-
- private:
-  friend Spec Bounded(double low, double high, at::IntArrayRef shape,
+// With any shape, as indexing may leave them. `categories` is int64, and
+// broadcasts to it.
+Spec MultiCategorical(const at::Tensor& categories, at::IntArrayRef shape,
                       at::TensorOptions options);
-  friend Spec Bounded(const at::Tensor& low, const at::Tensor& high);
-  friend Spec Unbounded(at::IntArrayRef shape, at::TensorOptions options);
-  friend Spec Categorical(int64_t categories, at::IntArrayRef shape,
-                          at::TensorOptions options);
+Spec Binary(at::IntArrayRef shape, at::TensorOptions options);
 
-  Spec(Kind kind, at::Tensor low, at::Tensor high, at::Device device);
-  Spec(Kind kind, double low, double high, at::IntArrayRef shape,
-       at::TensorOptions options);
+// Of what Spec::mask gives.
+c10::DimVector MaskShape(const Spec& spec);
 
-  Kind kind_;
-  // Every kind is an interval. The bounds are on the CPU, expanded to the shape
-  // without copying.
-  at::Tensor low_;
-  at::Tensor high_;
-  at::Device device_;
-};
+// `function` moves the elements in the leading dims of any tensor.
+Spec Rearranged(const Spec& spec,
+                c10::function_ref<at::Tensor(const at::Tensor&)> function);
 
+}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_SPECS_SPEC_H_

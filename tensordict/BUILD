@@ -4,7 +4,7 @@ tandem_library(
     name = "codec",
     deps = [
         ":container",
-        ":layout",
+        ":stored_form",
         "//base:bytes",
         "//third_party/libtorch",
     ],
@@ -15,6 +15,9 @@ tandem_library(
     deps = [
         ":container",
         ":layout",
+        ":selection",
+        ":shape_ops",
+        ":views",
         "//third_party/libtorch",
     ],
 )
@@ -24,6 +27,7 @@ tandem_library(
     deps = [
         "//base:text",
         "//third_party/abseil",
+        "//third_party/libtorch",
     ],
 )
 
@@ -49,13 +53,32 @@ tandem_library(
     ],
 )
 
+# The class and the walks that it is built from need each other.
 tandem_library(
     name = "container",
-    srcs = ["tensordict.cc"],
-    hdrs = ["tensordict.h"],
+    srcs = [
+        "edit.cc",
+        "level.cc",
+        "overwrite.cc",
+        "print.cc",
+        "tensordict.cc",
+        "traverse.cc",
+    ],
+    hdrs = [
+        "edit.h",
+        "level.h",
+        "overwrite.h",
+        "tensordict.h",
+        "traverse.h",
+    ],
     deps = [
         ":key",
         ":layout",
+        ":non_tensor",
+        ":plain_tensor",
+        ":regroup",
+        ":selection",
+        ":views",
         "//base:text",
         "//third_party/abseil",
         "//third_party/libtorch",
@@ -66,9 +89,151 @@ tandem_library(
 tandem_package(
     name = "tensordict",
     deps = [
+        ":arithmetic",
+        ":consolidate",
         ":container",
+        ":files",
         ":indexing",
+        ":join",
         ":key",
+        ":key_ops",
+        ":non_tensor",
+        ":reductions",
         ":shape_ops",
+        ":value_ops",
+    ],
+)
+
+tandem_library(
+    name = "arithmetic",
+    deps = [
+        ":container",
+        ":layout",
+        ":views",
+        ":zip",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "consolidate",
+    deps = [
+        ":container",
+        ":layout",
+        ":views",
+        "//base:bytes",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "files",
+    deps = [
+        ":container",
+        "//base:file",
+        "//base:replacement",
+        "//base:status",
+        "//base:text",
+        "//tensordict/files:folder_reader",
+        "//tensordict/files:folder_writer",
+        "//tensordict/files:single_file",
+        "//tensordict/files:tensor_io",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "join",
+    deps = [
+        ":container",
+        ":layout",
+        ":plain_tensor",
+        ":selection",
+        ":zip",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "json",
+    deps = [
+        ":stored_form",
+        "//base:text",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_library(
+    name = "key_ops",
+    deps = [
+        ":container",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "non_tensor",
+    deps = [
+        ":json",
+        "//base:text",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "plain_tensor",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "reductions",
+    deps = [
+        ":container",
+        ":layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "regroup",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "selection",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "stored_form",
+    deps = [
+        ":layout",
+        "//base:text",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "value_ops",
+    deps = [
+        ":container",
+        ":views",
+        ":zip",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "views",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "zip",
+    deps = [
+        ":container",
+        "//third_party/libtorch",
     ],
 )

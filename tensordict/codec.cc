@@ -2,39 +2,34 @@
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
-#include <c10/util/safe_numerics.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/level.h"
+#include "tandem/tensordict/stored_form.h"
+#include "tandem/tensordict/traverse.h"
 
 namespace tandem::internal {
 namespace {
 
 constexpr std::string_view kMagic = "TDCT";
 constexpr uint16_t kVersion = 1;
-constexpr int kMaxLevels = 32;
-constexpr size_t kMaxDims = 64;
-constexpr size_t kMaxEntries = 16384;
 
-// A dtype's code is its position here, whatever libtorch numbers it. Only
-// append.
-constexpr std::array kDtypes = {
-    at::kBool,   at::kByte,   at::kChar,         at::kShort,
-    at::kInt,    at::kLong,   at::kHalf,         at::kBFloat16,
-    at::kFloat,  at::kDouble, at::kComplexFloat, at::kComplexDouble,
-    at::kUInt16, at::kUInt32, at::kUInt64};
+// After the dtypes' codes.
+constexpr uint8_t kNonTensorCode = 254;
 constexpr uint8_t kNestedCode = 255;
 
-void CheckLimit(size_t count, size_t limit, const char* what) {
-  TORCH_CHECK(count <= limit, "an encoded TensorDict may have at most ", limit,
-              " ", what, ", not ", count);
-}
+enum LevelFlag : uint8_t { kHasDevice = 1, kHasNames = 2, kIsLazy = 4 };
 
 void WriteShape(at::IntArrayRef shape, ByteWriter& out) {
-  CheckLimit(shape.size(), kMaxDims, "dims");
+  StoredBytes(shape, at::kByte);
   out.Write(static_cast<uint8_t>(shape.size()));
   for (const int64_t size : shape) out.Write(size);
 }
@@ -42,82 +37,118 @@ void WriteShape(at::IntArrayRef shape, ByteWriter& out) {
 c10::DimVector ReadShape(ByteReader& in) {
   c10::DimVector shape(in.Read<uint8_t>());
   CheckLimit(shape.size(), kMaxDims, "dims");
-  for (int64_t& size : shape) {
-    size = in.Read<int64_t>();
-    TORCH_CHECK(size >= 0, "a dim has the size ", size);
-  }
+  for (int64_t& size : shape) size = in.Read<int64_t>();
+  StoredBytes(shape, at::kByte);
   return shape;
 }
 
-void WriteTensor(const Key& key, const at::Tensor& tensor, ByteWriter& out) {
-  const auto* dtype = std::ranges::find(kDtypes, tensor.scalar_type());
-  TORCH_CHECK(dtype != kDtypes.end() && tensor.layout() == at::kStrided,
-              "cannot encode ", key, ": it is a ", tensor.layout(),
-              " tensor of ", DtypeName(tensor.scalar_type()));
-  out.Write(static_cast<uint8_t>(dtype - kDtypes.begin()));
-  WriteShape(tensor.sizes(), out);
+void WriteElements(const at::Tensor& tensor, ByteWriter& out) {
   out.Align();
   if (tensor.numel() == 0) return;
-  at::from_blob(out.Extend(tensor.nbytes()), tensor.sizes(), *dtype)
+  at::from_blob(out.Extend(tensor.nbytes()), tensor.sizes(),
+                tensor.scalar_type())
       .copy_(tensor.detach());
 }
 
-at::Tensor ReadTensor(const Key& key, uint8_t code, ByteReader& in) {
-  TORCH_CHECK(code < kDtypes.size(), key, " has the unknown dtype code ",
-              int{code});
-  const at::ScalarType dtype = kDtypes[code];
-  const c10::DimVector shape = ReadShape(in);
-  uint64_t size = c10::elementSize(dtype);
-  for (const int64_t dim : shape) {
-    TORCH_CHECK(!c10::mul_overflows(size, static_cast<uint64_t>(dim), &size),
-                key, " has the impossible shape ", at::IntArrayRef(shape));
-  }
+at::Tensor ReadElements(at::IntArrayRef shape, at::ScalarType dtype,
+                        ByteReader& in) {
   in.Align();
-  const std::string_view bytes = in.ReadRaw(size);
-  TORCH_CHECK(
-      dtype != at::kBool ||
-          std::ranges::all_of(bytes, [](char c) { return c == 0 || c == 1; }),
-      key, " holds a bool that is neither 0 nor 1");
+  const std::string_view bytes = in.ReadRaw(StoredBytes(shape, dtype));
   at::Tensor tensor = at::empty(shape, dtype);
-  if (size > 0) std::memcpy(tensor.data_ptr(), bytes.data(), size);
+  std::ranges::copy(bytes, static_cast<char*>(tensor.data_ptr()));
+  CheckBools(tensor);
   return tensor;
 }
 
-void WriteLevel(const TensorDict& data, int level, ByteWriter& out) {
-  CheckLimit(level, kMaxLevels, "levels");
-  CheckLimit(data.entries().size(), kMaxEntries, "entries in a level");
-  WriteShape(data.batch_size(), out);
-  out.Write<uint8_t>(data.device().has_value() ? 1 : 0);
-  out.Write(static_cast<uint32_t>(data.entries().size()));
-  for (const auto& [name, value] : data.entries()) {
+void WriteNonTensor(const NonTensor& values, ByteWriter& out) {
+  const auto& [texts, picks] = values.coded();
+  WriteShape(values.shape(), out);
+  out.Write<uint64_t>(texts->size());
+  for (const std::string& text : *texts) out.WriteString(text);
+  if (texts->size() > 1) WriteElements(picks, out);
+}
+
+NonTensor ReadNonTensor(ByteReader& in) {
+  const c10::DimVector shape = ReadShape(in);
+  std::vector<std::string> texts;
+  for (auto count = in.Read<uint64_t>(); count > 0; --count)
+    texts.emplace_back(in.ReadString());
+  return texts.size() == 1
+             ? SpreadOver(NonTensor::FromJson(texts[0]), shape)
+             : FromTexts(texts, ReadElements(shape, at::kLong, in));
+}
+
+void WriteLevel(const TensorDict& data, size_t depth, ByteWriter& out) {
+  const Level& level = Level::Of(data);
+  const size_t count = level.entries.size() + level.members.size();
+  CheckLimit(depth, kMaxLevels, "levels");
+  CheckLimit(count, kMaxEntries, "entries in a level");
+  WriteShape(level.batch_size, out);
+  out.Write<uint8_t>((level.device ? kHasDevice : 0) |
+                     (level.names.empty() ? 0 : kHasNames) |
+                     (data.is_lazy() ? kIsLazy : 0));
+  for (const std::string& name : level.names) out.WriteString(name);
+  if (data.is_lazy()) out.Write(static_cast<uint8_t>(level.stack_dim));
+  out.Write(static_cast<uint32_t>(count));
+  for (const TensorDict& member : level.members)
+    WriteLevel(member, depth + 1, out);
+  for (const auto& [name, value] : level.entries) {
     out.WriteString(name);
     if (const at::Tensor* tensor = value.tensor()) {
-      WriteTensor(name, *tensor, out);
+      out.Write(StoredDtypeOf(name, *tensor));
+      WriteShape(tensor->sizes(), out);
+      WriteElements(*tensor, out);
+    } else if (value.non_tensor() != nullptr) {
+      out.Write(kNonTensorCode);
+      WriteNonTensor(*value.non_tensor(), out);
     } else {
       out.Write(kNestedCode);
-      WriteLevel(*value.nested(), level + 1, out);
+      WriteLevel(*value.nested(), depth + 1, out);
     }
   }
 }
 
-TensorDict ReadLevel(int level, ByteReader& in) {
-  CheckLimit(level, kMaxLevels, "levels");
+TensorDict ReadLevel(size_t depth, ByteReader& in);
+
+TensorDict::Value ReadValue(const Key& key, size_t depth, ByteReader& in) {
+  const auto code = in.Read<uint8_t>();
+  if (code == kNestedCode) return ReadLevel(depth + 1, in);
+  if (code == kNonTensorCode) return ReadNonTensor(in);
+  TORCH_CHECK(code < kStoredDtypes.size(), key, " has the unknown dtype code ",
+              int{code});
+  const c10::DimVector shape = ReadShape(in);
+  return ReadElements(shape, kStoredDtypes[code], in);
+}
+
+TensorDict ReadLevel(size_t depth, ByteReader& in) {
+  CheckLimit(depth, kMaxLevels, "levels");
   const c10::DimVector batch_size = ReadShape(in);
-  TensorDict data(batch_size, in.ReadBool()
-                                  ? std::optional<at::Device>(at::kCPU)
-                                  : std::nullopt);
+  const auto flags = in.Read<uint8_t>();
+  TORCH_CHECK(flags <= (kHasDevice | kHasNames | kIsLazy),
+              "a level has the unknown flags ", int{flags});
+  std::vector<std::string> names((flags & kHasNames) == 0 ? 0
+                                                          : batch_size.size());
+  for (std::string& name : names) name = in.ReadString();
+  const int64_t stack_dim = (flags & kIsLazy) == 0 ? 0 : in.Read<uint8_t>();
   const auto count = in.Read<uint32_t>();
   CheckLimit(count, kMaxEntries, "entries in a level");
-  for (uint32_t i = 0; i < count; ++i) {
+
+  TensorDict data(batch_size, (flags & kHasDevice) == 0
+                                  ? std::nullopt
+                                  : std::optional<at::Device>(at::kCPU));
+  if ((flags & kIsLazy) != 0) {
+    std::vector<TensorDict> members;
+    while (members.size() < count) members.push_back(ReadLevel(depth + 1, in));
+    data = LazyStack(std::move(members), stack_dim);
+    TORCH_CHECK(data.batch_size() == at::IntArrayRef(batch_size),
+                "a lazy stack's members do not make up its batch size ",
+                at::IntArrayRef(batch_size));
+  }
+  Level::Of(data).SetNames(std::move(names));
+  for (uint32_t i = 0; i < count && !data.is_lazy(); ++i) {
     const Key key = in.ReadString();
-    const auto code = in.Read<uint8_t>();
-    if (code == kNestedCode) {
-      data.Set(key, ReadLevel(level + 1, in));
-    } else {
-      data.Set(key, ReadTensor(key, code, in));
-    }
-    TORCH_CHECK(data.entries().size() == i + 1, "the key ", key,
-                " appears twice");
+    TORCH_CHECK(!data.Contains(key), "the key ", key, " appears twice");
+    Level::Of(data).Append({nullptr, key.names()}, ReadValue(key, depth, in));
   }
   return data;
 }
@@ -143,11 +174,8 @@ TensorDict Decode(ByteReader& in) {
 
 int64_t DataBytes(const TensorDict& data) {
   int64_t bytes = 0;
-  for (const auto& [name, value] : data.entries()) {
-    const at::Tensor* tensor = value.tensor();
-    bytes += tensor == nullptr ? DataBytes(*value.nested())
-                               : tensor->numel() * tensor->element_size();
-  }
+  for (const at::Tensor& tensor : StoredTensors(data))
+    bytes += tensor.numel() * tensor.element_size();
   return bytes;
 }
 

@@ -1,8 +1,7 @@
 // TensorDicts as bytes, for messages between processes. docs/protocol.md has
 // the format.
 //
-// Limits: 32 levels, 64 dims, and 16,384 entries in one level. Both directions
-// throw past them.
+// Both directions throw past the limits in stored_form.h.
 
 #ifndef TANDEM_TENSORDICT_CODEC_H_
 #define TANDEM_TENSORDICT_CODEC_H_

@@ -1,107 +1,121 @@
 #include "tandem/tensordict/indexing.h"
 
 #include <ATen/ExpandUtils.h>
-#include <ATen/ops/empty.h>
-#include <ATen/ops/full.h>
+#include <ATen/ops/scalar_tensor.h>
 
-#include <algorithm>
-#include <vector>
+#include <cstdint>
+#include <memory>
 
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/overwrite.h"
+#include "tandem/tensordict/selection.h"
+#include "tandem/tensordict/shape_ops.h"
+#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/views.h"
 
 namespace tandem {
 namespace {
 
 using at::indexing::TensorIndex;
+using internal::Selection;
 
-int64_t DimsTaken(const TensorIndex& item) {
-  if (item.is_tensor()) {
-    const at::ScalarType dtype = item.tensor().scalar_type();
-    return dtype == at::kBool || dtype == at::kByte ? item.tensor().dim() : 1;
-  }
-  return item.is_integer() || item.is_slice() ? 1 : 0;
+TensorDict Read(const TensorDict& data, const Selection& part) {
+  return internal::ChangeBatch(
+      data,
+      {.dims = data.batch_dims(),
+       .size = part.size(),
+       .function = [&](const at::Tensor& tensor) { return part.Read(tensor); },
+       .origins = part.origins()});
 }
 
-// Rewrites an index so that libtorch does with it, to any tensor of this batch
-// size, what NumPy would do to the batch dims.
-std::vector<TensorIndex> ForLeaves(at::ArrayRef<TensorIndex> index,
-                                   at::IntArrayRef batch_size) {
-  auto spare = static_cast<int64_t>(batch_size.size());
-  for (const TensorIndex& item : index) spare -= DimsTaken(item);
-  TORCH_CHECK_INDEX(spare >= 0, "too many indices for the batch size ",
-                    batch_size);
-  TORCH_CHECK_INDEX(
-      std::ranges::count_if(index, &TensorIndex::is_ellipsis) <= 1,
-      "an index can have only one ellipsis");
-  const bool has_array =
-      std::ranges::any_of(index, [](const TensorIndex& item) {
-        return item.is_tensor() && item.tensor().dim() > 0;
-      });
-
-  std::vector<TensorIndex> result;
-  for (const TensorIndex& item : index) {
-    if (item.is_ellipsis()) {
-      result.insert(result.end(), spare, at::indexing::Slice());
-    } else if (item.is_integer() && has_array) {
-      // Beside an array NumPy treats an integer as one too, which decides where
-      // the new dims go.
-      result.emplace_back(
-          at::full({1}, item.integer().expect_int(), at::kLong));
-    } else {
-      result.push_back(item);
-    }
-  }
-  // Without an item libtorch refuses the index; a final ellipsis changes
-  // nothing else.
-  result.emplace_back(at::indexing::Ellipsis);
-  return result;
-}
-
-// Indexes a stand-in that has one byte, which also checks the index against the
-// batch size.
-c10::DimVector IndexedSize(at::IntArrayRef batch_size,
-                           const std::vector<TensorIndex>& index) {
-  at::TensorOptions options = at::kByte;
-  for (const TensorIndex& item : index) {
-    if (item.is_tensor() && !item.tensor().is_cpu())
-      options = options.device(item.tensor().device());
-  }
-  return c10::DimVector(
-      at::empty({}, options).expand(batch_size).index(index).sizes());
+// What Read would give if every element of every tensor were `value`.
+TensorDict Filled(const TensorDict& data, const Selection& part,
+                  const at::Scalar& value) {
+  const auto fill = [&](const at::Tensor& tensor) {
+    return at::scalar_tensor(value, tensor.options()).expand(tensor.sizes());
+  };
+  return Read(data.Apply(fill), part);
 }
 
 }  // namespace
 
 TensorDict Index(const TensorDict& data, at::ArrayRef<TensorIndex> index) {
-  const std::vector<TensorIndex> items = ForLeaves(index, data.batch_size());
-  return data.Apply(
-      [&](const at::Tensor& tensor) { return tensor.index(items); },
-      IndexedSize(data.batch_size(), items));
+  const Selection part(data.batch_size(), index);
+  // So that the result is the member itself.
+  if (data.is_lazy() && data.stack_dim() == 0 && index.size() == 1 &&
+      index[0].is_integer()) {
+    return data.members()[internal::WrapDim(index[0].integer().expect_int(),
+                                            data.batch_size()[0])];
+  }
+  return Read(data, part);
 }
 
 void SetIndex(TensorDict& data, at::ArrayRef<TensorIndex> index,
               const TensorDict& source) {
-  const std::vector<TensorIndex> items = ForLeaves(index, data.batch_size());
-  const c10::DimVector part = IndexedSize(data.batch_size(), items);
-  TORCH_CHECK(at::is_expandable_to(source.batch_size(), part),
+  const auto part = std::make_shared<const Selection>(data.batch_size(), index);
+  TORCH_CHECK(at::is_expandable_to(source.batch_size(), part->size()),
               "cannot write the batch size ", source.batch_size(),
-              " into a part of batch size ", at::IntArrayRef(part));
+              " into a part of batch size ", part->size());
+  const TensorDict fitted = source.batch_size() == part->size()
+                                ? source
+                                : Expand(source, part->size());
+  internal::Overwrite().Into(data, part, fitted, /*create=*/true).Commit();
+}
 
-  std::vector<std::pair<at::Tensor, at::Tensor>> writes;
-  for (const auto& [key, from] : source.Leaves()) {
-    const at::Tensor to = data.Get(key);
-    const at::IntArrayRef own_dims = to.sizes().slice(data.batch_dims());
-    TORCH_CHECK(from.sizes().slice(source.batch_dims()) == own_dims,
-                "cannot write into ", key,
-                ": its shape after the batch dims is ", own_dims,
-                ", but the source's is ",
-                from.sizes().slice(source.batch_dims()));
-    // A source that is a view of the destination must be read before any of it
-    // is overwritten.
-    writes.emplace_back(to, from.to(to.options(), /*non_blocking=*/false,
-                                    /*copy=*/from.is_alias_of(to)));
+void SetIndex(TensorDict& data, at::ArrayRef<TensorIndex> index,
+              const at::Scalar& value) {
+  const auto part = std::make_shared<const Selection>(data.batch_size(), index);
+  internal::Overwrite()
+      .Into(data, part, Filled(data, *part, value), /*create=*/false)
+      .Commit();
+}
+
+void SetAt(TensorDict& data, const Key& key, at::ArrayRef<TensorIndex> index,
+           const TensorDict::Value& value) {
+  const auto part = std::make_shared<const Selection>(data.batch_size(), index);
+  TensorDict source = Filled(data.Select({key}), *part, 0);
+  if (const at::Tensor* tensor = value.tensor()) {
+    const at::Tensor model = source.Get(key);
+    TORCH_CHECK(at::is_expandable_to(tensor->sizes(), model.sizes()),
+                "cannot write the shape ", tensor->sizes(), " into a part of ",
+                key, " of shape ", model.sizes());
+    source.Set(key, tensor->expand(model.sizes()));
+  } else {
+    source = TensorDict(part->size()).Set(key, value);
   }
-  for (auto& [to, from] : writes) to.index_put_(items, from);
+  internal::Overwrite().Into(data, part, source, /*create=*/false).Commit();
+}
+
+TensorDict Gather(const TensorDict& data, int64_t dim,
+                  const at::Tensor& index) {
+  dim = internal::WrapDim(dim, data.batch_dims());
+  c10::DimVector size(data.batch_size());
+  c10::DimVector padded(index.sizes());
+  padded.resize(size.size(), 1);
+  size[dim] = padded[dim];
+  TORCH_CHECK(
+      index.scalar_type() == at::kLong && index.dim() <= data.batch_dims() &&
+          at::is_expandable_to(padded, size),
+      "gathering along dim ", dim, " of the batch size ", data.batch_size(),
+      " needs an int64 index that fits the other dims, not ", index.dtype(),
+      " ", index.sizes());
+  TORCH_CHECK_INDEX(index.ge(0)
+                        .logical_and(index.lt(data.batch_size()[dim]))
+                        .all()
+                        .item<bool>(),
+                    "an index is out of bounds for batch dim ", dim,
+                    " of size ", data.batch_size()[dim]);
+  return internal::ChangeBatch(
+      data, {.dims = data.batch_dims(),
+             .size = size,
+             .function =
+                 [&](const at::Tensor& tensor) {
+                   return tensor.gather(
+                       dim, internal::AlignedWith(index, tensor)
+                                .expand(internal::ReplacePrefix(
+                                    tensor.sizes(), size.size(), size)));
+                 },
+             .origins = internal::Ascending(data.batch_dims())});
 }
 
 }  // namespace tandem

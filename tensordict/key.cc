@@ -9,8 +9,22 @@
 
 namespace tandem {
 
-Key::Key(std::initializer_list<std::string_view> names)
+Key::Key(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) names_.emplace_back(name);
+  CheckNames();
+}
+
+Key::Key(std::string_view name) {
+  names_.emplace_back(name);
+  CheckNames();
+}
+
+Key::Key(std::span<const std::string> names)
     : names_(names.begin(), names.end()) {
+  CheckNames();
+}
+
+void Key::CheckNames() const {
   if (names_.empty() || std::ranges::any_of(names_, &std::string::empty)) {
     throw std::invalid_argument(
         "a key needs at least one name, and no empty one, but is " +
@@ -21,8 +35,7 @@ Key::Key(std::initializer_list<std::string_view> names)
 std::string Key::ToString() const { return absl::StrJoin(names_, "/"); }
 
 Key operator/(Key outer, const Key& inner) {
-  outer.names_.insert(outer.names_.end(), inner.names_.begin(),
-                      inner.names_.end());
+  outer.names_.append(inner.names_.begin(), inner.names_.end());
   return outer;
 }
 

@@ -1,13 +1,15 @@
 #ifndef TANDEM_TENSORDICT_KEY_H_
 #define TANDEM_TENSORDICT_KEY_H_
 
+#include <c10/util/SmallVector.h>
+
+#include <algorithm>
 #include <compare>
 #include <initializer_list>
 #include <iosfwd>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace tandem {
 
@@ -19,10 +21,12 @@ class Key {
   // These throw std::invalid_argument for an empty name or path.
   Key(std::initializer_list<std::string_view> names);
   // NOLINTBEGIN(*-explicit-constructor)
-  Key(std::string_view name) : Key({name}) {}
+  Key(std::string_view name);
   Key(const char* name) : Key(std::string_view(name)) {}
   Key(const std::string& name) : Key(std::string_view(name)) {}
   // NOLINTEND(*-explicit-constructor)
+
+  explicit Key(std::span<const std::string> names);
 
   // Outermost first.
   std::span<const std::string> names() const { return names_; }
@@ -33,10 +37,17 @@ class Key {
   // The path through `outer`, then `inner`.
   friend Key operator/(Key outer, const Key& inner);
 
-  friend auto operator<=>(const Key&, const Key&) = default;
+  friend bool operator==(const Key&, const Key&) = default;
+  friend std::strong_ordering operator<=>(const Key& a, const Key& b) {
+    return std::lexicographical_compare_three_way(
+        a.names_.begin(), a.names_.end(), b.names_.begin(), b.names_.end());
+  }
 
  private:
-  std::vector<std::string> names_;
+  void CheckNames() const;
+
+  // Most keys need no allocation.
+  c10::SmallVector<std::string, 2> names_;
 };
 
 // In double quotes.

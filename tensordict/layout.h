@@ -8,6 +8,7 @@
 #include <c10/util/ArrayRef.h>
 #include <c10/util/DimVector.h>
 
+#include <numeric>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,26 @@ inline bool IsOn(c10::Device actual, c10::Device wanted) {
   return actual.type() == wanted.type() &&
          (wanted.is_cpu() || !wanted.has_index() ||
           actual.index() == wanted.index());
+}
+
+inline c10::DimVector Without(c10::IntArrayRef size, int64_t dim) {
+  c10::DimVector rest(size);
+  rest.erase(rest.begin() + dim);
+  return rest;
+}
+
+// 0, 1, 2, ...
+inline c10::DimVector Ascending(int64_t count) {
+  c10::DimVector dims(count);
+  std::iota(dims.begin(), dims.end(), 0);
+  return dims;
+}
+
+// A dim among `dims` batch dims, where a negative one counts from the last.
+inline int64_t WrapDim(int64_t dim, int64_t dims) {
+  TORCH_CHECK_INDEX(dim >= -dims && dim < dims, "dim ", dim, " is not one of ",
+                    dims, " batch dims");
+  return dim < 0 ? dim + dims : dim;
 }
 
 // As Python spells it, such as "float32".

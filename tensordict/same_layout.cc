@@ -5,9 +5,10 @@
 namespace tandem::internal {
 namespace {
 
-const at::Tensor* FindTensor(const TensorDict& data, const Key& key) {
-  const TensorDict::Value* value = data.Find(key);
-  return value == nullptr ? nullptr : value->tensor();
+// Undefined if there is none.
+at::Tensor FindTensor(const TensorDict& data, const Key& key) {
+  const std::optional<TensorDict::Value> value = data.Find(key);
+  return value && value->tensor() != nullptr ? *value->tensor() : at::Tensor();
 }
 
 }  // namespace
@@ -18,16 +19,16 @@ void CheckSameLayout(const TensorDict& actual, const TensorDict& expected,
               ": the batch size is ", actual.batch_size(), ", not ",
               expected.batch_size());
   for (const auto& [key, wanted] : expected.Leaves()) {
-    const at::Tensor* found = FindTensor(actual, key);
-    TORCH_CHECK(found != nullptr, complaint, ": ", key, " is missing");
+    const at::Tensor found = FindTensor(actual, key);
+    TORCH_CHECK(found.defined(), complaint, ": ", key, " is missing");
     TORCH_CHECK(
-        found->sizes() == wanted.sizes() && found->dtype() == wanted.dtype(),
-        complaint, ": ", key, " is ", DtypeName(found->scalar_type()), " ",
-        found->sizes(), ", not ", DtypeName(wanted.scalar_type()), " ",
+        found.sizes() == wanted.sizes() && found.dtype() == wanted.dtype(),
+        complaint, ": ", key, " is ", DtypeName(found.scalar_type()), " ",
+        found.sizes(), ", not ", DtypeName(wanted.scalar_type()), " ",
         wanted.sizes());
   }
   for (const auto& [key, tensor] : actual.Leaves()) {
-    TORCH_CHECK(FindTensor(expected, key) != nullptr, complaint, ": ", key,
+    TORCH_CHECK(FindTensor(expected, key).defined(), complaint, ": ", key,
                 " is not expected");
   }
 }

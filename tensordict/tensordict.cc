@@ -1,191 +1,160 @@
 #include "tandem/tensordict/tensordict.h"
 
+#include <ATen/EmptyTensor.h>
+#include <ATen/ops/stack.h>
+
 #include <algorithm>
-#include <ostream>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/edit.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/level.h"
+#include "tandem/tensordict/overwrite.h"
+#include "tandem/tensordict/plain_tensor.h"
+#include "tandem/tensordict/traverse.h"
 
 namespace tandem {
 namespace {
 
-using internal::IsOn;
-using internal::StartsWith;
-using Names = std::span<const std::string>;
+using internal::Level;
+using internal::Names;
+using internal::Path;
+using Value = TensorDict::Value;
 
-// A key that is put together only if a message needs it.
-struct Path {
-  const Path* outer;
-  Names names;
-};
-
-std::string Joined(const Path& path) {
-  return (path.outer == nullptr ? "" : Joined(*path.outer) + "/") +
-         absl::StrJoin(path.names, "/");
+bool Has(const TensorDict& data, Names names) {
+  if (data.is_lazy())
+    return std::ranges::all_of(data.members(), [&](const TensorDict& member) {
+      return Has(member, names);
+    });
+  const Value* value = Level::Of(data).Find(names.front());
+  return value != nullptr &&
+         (names.size() == 1 || (value->nested() != nullptr &&
+                                Has(*value->nested(), names.subspan(1))));
 }
 
-std::ostream& operator<<(std::ostream& out, const Path& path) {
-  return out << internal::Quoted(Joined(path));
+// The entry where it is stored. Null if there is none, or if a lazy stack is in
+// the way.
+const Value* FindStored(const TensorDict& data, Names names) {
+  const Value* value = Level::Of(data).Find(names.front());
+  if (value == nullptr || names.size() == 1) return value;
+  return value->nested() == nullptr
+             ? nullptr
+             : FindStored(*value->nested(), names.subspan(1));
 }
 
-at::Tensor MovedTo(const at::Tensor& tensor, at::Device device) {
-  return IsOn(tensor.device(), device) ? tensor : tensor.to(device);
+// Requires Has(data, rest).
+Value Gathered(const TensorDict& data, const Key& key, Names rest) {
+  if (!data.is_lazy()) {
+    const Value& value = *Level::Of(data).Find(rest.front());
+    return rest.size() == 1 ? value
+                            : Gathered(*value.nested(), key, rest.subspan(1));
+  }
+  std::vector<Value> parts;
+  for (const TensorDict& member : data.members()) {
+    parts.push_back(Gathered(member, key, rest));
+    const Value& first = parts.front();
+    const Value& last = parts.back();
+    TORCH_CHECK(
+        internal::SameKind(last, first) && last.shape() == first.shape(),
+        "cannot read ", key, " from a lazy stack as a whole: it is ",
+        internal::KindOf(first), " of shape ", first.shape(),
+        " in member 0, but ", internal::KindOf(last), " of shape ",
+        last.shape(), " in member ", parts.size() - 1);
+  }
+  const int64_t dim = data.stack_dim();
+  if (parts.front().tensor() != nullptr)
+    return at::stack(internal::Each(parts, &Value::tensor), dim);
+  if (parts.front().nested() != nullptr)
+    return internal::Restack(data, internal::Each(parts, &Value::nested), dim);
+  return internal::Combine(
+      internal::Each(parts, &Value::non_tensor),
+      [dim](at::TensorList picks) { return at::stack(picks, dim); });
 }
 
-std::string ListKeys(const TensorDict& data) {
-  std::vector<std::string> keys;
-  for (const auto& [key, tensor] : data.Leaves())
-    keys.push_back(internal::Quoted(key.ToString()));
-  return keys.empty() ? "there are no tensors"
-                      : "there are " + absl::StrJoin(keys, ", ");
-}
-
-const TensorDict::Value& Require(const TensorDict& data, const Key& key) {
-  const TensorDict::Value* value = data.Find(key);
-  TORCH_CHECK(value != nullptr, "no entry ", key, "; ", ListKeys(data));
-  return *value;
-}
-
-void Print(std::ostream& out, const TensorDict& data,
-           const std::string& indent) {
-  out << "TensorDict(batch_size=" << data.batch_size()
-      << ", device=" << internal::DeviceName(data.device()) << ") {";
-  for (const auto& [name, value] : data.entries()) {
-    out << '\n' << indent << "  " << internal::Printable(name) << ": ";
-    if (const at::Tensor* tensor = value.tensor()) {
-      out << internal::DtypeName(tensor->scalar_type()) << ' '
-          << tensor->sizes() << " on " << tensor->device();
+void ListKeys(const TensorDict& data, const Path* outer,
+              std::vector<std::string>& keys) {
+  constexpr size_t kMaxListed = 50;
+  const TensorDict* model = &data;
+  while (model->is_lazy()) model = &model->members().front();
+  for (const auto& [name, value] : Level::Of(*model).entries) {
+    const Path path = Path::Of(outer, name);
+    if (keys.size() == kMaxListed) keys.emplace_back("and more");
+    if (keys.size() > kMaxListed || !data.Contains(name)) continue;
+    if (value.nested() == nullptr || data.is_lazy()) {
+      keys.push_back(c10::str(path));
     } else {
-      Print(out, *value.nested(), indent + "  ");
+      ListKeys(*value.nested(), &path, keys);
     }
   }
-  out << (data.entries().empty() ? "" : "\n" + indent) << '}';
+}
+
+[[noreturn]] void RefuseMissing(const TensorDict& data, const Key& key) {
+  std::vector<std::string> keys;
+  ListKeys(data, nullptr, keys);
+  TORCH_CHECK(false, "no entry ", key, data.is_lazy() ? " in every member" : "",
+              "; there are ",
+              keys.empty() ? "no tensors" : absl::StrJoin(keys, ", "));
+}
+
+template <typename T>
+T GetAs(const TensorDict& data, const Key& key, const T* (Value::*as)() const,
+        const char* wanted) {
+  const Value* stored = FindStored(data, key.names());
+  if (stored != nullptr && (stored->*as)() != nullptr) return *(stored->*as)();
+  const std::optional<Value> value = data.Find(key);
+  if (!value) RefuseMissing(data, key);
+  const char* getter =
+      value->nested() != nullptr ? "GetNested" : "GetNonTensor";
+  TORCH_CHECK(((*value).*as)() != nullptr, key, " is ",
+              internal::KindOf(*value), ", not ", wanted, "; use ",
+              value->tensor() != nullptr ? "Get" : getter);
+  return *((*value).*as)();
+}
+
+TensorDict Selected(const TensorDict& data, const std::vector<Names>& keys) {
+  if (data.is_lazy()) {
+    return internal::MapMembers(data, data.stack_dim(),
+                                [&](const TensorDict& member, int64_t) {
+                                  return Selected(member, keys);
+                                });
+  }
+  TensorDict result = Level::EmptyLike(data);
+  for (const Names key : keys) {
+    const std::string& name = key.front();
+    if (!Has(data, key) || Level::Of(result).Find(name) != nullptr) continue;
+    Value value = *Level::Of(data).Find(name);
+    if (value.nested() != nullptr) {
+      std::vector<Names> inner;
+      for (const Names other : keys) {
+        if (other.front() == name) inner.push_back(other.subspan(1));
+      }
+      value = std::ranges::any_of(inner, &Names::empty)
+                  ? value.nested()->ShallowCopy()
+                  : Selected(*value.nested(), inner);
+    }
+    Level::Of(result).entries.push_back({name, std::move(value)});
+  }
+  return result;
 }
 
 }  // namespace
 
-struct TensorDict::Level {
-  // A checked change that can no longer fail.
-  struct Write {
-    Level* level;
-    std::string name;
-    Value value;
-  };
-
-  // Levels are small, so a scan beats hashing the name.
-  Value* Find(std::string_view name) {
-    const auto found = std::ranges::find(entries, name, &Entry::name);
-    return found == entries.end() ? nullptr : &found->value;
-  }
-
-  // The level that holds the last of `names`, or null.
-  Level* Holder(Names names) {
-    if (names.size() == 1) return this;
-    const Value* inner = Find(names.front());
-    if (inner == nullptr || inner->nested() == nullptr) return nullptr;
-    return inner->nested()->level_->Holder(names.subspan(1));
-  }
-
-  void Put(const std::string& name, Value value) {
-    if (Value* earlier = Find(name)) {
-      *earlier = std::move(value);
-    } else {
-      entries.push_back({name, std::move(value)});
-    }
-  }
-
-  bool Reaches(const Level* other) const {
-    return this == other ||
-           std::ranges::any_of(entries, [&](const Entry& entry) {
-             return entry.value.nested() != nullptr &&
-                    entry.value.nested()->level_->Reaches(other);
-           });
-  }
-
-  // Checks that `value` may be an entry here, and returns it on this level's
-  // device.
-  Value Admit(const Path& path, const Value& value) const {
-    if (const at::Tensor* tensor = value.tensor()) {
-      TORCH_CHECK(tensor->defined(), "cannot set ", path,
-                  ": the tensor is undefined");
-      TORCH_CHECK(StartsWith(tensor->sizes(), batch_size), "cannot set ", path,
-                  ": its shape ", tensor->sizes(),
-                  " does not start with the batch size ",
-                  at::IntArrayRef(batch_size));
-      return device ? MovedTo(*tensor, *device) : *tensor;
-    }
-    const TensorDict& nested = *value.nested();
-    TORCH_CHECK(!nested.level_->Reaches(this), "cannot set ", path,
-                ": a container cannot contain itself");
-    TORCH_CHECK(StartsWith(nested.batch_size(), batch_size), "cannot set ",
-                path, ": its batch size ", nested.batch_size(),
-                " does not start with the batch size ",
-                at::IntArrayRef(batch_size));
-    return device && nested.device() != device ? nested.To(*device) : nested;
-  }
-
-  // Sets the part of `key` from name `depth` on. New levels are attached once
-  // they are complete.
-  void Set(Names key, size_t depth, const Value& value) {
-    const Path path{.outer = nullptr, .names = key};
-    const std::string& name = key[depth];
-    if (depth + 1 == key.size()) {
-      Put(name, Admit(path, value));
-    } else if (const Value* inner = Find(name)) {
-      TORCH_CHECK(inner->nested() != nullptr, "cannot set ", path, ": ",
-                  Key(name), " is a tensor");
-      inner->nested()->level_->Set(key, depth + 1, value);
-    } else {
-      const TensorDict fresh(batch_size, device);
-      fresh.level_->Set(key, depth + 1, value);
-      Put(name, Admit(path, fresh));
-    }
-  }
-
-  void PlanUpdate(const Path* outer, const Level& source,
-                  std::vector<Write>& writes) {
-    for (const auto& [name, value] : source.entries) {
-      const Path path{.outer = outer, .names = {&name, 1}};
-      const Value* own = Find(name);
-      if (value.nested() == nullptr) {
-        writes.push_back({this, name, Admit(path, value)});
-      } else if (own == nullptr || own->nested() == nullptr) {
-        writes.push_back(
-            {this, name, Admit(path, value.nested()->ShallowCopy())});
-      } else {
-        own->nested()->level_->PlanUpdate(&path, *value.nested()->level_,
-                                          writes);
-      }
-    }
-  }
-
-  // The first `dims` batch dims become `prefix`; with `new_device`, every level
-  // gets that device.
-  TensorDict Map(const Path* outer, LeafFunction function, size_t dims,
-                 at::IntArrayRef prefix,
-                 std::optional<at::Device> new_device) const {
-    TensorDict result(internal::ReplacePrefix(batch_size, dims, prefix),
-                      new_device ? new_device : device);
-    Level& out = *result.level_;
-    out.entries.reserve(entries.size());
-    for (const auto& [name, value] : entries) {
-      const Path path{.outer = outer, .names = {&name, 1}};
-      if (const at::Tensor* tensor = value.tensor()) {
-        out.entries.push_back({name, out.Admit(path, function(*tensor))});
-      } else {
-        out.entries.push_back(
-            {name, value.nested()->level_->Map(&path, function, dims, prefix,
-                                               new_device)});
-      }
-    }
-    return result;
-  }
-
-  c10::DimVector batch_size;
-  std::optional<at::Device> device;
-  std::vector<Entry> entries;
-};
+at::IntArrayRef Value::shape() const {
+  if (tensor() != nullptr) return tensor()->sizes();
+  return nested() != nullptr ? nested()->batch_size() : non_tensor()->shape();
+}
 
 TensorDict::TensorDict() : level_(std::make_shared<Level>()) {}
 
@@ -207,96 +176,133 @@ TensorDict::TensorDict(std::initializer_list<std::pair<Key, Value>> entries,
 }
 
 at::IntArrayRef TensorDict::batch_size() const { return level_->batch_size; }
-
 std::optional<at::Device> TensorDict::device() const { return level_->device; }
+std::span<const TensorDict> TensorDict::members() const {
+  return level_->members;
+}
+bool TensorDict::locked() const { return level_->locked; }
 
-std::span<const TensorDict::Entry> TensorDict::entries() const {
-  return level_->entries;
+std::vector<std::string> TensorDict::names() const {
+  return level_->names.empty() ? std::vector<std::string>(batch_dims())
+                               : level_->names;
+}
+
+int64_t TensorDict::Dim(std::string_view name) const {
+  const auto found = std::ranges::find(level_->names, name);
+  TORCH_CHECK(!name.empty() && found != level_->names.end(),
+              "no batch dim has the name ", internal::Quoted(name),
+              "; the names are [", absl::StrJoin(names(), ", "), "]");
+  return found - level_->names.begin();
+}
+
+int64_t TensorDict::stack_dim() const {
+  TORCH_CHECK(is_lazy(), "only a lazy stack has a stack dim");
+  return level_->stack_dim;
+}
+
+std::vector<std::string> TensorDict::Keys() const {
+  std::vector<std::string> keys;
+  if (is_lazy()) {
+    keys = members().front().Keys();
+    std::erase_if(keys,
+                  [this](const std::string& key) { return !Contains(key); });
+  }
+  for (const Entry& entry : level_->entries) keys.push_back(entry.name);
+  return keys;
+}
+
+std::vector<TensorDict::Entry> TensorDict::Entries() const {
+  if (!is_lazy()) return level_->entries;
+  for (const TensorDict& member : members()) {
+    for (const std::string& name : internal::KeysOfAnyMember(member)) {
+      TORCH_CHECK(
+          Contains(name),
+          "cannot read a lazy stack as a whole: only some members have ",
+          Key(name));
+    }
+  }
+  std::vector<Entry> entries;
+  for (const std::string& name : Keys())
+    entries.push_back({name, Gathered(*this, name, {&name, 1})});
+  return entries;
 }
 
 std::vector<TensorDict::Leaf> TensorDict::Leaves() const {
   std::vector<Leaf> leaves;
-  for (const auto& [name, value] : entries()) {
-    if (const at::Tensor* tensor = value.tensor()) {
-      leaves.emplace_back(name, *tensor);
-      continue;
-    }
-    for (auto& [key, tensor] : value.nested()->Leaves()) {
+  for (const auto& [name, value] : Entries()) {
+    if (value.tensor() != nullptr) leaves.emplace_back(name, *value.tensor());
+    if (value.nested() == nullptr) continue;
+    for (auto& [key, tensor] : value.nested()->Leaves())
       leaves.emplace_back(Key(name) / key, std::move(tensor));
-    }
   }
   return leaves;
 }
 
-const TensorDict::Value* TensorDict::Find(const Key& key) const {
-  Level* holder = level_->Holder(key.names());
-  return holder == nullptr ? nullptr : holder->Find(key.names().back());
+bool TensorDict::Contains(const Key& key) const {
+  return Has(*this, key.names());
+}
+
+std::optional<Value> TensorDict::Find(const Key& key) const {
+  if (!Contains(key)) return std::nullopt;
+  return Gathered(*this, key, key.names());
 }
 
 at::Tensor TensorDict::Get(const Key& key) const {
-  const at::Tensor* tensor = Require(*this, key).tensor();
-  TORCH_CHECK(tensor != nullptr, key,
-              " is a nested container, not a tensor; use GetNested");
-  return *tensor;
+  return GetAs(*this, key, &Value::tensor, "a tensor");
 }
-
+at::Tensor TensorDict::Get(const Key& key, const at::Tensor& fallback) const {
+  return Contains(key) ? Get(key) : fallback;
+}
 TensorDict TensorDict::GetNested(const Key& key) const {
-  const TensorDict* nested = Require(*this, key).nested();
-  TORCH_CHECK(nested != nullptr, key,
-              " is a tensor, not a nested container; use Get");
-  return *nested;
+  return GetAs(*this, key, &Value::nested, "a nested container");
+}
+NonTensor TensorDict::GetNonTensor(const Key& key) const {
+  return GetAs(*this, key, &Value::non_tensor, "a non-tensor");
 }
 
 TensorDict& TensorDict::Set(const Key& key, const Value& value) {
-  level_->Set(key.names(), 0, value);
+  internal::Edit().Set(*this, key, value).Commit();
   return *this;
 }
 
 TensorDict& TensorDict::Update(const TensorDict& source) {
-  std::vector<Level::Write> writes;
-  level_->PlanUpdate(nullptr, *source.level_, writes);
-  for (Level::Write& write : writes)
-    write.level->Put(write.name, std::move(write.value));
+  internal::Edit().Update(*this, source).Commit();
   return *this;
 }
 
+TensorDict& TensorDict::SetInPlace(const Key& key, const Value& value) {
+  return UpdateInPlace(TensorDict().Set(key, value));
+}
+
 TensorDict& TensorDict::UpdateInPlace(const TensorDict& source) {
-  std::vector<std::pair<at::Tensor, at::Tensor>> copies;
-  for (auto& [key, from] : source.Leaves()) {
-    at::Tensor to = Get(key);
-    TORCH_CHECK(to.sizes() == from.sizes(), "cannot copy into ", key,
-                ": its shape is ", to.sizes(), ", but the source's is ",
-                from.sizes());
-    if (!to.is_same(from)) copies.emplace_back(std::move(to), std::move(from));
-  }
-  for (const auto& [to, from] : copies) to.copy_(from);
+  internal::Overwrite().Whole(*this, source).Commit();
   return *this;
 }
 
 bool TensorDict::Erase(const Key& key) {
-  Level* holder = level_->Holder(key.names());
-  return holder != nullptr &&
-         std::erase_if(holder->entries, [&](const Entry& entry) {
-           return entry.name == key.names().back();
-         }) > 0;
+  return internal::Edit().Erase(*this, key).Commit();
 }
 
-TensorDict TensorDict::Select(const std::vector<Key>& keys) const {
-  TensorDict result(batch_size(), device());
+TensorDict& TensorDict::Lock() {
+  level_->Lock();
+  return *this;
+}
+
+TensorDict& TensorDict::Unlock() {
+  TORCH_CHECK(level_->locked_holders == 0,
+              "cannot unlock a container that is inside a locked one");
+  level_->Unlock();
+  return *this;
+}
+
+TensorDict TensorDict::Select(const std::vector<Key>& keys, bool strict) const {
+  std::vector<Names> paths;
+  paths.reserve(keys.size());
   for (const Key& key : keys) {
-    const Value& value = Require(*this, key);
-    Level* from = level_.get();
-    Level* to = result.level_.get();
-    for (const std::string& name : key.names().first(key.names().size() - 1)) {
-      from = from->Find(name)->nested()->level_.get();
-      if (to->Find(name) == nullptr)
-        to->Put(name, TensorDict(from->batch_size, from->device));
-      to = to->Find(name)->nested()->level_.get();
-    }
-    to->Put(key.names().back(),
-            value.nested() == nullptr ? value : value.nested()->ShallowCopy());
+    if (strict && !Contains(key)) RefuseMissing(*this, key);
+    paths.push_back(key.names());
   }
-  return result;
+  return Selected(*this, paths);
 }
 
 TensorDict TensorDict::ShallowCopy() const {
@@ -304,27 +310,43 @@ TensorDict TensorDict::ShallowCopy() const {
 }
 
 TensorDict TensorDict::Clone() const {
-  return Apply([](const at::Tensor& tensor) { return tensor.clone(); });
+  const bool plain = internal::DispatchIsPlain();
+  return Apply([plain](const at::Tensor& tensor) {
+    if (!plain || !internal::SuitsMemcpy(tensor)) return tensor.clone();
+    at::Tensor copy =
+        at::detail::empty_cpu(tensor.sizes(), tensor.scalar_type());
+    std::memcpy(copy.mutable_data_ptr(), tensor.const_data_ptr(),
+                tensor.nbytes());
+    return copy;
+  });
 }
 
-TensorDict TensorDict::To(at::Device device) const {
-  return level_->Map(
-      nullptr, [](const at::Tensor& tensor) { return tensor; }, 0, {}, device);
+TensorDict TensorDict::To(at::Device device, bool non_blocking) const {
+  return internal::MapTensors(
+      *this,
+      [&](const at::Tensor& tensor) {
+        return internal::IsOn(tensor.device(), device)
+                   ? tensor
+                   : tensor.to(tensor.options().device(device),
+                               non_blocking && !device.is_cpu());
+      },
+      device);
+}
+
+TensorDict TensorDict::To(at::ScalarType dtype) const {
+  return Apply([dtype](const at::Tensor& tensor) { return tensor.to(dtype); });
 }
 
 TensorDict TensorDict::Apply(LeafFunction function) const {
-  return level_->Map(nullptr, function, 0, {}, std::nullopt);
+  return internal::MapTensors(*this, function);
 }
 
 TensorDict TensorDict::Apply(LeafFunction function,
                              at::IntArrayRef batch_size) const {
-  return level_->Map(nullptr, function, level_->batch_size.size(), batch_size,
-                     std::nullopt);
-}
-
-std::ostream& operator<<(std::ostream& out, const TensorDict& data) {
-  Print(out, data, "");
-  return out;
+  return internal::ChangeBatch(*this, {.dims = batch_dims(),
+                                       .size = batch_size,
+                                       .function = function,
+                                       .only_moves = false});
 }
 
 }  // namespace tandem

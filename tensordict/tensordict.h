@@ -4,29 +4,39 @@
 #include <ATen/core/Tensor.h>
 #include <c10/util/FunctionRef.h>
 
+#include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "tandem/tensordict/key.h"
+#include "tandem/tensordict/non_tensor.h"
 
 namespace tandem {
+namespace internal {
+struct Level;
+}  // namespace internal
 
 // Tensors under nested keys, all of whose shapes start with one batch size. A
 // container with a device moves whatever is put in it there; one without leaves
 // each tensor where it is.
 //
+// A container may also be a lazy stack (see LazyStack), which holds other
+// containers instead of entries. It has the keys that all of them have. Reading
+// one stacks a copy, and writing one goes to each member.
+//
 // This is a handle, like at::Tensor: copies refer to the same container. Misuse
 // throws c10::Error, and a call that throws changes nothing. Many threads may
 // read, if none writes.
 //
-// indexing.h and shape_ops.h hold the operations on batch dims.
+// Most operations are free functions; docs/tensordict.md lists their headers.
 class TensorDict {
  public:
   class Value;
@@ -52,21 +62,33 @@ class TensorDict {
   }
   std::optional<at::Device> device() const;
 
-  // This level's entries in the order they were added. Valid until the next
-  // change.
-  std::span<const Entry> entries() const;
+  // One for each batch dim, and empty for a dim without a name. See WithNames.
+  std::vector<std::string> names() const;
 
-  // Every tensor, however deep, with its full key.
+  // The batch dim with this name.
+  int64_t Dim(std::string_view name) const;
+
+  // A lazy stack's members lie along stack_dim. Any other container has none.
+  bool is_lazy() const { return !members().empty(); }
+  std::span<const TensorDict> members() const;
+  int64_t stack_dim() const;
+
+  // This level's keys and entries, in the order they were added. A lazy stack
+  // throws for Entries if its members differ in keys or shapes.
+  std::vector<std::string> Keys() const;
+  std::vector<Entry> Entries() const;
+
+  // Every tensor among the Entries, however deep, with its full key.
   std::vector<Leaf> Leaves() const;
 
-  bool Contains(const Key& key) const { return Find(key) != nullptr; }
-
-  // Null if there is no such entry. Valid until the next change.
-  const Value* Find(const Key& key) const;
+  bool Contains(const Key& key) const;
+  std::optional<Value> Find(const Key& key) const;
 
   at::Tensor Get(const Key& key) const;
+  at::Tensor Get(const Key& key, const at::Tensor& fallback) const;
   at::Tensor operator[](const Key& key) const { return Get(key); }
   TensorDict GetNested(const Key& key) const;
+  NonTensor GetNonTensor(const Key& key) const;
 
   // Adds or replaces an entry, making the levels that lead to it. Nothing is
   // copied unless it has to change device. A nested container may have more
@@ -76,16 +98,25 @@ class TensorDict {
   // Sets every entry of `source`, merging the nested containers that both have.
   TensorDict& Update(const TensorDict& source);
 
-  // Copies every tensor of `source` into the tensor that has its key here, and
-  // must have its shape.
+  // These copy into the tensors that are here, which must have the same shapes.
+  TensorDict& SetInPlace(const Key& key, const Value& value);
   TensorDict& UpdateInPlace(const TensorDict& source);
 
   // Returns whether there was such an entry.
   bool Erase(const Key& key);
 
-  // A new container that shares the tensors under `keys`, all of which must be
-  // present.
-  [[nodiscard]] TensorDict Select(const std::vector<Key>& keys) const;
+  // While a container is locked, no entry can be set or erased in it or in
+  // those inside it, but their values can still be written in place. One that a
+  // locked container holds cannot be unlocked. New containers made from a
+  // locked one are not locked.
+  bool locked() const;
+  TensorDict& Lock();
+  TensorDict& Unlock();
+
+  // A new container that shares the entries under `keys`. If `strict`, all must
+  // be present.
+  [[nodiscard]] TensorDict Select(const std::vector<Key>& keys,
+                                  bool strict = true) const;
 
   // New containers at every level, sharing the tensors.
   [[nodiscard]] TensorDict ShallowCopy() const;
@@ -93,36 +124,49 @@ class TensorDict {
   // Shares nothing.
   [[nodiscard]] TensorDict Clone() const;
 
-  // A new container with this device. The copy is complete when the call
-  // returns.
-  [[nodiscard]] TensorDict To(at::Device device) const;
+  // A new container with this device. A copy to the CPU is complete when the
+  // call returns, whatever `non_blocking` says.
+  [[nodiscard]] TensorDict To(at::Device device,
+                              bool non_blocking = false) const;
 
-  // A new container of what `function` makes of each tensor. If it changes the
-  // batch dims, `batch_size` says into what.
+  // A new container with every tensor cast, flags and indices too.
+  [[nodiscard]] TensorDict To(at::ScalarType dtype) const;
+
+  // A new container of what `function` makes of each tensor, without those for
+  // which it returns an undefined one. In a lazy stack it gets each member's
+  // tensors.
   [[nodiscard]] TensorDict Apply(LeafFunction function) const;
+
+  // For a function that turns the batch dims into `batch_size`. Names are
+  // dropped, and non-tensor entries must be uniform.
   [[nodiscard]] TensorDict Apply(LeafFunction function,
                                  at::IntArrayRef batch_size) const;
 
  private:
-  struct Level;
+  friend struct internal::Level;
 
-  std::shared_ptr<Level> level_;
+  std::shared_ptr<internal::Level> level_;
 };
 
-// What a key leads to: a tensor or a nested container.
+// What a key leads to.
 class TensorDict::Value {
  public:
   // NOLINTBEGIN(*-explicit-constructor)
   Value(at::Tensor tensor) : held_(std::move(tensor)) {}
   Value(TensorDict nested) : held_(std::move(nested)) {}
+  Value(NonTensor values) : held_(std::move(values)) {}
   // NOLINTEND(*-explicit-constructor)
 
   // Each is null if the value is of another kind.
   const at::Tensor* tensor() const { return std::get_if<at::Tensor>(&held_); }
   const TensorDict* nested() const { return std::get_if<TensorDict>(&held_); }
+  const NonTensor* non_tensor() const { return std::get_if<NonTensor>(&held_); }
+
+  // For a nested container, its batch size.
+  at::IntArrayRef shape() const;
 
  private:
-  std::variant<at::Tensor, TensorDict> held_;
+  std::variant<at::Tensor, TensorDict, NonTensor> held_;
 };
 
 struct TensorDict::Entry {
@@ -130,7 +174,13 @@ struct TensorDict::Entry {
   Value value;
 };
 
-// Shows keys, shapes, dtypes and devices, but no values.
+// Stacks containers of one batch size without copying them. They may differ in
+// keys and in their tensors' shapes, and they stay live: a change to one shows
+// in the stack, and the other way round. The stack has a device if all have the
+// same.
+TensorDict LazyStack(std::vector<TensorDict> members, int64_t dim = 0);
+
+// Shows keys, shapes, dtypes and devices, but no tensor's values.
 std::ostream& operator<<(std::ostream& out, const TensorDict& data);
 
 }  // namespace tandem

@@ -116,6 +116,7 @@ tandem_library(
         "//kernels:switch",
         "//modules:global_generator",
         "//modules:weights",
+        "//tensordict:files",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -127,5 +128,26 @@ tandem_library(
         "//tensordict:container",
         "//third_party/abseil",
         "//third_party/openssl",
+    ],
+)
+
+tandem_library(
+    name = "record_rollout",
+    deps = [
+        ":config_file",
+        ":run_folder",
+        "//base:args",
+        "//base:memory",
+        "//base:status",
+        "//base:text",
+        "//distributed:shard_runner",
+        "//envs:collector",
+        "//modules:model",
+        "//modules:weights",
+        "//tensordict:codec",
+        "//tensordict:files",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+        "//third_party/libtorch",
     ],
 )

@@ -154,9 +154,9 @@ class Flattener {
   size_t bytes_ = 0;
 };
 
-// YAML forbids them, and yaml-cpp then complains of something else, or reads
-// another structure.
-void RefuseTabIndents(const std::string& path, const std::string& text) {
+// YAML takes neither tabs nor non-breaking spaces for indentation, and yaml-cpp
+// then complains of something else, or reads another structure.
+void RefuseOddSpaces(const std::string& path, const std::string& text) {
   // Between braces, as in JSON, indentation means nothing.
   if (absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"))
           .starts_with('{')) {
@@ -170,6 +170,11 @@ void RefuseTabIndents(const std::string& path, const std::string& text) {
     if (absl::StrContains(line.substr(0, line.size() - content.size()), '\t')) {
       Fail(absl::StrCat(path, ":", number),
            "this line is indented with a tab, and YAML allows only spaces");
+    }
+    const std::string_view after_key = content.substr(content.find(':') + 1);
+    if (content.starts_with("\u00A0") || after_key.starts_with("\u00A0")) {
+      Fail(absl::StrCat(path, ":", number),
+           "this line has a non-breaking space where YAML needs a plain one");
     }
   }
 }
@@ -198,8 +203,16 @@ absl::StatusOr<Args> LoadConfig(const std::string& path,
   return Catching([&]() -> absl::StatusOr<Args> {
     Args args;
     const std::string text = ReadFile(path);
-    RefuseTabIndents(path, text);
+    RefuseOddSpaces(path, text);
     Flattener(path, args).Add(text, "");
+    for (const std::string& assignment : overrides) Override(assignment, args);
+    return args;
+  });
+}
+
+absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides) {
+  return Catching([&]() -> absl::StatusOr<Args> {
+    Args args;
     for (const std::string& assignment : overrides) Override(assignment, args);
     return args;
   });

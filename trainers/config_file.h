@@ -18,6 +18,9 @@ namespace tandem::internal {
 absl::StatusOr<Args> LoadConfig(const std::string& path,
                                 std::span<const std::string> overrides);
 
+// The overrides alone.
+absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides);
+
 // YAML from which LoadConfig gets the same entries.
 std::string ToYaml(std::span<const Args::Entry> entries);
 

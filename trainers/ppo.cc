@@ -87,7 +87,7 @@ class Ppo final : public Algorithm {
         adam_.ZeroGrad();
         terms["loss"].backward();
         metrics["grad_norm"] += adam_.Step(learning_rate);
-        for (const auto& [name, term] : terms.entries())
+        for (const auto& [name, term] : terms.Entries())
           metrics[name] += term.tensor()->item<double>();
       }
     }

@@ -26,6 +26,7 @@ constexpr const char* kConfig = "config.yaml";
 constexpr const char* kMetrics = "metrics.jsonl";
 constexpr const char* kEvents = "events.jsonl";
 constexpr const char* kSummary = "summary.json";
+constexpr const char* kWeights = "weights";
 constexpr const char* kCheckpoints = "checkpoints";
 
 absl::Status FileError(std::string_view doing, const fs::path& path,
@@ -69,7 +70,8 @@ absl::Status Claim(const fs::path& folder, std::string_view config_yaml) {
     return absl::InvalidArgumentError(
         FileError("make the run folder", folder, error.message()).message());
   }
-  for (const char* name : {kMetrics, kEvents, kSummary, kCheckpoints}) {
+  for (const char* name :
+       {kMetrics, kEvents, kSummary, kWeights, kCheckpoints}) {
     if (fs::exists(fs::symlink_status(folder / name, error)))
       return absl::AlreadyExistsError((folder / name).string());
   }
@@ -125,6 +127,9 @@ absl::Status RunFolder::WriteSummary(const Record& record) {
   return error ? FileError("write", path_ / kSummary, error.message())
                : absl::OkStatus();
 }
+
+fs::path ConfigOfRun(const fs::path& folder) { return folder / kConfig; }
+fs::path WeightsOfRun(const fs::path& folder) { return folder / kWeights; }
 
 absl::StatusOr<std::string> ListeningAddress(const fs::path& folder) {
   std::error_code ignored;

@@ -47,6 +47,10 @@ class RunFolder {
   std::filesystem::path path_;
 };
 
+// Where the run in `folder` has its resolved config, and its final weights.
+std::filesystem::path ConfigOfRun(const std::filesystem::path& folder);
+std::filesystem::path WeightsOfRun(const std::filesystem::path& folder);
+
 // The HOST:PORT on which the run in `folder` listens. NotFound if it has not
 // said yet, and FailedPrecondition if it has ended.
 absl::StatusOr<std::string> ListeningAddress(

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -31,6 +32,8 @@ class RunLog {
   };
 
   RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings);
+
+  const std::filesystem::path& folder() const { return folder_->path(); }
 
   // If the event cannot be written, the next of the other calls fails.
   void OnEvent(const Event& event);

@@ -20,6 +20,7 @@
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/weights.h"
+#include "tandem/tensordict/files.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config_file.h"
 #include "tandem/trainers/run_log.h"
@@ -90,12 +91,15 @@ class Learner {
   absl::Status Run() {
     TANDEM_RETURN_IF_ERROR(Learn());
     collector_->Stop();
-    const Evaluation evaluation =
-        Evaluate(*MakeShardEnv(job()), model_.policy, settings_.evaluation,
-                 StreamOf(job().seed, Stream::kEvaluation));
+
     TensorDict weights = TensorDict().Set("policy", Weights(*model_.policy));
     if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
-    return log_->OnFinish(evaluation, WeightsSha256(weights));
+    TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(log_->folder())));
+    const std::string digest = WeightsSha256(weights);
+    return log_->OnFinish(
+        Evaluate(*MakeShardEnv(job()), model_.policy, settings_.evaluation,
+                 StreamOf(job().seed, Stream::kEvaluation)),
+        digest);
   }
 
   void LogFailure(const absl::Status& status) {

@@ -54,3 +54,20 @@ tandem_test(
         "//third_party/nlohmann_json",
     ],
 )
+
+tandem_test(
+    name = "data_commands_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//envs",
+        "//envs:collector",
+        "//envs:registry",
+        "//tensordict:files",
+        "//tensordict:value_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/nlohmann_json",
+        "//trainers:weights_digest",
+    ],
+)

@@ -15,7 +15,7 @@ tandem_library(
         "//modules:model",
         "//modules:weights",
         "//tensordict:container",
-        "//tensordict:shape_ops",
+        "//tensordict:join",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",
         "//third_party/abseil",

@@ -13,7 +13,7 @@
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
-#include "tandem/tensordict/shape_ops.h"
+#include "tandem/tensordict/join.h"
 
 namespace tandem::test {
 

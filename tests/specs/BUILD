@@ -22,3 +22,44 @@ tandem_test(
         "//third_party/libtorch",
     ],
 )
+
+tandem_test(
+    name = "spec_properties_test",
+    size = "medium",
+    deps = [
+        "//specs:composite",
+        "//specs:spec_json",
+        "//tensordict:indexing",
+        "//tensordict:join",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:property",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//tests/tensordict:generators",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "discrete_test",
+    deps = [
+        "//specs:composite",
+        "//specs:spec",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
+    name = "stacked_test",
+    deps = [
+        "//specs:composite",
+        "//specs:spec_json",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/abseil",
+    ],
+)

@@ -103,7 +103,8 @@ TEST(Spec, RefusesNonsense) {
   EXPECT_ERROR("NaN", Bounded(kNan, 0, {1}));
   EXPECT_ERROR("does not fit uint8", Bounded(0, 256, {1}, at::kByte));
   EXPECT_ERROR("at least one category", Categorical(0));
-  EXPECT_ERROR("dtype float32", Categorical(2, {}, at::kFloat));
+  EXPECT_ERROR("bfloat16 cannot tell 1000 categories apart",
+               Categorical(1000, {}, at::kBFloat16));
   EXPECT_ERROR("cannot project the shape [3]",
                Unbounded({2}).Project(at::zeros({3})));
 }

@@ -96,3 +96,11 @@ tandem_library(
         "//third_party/googletest",
     ],
 )
+
+tandem_library(
+    name = "property",
+    deps = [
+        "//third_party/googletest",
+        "//third_party/rapidcheck",
+    ],
+)

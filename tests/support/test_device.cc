@@ -14,7 +14,10 @@
 #include <c10/core/impl/alloc_cpu.h>
 #include <torch/library.h>
 
+#include <atomic>
+#include <mutex>
 #include <optional>
+#include <set>
 
 namespace tandem::test {
 namespace {
@@ -23,6 +26,7 @@ constexpr c10::DeviceType kType = c10::DeviceType::PrivateUse1;
 constexpr c10::DeviceIndex kDevices = 2;
 
 thread_local c10::DeviceIndex current_index = 0;
+std::atomic<int64_t> transfers = 0;
 
 // Work is synchronous, so streams and events have nothing to do.
 class Guard final : public c10::impl::NoOpDeviceGuardImpl<kType> {
@@ -62,10 +66,50 @@ class Memory final : public c10::Allocator {
   }
 };
 
+// Ordinary memory that remembers having been asked for as pinned.
+class PinnedMemory final : public c10::Allocator {
+ public:
+  static PinnedMemory& Get() {
+    static auto* const memory = new PinnedMemory;
+    return *memory;
+  }
+
+  c10::DataPtr allocate(size_t size) override {
+    void* bytes = c10::alloc_cpu(size);
+    const std::scoped_lock lock(mutex_);
+    blocks_.insert(bytes);
+    return {bytes, bytes, Free, at::kCPU};
+  }
+  void copy_data(void* to, const void* from, size_t size) const override {
+    default_copy_data(to, from, size);
+  }
+
+  bool Has(const void* bytes) {
+    const std::scoped_lock lock(mutex_);
+    return blocks_.contains(bytes);
+  }
+
+ private:
+  static void Free(void* bytes) {
+    const std::scoped_lock lock(Get().mutex_);
+    Get().blocks_.erase(bytes);
+    c10::free_cpu(bytes);
+  }
+
+  std::mutex mutex_;
+  std::set<const void*> blocks_;  // Guarded by mutex_.
+};
+
 class Hooks final : public at::PrivateUse1HooksInterface {
  public:
   bool isBuilt() const override { return true; }
   bool isAvailable() const override { return true; }
+  c10::Allocator* getPinnedMemoryAllocator() const override {
+    return &PinnedMemory::Get();
+  }
+  bool isPinnedPtr(const void* bytes) const override {
+    return PinnedMemory::Get().Has(bytes);
+  }
   bool hasPrimaryContext(c10::DeviceIndex /*index*/) const override {
     return true;
   }
@@ -101,6 +145,7 @@ at::Tensor AsHost(const at::Tensor& tensor) {
 
 at::Tensor Copy(const at::Tensor& from, const at::Tensor& to,
                 bool /*non_blocking*/) {
+  if (from.device() != to.device()) ++transfers;
   AsHost(to).copy_(AsHost(from));
   return to;
 }
@@ -168,6 +213,8 @@ TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
 }
 
 }  // namespace
+
+int64_t Transfers() { return transfers; }
 
 c10::Device TestDevice(int index) {
   return {kType, static_cast<c10::DeviceIndex>(index)};

@@ -10,6 +10,9 @@ namespace tandem::test {
 // tensors from different devices throws, as on CUDA.
 c10::Device TestDevice(int index);
 
+// How many copies between devices this process has made.
+int64_t Transfers();
+
 }  // namespace tandem::test
 
 #endif  // TANDEM_TESTS_SUPPORT_TEST_DEVICE_H_

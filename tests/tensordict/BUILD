@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "tandem_test")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
 
 tandem_test(
     name = "codec_test",
@@ -27,7 +27,9 @@ tandem_test(
     name = "shape_ops_test",
     deps = [
         "//tensordict:indexing",
+        "//tensordict:join",
         "//tensordict:shape_ops",
+        "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
@@ -38,6 +40,122 @@ tandem_test(
     name = "tensordict_test",
     deps = [
         "//tensordict:container",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "shape_properties_test",
+    size = "medium",
+    deps = [
+        ":generators",
+        "//tensordict:indexing",
+        "//tensordict:join",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//tensordict:value_ops",
+        "//tests/support:property",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "round_trip_test",
+    size = "medium",
+    deps = [
+        ":generators",
+        "//tensordict:codec",
+        "//tensordict:consolidate",
+        "//tensordict:files",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:property",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "generators",
+    testonly = True,
+    deps = [
+        "//base:rng",
+        "//tensordict:container",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//tensordict:stored_form",
+        "//tests/support:property",
+        "//tests/support:tensors",
+        "//third_party/googletest",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "key_ops_test",
+    deps = [
+        "//tensordict:key_ops",
+        "//tensordict:value_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
+    name = "lazy_stack_test",
+    deps = [
+        "//tensordict:arithmetic",
+        "//tensordict:indexing",
+        "//tensordict:join",
+        "//tensordict:key_ops",
+        "//tensordict:reductions",
+        "//tensordict:shape_ops",
+        "//tensordict:value_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
+    name = "loading_test",
+    deps = [
+        "//base:bytes",
+        "//base:memory",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "saving_test",
+    deps = [
+        "//base:replacement",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tensordict:shape_ops",
+        "//tensordict:value_ops",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "value_ops_test",
+    deps = [
+        "//tensordict:arithmetic",
+        "//tensordict:consolidate",
+        "//tensordict:reductions",
+        "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",

@@ -103,6 +103,49 @@ TEST(SetIndex, BroadcastsAndCopesWithOverlap) {
   EXPECT_TRUE(Equal(data["x"], Floats({2, 2, 1, 2})));
 }
 
+TEST(Index, SlicesStepBackwardsToo) {
+  TensorDict data({{"x", Counting({5})}}, {5});
+  EXPECT_TRUE(
+      Equal(Index(data, {Slice(None, None, -2)})["x"], Floats({4, 2, 0})));
+  SetIndex(data, {Slice(3, 0, -1)},
+           TensorDict({{"x", Floats({7, 8, 9})}}, {3}));
+  EXPECT_TRUE(Equal(data["x"], Floats({0, 9, 8, 7, 4})));
+}
+
+TEST(SetIndex, AddsAMissingEntryAsZerosUnlessLocked) {
+  TensorDict data({3});
+  const TensorDict row({{{"n", "x"}, Floats({1, 2})}, {"tag", NonTensor("b")}},
+                       {});
+  EXPECT_ERROR("locked", SetIndex(data.Lock(), {1}, row));
+  SetIndex(data.Unlock(), {1}, row);
+  EXPECT_TRUE(Equal(data[{"n", "x"}].flatten(), Floats({0, 0, 1, 2, 0, 0})));
+  EXPECT_EQ(Index(data, {0}).GetNonTensor("tag").AsJson(), "null");
+  EXPECT_EQ(Index(data, {1}).GetNonTensor("tag").AsString(), "b");
+}
+
+TEST(SetIndex, TakesANumberOrOneEntry) {
+  TensorDict data = Grid();
+  SetIndex(data, {Longs({0, 2}), 1}, -1);
+  EXPECT_TRUE(Equal(data["flat"].select(1, 1), Floats({-1, 5, -1})));
+  SetAt(data, {"inner", "wide"}, {Slice(), 0}, Floats({7, 8}));
+  EXPECT_TRUE(Equal(data[{"inner", "wide"}].select(1, 0).flatten(),
+                    Floats({7, 8, 7, 8, 7, 8})));
+  EXPECT_ERROR("cannot write the shape [3]",
+               SetAt(data, "flat", {0}, Floats({1, 2, 3})));
+  EXPECT_ERROR(R"(no entry "absent")", SetAt(data, "absent", {0}, Floats({1})));
+}
+
+TEST(SetIndex, ChecksAllThatLibtorchWouldRefuseBeforeItWrites) {
+  for (const at::Tensor& unwritable :
+       {Counting({1}).expand({3}), Counting({3}).requires_grad_()}) {
+    TensorDict data({{"first", Counting({3})}, {"second", unwritable}}, {3});
+    EXPECT_ERROR(R"(cannot write into "second")", SetIndex(data, {Slice()}, 9));
+    EXPECT_ERROR("index 3 is out of bounds",
+                 SetIndex(data, {Longs({0, 3})}, 9));
+    EXPECT_TRUE(Equal(data["first"], Counting({3})));
+  }
+}
+
 TEST(SetIndex, AFailureWritesNothing) {
   TensorDict data = Grid();
   const TensorDict source(

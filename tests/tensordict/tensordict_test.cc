@@ -128,6 +128,56 @@ TEST(TensorDict, KeepsTheIndexOfACpuDevice) {
             at::Device("cpu:1"));
 }
 
+TEST(TensorDict, ListsKeysInTheOrderTheyWereAdded) {
+  TensorDict data = Sample().Set("0", Counting({3}));
+  data.Set("a", Counting({3}));
+  EXPECT_THAT(data.Keys(), testing::ElementsAre("a", "next", "0"));
+  EXPECT_EQ(data.Leaves()[1].first, Key({"next", "reward"}));
+}
+
+TEST(TensorDict, MissingKeysCanBeTolerated) {
+  EXPECT_FALSE(Sample().Get({"a", "b"}, {}).defined());
+  EXPECT_TRUE(Sample().Get("a", {}).defined());
+  EXPECT_THAT(
+      Sample().Select({"b", "a", {"next", "c"}}, /*strict=*/false).Keys(),
+      testing::ElementsAre("a"));
+}
+
+TEST(TensorDict, InPlaceWritesReadTheirSourcesFirst) {
+  TensorDict data({{"a", at::zeros({2})}, {"b", Counting({2})}}, {2});
+  const at::Tensor a = data["a"];
+  data.UpdateInPlace(TensorDict({{"b", data["a"]}, {"a", data["b"]}}, {2}));
+  EXPECT_TRUE(Equal(a, Counting({2})));
+  EXPECT_TRUE(Equal(data["b"], at::zeros({2})));
+  data.SetInPlace("a", test::Longs({5, 6}));
+  EXPECT_TRUE(Equal(a, test::Floats({5, 6})));
+  EXPECT_ERROR("no entry of that name", data.SetInPlace("c", a));
+}
+
+TEST(TensorDict, ALockFreezesKeysAtEveryLevelButNotValues) {
+  TensorDict data = Sample().Lock();
+  TensorDict next = data.GetNested("next");
+  EXPECT_ERROR("locked", data.Set("a", Counting({3})));
+  EXPECT_ERROR("locked", data.Erase("a"));
+  EXPECT_ERROR("locked", next.Update(Sample()));
+  EXPECT_ERROR("inside a locked one", next.Unlock());
+  data.UpdateInPlace(Sample());
+  EXPECT_FALSE(data.ShallowCopy().GetNested("next").locked());
+  data.Unlock();
+  EXPECT_TRUE(next.Erase("reward"));
+}
+
+TEST(TensorDict, ALevelStaysLockedWhileAnyHolderIs) {
+  TensorDict shared;
+  TensorDict first = TensorDict().Set("in", shared).Lock();
+  {
+    const TensorDict second = TensorDict().Set("in", shared).Lock();
+    first.Unlock();
+    EXPECT_TRUE(shared.locked());
+  }
+  EXPECT_FALSE(shared.Unlock().locked());
+}
+
 TEST(TensorDict, PrintsItsLayout) {
   EXPECT_EQ(c10::str(Sample().To(at::kCPU)),
             R"(TensorDict(batch_size=[3], device=cpu) {

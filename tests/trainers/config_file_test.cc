@@ -91,6 +91,10 @@ TEST(ConfigFile, MistakesAreNamedWithTheirLine) {
                       R"(my.yaml:3: "a.b" is given twice)"));
   EXPECT_TRUE(Refused(Load("a: 1\n---\nb: 2\n"),
                       "my.yaml:3: a config is one YAML document"));
+  for (const char* text : {"a: 1\nb:\u00A02\n", "a:\n\u00A0b: 2\n"}) {
+    EXPECT_TRUE(
+        Refused(Load(text), "my.yaml:2: this line has a non-breaking space"));
+  }
   EXPECT_TRUE(Refused(Load("a: [[1]]\n"), "may hold only plain values"));
   EXPECT_TRUE(Refused(Load("a: 1", {"seed"}),
                       R"(command line: expected key=value, not "seed")"));

@@ -25,7 +25,7 @@ using test::ReadFile;
 
 TEST(RunFolder, NeverTouchesAnyFileOfAnotherRun) {
   for (const char* name : {"config.yaml", "metrics.jsonl", "events.jsonl",
-                           "summary.json", "checkpoints"}) {
+                           "summary.json", "weights", "checkpoints"}) {
     const fs::path out = NewFolder();
     test::WriteFile(out / name, "precious");
     EXPECT_TRUE(Failed(RunFolder::Create(out, "label", "new"),

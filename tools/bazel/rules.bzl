@@ -52,6 +52,8 @@ def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
         # Optimising GoogleTest's macros takes longer than running them.
         copts = _COPTS + ["-O0"],
         size = size,
+        # Every run of a property test tries the same cases.
+        env = {"RC_PARAMS": "seed=1 max_success=300"},
         deps = deps + ["//tests/support:main", "//third_party/googletest"],
         **kwargs
     )

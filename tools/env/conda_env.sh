@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Creates the conda-forge environments that tools/env/NAME.txt describe. Meant to be sourced.
+# A line "pip:REQUIREMENT" there is installed by pip, without its dependencies.
 
 TANDEM_ENV_SPECS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 readonly MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0
@@ -85,7 +86,7 @@ find_installer() {
 # once it is marked complete; whatever an interrupted run left is removed.
 # ensure_env NAME GIB_NEEDED
 ensure_env() (
-  local cache packages prefix installer
+  local cache packages prefix installer package from_conda=() from_pip=()
   cache=$(cache_folder) || exit
   mapfile -t packages < <(awk '{ sub(/\r$/, "") } NF && $1 !~ /^#/ { print $1 }' "$TANDEM_ENV_SPECS/$1.txt")
   prefix=$cache/envs/$1-$(printf '%s\n' "${packages[@]}" | sha256sum | cut -c1-12)
@@ -101,12 +102,19 @@ ensure_env() (
     rm -rf "$prefix"
     check_disk "$cache" "$2"
     installer=$(find_installer "$cache") || exit
+    for package in "${packages[@]}"; do
+      if [[ $package == pip:* ]]; then from_pip+=("${package#pip:}"); else from_conda+=("$package"); fi
+    done
     say "creating the $1 environment in $prefix (once; it takes a few minutes)"
     # Packages are unpacked beside the environments, on the disk that was checked, and linked.
     CONDA_PKGS_DIRS=$cache/packages MAMBA_ROOT_PREFIX=$cache/mamba \
       "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "${packages[@]}" >&2 </dev/null ||
+      "${from_conda[@]}" >&2 </dev/null ||
       die "$installer could not create the $1 environment. Run the command again to retry."
+    if ((${#from_pip[@]} > 0)); then
+      "$prefix/bin/python" -m pip install --quiet --no-deps "${from_pip[@]}" >&2 </dev/null ||
+        die "pip could not complete the $1 environment. Run the command again to retry."
+    fi
     touch "$prefix/.complete" || exit
   fi
   echo "$prefix"

@@ -1,6 +1,9 @@
 """Turns Bazel's compile actions into a compile_commands.json that needs no build."""
 
+import hashlib
 import json
+import os
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 
 _TAKE_A_PATH = {"-MF", "-o", "-iquote", "-isystem"}
 _ONLY_FOR_GCC = ("-MD", "-fno-canonical-system-headers", "-frandom-seed=")
+_OWN_INCLUDE = re.compile(rb'^\s*#\s*include\s+"tandem/([^"]+)"', re.MULTILINE)
+_OUTPUT_BASE = re.compile(r"/\S*/(?=external/|tandem_include$)")
+_BYTES_PER_JOB = 1536 << 20
 
 
 class Command(TypedDict):
@@ -22,7 +28,7 @@ def _output(*command: str | Path) -> str:
     return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def _bazel(command: str, *arguments: str) -> str:
+def bazel(command: str, *arguments: str) -> str:
     quiet = ("--noshow_progress", "--ui_event_filters=-info")
     return _output(ROOT / "bazelw", command, *quiet, *arguments)
 
@@ -39,11 +45,18 @@ def _for_clang(arguments: list[str], output_base: Path) -> Iterator[str]:
             yield word
 
 
-def write() -> list[Command]:
-    """Writes the file, and returns what it holds."""
-    query = _bazel("aquery", "--output=jsonproto", "mnemonic(CppCompile, //...)")
-    actions = [action["arguments"] for action in json.loads(query)["actions"]]
-    output_base = Path(_bazel("info", "output_base").strip())
+def actions(mnemonic: str, targets: str) -> list[list[str]]:
+    """The command lines of one kind of action."""
+    query = bazel("aquery", "--output=jsonproto", "--include_param_files", f"mnemonic({mnemonic}, {targets})")
+    return [
+        [*action["arguments"], *(w for file in action.get("paramFiles", []) for w in file["arguments"])]
+        for action in json.loads(query)["actions"]
+    ]
+
+
+def commands_for(targets: str) -> list[Command]:
+    compiles = actions("CppCompile", targets)
+    output_base = Path(bazel("info", "output_base").strip())
 
     # Stands in for the links that Bazel makes to give headers the prefix "tandem/".
     link = output_base / "tandem_include" / "tandem"
@@ -51,7 +64,7 @@ def write() -> list[Command]:
     link.unlink(missing_ok=True)
     link.symlink_to(ROOT)
 
-    gcc = actions[0][0]
+    gcc = compiles[0][0]
     common = [
         "clang++",
         f"--target={_output(gcc, '-dumpmachine').strip()}",
@@ -60,14 +73,50 @@ def write() -> list[Command]:
         f"-I{link.parent}",
         "-iquote.",
     ]
-    commands = [
+    return [
         Command(
             directory=str(ROOT),
             file=arguments[arguments.index("-c") + 1],
             arguments=[*common, *_for_clang(arguments[1:], output_base)],
         )
-        for arguments in actions
+        for arguments in compiles
     ]
+
+
+def _sources(file: Path) -> set[Path]:
+    """The file, and every header of ours that it reaches."""
+    found, waiting = {file}, [file]
+    while waiting:
+        names = _OWN_INCLUDE.findall(waiting.pop().read_bytes())
+        new = {path for name in names if (path := ROOT / name.decode()).exists()} - found
+        found |= new
+        waiting += new
+    return found
+
+
+def fingerprint(command: Command) -> str:
+    """A hash of all that compiling or linting the file depends on, the same in every checkout."""
+    file = ROOT / command["file"]
+    folders = [folder for folder in file.parents if folder.is_relative_to(ROOT)]
+    # The package lists stand for the tools and for the libraries' headers.
+    inputs = {*_sources(file), *ROOT.glob("tools/env/*.txt")}
+    inputs.update(config for folder in folders for config in folder.glob(".clang-tidy"))
+    parts = [_OUTPUT_BASE.sub("", word).encode() for word in command["arguments"]]
+    for path in sorted(inputs):
+        parts += [bytes(path.relative_to(ROOT)), path.read_bytes()]
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+
+
+def parallel_jobs() -> int:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(len(os.sched_getaffinity(0)), memory // _BYTES_PER_JOB))
+
+
+def write() -> list[Command]:
+    """Writes the file, and returns what it holds."""
+    # Analysing the other targets would create the Python environments.
+    labels = bazel("query", 'kind("cc_.*", //...)').split()
+    commands = commands_for(f"set({' '.join(labels)})")
     (ROOT / "compile_commands.json").write_text(json.dumps(commands, indent=1) + "\n")
     return commands
 

@@ -1,0 +1,151 @@
+#include "tandem/tensordict/arithmetic.h"
+
+#include <ATen/ScalarOps.h>
+#include <ATen/core/grad_mode.h>
+
+#include <array>
+#include <optional>
+#include <variant>
+
+#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/views.h"
+#include "tandem/tensordict/zip.h"
+
+namespace tandem {
+namespace {
+
+using internal::Operand;
+using internal::Operation;
+using internal::Zipped;
+using Value = TensorDict::Value;
+
+at::Tensor OnTensors(Operation operation, const at::Tensor& a,
+                     const at::Tensor& b) {
+  switch (operation) {
+    case Operation::kAdd:
+      return a.add(b);
+    case Operation::kSubtract:
+      return a.sub(b);
+    case Operation::kMultiply:
+      return a.mul(b);
+    case Operation::kDivide:
+      return a.div(b);
+    case Operation::kEqual:
+      return a.eq(b);
+    case Operation::kNotEqual:
+      return a.ne(b);
+    case Operation::kLess:
+      return a.lt(b);
+    case Operation::kLessOrEqual:
+      return a.le(b);
+    case Operation::kGreater:
+      return a.gt(b);
+    case Operation::kGreaterOrEqual:
+      return a.ge(b);
+    case Operation::kAnd:
+      return a.bitwise_and(b);
+    case Operation::kOr:
+      return a.bitwise_or(b);
+  }
+  TORCH_CHECK(false, "unknown operation");
+}
+
+// Says which entry libtorch complains of.
+at::Tensor OnEntry(Operation operation, const internal::Path& path,
+                   const at::Tensor& a, const at::Tensor& b) {
+  try {
+    return OnTensors(operation, a, b);
+  } catch (const c10::Error& error) {
+    TORCH_CHECK(false, "cannot calculate with ", path, ": ", error.msg());
+  }
+}
+
+TensorDict OnContainers(Operation operation, const TensorDict& a,
+                        const TensorDict& b) {
+  return internal::Zip(std::array{a, b}, [&](const Zipped& entry) -> Value {
+    const Value& x = entry.values[0];
+    const Value& y = entry.values[1];
+    if (x.tensor() != nullptr)
+      return OnEntry(operation, entry.path, *x.tensor(), *y.tensor());
+    if (operation != Operation::kEqual && operation != Operation::kNotEqual)
+      return x;
+    return internal::EqualElements(*x.non_tensor(), *y.non_tensor())
+        .eq(operation == Operation::kEqual);
+  });
+}
+
+TensorDict& InPlace(Operation operation, TensorDict& data,
+                    const Operand& other) {
+  // Autograd may keep the operand, which is about to be overwritten.
+  const TensorDict before = data.Apply([](const at::Tensor& tensor) {
+    return at::GradMode::is_enabled() ? tensor.clone() : tensor;
+  });
+  const TensorDict result = internal::Calculate(operation, before, other);
+  internal::Zip(std::array{data, result}, [](const Zipped& entry) {
+    if (const at::Tensor* own = entry.values[0].tensor()) {
+      const at::ScalarType dtype = entry.values[1].tensor()->scalar_type();
+      TORCH_CHECK(at::canCast(dtype, own->scalar_type()), "cannot write a ",
+                  internal::DtypeName(dtype), " result into ", entry.path,
+                  ", which is ", internal::DtypeName(own->scalar_type()));
+    }
+    return std::nullopt;
+  });
+  return data.UpdateInPlace(result);
+}
+
+}  // namespace
+
+TensorDict internal::Calculate(Operation operation, const Operand& a,
+                               const Operand& b) {
+  const auto* first = std::get_if<TensorDict>(&a.held);
+  const auto* second = std::get_if<TensorDict>(&b.held);
+  if (first != nullptr && second != nullptr)
+    return OnContainers(operation, *first, *second);
+
+  const TensorDict& data =
+      first != nullptr ? *first : std::get<TensorDict>(b.held);
+  const auto& other = (first != nullptr ? b : a).held;
+  const auto* tensor = std::get_if<at::Tensor>(&other);
+  // One without dims leaves the dtypes as they are, as it does among tensors.
+  const at::Tensor single =
+      tensor == nullptr
+          ? at::native::wrapped_scalar_tensor(std::get<at::Scalar>(other))
+          : *tensor;
+  const at::Tensor side =
+      single.dim() == 0 ? at::Tensor() : OverBatch(single, data.batch_size());
+  return Zip(
+      {&data, 1},
+      [&](const Zipped& entry) -> Value {
+        const at::Tensor* own = entry.values[0].tensor();
+        if (own == nullptr) return entry.values[0];
+        const at::Tensor operand =
+            side.defined() ? AlignedWith(entry.side, *own) : single;
+        return first != nullptr ? OnEntry(operation, entry.path, *own, operand)
+                                : OnEntry(operation, entry.path, operand, *own);
+      },
+      side);
+}
+
+TensorDict operator-(const TensorDict& data) {
+  return data.Apply([](const at::Tensor& tensor) { return tensor.neg(); });
+}
+
+TensorDict operator~(const TensorDict& data) {
+  return data.Apply(
+      [](const at::Tensor& tensor) { return tensor.bitwise_not(); });
+}
+
+TensorDict& operator+=(TensorDict& data, const Operand& other) {
+  return InPlace(Operation::kAdd, data, other);
+}
+TensorDict& operator-=(TensorDict& data, const Operand& other) {
+  return InPlace(Operation::kSubtract, data, other);
+}
+TensorDict& operator*=(TensorDict& data, const Operand& other) {
+  return InPlace(Operation::kMultiply, data, other);
+}
+TensorDict& operator/=(TensorDict& data, const Operand& other) {
+  return InPlace(Operation::kDivide, data, other);
+}
+
+}  // namespace tandem

@@ -1,0 +1,48 @@
+// TensorDicts on disk, in the formats of Python's tensordict. docs/files.md has
+// the layouts and the limits. Nothing here throws, and an error names the file
+// or the key.
+
+#ifndef TANDEM_TENSORDICT_FILES_H_
+#define TANDEM_TENSORDICT_FILES_H_
+
+#include <cstdint>
+#include <filesystem>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+// Writes a folder that `TensorDict.load_memmap` reads, or a single file for
+// `TensorDict.from_consolidated`. An older save there is replaced as a whole,
+// and stays whole if this fails or is killed. A folder that holds anything else
+// is refused.
+absl::Status Save(const TensorDict& data, const std::filesystem::path& folder);
+absl::Status SaveConsolidated(const TensorDict& data,
+                              const std::filesystem::path& file);
+
+// Reads either format into the CPU's memory.
+absl::StatusOr<TensorDict> Load(const std::filesystem::path& path);
+
+enum class MapMode : uint8_t {
+  kPrivate,  // Writing into a tensor leaves the files as they are.
+  kShared,   // It changes them, and other processes see it. The container is
+             // locked.
+};
+
+// As Load, but at once whatever the size: the tensors are mapped, and a page is
+// read when it is first used. They outlive a later Save to that path. A file
+// that is cut short under them ends the process with SIGBUS.
+absl::StatusOr<TensorDict> LoadMapped(const std::filesystem::path& path,
+                                      MapMode mode = MapMode::kPrivate);
+
+// Saves a folder of zeros with the keys, shapes and dtypes of `layout`, and
+// maps it as kShared, to be filled by SetIndex. An expanded layout takes no
+// memory, so the folder may be larger than that.
+absl::StatusOr<TensorDict> CreateMapped(const TensorDict& layout,
+                                        const std::filesystem::path& folder);
+
+}  // namespace tandem
+
+#endif  // TANDEM_TENSORDICT_FILES_H_

@@ -1,0 +1,33 @@
+// Operations on the keys of a TensorDict. None copies a tensor.
+
+#ifndef TANDEM_TENSORDICT_KEY_OPS_H_
+#define TANDEM_TENSORDICT_KEY_OPS_H_
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+// A new container without `keys`, which need not be present.
+TensorDict Exclude(const TensorDict& data, const std::vector<Key>& keys);
+
+// Erases an entry and returns it, or nothing if there is none.
+std::optional<TensorDict::Value> Pop(TensorDict& data, const Key& key);
+
+// Moves an entry, replacing any that is under `to`.
+void Rename(TensorDict& data, const Key& from, const Key& to);
+
+// New containers in which {"next", "reward"} is "next.reward", and the other
+// way round. They throw if two entries would get one key, or a tensor's key
+// would have to be a container's. Flattening drops empty containers.
+TensorDict FlattenKeys(const TensorDict& data,
+                       std::string_view separator = ".");
+TensorDict UnflattenKeys(const TensorDict& data,
+                         std::string_view separator = ".");
+
+}  // namespace tandem
+
+#endif  // TANDEM_TENSORDICT_KEY_OPS_H_

@@ -1,0 +1,36 @@
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+
+package(default_testonly = True)
+
+# tools/fuzz builds this again with clang, and with libFuzzer's `main`.
+tandem_library(
+    name = "libfuzzer_entry",
+    hdrs = [],
+    deps = [
+        ":targets",
+        "//tests/support:files",
+    ],
+)
+
+tandem_test(
+    name = "mutation_test",
+    size = "medium",
+    deps = [
+        ":targets",
+        "//base:rng",
+    ],
+)
+
+tandem_library(
+    name = "targets",
+    deps = [
+        "//specs:composite",
+        "//specs:spec_json",
+        "//tensordict:codec",
+        "//tensordict:files",
+        "//tensordict:shape_ops",
+        "//tests/support:files",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)

@@ -1,0 +1,48 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
+load("//tools/bazel:rules.bzl", "tandem_binary")
+
+package(default_testonly = True)
+
+tandem_binary(
+    name = "bridge",
+    srcs = ["bridge.cc"],
+    deps = [
+        "//base:status",
+        "//tensordict:arithmetic",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tensordict:join",
+        "//tensordict:key_ops",
+        "//tensordict:layout",
+        "//tensordict:reductions",
+        "//tensordict:shape_ops",
+        "//tensordict:stored_form",
+        "//tensordict:value_ops",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+[
+    sh_test(
+        name = name + "_test",
+        size = "medium",
+        srcs = ["run_pytest.sh"],
+        args = ["$(rootpath @tandem_%s//:python)" % name],
+        data = glob(["*.py"]) + [
+            ":bridge",
+            "//cli:tandem",
+            "@tandem_%s//:python" % name,
+        ],
+        tags = tags,
+    )
+    for name, tags in [
+        ("python", []),
+        # It needs a second PyTorch, so it runs only when it is named.
+        (
+            "python_newest",
+            ["manual"],
+        ),
+    ]
+]

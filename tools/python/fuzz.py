@@ -1,0 +1,68 @@
+"""Builds tests/fuzz with clang, which has libFuzzer, and runs its targets in turn.
+
+Corpora and any input that fails are kept in the folder "fuzz" of Tandem's cache.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from compile_commands import ROOT, Command, actions, commands_for, fingerprint, parallel_jobs
+
+_TARGETS = ["codec", "folder", "file", "spec"]
+_SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+
+
+def _compile(command: Command, folder: Path) -> Path:
+    command["arguments"] += [*_SANITIZE, "-O1", "-g1", "-w"]
+    output = folder / f"{fingerprint(command)}.o"
+    if not output.exists():
+        subprocess.run([*command["arguments"], "-o", output], cwd=ROOT, check=True)
+    return output
+
+
+def _build(folder: Path) -> Path:
+    commands = commands_for("deps(//tests/fuzz:libfuzzer_entry)")
+    with ThreadPoolExecutor(parallel_jobs()) as pool:
+        objects = list(pool.map(lambda command: _compile(command, folder), commands))
+    # The same libraries serve the test that has gcc's `main` instead.
+    (link,) = actions("CppLink", "//tests/fuzz:mutation_test")
+    libraries = [word for word in link if word.startswith(("-l", "-L", "-Wl,-rpath"))]
+    driver = [word for word in commands[0]["arguments"] if word.startswith("--")]
+    program = folder / "fuzzer"
+    subprocess.run(["clang++", *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True)
+    return program
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/fuzz", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=_TARGETS, default=_TARGETS)
+    parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    args = parser.parse_args()
+
+    folder = Path(os.environ["TANDEM_CACHE"]) / "fuzz"
+    folder.mkdir(exist_ok=True)
+    program = _build(folder)
+    failed = []
+    for target in args.only:
+        (folder / target).mkdir(exist_ok=True)
+        limits = [f"-max_total_time={args.seconds}", "-timeout=5", "-malloc_limit_mb=512"]
+        with tempfile.TemporaryDirectory() as scratch:
+            run = subprocess.run(
+                [program, f"--{target}", target, *limits, f"-artifact_prefix={target}-"],
+                cwd=folder,
+                env={**os.environ, "TEST_TMPDIR": scratch, "OMP_NUM_THREADS": "1"},
+                check=False,
+            )
+        if run.returncode != 0:
+            failed.append(target)
+    print(f"failed: {', '.join(failed)}; the inputs are in {folder}" if failed else "no failures")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
