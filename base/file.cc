@@ -81,17 +81,19 @@ File File::Inside(const std::string& name, int flags) const {
 
 File File::OpenFile(const std::string& name, bool writable) const {
   File file = Inside(name, writable ? O_RDWR : O_RDONLY);
-  if (file.is_folder_)
+  if (file.is_folder_) {
     file.Fail(absl::StatusCode::kDataLoss,
               "it is a folder, where a file should be");
+  }
   return file;
 }
 
 File File::OpenFolder(const std::string& name) const {
   File folder = Inside(name, O_RDONLY);
-  if (!folder.is_folder_)
+  if (!folder.is_folder_) {
     folder.Fail(absl::StatusCode::kDataLoss,
                 "it is a file, where a folder should be");
+  }
   return folder;
 }
 
@@ -129,9 +131,10 @@ void File::Read(int64_t offset, std::span<char> out) const {
     const ssize_t count = pread(descriptor_, out.data(), out.size(), offset);
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) FailWithErrno("read", path_);
-    if (count == 0)
+    if (count == 0) {
       Fail(absl::StatusCode::kDataLoss,
            "it was cut short while it was being read");
+    }
     out = out.subspan(count);
     offset += count;
   }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -79,6 +80,14 @@ void Tidy(const fs::path& target) {
 
 Replacement::Replacement(const fs::path& target) : target_(Resolved(target)) {
   std::error_code error;
+  const fs::path working = fs::current_path(error);
+  if (std::ranges::mismatch(target_, working).in1 == target_.end()) {
+    throw StatusError(
+        absl::StatusCode::kFailedPrecondition,
+        "the working directory cannot be replaced; name a folder inside it");
+  }
+  if (Exists(target_) && access(target_.c_str(), W_OK) != 0)
+    FailWithErrno("replace", target_);
   fs::create_directories(target_.parent_path(), error);
   errno = error.value();
   if (error) FailWithErrno("create", target_.parent_path());

@@ -81,9 +81,10 @@ std::string DescribeAsTable(const TensorDict& data) {
   }
   std::string table = c10::str("batch size ", data.batch_size(), "\n");
   for (const auto& row : rows) {
-    for (size_t i = 0; i + 1 < row.size(); ++i)
+    for (size_t i = 0; i + 1 < row.size(); ++i) {
       absl::StrAppend(&table, row[i],
                       std::string(widths[i] + 2 - row[i].size(), ' '));
+    }
     absl::StrAppend(&table, row.back(), "\n");
   }
   return table + non_tensors;

@@ -64,13 +64,15 @@ at::Tensor Compact(const at::Tensor& tensor) {
   at::Tensor compact = tensor;
   for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
     if (tensor.size(dim) > 1 &&
-        (tensor.stride(dim) == 0 || tensor.numel() == 0))
+        (tensor.stride(dim) == 0 || tensor.numel() == 0)) {
       compact = compact.narrow(dim, 0, 1);
+    }
   }
   for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
     if (compact.size(dim) > 1 &&
-        compact.equal(compact.narrow(dim, 0, 1).expand_as(compact)))
+        compact.equal(compact.narrow(dim, 0, 1).expand_as(compact))) {
       compact = compact.narrow(dim, 0, 1);
+    }
   }
   return compact;
 }

@@ -136,9 +136,10 @@ std::vector<std::pair<Key, Spec>> Composite::Leaves() const {
 }
 
 bool Composite::Has(const Key& key) const {
-  if (is_stacked())
+  if (is_stacked()) {
     return std::ranges::all_of(
         members_, [&](const Composite& member) { return member.Has(key); });
+  }
   const auto found =
       std::ranges::find(entries_, key.names().front(), &Entry::name);
   if (found == entries_.end() || key.names().size() == 1)

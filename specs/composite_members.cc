@@ -90,8 +90,9 @@ bool Composite::Contains(const TensorDict& data) const {
   return std::ranges::all_of(entries_, [&](const Entry& entry) {
     const auto* nested = std::get_if<Composite>(&entry.value);
     if (std::holds_alternative<std::monostate>(entry.value) ||
-        (nested != nullptr && HasNoLeaves(*nested)))
+        (nested != nullptr && HasNoLeaves(*nested))) {
       return true;
+    }
     const std::optional<TensorDict::Value> value = FindWhole(data, entry.name);
     if (!value) return false;
     if (nested != nullptr)
@@ -107,9 +108,10 @@ TensorDict Composite::Project(const TensorDict& data) const {
     TORCH_CHECK(dim, "cannot project the batch size ", data.batch_size(),
                 " into a stacked composite of shape ", shape());
     std::vector<TensorDict> members;
-    for (const Composite& member : members_)
+    for (const Composite& member : members_) {
       members.push_back(member.Project(
           internal::SelectAlong(data, *dim, std::ssize(members))));
+    }
     return LazyStack(std::move(members), *dim);
   }
   TensorDict result = device_ ? data.To(*device_) : data.ShallowCopy();

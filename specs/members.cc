@@ -72,22 +72,26 @@ at::Tensor Clamped(const at::Tensor& x, const SpecParts& spec) {
 at::Tensor NearestInteger(at::Tensor x, const SpecParts& spec) {
   // The largest double that an int64 holds, so that the cast is defined.
   constexpr double kMost = 0x1p63 - 1024;
-  if (x.is_floating_point())
-    x = WithoutNan(x.detach()).to(at::kDouble).round().clamp(-kMost, kMost);
-  x = Clamped(x.to(at::kLong), spec);
-  if (!spec.mask.defined()) return x;
-  const int64_t categories = spec.mask.size(-1);
+  at::Tensor exact = x.detach();
+  if (x.is_floating_point()) {
+    exact = WithoutNan(exact).to(at::kDouble).clamp(-kMost, kMost);
+    x = exact.floor().add(exact.sub(exact.floor()).gt(0.5));
+  }
+  if (!spec.mask.defined()) return Clamped(x.to(at::kLong), spec);
+  exact = Clamped(exact.to(at::kDouble), spec).unsqueeze(-1);
   const at::Tensor distance =
-      at::arange(categories, x.options()).sub(x.unsqueeze(-1)).abs();
-  return at::where(spec.mask.to(x.device()), distance, categories).argmin(-1);
+      at::arange(spec.categories, exact.options()).sub(exact).abs();
+  return at::where(spec.mask.to(x.device()), distance, spec.categories)
+      .argmin(-1);
 }
 
 at::Tensor NearestOneHot(const at::Tensor& x, const SpecParts& spec) {
   constexpr double kLowest = std::numeric_limits<double>::lowest();
   at::Tensor scores = WithoutNan(x.detach()).to(at::kDouble).clamp_min(kLowest);
-  if (spec.mask.defined())
+  if (spec.mask.defined()) {
     scores = at::where(spec.mask.to(x.device()), scores,
                        -std::numeric_limits<double>::infinity());
+  }
   return OneHotOf(scores.argmax(-1), x.size(-1));
 }
 
@@ -122,8 +126,9 @@ at::Tensor Spec::Zero(at::IntArrayRef batch) const {
 bool Spec::Contains(const at::Tensor& value) const {
   if (!value.defined() || value.scalar_type() != dtype() ||
       !internal::IsOn(value.device(), device()) ||
-      !EndsWith(value.sizes(), shape()))
+      !EndsWith(value.sizes(), shape())) {
     return false;
+  }
   const at::Tensor host = value.cpu();
   if (is_discrete()) return host.equal(To(at::kCPU).Project(host));
   return host.ge(parts_.low)

@@ -207,9 +207,10 @@ Spec Spec::WithMask(const at::Tensor& mask) const {
               DtypeName(mask.scalar_type()), " ", mask.sizes());
   const c10::DimVector size = internal::MaskShape(*this);
   at::Tensor own = mask.cpu().clone();
-  if (kind() == Kind::kMultiCategorical)
+  if (kind() == Kind::kMultiCategorical) {
     own = parts_.high.numel() == 0 ? at::empty(size, at::kBool)
                                    : Unpacked(own, *this);
+  }
   TORCH_CHECK(
       own.size(-1) == size.back() && at::is_expandable_to(own.sizes(), size),
       "a mask of shape ", mask.sizes(), " does not fit ", *this);

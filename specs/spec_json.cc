@@ -72,11 +72,13 @@ Json Written(const Spec& spec) {
   if (spec.kind() == Kind::kBounded)
     json.update({{"low", Written(parts.low)}, {"high", Written(parts.high)}});
   if (spec.kind() == Kind::kCategorical ||
-      spec.kind() == Kind::kMultiCategorical)
+      spec.kind() == Kind::kMultiCategorical) {
     json["categories"] = spec.categories();
-  if (spec.kind() == Kind::kMultiCategorical && parts.high.numel() > 0)
+  }
+  if (spec.kind() == Kind::kMultiCategorical && parts.high.numel() > 0) {
     json["categories"] =
         Written(internal::Compact(parts.high).to(at::kLong).add(1));
+  }
   if (parts.mask.defined()) json["mask"] = Written(parts.mask);
   return json;
 }
@@ -86,10 +88,11 @@ Json Written(const Composite& spec, size_t depth = 1) {
   Json parts = Json::array();
   for (const Composite& member : spec.members())
     parts.push_back(Written(member, depth + 1));
-  if (spec.is_stacked())
+  if (spec.is_stacked()) {
     return {{"type", "StackedComposite"},
             {"stack_dim", spec.stack_dim()},
             {"members", parts}};
+  }
   for (const auto& [name, value] : spec.Entries()) {
     internal::CheckUtf8(name);
     const auto* nested = std::get_if<Composite>(&value);
@@ -98,6 +101,8 @@ Json Written(const Composite& spec, size_t depth = 1) {
     parts.push_back(Json::array(
         {name, nested == nullptr ? inner : Written(*nested, depth + 1)}));
   }
+  internal::CheckLimit(parts.size(), internal::kMaxEntries,
+                       "entries in a level");
   const std::optional<at::Device> device = spec.device();
   return {{"type", "Composite"},
           {"shape", spec.shape().vec()},
@@ -137,6 +142,13 @@ at::Tensor ReadTensor(const Json& spec, const char* name, bool real,
   return tensor;
 }
 
+// Short JSON can describe tensors that are huge once they are compared.
+void CheckComparable(at::IntArrayRef a, at::IntArrayRef b) {
+  internal::CheckLimit(
+      internal::StoredBytes(at::infer_size_dimvector(a, b), at::kByte),
+      internal::kMaxJsonBytes, "distinct bounds or mask elements");
+}
+
 Spec ReadUnmasked(const Json& json) {
   const std::string& type = StringField(json, "type");
   TORCH_CHECK(std::ranges::count(internal::kSpecKindNames, type) > 0,
@@ -148,13 +160,15 @@ Spec ReadUnmasked(const Json& json) {
       at::dtype(dtype).device(at::Device(StringField(json, "device")));
   if (type == "Unbounded") return Unbounded(shape, options);
   if (type == "Binary") return internal::Binary(shape, options);
-  if (type == "Categorical")
+  if (type == "Categorical") {
     return Categorical(internal::AsInteger(OptionalField(json, "categories"),
                                            "\"categories\""),
                        shape, options);
-  if (type == "MultiCategorical")
+  }
+  if (type == "MultiCategorical") {
     return internal::MultiCategorical(
         ReadTensor(json, "categories", /*real=*/false, shape), shape, options);
+  }
   if (type == "OneHot") {
     TORCH_CHECK(!shape.empty(), "a OneHot needs a last dim of categories");
     return OneHot(shape.back(),
@@ -163,13 +177,15 @@ Spec ReadUnmasked(const Json& json) {
   internal::CheckSpecDtype(dtype);
   const auto bound = [&](const char* name, bool is_low) {
     return internal::AsBound(
-               ReadTensor(json, name, at::isFloatingType(dtype), shape), dtype,
-               is_low)
-        .expand(shape);
+        ReadTensor(json, name, at::isFloatingType(dtype), shape), dtype,
+        is_low);
   };
+  const at::Tensor low = bound("low", true);
+  const at::Tensor high = bound("high", false);
+  CheckComparable(low.sizes(), high.sizes());
   return Spec({.kind = Kind::kBounded,
-               .low = bound("low", true),
-               .high = bound("high", false),
+               .low = low.expand(shape),
+               .high = high.expand(shape),
                .device = options.device()});
 }
 
@@ -182,9 +198,11 @@ Spec ReadLeaf(const Json& json) {
                    .to(at::kBool)
                    .expand(shape);
   if (spec.kind() == Kind::kMultiCategorical) {
-    const at::Tensor beyond =
-        at::arange(spec.categories())
-            .gt(internal::Compact(parts.high).unsqueeze(-1));
+    const at::Tensor last = internal::Compact(parts.high).unsqueeze(-1);
+    CheckComparable(at::infer_size_dimvector(last.sizes(), {spec.categories()}),
+                    internal::Compact(parts.mask).sizes());
+    CheckComparable({spec.categories()}, {});
+    const at::Tensor beyond = at::arange(spec.categories()).gt(last);
     TORCH_CHECK(
         !internal::Compact(parts.mask).logical_and(beyond).any().item<bool>(),
         "\"mask\" allows a category that does not exist");
@@ -234,7 +252,9 @@ Composite ReadComposite(const Json& json) {
 
 std::string WithVersion(Json json) {
   json["version"] = kVersion;
-  return json.dump();
+  std::string text = json.dump();
+  internal::CheckLimit(text.size(), internal::kMaxJsonBytes, "bytes of JSON");
+  return text;
 }
 
 template <typename T>

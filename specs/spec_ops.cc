@@ -62,9 +62,10 @@ Kind CommonKind(const std::vector<Spec>& parts) {
 // What the spec allows, also without a mask, padded to `categories`.
 at::Tensor Allowed(const Spec& spec, int64_t categories) {
   const internal::SpecParts& parts = spec.parts();
-  if (parts.mask.defined())
+  if (parts.mask.defined()) {
     return at::constant_pad_nd(parts.mask,
                                {0, categories - parts.mask.size(-1)});
+  }
   if (spec.kind() == Kind::kOneHot) return parts.high.to(at::kBool);
   return at::arange(categories).le(parts.high.unsqueeze(-1));
 }
@@ -98,17 +99,17 @@ Composite internal::Rearranged(const Composite& spec, int64_t dims,
     return Composite::Stacked(std::move(members),
                               dim - dims + std::ssize(size));
   }
-  return Regroup(
-      function(Coordinates(spec.shape().slice(0, dims), dim)),
-      [&](int64_t owner) {
-        return Rearranged(
-            tandem::Repeated(spec.members()[owner], dim, spec.shape()[dim]),
-            dims, size, function);
-      },
-      Selected,
-      [](const std::vector<Composite>& parts, int64_t along) {
-        return Stack(parts, along);
-      });
+  const auto piece = [&](int64_t owner, const Cuts& cuts) {
+    Composite part = Rearranged(
+        tandem::Repeated(spec.members()[owner], dim, spec.shape()[dim]), dims,
+        size, function);
+    for (const auto& [along, i] : cuts) part = Selected(part, along, i);
+    return part;
+  };
+  return Regroup(function(Coordinates(spec.shape().slice(0, dims), dim)), piece,
+                 [](const std::vector<Composite>& parts, int64_t along) {
+                   return Stack(parts, along);
+                 });
 }
 
 Composite::Value internal::SelectAlong(const Composite::Value& value,

@@ -109,6 +109,7 @@ tandem_library(
     deps = [
         ":container",
         ":layout",
+        ":shape_ops",
         ":views",
         ":zip",
         "//third_party/libtorch",
@@ -136,6 +137,7 @@ tandem_library(
         "//base:text",
         "//tensordict/files:folder_reader",
         "//tensordict/files:folder_writer",
+        "//tensordict/files:older_save",
         "//tensordict/files:single_file",
         "//tensordict/files:tensor_io",
         "//third_party/abseil",
@@ -203,7 +205,10 @@ tandem_library(
 
 tandem_library(
     name = "selection",
-    deps = ["//third_party/libtorch"],
+    deps = [
+        ":direct_access",
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_library(
@@ -234,6 +239,14 @@ tandem_library(
     name = "zip",
     deps = [
         ":container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "direct_access",
+    deps = [
+        ":plain_tensor",
         "//third_party/libtorch",
     ],
 )

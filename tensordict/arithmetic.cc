@@ -1,5 +1,6 @@
 #include "tandem/tensordict/arithmetic.h"
 
+#include <ATen/ExpandUtils.h>
 #include <ATen/ScalarOps.h>
 #include <ATen/core/grad_mode.h>
 
@@ -8,6 +9,7 @@
 #include <variant>
 
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/shape_ops.h"
 #include "tandem/tensordict/views.h"
 #include "tandem/tensordict/zip.h"
 
@@ -62,16 +64,37 @@ at::Tensor OnEntry(Operation operation, const internal::Path& path,
 
 TensorDict OnContainers(Operation operation, const TensorDict& a,
                         const TensorDict& b) {
-  return internal::Zip(std::array{a, b}, [&](const Zipped& entry) -> Value {
-    const Value& x = entry.values[0];
-    const Value& y = entry.values[1];
-    if (x.tensor() != nullptr)
-      return OnEntry(operation, entry.path, *x.tensor(), *y.tensor());
-    if (operation != Operation::kEqual && operation != Operation::kNotEqual)
-      return x;
-    return internal::EqualElements(*x.non_tensor(), *y.non_tensor())
-        .eq(operation == Operation::kEqual);
-  });
+  TORCH_CHECK(at::are_expandable(a.batch_size(), b.batch_size()),
+              "the batch sizes ", a.batch_size(), " and ", b.batch_size(),
+              " do not broadcast together");
+  const c10::DimVector size =
+      at::infer_size_dimvector(a.batch_size(), b.batch_size());
+  const auto fitted = [&](const TensorDict& data) {
+    return data.batch_size() == at::IntArrayRef(size) ? data
+                                                      : Expand(data, size);
+  };
+  return internal::Zip(
+      std::array{fitted(a), fitted(b)}, [&](const Zipped& entry) -> Value {
+        const Value& x = entry.values[0];
+        const Value& y = entry.values[1];
+        if (x.tensor() != nullptr) {
+          // Batch dims stay with batch dims, and the tensors' own dims
+          // broadcast from the right.
+          const auto aligned = [&](at::Tensor tensor) {
+            while (tensor.dim() <
+                   std::max(x.tensor()->dim(), y.tensor()->dim())) {
+              tensor = tensor.unsqueeze(entry.batch_dims);
+            }
+            return tensor;
+          };
+          return OnEntry(operation, entry.path, aligned(*x.tensor()),
+                         aligned(*y.tensor()));
+        }
+        if (operation != Operation::kEqual && operation != Operation::kNotEqual)
+          return x;
+        return internal::EqualElements(*x.non_tensor(), *y.non_tensor())
+            .eq(operation == Operation::kEqual);
+      });
 }
 
 TensorDict& InPlace(Operation operation, TensorDict& data,
@@ -111,8 +134,11 @@ TensorDict internal::Calculate(Operation operation, const Operand& a,
       tensor == nullptr
           ? at::native::wrapped_scalar_tensor(std::get<at::Scalar>(other))
           : *tensor;
+  TORCH_CHECK(at::is_expandable_to(single.sizes(), data.batch_size()),
+              "a tensor of shape ", single.sizes(),
+              " does not broadcast to the batch size ", data.batch_size());
   const at::Tensor side =
-      single.dim() == 0 ? at::Tensor() : OverBatch(single, data.batch_size());
+      single.dim() == 0 ? at::Tensor() : single.expand(data.batch_size());
   return Zip(
       {&data, 1},
       [&](const Zipped& entry) -> Value {

@@ -1,7 +1,7 @@
 // Arithmetic and comparison on every tensor of a TensorDict. The other operand
-// is a container with the same keys, a number, or a tensor that broadcasts from
-// the left over the batch dims: a weight for each row, say. Apply serves for
-// all other functions.
+// is a number, a container with the same keys, or a tensor that broadcasts to
+// the batch size and applies to whole elements. The batch sizes of two
+// containers broadcast together. Apply serves for all other functions.
 //
 // Non-tensor entries are kept, but == and != between containers compare them.
 

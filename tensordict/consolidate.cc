@@ -45,8 +45,9 @@ std::optional<at::Tensor> AlreadyPacked(const Group& group) {
     if (!tensor.is_contiguous() || tensor.is_conj() || tensor.is_neg() ||
         !tensor.is_alias_of(first) ||
         static_cast<const char*>(tensor.const_data_ptr()) - base !=
-            group.offsets[i])
+            group.offsets[i]) {
       return std::nullopt;
+    }
   }
   if (first.storage_offset() != 0) return std::nullopt;
   return first.as_strided({1}, {1}).view(at::kByte).as_strided({group.bytes},
@@ -78,10 +79,11 @@ at::Tensor Gathered(const std::vector<Group>& groups, int64_t size,
       continue;
     }
     std::optional<at::Tensor> packed = AlreadyPacked(group);
-    if (!packed)
+    if (!packed) {
       Pack(group,
            packed.emplace(at::empty(
                {group.bytes}, at::dtype(at::kByte).device(group.device))));
+    }
     part.copy_(*packed, options.non_blocking && !device.is_cpu());
   }
   return buffer;
@@ -118,9 +120,10 @@ TensorDict Consolidate(const TensorDict& data,
   return internal::MapTensors(
              data,
              [&](const at::Tensor& tensor) {
-               if (tensor.numel() == 0)
+               if (tensor.numel() == 0) {
                  return at::empty(tensor.sizes(),
                                   tensor.options().device(device));
+               }
                Group& group = GroupFor(groups, tensor.device());
                return internal::TensorIn(
                    buffer, group.start + group.offsets[group.taken++],

@@ -57,9 +57,10 @@ void Edit::Put(const TensorDict& target, const Path& path, size_t depth,
   Level& level = Level::Of(target);
   if (target.is_lazy()) {
     const Value whole = level.Admit(path, value);
-    for (int64_t i = 0; i < std::ssize(level.members); ++i)
+    for (int64_t i = 0; i < std::ssize(level.members); ++i) {
       Put(level.members[i], path, depth,
           Unshared(SelectAlong(whole, level.stack_dim, i)));
+    }
     return;
   }
   const std::string& name = path.names[depth];
@@ -91,9 +92,10 @@ void Edit::Merge(const TensorDict& target, const Path* outer,
   if (target.is_lazy()) {
     const TensorDict whole =
         WithLeadingDims(source, target.batch_size(), outer);
-    for (int64_t i = 0; i < std::ssize(target.members()); ++i)
+    for (int64_t i = 0; i < std::ssize(target.members()); ++i) {
       Merge(target.members()[i], outer,
             SelectAlong(whole, target.stack_dim(), i));
+    }
     return;
   }
   for (const auto& [name, value] : source.Entries()) {

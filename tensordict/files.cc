@@ -11,8 +11,10 @@
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files/folder_reader.h"
 #include "tandem/tensordict/files/folder_writer.h"
+#include "tandem/tensordict/files/older_save.h"
 #include "tandem/tensordict/files/single_file.h"
 #include "tandem/tensordict/files/tensor_io.h"
+#include "tandem/tensordict/level.h"
 
 namespace tandem {
 namespace {
@@ -47,6 +49,11 @@ absl::Status SaveFolder(const TensorDict& data, const fs::path& folder,
   });
 }
 
+void MarkShared(internal::Level& level) {
+  level.mirrors_files = true;
+  level.ForEachInner(MarkShared);
+}
+
 absl::StatusOr<TensorDict> Read(const fs::path& path, Access access) {
   return internal::Catching([&]() -> absl::StatusOr<TensorDict> {
     const File file =
@@ -54,7 +61,9 @@ absl::StatusOr<TensorDict> Read(const fs::path& path, Access access) {
     internal::TensorReader tensors(access);
     TensorDict data = file.is_folder() ? ReadFolder(file, tensors)
                                        : ReadSingleFile(file, tensors);
-    return access == Access::kMapShared ? data.Lock() : data;
+    if (access == Access::kMapShared)
+      MarkShared(internal::Level::Of(data.Lock()));
+    return data;
   });
 }
 

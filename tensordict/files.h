@@ -28,7 +28,7 @@ absl::StatusOr<TensorDict> Load(const std::filesystem::path& path);
 enum class MapMode : uint8_t {
   kPrivate,  // Writing into a tensor leaves the files as they are.
   kShared,   // It changes them, and other processes see it. The container is
-             // locked.
+             // locked, and its non-tensor entries cannot change.
 };
 
 // As Load, but at once whatever the size: the tensors are mapped, and a page is

@@ -48,8 +48,9 @@ class Joiner {
     TensorDict result(JoinedSize(parts, &TensorDict::batch_size, outer),
                       one_device ? first.device() : std::nullopt);
     if (const auto lazy = std::ranges::find_if(parts, &TensorDict::is_lazy);
-        lazy != parts.end())
+        lazy != parts.end()) {
       return JoinLazily(parts, *lazy, outer);
+    }
 
     std::vector<std::string> names = Level::Of(first).names;
     if (stack_ && !names.empty()) names.emplace(names.begin() + dim_);
@@ -141,10 +142,11 @@ class Joiner {
     if (!by_memcpy) return join(Each(values, &Value::tensor));
     const at::Tensor joined = at::detail::empty_cpu(shape, first.scalar_type());
     auto* next = static_cast<char*>(joined.mutable_data_ptr());
-    for (const Value& value : values)
+    for (const Value& value : values) {
       next = std::copy_n(
           static_cast<const char*>(value.tensor()->const_data_ptr()),
           value.tensor()->nbytes(), next);
+    }
     return joined;
   }
 
@@ -197,9 +199,10 @@ void CatInto(TensorDict& out, const std::vector<TensorDict>& parts,
 
 TensorDict Densify(const TensorDict& data) {
   TensorDict result = Level::EmptyLike(data);
-  for (const auto& [name, value] : data.Entries())
+  for (const auto& [name, value] : data.Entries()) {
     Level::Of(result).entries.push_back(
         {name, value.nested() == nullptr ? value : Densify(*value.nested())});
+  }
   return result;
 }
 

@@ -1,8 +1,9 @@
 #include "tandem/tensordict/key.h"
 
+#include <c10/util/Exception.h>
+
 #include <algorithm>
 #include <ostream>
-#include <stdexcept>
 
 #include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
@@ -25,11 +26,9 @@ Key::Key(std::span<const std::string> names)
 }
 
 void Key::CheckNames() const {
-  if (names_.empty() || std::ranges::any_of(names_, &std::string::empty)) {
-    throw std::invalid_argument(
-        "a key needs at least one name, and no empty one, but is " +
-        internal::Quoted(ToString()));
-  }
+  TORCH_CHECK(
+      !names_.empty() && std::ranges::none_of(names_, &std::string::empty),
+      "a key needs at least one name, and no empty one, but is ", *this);
 }
 
 std::string Key::ToString() const { return absl::StrJoin(names_, "/"); }

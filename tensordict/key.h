@@ -18,7 +18,7 @@ namespace tandem {
 // not nest.
 class Key {
  public:
-  // These throw std::invalid_argument for an empty name or path.
+  // These throw for an empty name or path.
   Key(std::initializer_list<std::string_view> names);
   // NOLINTBEGIN(*-explicit-constructor)
   Key(std::string_view name);

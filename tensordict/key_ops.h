@@ -1,4 +1,6 @@
-// Operations on the keys of a TensorDict. None copies a tensor.
+// Operations on the keys of a TensorDict. None copies a tensor, unless it has
+// to read one from a lazy stack as a whole: to pop it, to move it out of the
+// stack, or to flatten a stack that is nested.
 
 #ifndef TANDEM_TENSORDICT_KEY_OPS_H_
 #define TANDEM_TENSORDICT_KEY_OPS_H_

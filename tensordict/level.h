@@ -98,6 +98,9 @@ struct Level {
   std::vector<TensorDict::Entry> entries;
   std::vector<TensorDict> members;
   int64_t stack_dim = 0;
+  // Writes into its tensors reach files, which those into its non-tensors could
+  // not.
+  bool mirrors_files = false;
   bool locked = false;
   std::atomic<int> locked_holders = 0;
 };

@@ -63,9 +63,10 @@ class Table {
   // Keeps only the texts that are picked, or overwritten ones would pile up.
   NonTensor Finish(const at::Tensor& picks) && {
     if (texts_.empty()) texts_.emplace_back("null");
-    if (texts_.size() == 1 || picks.numel() == 0)
+    if (texts_.size() == 1 || picks.numel() == 0) {
       return NonTensor({Single(texts_[0]).coded().texts,
                         at::zeros({}, at::kLong).expand(picks.sizes())});
+    }
     const at::Tensor renumbered = picks.clone(at::MemoryFormat::Contiguous);
     auto kept = std::make_shared<std::vector<std::string>>();
     std::vector<int64_t> numbers(texts_.size(), -1);
@@ -147,8 +148,9 @@ std::vector<NonTensor> NonTensor::Items() const {
   std::vector<NonTensor> items;
   items.reserve(picks.numel());
   for (const int64_t pick :
-       std::span(picks.const_data_ptr<int64_t>(), picks.numel()))
+       std::span(picks.const_data_ptr<int64_t>(), picks.numel())) {
     items.push_back(distinct[pick]);
+  }
   return items;
 }
 

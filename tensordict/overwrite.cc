@@ -29,9 +29,10 @@ using Value = TensorDict::Value;
 Value Blank(const Value& model, size_t dims, at::IntArrayRef size,
             const TensorDict& holder) {
   const c10::DimVector shape = ReplacePrefix(model.shape(), dims, size);
-  if (const at::Tensor* tensor = model.tensor())
+  if (const at::Tensor* tensor = model.tensor()) {
     return at::zeros(shape, tensor->options().device(
                                 holder.device().value_or(tensor->device())));
+  }
   if (model.non_tensor() != nullptr)
     return SpreadOver(NonTensor::FromJson("null"), shape);
   return TensorDict(shape, holder.device());
@@ -139,10 +140,11 @@ void Overwrite::PlanEntry(const TensorDict& target, const Path& path,
   TORCH_CHECK(found != nullptr || !target.locked(), "cannot add ", path,
               ": the container is locked");
   Value from = source;
-  if (from.nested() != nullptr)
+  if (from.nested() != nullptr) {
     from = WithLeadingDims(
         *from.nested(), ReplacePrefix(target.batch_size(), batch.size(), size),
         &path);
+  }
   const Value own = found != nullptr
                         ? *found
                         : Level::Of(target).Admit(
@@ -161,6 +163,16 @@ void Overwrite::PlanEntry(const TensorDict& target, const Path& path,
   TORCH_CHECK(from.shape() == at::IntArrayRef(shape), "cannot write into ",
               path, part ? ": the shape of that part is " : ": its shape is ",
               at::IntArrayRef(shape), ", but the source's is ", from.shape());
+  if (own.non_tensor() != nullptr && Level::Of(target).mirrors_files) {
+    const NonTensor present = !part ? *own.non_tensor()
+                                    : Rearranged(*own.non_tensor(), shape,
+                                                 [&](const at::Tensor& picks) {
+                                                   return part->Read(picks);
+                                                 });
+    TORCH_CHECK(
+        present == *from.non_tensor(), "cannot change the non-tensor ", path,
+        " of a shared mapping, since its file would not follow; use Save");
+  }
   if (const at::Tensor* tensor = own.tensor()) {
     if (!part && tensor->is_same(*from.tensor())) return;
     CheckWritable(path, *tensor);
@@ -177,13 +189,15 @@ void Overwrite::Commit() {
   std::set<const void*> written;
   for (const Write& write : writes_) {
     if (const at::Tensor* tensor =
-            Level::Of(write.level).Find(write.name)->tensor())
+            Level::Of(write.level).Find(write.name)->tensor()) {
       written.insert(MemoryOf(*tensor));
+    }
   }
   for (Write& write : writes_) {
     if (write.source.tensor() != nullptr &&
-        written.contains(MemoryOf(*write.source.tensor())))
+        written.contains(MemoryOf(*write.source.tensor()))) {
       write.source = write.source.tensor()->clone();
+    }
   }
   for (const auto& [level, name, part, source] : writes_) {
     Value& own = *Level::Of(level).Find(name);

@@ -36,9 +36,10 @@ TensorDict ReduceFrom(const TensorDict& data, int64_t kept, Reducer function) {
   for (const auto& [name, value] : data.Entries()) {
     if (value.nested() != nullptr)
       result.Set(name, ReduceFrom(*value.nested(), kept, function));
-    if (value.tensor() != nullptr)
+    if (value.tensor() != nullptr) {
       result.Set(name,
                  function(value.tensor()->unsqueeze(-1).flatten(kept), kept));
+    }
   }
   return result;
 }

@@ -12,14 +12,18 @@
 #include <ranges>
 #include <span>
 
+#include "tandem/tensordict/direct_access.h"
+
 namespace tandem::internal {
 namespace {
 
 using at::indexing::TensorIndex;
 
+// More gain from libtorch's threads.
+constexpr int64_t kMaxDirectElements = 1 << 15;
+
 bool IsMask(const TensorIndex& item) {
-  return item.is_tensor() && (item.tensor().scalar_type() == at::kBool ||
-                              item.tensor().scalar_type() == at::kByte);
+  return item.is_tensor() && item.tensor().scalar_type() == at::kBool;
 }
 
 // An integer tensor without dims counts as an integer.
@@ -45,6 +49,23 @@ bool AreAdjacent(at::ArrayRef<TensorIndex> index) {
     inside = picks;
   }
   return runs <= 1;
+}
+
+// libtorch cannot gather or scatter every dtype, but moving elements needs only
+// their width.
+at::Tensor AsMovable(const at::Tensor& tensor) {
+  switch (tensor.scalar_type()) {
+    case at::kUInt16:
+      return tensor.view(at::kShort);
+    case at::kUInt32:
+    case at::kComplexHalf:
+      return tensor.view(at::kInt);
+    case at::kUInt64:
+      return tensor.view(at::kLong);
+    default:
+      return at::isFloat8Type(tensor.scalar_type()) ? tensor.view(at::kByte)
+                                                    : tensor;
+  }
 }
 
 void CheckPosition(int64_t position, int64_t dim, int64_t size) {
@@ -107,9 +128,10 @@ void Selection::AddInteger(int64_t position, bool as_array) {
     return;
   }
   CheckPosition(position, next_, batch_size_[next_]);
-  steps_.push_back({.kind = Step::Kind::kSelect,
-                    .dim = std::ssize(size_),
-                    .start = position});
+  steps_.push_back(
+      {.kind = Step::Kind::kSelect,
+       .dim = std::ssize(size_),
+       .start = position < 0 ? position + batch_size_[next_] : position});
   ++next_;
 }
 
@@ -129,12 +151,13 @@ void Selection::AddSlice(const at::indexing::Slice& slice) {
   const int64_t span = length == 0 ? 0 : (length - 1) * stride + 1;
   const int64_t lowest = step < 0 ? start + 1 - span : start;
   if (step < 0 && length > 1) backward_.push_back(std::ssize(size_));
-  if (length != size)
+  if (length != size) {
     steps_.push_back({.kind = Step::Kind::kSlice,
                       .dim = std::ssize(size_),
                       .start = lowest,
                       .stop = lowest + span,
                       .stride = stride});
+  }
   Keep();
   size_.back() = length;
 }
@@ -200,7 +223,33 @@ void Selection::MergeArrays(bool adjacent) {
   origins_.insert(origins_.begin() + arrays_at_, shape.size(), origin);
 }
 
-at::Tensor Selection::View(const at::Tensor& tensor) const {
+at::Tensor Selection::StepDirectly(const at::Tensor& tensor) const {
+  c10::DimVector sizes(tensor.sizes());
+  c10::DimVector strides(tensor.strides());
+  int64_t offset = tensor.storage_offset();
+  for (const Step& step : steps_) {
+    if (step.kind == Step::Kind::kNewDim) {
+      strides.insert(strides.begin() + step.dim,
+                     step.dim < std::ssize(sizes)
+                         ? sizes[step.dim] * strides[step.dim]
+                         : 1);
+      sizes.insert(sizes.begin() + step.dim, 1);
+      continue;
+    }
+    offset += step.start * strides[step.dim];
+    if (step.kind == Step::Kind::kSelect) {
+      sizes.erase(sizes.begin() + step.dim);
+      strides.erase(strides.begin() + step.dim);
+    } else {
+      sizes[step.dim] =
+          (step.stop - step.start + step.stride - 1) / step.stride;
+      strides[step.dim] *= step.stride;
+    }
+  }
+  return DirectView(tensor, sizes, strides, offset);
+}
+
+at::Tensor Selection::StepByOperators(const at::Tensor& tensor) const {
   at::Tensor view = tensor;
   for (const Step& step : steps_) {
     if (step.kind == Step::Kind::kSelect) {
@@ -211,6 +260,13 @@ at::Tensor Selection::View(const at::Tensor& tensor) const {
       view = view.unsqueeze(step.dim);
     }
   }
+  return view;
+}
+
+at::Tensor Selection::View(const at::Tensor& tensor) const {
+  at::Tensor view = !steps_.empty() && AllowsDirectAccess(tensor)
+                        ? StepDirectly(tensor)
+                        : StepByOperators(tensor);
   for (int64_t i = 0; i < std::ssize(array_dims_); ++i) {
     if (array_dims_[i] != arrays_at_ + i)
       view = view.movedim(array_dims_[i], arrays_at_ + i);
@@ -228,23 +284,32 @@ c10::List<std::optional<at::Tensor>> Selection::ArraysFor(
 }
 
 at::Tensor Selection::Read(const at::Tensor& tensor) const {
-  at::Tensor part = View(tensor);
+  if (arrays_.empty() && backward_.empty()) return View(tensor);
+  at::Tensor part = View(AsMovable(tensor));
   // index_select is faster, but copies all of a tensor that is not contiguous.
   if (arrays_.size() == 1 && arrays_at_ == 0 && arrays_[0].dim() == 1 &&
       part.is_contiguous()) {
-    part = part.index_select(0, arrays_[0].to(part.device()));
+    const at::Tensor rows = arrays_[0].contiguous();
+    const bool direct = rows.is_cpu() && AllowsDirectAccess(part) &&
+                        rows.numel() * part.stride(0) <= kMaxDirectElements;
+    part = direct ? DirectRows(part, {rows.const_data_ptr<int64_t>(),
+                                      static_cast<size_t>(rows.numel())})
+                  : part.index_select(0, rows.to(part.device()));
   } else if (!arrays_.empty()) {
     part = part.index(ArraysFor(part));
   }
-  return backward_.empty() ? part : part.flip(backward_);
+  if (!backward_.empty()) part = part.flip(backward_);
+  return part.dtype() == tensor.dtype() ? part
+                                        : part.view(tensor.scalar_type());
 }
 
 void Selection::Write(const at::Tensor& tensor, const at::Tensor& part) const {
-  const at::Tensor forward = backward_.empty() ? part : part.flip(backward_);
+  const at::Tensor forward =
+      backward_.empty() ? AsMovable(part) : AsMovable(part).flip(backward_);
   if (arrays_.empty()) {
-    View(tensor).copy_(forward);
+    View(AsMovable(tensor)).copy_(forward);
   } else {
-    View(tensor).index_put_(ArraysFor(tensor), forward);
+    View(AsMovable(tensor)).index_put_(ArraysFor(tensor), forward);
   }
 }
 

@@ -53,6 +53,10 @@ class Selection {
   // Replaces the dims that arrays index by the arrays' common shape.
   void MergeArrays(bool adjacent);
 
+  // Two ways to take all steps.
+  at::Tensor StepDirectly(const at::Tensor& tensor) const;
+  at::Tensor StepByOperators(const at::Tensor& tensor) const;
+
   // With the dims that arrays index side by side, from arrays_at_.
   at::Tensor View(const at::Tensor& tensor) const;
   c10::List<std::optional<at::Tensor>> ArraysFor(

@@ -34,10 +34,11 @@ using internal::Path;
 using Value = TensorDict::Value;
 
 bool Has(const TensorDict& data, Names names) {
-  if (data.is_lazy())
+  if (data.is_lazy()) {
     return std::ranges::all_of(data.members(), [&](const TensorDict& member) {
       return Has(member, names);
     });
+  }
   const Value* value = Level::Of(data).Find(names.front());
   return value != nullptr &&
          (names.size() == 1 || (value->nested() != nullptr &&

@@ -1,8 +1,11 @@
 #include "tandem/tensordict/traverse.h"
 
+#include <ATen/ops/zeros.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,6 +14,7 @@
 
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/regroup.h"
+#include "tandem/tensordict/selection.h"
 #include "tandem/tensordict/views.h"
 
 namespace tandem::internal {
@@ -60,25 +64,97 @@ std::vector<std::string> NamesAfter(const std::vector<std::string>& old,
 TensorDict ChangeLevel(const TensorDict& data, const Path* outer,
                        const BatchChange& change);
 
+// The pieces of a change across a lazy stack's members, for Regroup.
+class Pieces {
+ public:
+  Pieces(const TensorDict& stack, const Path* outer, const BatchChange& change)
+      : stack_(stack),
+        outer_(outer),
+        change_(change),
+        size_(stack.batch_size().slice(0, change.dims)) {}
+
+  TensorDict operator()(int64_t owner, const Cuts& cuts) {
+    if (!copies_ && !views_.contains(owner))
+      views_.emplace(owner, Everywhere(stack_.members()[owner]));
+    if (copies_) {
+      views_.clear();
+      return Copied(stack_.members()[owner], cuts);
+    }
+    TensorDict piece = views_.at(owner);
+    for (const auto& [dim, i] : cuts) piece = SelectAlong(piece, dim, i);
+    return piece;
+  }
+
+ private:
+  // The result if this member stood in every place. As views that costs
+  // nothing, but a copy for each member would be quadratic.
+  TensorDict Everywhere(const TensorDict& member) {
+    const int64_t dim = stack_.stack_dim();
+    const auto repeat = [&](const at::Tensor& tensor) {
+      return Repeated(tensor, dim, size_[dim]);
+    };
+    const auto watch = [&](const at::Tensor& tensor) {
+      at::Tensor moved = change_.function(tensor);
+      copies_ = copies_ || !moved.is_alias_of(tensor);
+      return moved;
+    };
+    BatchChange watched = change_;
+    watched.function = watch;
+    return ChangeLevel(
+        ChangeLevel(
+            member, outer_,
+            {.dims = change_.dims - 1, .size = size_, .function = repeat}),
+        outer_, watched);
+  }
+
+  // Reads just the member's elements that end up in the piece.
+  TensorDict Copied(const TensorDict& member, const Cuts& cuts) {
+    const int64_t dim = stack_.stack_dim();
+    while (origins_.size() < size_.size()) {
+      origins_.push_back(
+          change_.function(Coordinates(size_, std::ssize(origins_))));
+    }
+    std::vector<at::Tensor> positions = origins_;
+    for (at::Tensor& along : positions) {
+      for (const auto& [cut, i] : cuts) along = along.select(cut, i);
+    }
+    const std::vector<int64_t> size = positions[dim].sizes().vec();
+    positions[dim] = at::zeros(size, at::kLong);
+    std::vector<at::indexing::TensorIndex> index;
+    index.reserve(positions.size());
+    for (const at::Tensor& along : positions)
+      index.emplace_back(along.flatten());
+    std::vector<int64_t> single = size_.vec();
+    single[dim] = 1;
+    const Selection part(single, index);
+    const auto read = [&](const at::Tensor& tensor) {
+      return part.Read(tensor.unsqueeze(dim))
+          .reshape(ReplacePrefix(tensor.sizes(), size_.size() - 1, size));
+    };
+    return ChangeLevel(member, outer_,
+                       {.dims = change_.dims - 1,
+                        .size = size,
+                        .function = read,
+                        .tensors_only = change_.tensors_only});
+  }
+
+  const TensorDict& stack_;
+  const Path* outer_;
+  const BatchChange& change_;
+  at::IntArrayRef size_;
+  bool copies_ = false;
+  std::map<int64_t, TensorDict> views_;
+  // For each old dim, where along it each new element was.
+  std::vector<at::Tensor> origins_;
+};
+
 TensorDict MoveAcrossMembers(const TensorDict& stack, const Path* outer,
                              const BatchChange& change) {
-  const int64_t dim = stack.stack_dim();
-  const at::IntArrayRef size = stack.batch_size().slice(0, change.dims);
-  const auto repeat = [&](const at::Tensor& tensor) {
-    return Repeated(tensor, dim, size[dim]);
-  };
-  const TensorDict result = Regroup(
-      change.function(Coordinates(size, dim)),
-      [&](int64_t owner) {
-        const TensorDict everywhere = ChangeLevel(
-            stack.members()[owner], outer,
-            {.dims = change.dims - 1, .size = size, .function = repeat});
-        return ChangeLevel(everywhere, outer, change);
-      },
-      [](const TensorDict& part, int64_t along, int64_t index) {
-        return SelectAlong(part, along, index);
-      },
-      LazyStack);
+  Pieces pieces(stack, outer, change);
+  const TensorDict result =
+      Regroup(change.function(Coordinates(
+                  stack.batch_size().slice(0, change.dims), stack.stack_dim())),
+              pieces, LazyStack);
   const std::vector<std::string> names =
       NamesAfter(Level::Of(stack).names, change);
   return names.empty() ? result : Named(result, names);

@@ -33,8 +33,9 @@ bool AllAgree(const TensorDict& a, const TensorDict& b, Same same) {
     const int64_t dim = (a.is_lazy() ? a : b).stack_dim();
     for (int64_t i = 0; i < a.batch_size()[dim]; ++i) {
       if (!AllAgree(internal::SelectAlong(a, dim, i),
-                    internal::SelectAlong(b, dim, i), same))
+                    internal::SelectAlong(b, dim, i), same)) {
         return false;
+      }
     }
     return true;
   }
@@ -94,9 +95,6 @@ void Fill(TensorDict& data, const at::Scalar& value) {
 
 TensorDict Where(const at::Tensor& mask, const TensorDict& chosen,
                  const TensorDict& other) {
-  TORCH_CHECK(chosen.batch_size() == other.batch_size(),
-              "cannot choose between the batch sizes ", chosen.batch_size(),
-              " and ", other.batch_size());
   return internal::Zip(
       std::array{chosen, other},
       [](const Zipped& entry) -> Value {

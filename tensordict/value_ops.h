@@ -1,6 +1,7 @@
 // Operations on the values in TensorDicts. Those on several containers pair
-// tensors by key, and throw unless all have the same keys. Non-tensor entries
-// are kept, from the first container, unless a comment says otherwise.
+// tensors by key, and throw unless all have the same keys and batch size.
+// Non-tensor entries are kept, from the first container, unless a comment says
+// otherwise.
 
 #ifndef TANDEM_TENSORDICT_VALUE_OPS_H_
 #define TANDEM_TENSORDICT_VALUE_OPS_H_

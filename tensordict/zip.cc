@@ -21,9 +21,10 @@ TensorDict ZipLevels(std::span<const TensorDict> parts, const Path* outer,
       lazy != parts.end()) {
     const int64_t dim = lazy->stack_dim();
     std::vector<TensorDict> whole;
-    for (const TensorDict& part : parts)
+    for (const TensorDict& part : parts) {
       whole.push_back(
           WithLeadingDims(part, lazy->batch_size().slice(0, dim + 1), outer));
+    }
     return MapMembers(*lazy, dim, [&](const TensorDict& /*member*/, int64_t i) {
       std::vector<TensorDict> slices;
       slices.reserve(whole.size());
@@ -36,13 +37,15 @@ TensorDict ZipLevels(std::span<const TensorDict> parts, const Path* outer,
   }
   CheckNoExtraKeys(parts, outer, kFailure);
   TensorDict result = Level::EmptyLike(parts.front());
+  const int64_t batch_dims =
+      std::ranges::min(parts, {}, &TensorDict::batch_dims).batch_dims();
   std::vector<Value> values;
   for (const auto& [name, first] : Level::Of(parts.front()).entries) {
     const Path path = Path::Of(outer, name);
     Pair(parts, path, kFailure, values);
     std::optional<Value> value =
         first.nested() == nullptr
-            ? function({path, values, side})
+            ? function({path, values, batch_dims, side})
             : ZipLevels(Each(values, &Value::nested), &path, function, side);
     if (value && (value->tensor() == nullptr || value->tensor()->defined()))
       Level::Of(result).Append(path, *std::move(value));
@@ -55,6 +58,11 @@ TensorDict ZipLevels(std::span<const TensorDict> parts, const Path* outer,
 TensorDict Zip(std::span<const TensorDict> parts, ZipFunction function,
                const at::Tensor& side) {
   TORCH_CHECK(!parts.empty(), "there must be at least one container");
+  for (const TensorDict& part : parts) {
+    TORCH_CHECK(part.batch_size() == parts.front().batch_size(),
+                "cannot pair containers of the batch sizes ",
+                parts.front().batch_size(), " and ", part.batch_size());
+  }
   return ZipLevels(parts, nullptr, function, side);
 }
 

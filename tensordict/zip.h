@@ -18,17 +18,18 @@ namespace tandem::internal {
 // The entries with one key in each of several containers.
 struct Zipped {
   const Path& path;
-  std::span<const TensorDict::Value>
-      values;              // All tensors, or all non-tensors.
+  // All tensors, or all non-tensors.
+  std::span<const TensorDict::Value> values;
+  int64_t batch_dims;      // That all of their levels have.
   const at::Tensor& side;  // The part of Zip's `side` that belongs to them.
 };
 
 using ZipFunction =
     c10::function_ref<std::optional<TensorDict::Value>(const Zipped&)>;
 
-// Pairs the entries of containers by key; all must have the same keys. The
-// result is shaped like the first, and is a lazy stack wherever any of them is.
-// `side` is undefined, or has the first one's batch size.
+// Pairs the entries of containers by key; all must have the same keys and batch
+// size. The result is shaped like the first, and is a lazy stack wherever any
+// of them is. `side` is undefined, or has the first one's batch size.
 TensorDict Zip(std::span<const TensorDict> parts, ZipFunction function,
                const at::Tensor& side = {});
 

@@ -31,7 +31,6 @@ tandem_library(
         ":metadata",
         ":tensor_io",
         "//base:file",
-        "//base:status",
         "//base:text",
         "//tensordict:container",
         "//tensordict:stored_form",
@@ -75,5 +74,17 @@ tandem_library(
         "//tensordict:stored_form",
         "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "older_save",
+    deps = [
+        ":file_names",
+        "//base:file",
+        "//base:status",
+        "//base:text",
+        "//tensordict:json",
+        "//third_party/abseil",
     ],
 )

@@ -56,6 +56,10 @@ bool IsSafeRaw(const StoredKey& entry) {
 
 }  // namespace
 
+std::array<std::string, 2> PossibleNames(const StoredKey& entry) {
+  return {Raw(entry), Escaped(entry)};
+}
+
 std::vector<std::string> NamesToWrite(const std::vector<StoredKey>& keys) {
   std::vector<std::string> names;
   std::map<std::string, std::string> owners;
@@ -66,7 +70,7 @@ std::vector<std::string> NamesToWrite(const std::vector<StoredKey>& keys) {
                 ", which the folder needs for itself");
     TORCH_CHECK(names.back().size() <= NAME_MAX, "the key ", Quoted(entry.key),
                 " is too long for a file name");
-    for (const std::string& name : {Raw(entry), Escaped(entry)}) {
+    for (const std::string& name : PossibleNames(entry)) {
       const std::string& owner = owners.emplace(name, entry.key).first->second;
       TORCH_CHECK(owner == entry.key, "the keys ", Quoted(owner), " and ",
                   Quoted(entry.key), " could both mean the file ",

@@ -4,6 +4,7 @@
 #ifndef TANDEM_TENSORDICT_FILES_FILE_NAMES_H_
 #define TANDEM_TENSORDICT_FILES_FILE_NAMES_H_
 
+#include <array>
 #include <set>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ struct StoredKey {
   std::string key;
   bool is_folder;
 };
+
+// The raw name and the escaped one.
+std::array<std::string, 2> PossibleNames(const StoredKey& entry);
 
 // The name for each: raw wherever that is safe, since every version finds it.
 // Throws if one is too long, or if some version would take one entry's file for

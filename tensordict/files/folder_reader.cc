@@ -78,9 +78,10 @@ class Reader {
   Value Read(const File& handle, size_t depth, at::IntArrayRef batch_size) {
     Folder folder = {
         .handle = handle, .present = handle.List(), .depth = depth};
-    if (!folder.present.contains(kMetaName))
+    if (!folder.present.contains(kMetaName)) {
       handle.Fail(absl::StatusCode::kDataLoss,
                   "it has no meta.json, so it is no saved TensorDict");
+    }
     const File file = handle.OpenFile(kMetaName);
     return Blaming(file, [&]() -> Value {
       TORCH_CHECK(std::cmp_less_equal(file.size(), kMaxJsonBytes),
@@ -88,8 +89,9 @@ class Reader {
       folder.meta = ParseJson(file.Read(0, file.size()), &folder.order);
       const std::string& type = StringField(folder.meta, "_type");
       if (const Json& version = OptionalField(folder.meta, "_format_version");
-          version.is_number())
+          version.is_number()) {
         CheckFormatVersion(AsInteger(version, "\"_format_version\""));
+      }
 
       const std::string_view name = ClassIn(type);
       if (name == kDenseClass) return ReadEntries(folder);
@@ -107,9 +109,10 @@ class Reader {
 
   TensorDict ReadContainer(const File& handle, size_t depth) {
     const Value value = Read(handle, depth, {});
-    if (value.nested() == nullptr)
+    if (value.nested() == nullptr) {
       handle.Fail(absl::StatusCode::kDataLoss,
                   "it holds a non-tensor value, where a TensorDict should be");
+    }
     return *value.nested();
   }
 
@@ -159,9 +162,10 @@ class Reader {
   Value ReadEntry(const Folder& folder, const Json& entry,
                   const std::string* name, at::IntArrayRef batch_size) {
     if (name != nullptr) RequirePresent(folder, *name);
-    if (name != nullptr && IsFolder(entry))
+    if (name != nullptr && IsFolder(entry)) {
       return Read(folder.handle.OpenFolder(*name), folder.depth + 1,
                   batch_size);
+    }
     const c10::DimVector shape = AsShape(entry["shape"], "\"shape\"");
     const at::ScalarType dtype = DtypeFromPython(entry["dtype"]);
     if (name == nullptr) return at::empty(shape, dtype);
@@ -183,12 +187,14 @@ class Reader {
     int64_t count = 0;
     for (const std::string& name : folder.present) {
       if (uint32_t number = 0;
-          absl::SimpleAtoi(name, &number) && std::to_string(number) == name)
+          absl::SimpleAtoi(name, &number) && std::to_string(number) == name) {
         count = std::max(count, int64_t{number} + 1);
+      }
     }
-    if (folder.meta.contains("members"))
+    if (folder.meta.contains("members")) {
       count = std::max<int64_t>(
           0, AsInteger(folder.meta["members"], "\"members\""));
+    }
     budget_.Spend(folder.depth, count);
     std::vector<TensorDict> members;
     for (int64_t i = 0; i < count; ++i) {

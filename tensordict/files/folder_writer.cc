@@ -2,15 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files/file_names.h"
 #include "tandem/tensordict/files/metadata.h"
@@ -20,8 +17,6 @@
 
 namespace tandem::internal {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string PythonType(std::string_view module, std::string_view name) {
   return absl::StrCat("<class 'tensordict.", module, ".", name, "'>");
@@ -159,34 +154,11 @@ class Writer {
   Budget budget_;
 };
 
-[[noreturn]] void RefuseToReplace(const fs::path& path) {
-  throw StatusError(absl::StatusCode::kFailedPrecondition,
-                    absl::StrCat("that would remove ", Printable(path.string()),
-                                 ", which is no part of a saved TensorDict"));
-}
-
 }  // namespace
 
 void WriteFolder(const TensorDict& data, const File& folder,
                  Contents contents) {
   Writer(contents).Write(data, folder, 1);
-}
-
-void CheckHoldsOnlyASave(const fs::path& path) {
-  if (!fs::exists(path)) return;
-  if (!fs::is_directory(path)) RefuseToReplace(path);
-  const bool is_a_save = fs::exists(path / kMetaName);
-  const std::set<fs::path> known = {kMetaName, "other.pickle", "pickle.pkl",
-                                    "json_types.json", ".DS_Store"};
-  for (const fs::directory_entry& entry :
-       fs::recursive_directory_iterator(path)) {
-    const std::string name = entry.path().filename();
-    // NFS keeps a removed file that is still mapped under such a name.
-    const bool belongs = entry.is_directory() || name.ends_with(".memmap") ||
-                         name.starts_with(".nfs") || known.contains(name);
-    if (!is_a_save || !belongs || entry.is_symlink())
-      RefuseToReplace(entry.path());
-  }
 }
 
 }  // namespace tandem::internal

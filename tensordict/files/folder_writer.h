@@ -2,7 +2,6 @@
 #define TANDEM_TENSORDICT_FILES_FOLDER_WRITER_H_
 
 #include <cstdint>
-#include <filesystem>
 
 #include "tandem/base/file.h"
 #include "tandem/tensordict/tensordict.h"
@@ -13,9 +12,6 @@ enum class Contents : uint8_t { kValues, kZeros };
 
 // Into an empty folder, and synced. Throws.
 void WriteFolder(const TensorDict& data, const File& folder, Contents contents);
-
-// Throws if replacing `path` would lose anything but a saved TensorDict.
-void CheckHoldsOnlyASave(const std::filesystem::path& path);
 
 }  // namespace tandem::internal
 

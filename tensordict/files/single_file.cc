@@ -36,6 +36,14 @@ bool IsOwnField(std::string_view name) {
 // Python stores the parts of a ragged tensor under such keys.
 bool IsRagged(std::string_view name) { return name.starts_with("<NJT"); }
 
+// Differing non-tensor values take memory to load that the file's size does not
+// account for.
+void CountVarying(at::IntArrayRef shape, size_t& total) {
+  total += StoredBytes(shape, at::kByte);
+  CheckLimit(total, size_t{1} << 24,
+             "elements in non-tensor entries that vary");
+}
+
 class Writer {
  public:
   explicit Writer(const File& file) : file_(file) {}
@@ -97,6 +105,7 @@ class Writer {
       } else {
         CheckLimit(values->shape()[0], kMaxEntries,
                    "differing non-tensor values along a dim of a single file");
+        CountVarying(values->shape(), varying_);
         std::vector<Value> rows;
         for (int64_t i = 0; i < values->shape()[0]; ++i)
           rows.push_back(SelectAlong(value, 0, i));
@@ -123,6 +132,7 @@ class Writer {
 
   const File& file_;
   size_t written_ = 0;
+  size_t varying_ = 0;
   Budget budget_;
 };
 
@@ -163,17 +173,11 @@ class Reader {
     }
     const TensorDict stack = NewLazyStack(std::move(members), fields);
     if (type == kLazyClass) return stack;
-    // Unlike the rest, this takes memory that the file does not account for.
-    non_tensor_elements_ += std::min(StoredBytes(stack.batch_size(), at::kByte),
-                                     kMaxNonTensorElements + 1);
-    CheckLimit(non_tensor_elements_, kMaxNonTensorElements,
-               "non-tensor elements that differ");
+    CountVarying(stack.batch_size(), varying_);
     return stack.GetNonTensor("values");
   }
 
  private:
-  static constexpr int64_t kMaxNonTensorElements = int64_t{1} << 24;
-
   // The tensors in the order of their bytes, and then the rest by name.
   std::vector<TensorDict::Entry> ReadEntries(const Json& level, size_t depth) {
     const Json& leaves = Field(level, "leaves", Json::value_t::object);
@@ -230,7 +234,7 @@ class Reader {
   TensorReader& tensors_;
   Budget budget_;
   int64_t claimed_ = 0;
-  int64_t non_tensor_elements_ = 0;
+  size_t varying_ = 0;
 };
 
 int64_t WordBefore(const File& file, int64_t end) {
@@ -260,8 +264,9 @@ TensorDict ReadSingleFile(const File& file, TensorReader& tensors) {
                 "its metadata may take at most ", kMaxJsonBytes >> 20, " MiB");
     const int64_t data_size = file.size() - kWord - length;
     if (data_size >= 2 * kWord &&
-        file.Read(data_size - 2 * kWord, kWord) == kMark)
+        file.Read(data_size - 2 * kWord, kWord) == kMark) {
       CheckFormatVersion(WordBefore(file, data_size));
+    }
     const Value value = Reader(file, data_size, tensors)
                             .Read(ParseJson(file.Read(data_size, length)), 1);
     TORCH_CHECK(value.nested() != nullptr,

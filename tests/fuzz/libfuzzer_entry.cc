@@ -25,9 +25,10 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   if (target == nullptr)
     throw std::invalid_argument("there is no target " + words.at(1));
   int count = 0;
-  for (const std::string& seed : target->seeds())
+  for (const std::string& seed : target->seeds()) {
     tandem::test::WriteFile(words.at(2) + "/seed" + std::to_string(count++),
                             seed);
+  }
   return 0;
 }
 

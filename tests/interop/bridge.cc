@@ -94,7 +94,8 @@ absl::Status Operate(const TensorDict& data, const fs::path& folder) {
        MaskedFill(data, mask.view({3, 1, 1}).expand({3, 1, 4}), 9)},
       {"flatten_keys", FlattenKeys(data)},
       {"arithmetic", (1 - data) * data / 2},
-      {"weighted", data * Counting({3, 1, 4})},
+      {"weighted", data * Counting({4})},
+      {"centred", Mean(data, 0) - data},
       {"greater", data > 5},
       {"sum", Sum(data)},
       {"mean", Mean(data, {-1, true})},
@@ -110,10 +111,11 @@ TensorIndex ItemOf(const json& item) {
   if (item.is_string()) return Ellipsis;
   if (item.is_boolean()) return item.get<bool>();
   if (item.is_number()) return item.get<int64_t>();
-  if (item.is_object())
+  if (item.is_object()) {
     return Longs(item["values"])
         .view(item["shape"].get<std::vector<int64_t>>())
         .to(item["mask"] ? at::kBool : at::kLong);
+  }
   const auto end = [&](int i) {
     return item[i].is_null()
                ? std::nullopt

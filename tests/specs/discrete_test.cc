@@ -35,6 +35,11 @@ TEST(Discrete, KnowsItsCategoriesWithoutElements) {
 }
 
 TEST(Discrete, ProjectsToTheNearestAllowedCategory) {
+  EXPECT_TRUE(Equal(
+      Categorical(3).WithMask(Bools({1, 0, 1})).Project(Floats({0.9, 1.4})),
+      Longs({0, 2})));
+  EXPECT_TRUE(
+      Equal(Categorical(3).Project(Floats({0.5, 1.5, 1.6})), Longs({0, 1, 2})));
   EXPECT_TRUE(Equal(MultiCategorical({3, 5})
                         .Project(Longs({-1, 9, 9, 3}).view({2, 2}))
                         .flatten(),

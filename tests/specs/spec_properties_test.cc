@@ -81,16 +81,18 @@ Composite PickComposite(at::IntArrayRef shape, int depth = 0) {
   if (const int64_t dim = Pick(0, 5) - 1;
       depth < 2 && dim >= 0 && dim < std::ssize(shape) && shape[dim] > 0) {
     std::vector<Composite> members;
-    while (std::ssize(members) < shape[dim])
+    while (std::ssize(members) < shape[dim]) {
       members.push_back(
           PickComposite(internal::Without(shape, dim), depth + 1));
+    }
     return Stack(members, dim);
   }
   Composite spec({{"leaf", PickLeaf(shape)}}, shape);
   if (Toss()) spec.Set("unknown", kNoSpec);
-  if (depth < 2 && Toss())
+  if (depth < 2 && Toss()) {
     spec.Set("inner", PickComposite(ReplacePrefix(PickShape(0, 1, 1), 0, shape),
                                     depth + 1));
+  }
   return spec;
 }
 

@@ -109,6 +109,10 @@ TEST(SpecJson, SaysWhatIsWrong) {
   EXPECT_TRUE(refused(R"("low":0.0)", R"("low":{"shape":[3],"values":[0,0,0]})",
                       R"("low" does not fit the shape [2])"));
   EXPECT_TRUE(refused(R"("dtype")", R"("kind")", R"(the field "dtype")"));
+  const char* huge = R"({"version": 1, "type": "MultiCategorical", "shape": [1],
+    "dtype": "int64", "device": "cpu", "categories": 4000000000, "mask": 1})";
+  EXPECT_TRUE(test::Failed(SpecFromJson(huge),
+                           absl::StatusCode::kInvalidArgument, "at most"));
   EXPECT_TRUE(test::Failed(SpecFromJson(good),
                            absl::StatusCode::kInvalidArgument,
                            "no type of leaf spec"));

@@ -49,9 +49,10 @@ TensorDict PickLevel(at::IntArrayRef batch_size, int depth) {
   if (const int64_t dim = Pick(0, 8);
       depth < 3 && dim < std::ssize(batch_size) && batch_size[dim] > 0) {
     std::vector<TensorDict> members;
-    while (std::ssize(members) < batch_size[dim])
+    while (std::ssize(members) < batch_size[dim]) {
       members.push_back(
           PickLevel(internal::Without(batch_size, dim), depth + 1));
+    }
     return LazyStack(members, dim);
   }
   TensorDict data(batch_size);
@@ -74,11 +75,13 @@ std::string BytesOf(const at::Tensor& tensor) {
 
 bool Same(const TensorDict& a, const TensorDict& b) {
   if (a.batch_size() != b.batch_size() || a.names() != b.names() ||
-      a.device() != b.device() || a.is_lazy() != b.is_lazy())
+      a.device() != b.device() || a.is_lazy() != b.is_lazy()) {
     return false;
-  if (a.is_lazy())
+  }
+  if (a.is_lazy()) {
     return a.stack_dim() == b.stack_dim() &&
            std::ranges::equal(a.members(), b.members(), Same);
+  }
   return a.Keys().size() == b.Keys().size() &&
          std::ranges::all_of(a.Entries(), [&](const TensorDict::Entry& entry) {
            const auto& [name, value] = entry;
@@ -101,8 +104,9 @@ TensorDict PickContainer(at::IntArrayRef batch_size) {
   const at::Tensor id = numbers({}).to(at::kLong);
   std::vector<NonTensor> labels;
   for (const int64_t number :
-       std::span(id.const_data_ptr<int64_t>(), id.numel()))
+       std::span(id.const_data_ptr<int64_t>(), id.numel())) {
     labels.emplace_back(number);
+  }
   const TensorDict agents(
       {{"health", numbers({2}).to(at::kInt)}, {"view", numbers({2, 3})}},
       ReplacePrefix({2}, 0, batch_size));

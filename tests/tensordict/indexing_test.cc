@@ -103,6 +103,28 @@ TEST(SetIndex, BroadcastsAndCopesWithOverlap) {
   EXPECT_TRUE(Equal(data["x"], Floats({2, 2, 1, 2})));
 }
 
+TEST(Index, ServesEveryDtypeAndTakesBytesForPositions) {
+  for (const at::ScalarType dtype :
+       {at::kUInt16, at::kUInt32, at::kUInt64, at::kFloat8_e8m0fnu}) {
+    TensorDict data({{"x", Floats({1, 2, 4}).to(dtype)}}, {3});
+    SetIndex(data, {Longs({2, 0})}, Index(data, {Slice(1, None, -1)}));
+    EXPECT_TRUE(
+        Equal(Index(data, {Longs({2, 1, 0}).to(at::kByte)})["x"].to(at::kFloat),
+              Floats({2, 2, 1})));
+  }
+}
+
+TEST(Index, AutogradKnowsItsViews) {
+  const TensorDict data({{"x", at::ones({3, 2})}}, {3, 2});
+  const at::Tensor weight = Floats({5}).requires_grad_();
+  const at::Tensor stale = data["x"].mul(weight).sum();
+  Index(Index(data, {Slice(1)}), {-1, None})["x"].mul_(weight);
+  data["x"].sum().backward();
+  EXPECT_TRUE(Equal(weight.grad(), Floats({2})));
+  EXPECT_ERROR("modified by an inplace operation", stale.backward());
+  EXPECT_TRUE(Index(data, {Longs({0})})["x"].requires_grad());
+}
+
 TEST(Index, SlicesStepBackwardsToo) {
   TensorDict data({{"x", Counting({5})}}, {5});
   EXPECT_TRUE(

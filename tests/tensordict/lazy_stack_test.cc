@@ -94,6 +94,16 @@ TEST(LazyStack, IndexingAcrossMembersGivesViewsOrAnotherStack) {
                                   agents.members()[1]})));
 }
 
+TEST(LazyStack, ACopyAcrossMembersHoldsOnlyItsOwnElements) {
+  const TensorDict stack =
+      LazyStack(Unbind(TensorDict({{"x", Counting({8, 5})}}, {8, 5})));
+  for (const TensorDict& result :
+       {Flatten(stack), Index(stack, {Slice(7, 0, -1)})}) {
+    const at::Tensor last = result.members().back()["x"];
+    EXPECT_EQ(last.storage().nbytes(), last.nbytes());
+  }
+}
+
 TEST(LazyStack, KeyOperationsGoToEachMember) {
   TensorDict agents = Exclude(Agents(), {"radio"});
   Rename(agents, "view", {"sensors", "view"});

@@ -63,8 +63,9 @@ testing::AssertionResult Refused(const fs::path& path, std::string_view file,
        {Load(path).status(), LoadMapped(path).status()}) {
     if (!absl::StrContains(status.message(),
                            (file.empty() ? path : path / file).string()) ||
-        !absl::StrContains(status.message(), cause))
+        !absl::StrContains(status.message(), cause)) {
       return testing::AssertionFailure() << status;
+    }
   }
   return testing::AssertionSuccess();
 }
@@ -184,8 +185,8 @@ TEST(Loading, MapsAFolderLargerThanMemoryButDoesNotCopyIt) {
   const int64_t rows = 2 * internal::PhysicalMemory() / 1024;
   const fs::path path = Folder(Tensor("a", absl::StrCat("[", rows, ", 1024]")),
                                {{"a.memmap", "first"}});
-  fs::resize_file(path / "a.memmap",
-                  rows * 1024);  // A hole, which takes no room.
+  // A hole, which takes no room.
+  fs::resize_file(path / "a.memmap", rows * 1024);
   const TensorDict data({{"a", LoadMapped(path).value()["a"]}}, {rows});
   EXPECT_TRUE(test::Equal(
       Index(data, {test::Longs({0, -1})})["a"].select(1, 0).to(at::kLong),
@@ -198,9 +199,10 @@ TEST(Loading, NamesASingleFileThatIsCutShortOrInconsistent) {
   const fs::path path = NewFolder() / "one";
   ASSERT_OK(SaveConsolidated(TensorDict({{"a", Counting({2})}}, {2}), path));
   const std::string bytes = ReadFile(path);
-  for (size_t size = 0; size < bytes.size(); ++size)
+  for (size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_TRUE(Refused(WriteFile(path, bytes.substr(0, size)), "", ""))
         << size;
+  }
   EXPECT_TRUE(Refused(
       WriteFile(path,
                 absl::StrReplaceAll(bytes, {{"TNDMFILE\x01", "TNDMFILE\x02"}})),

@@ -41,8 +41,9 @@ TensorDict Large() {
 std::set<std::string> Listing(const fs::path& folder) {
   std::set<std::string> names;
   for (const fs::directory_entry& entry :
-       fs::recursive_directory_iterator(folder))
+       fs::recursive_directory_iterator(folder)) {
     names.insert(entry.path().lexically_relative(folder));
+  }
   return names;
 }
 
@@ -118,7 +119,22 @@ TEST(Saving, NeverRemovesWhatIsNoSave) {
   EXPECT_TRUE(Failed(SaveConsolidated(Large(), folder / "data"),
                      StatusCode::kFailedPrecondition, "other than a file"));
   EXPECT_EQ(ReadFile(notes), "mine");
+  fs::remove(notes);
+  ASSERT_OK(Save(Old(), folder / "data/another"));
+  EXPECT_TRUE(Failed(Save(Large(), folder / "data"),
+                     StatusCode::kFailedPrecondition, "data/another"));
+  const fs::path foreign = NewFolder();
+  test::WriteFile(foreign / "meta.json", R"({"author": "me"})");
+  EXPECT_TRUE(Failed(Save(Large(), foreign), StatusCode::kFailedPrecondition,
+                     "meta.json"));
   EXPECT_TRUE(Holds(folder / "data", Old()));
+}
+
+TEST(Saving, NeverPullsTheWorkingDirectoryAway) {
+  fs::current_path(NewFolder());
+  EXPECT_TRUE(Failed(Save(Old(), "."), StatusCode::kFailedPrecondition,
+                     "working directory"));
+  EXPECT_OK(Save(Old(), "./inside"));
 }
 
 TEST(Saving, RefusesWhatTheFormatWouldLose) {
@@ -141,6 +157,11 @@ TEST(Saving, RefusesWhatTheFormatWouldLose) {
       refused(TensorDict().Set(std::string(250, 'k'), x), "too long", Save));
   EXPECT_TRUE(refused(TensorDict().Set({"leaves", "a"}, x),
                       R"("leaves" would be lost)", SaveConsolidated));
+  const TensorDict rows(
+      {{"s", NonTensor::FromItems({NonTensor(0), NonTensor(1)}, {2, 1})}},
+      {2, 1});
+  EXPECT_TRUE(refused(Expand(rows, {2, 9'000'000}), "entries that vary",
+                      SaveConsolidated));
   TensorDict deep;
   for (int level = 0; level < 32; ++level) deep = TensorDict().Set("in", deep);
   for (const auto save : {Save, SaveConsolidated}) {
@@ -219,6 +240,15 @@ TEST(Mapping, ChangesTheFilesOnlyIfAsked) {
     EXPECT_TRUE(Holds(path, FullLike(Old(), 7)));
     EXPECT_ERROR("locked", shared.Set("a", Counting({2})));
   }
+}
+
+TEST(Mapping, RefusesAChangeThatCouldNotReachTheFiles) {
+  TensorDict buffer =
+      CreateMapped(Old().Set({"n", "task"}, NonTensor("lift")), NewFolder())
+          .value();
+  SetAt(buffer, {"n", "task"}, {0}, NonTensor("lift"));
+  EXPECT_ERROR("its file would not follow",
+               SetAt(buffer, {"n", "task"}, {0}, NonTensor("push")));
 }
 
 TEST(Mapping, ANewFolderIsFilledRowByRow) {

@@ -78,9 +78,10 @@ struct Case {
                   on_leaf) const {
     Require(results.size() == on_leaf(dense["id"]).size(),
             "the number of parts is wrong");
-    for (size_t i = 0; i < results.size(); ++i)
+    for (size_t i = 0; i < results.size(); ++i) {
       Expect(results[i],
              [&](const at::Tensor& leaf) { return on_leaf(leaf)[i]; });
+    }
   }
 };
 

@@ -54,10 +54,28 @@ TEST(Arithmetic, TakesContainersNumbersAndOneValueForEachRow) {
   EXPECT_EQ((Sample().To(at::kByte) * 2)["a"].scalar_type(), at::kByte);
   EXPECT_EQ((Sample().To(TestDevice(1)) * Floats({1, 2}))["a"].device(),
             TestDevice(1));
-  EXPECT_ERROR("does not broadcast from the left",
+  EXPECT_ERROR("does not broadcast to the batch size",
                Sample() * Floats({1, 2, 3}));
   EXPECT_ERROR(R"(cannot calculate with "n/b")",
                Sample() + Other().Set({"n", "b"}, Counting({2, 4})));
+}
+
+TEST(Arithmetic, BatchSizesBroadcastAndLazinessMakesNoDifference) {
+  const at::Tensor x = Counting({3, 3});
+  const TensorDict dense({{"x", x}}, {3});
+  const TensorDict lazy =
+      LazyStack({TensorDict().Set("x", x[0]), TensorDict().Set("x", x[1]),
+                 TensorDict().Set("x", x[2])});
+  for (const TensorDict& data : {dense, lazy}) {
+    EXPECT_TRUE(AllEqual(Mean(data, 0) - data,
+                         TensorDict({{"x", x.mean(0).sub(x)}}, {3})));
+    EXPECT_TRUE(Equal((data - Mean(data))["x"], x.sub(4)));
+    EXPECT_TRUE(Equal((data - Max(data, Over::Features()))["x"],
+                      x.sub(x.amax(1, true))));
+  }
+  EXPECT_TRUE(Equal((TensorDict({{"x", x}}, {3, 3}) * Floats({0, 1, 2}))["x"],
+                    x.mul(Floats({0, 1, 2}))));
+  EXPECT_ERROR("do not broadcast together", dense + Sample());
 }
 
 TEST(Arithmetic, InPlaceWritesAllTensorsOrNone) {

@@ -1,0 +1,57 @@
+#include "tandem/tensordict/direct_access.h"
+
+#include <ATen/EmptyTensor.h>
+#include <c10/core/AutogradState.h>
+#include <torch/csrc/autograd/VariableTypeUtils.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tandem/tensordict/plain_tensor.h"
+
+namespace tandem::internal {
+
+bool AllowsDirectAccess(const at::Tensor& tensor) {
+  const c10::AutogradState& state = c10::AutogradState::get_tls_state();
+  return IsPlain(tensor) && DispatchIsPlain() && !tensor.requires_grad() &&
+         !tensor.is_inference() && !state.get_inference_mode() &&
+         !state.get_view_replay_enabled();
+}
+
+at::Tensor DirectView(const at::Tensor& tensor, at::IntArrayRef sizes,
+                      at::IntArrayRef strides, int64_t offset) {
+  using torch::autograd::CreationMeta;
+  // A view that has a function of its own to replay it needs one for each
+  // further step.
+  const auto* meta = torch::autograd::impl::get_view_autograd_meta(tensor);
+  if (meta != nullptr &&
+      (!meta->shared_view_info() || meta->get_backward_view().has_view_fn())) {
+    return tensor.as_strided(sizes, strides, offset);
+  }
+  const at::Tensor view = at::detail::make_tensor<c10::TensorImpl>(
+      c10::TensorImpl::VIEW, c10::Storage(tensor.storage()), tensor.key_set(),
+      tensor.dtype());
+  view.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, strides, offset);
+  return torch::autograd::as_view(
+      tensor, view, /*is_bw_differentiable=*/true,
+      /*is_fw_differentiable=*/true, nullptr, nullptr,
+      at::GradMode::is_enabled() ? CreationMeta::DEFAULT
+                                 : CreationMeta::NO_GRAD_MODE);
+}
+
+at::Tensor DirectRows(const at::Tensor& tensor, std::span<const int64_t> rows) {
+  c10::DimVector shape(tensor.sizes());
+  shape.front() = std::ssize(rows);
+  at::Tensor picked = at::detail::empty_cpu(shape, tensor.scalar_type());
+  if (picked.numel() == 0) return picked;
+  const size_t row_bytes = picked.nbytes() / rows.size();
+  const auto* from = static_cast<const char*>(tensor.const_data_ptr());
+  auto* to = static_cast<char*>(picked.mutable_data_ptr());
+  for (const int64_t row : rows)
+    to = std::copy_n(from + row * row_bytes, row_bytes, to);
+  return picked;
+}
+
+}  // namespace tandem::internal
