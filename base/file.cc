@@ -44,7 +44,7 @@ File::File(int folder, const std::string& name, std::filesystem::path path,
     FailWithErrno((flags & O_CREAT) != 0 ? "create" : "open", path_);
   struct stat status = {};
   if (fstat(descriptor_, &status) != 0 ||
-      !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))) {
+      (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))) {
     close(descriptor_);
     Fail(absl::StatusCode::kFailedPrecondition,
          "it is neither a regular file nor a folder");
@@ -163,7 +163,7 @@ void File::Reserve(int64_t size) const {
 
 void File::Sync() const {
   // Some network file systems cannot sync a folder.
-  if (fsync(descriptor_) != 0 && !(is_folder_ && errno == EINVAL))
+  if (fsync(descriptor_) != 0 && (!is_folder_ || errno != EINVAL))
     FailWithErrno("write", path_);
 }
 

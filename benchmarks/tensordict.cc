@@ -34,7 +34,7 @@ TensorDict Sample() {
 }
 
 template <typename Operation>
-void Time(benchmark::State& state, Operation operation) {
+void Time(benchmark::State& state, const Operation& operation) {
   const TensorDict data = Sample();
   for ([[maybe_unused]] auto call : state)
     benchmark::DoNotOptimize(operation(data));

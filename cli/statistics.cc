@@ -15,7 +15,8 @@ Statistics As(const at::Tensor& flat) {
   constexpr int64_t kPart = 1 << 16;
   T least{};
   T most{};
-  long double sum = 0;  // Holds any sum of doubles.
+  // NOLINTNEXTLINE(google-runtime-float): it holds any sum of doubles.
+  long double sum = 0;
   bool nan = false;
   for (int64_t start = 0; start < flat.numel(); start += kPart) {
     const at::Tensor part = flat.slice(0, start, start + kPart)

@@ -49,8 +49,7 @@ absl::Status Train() {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape): a misused tensor may as well
-// abort.
+// NOLINTNEXTLINE(bugprone-exception-escape): a misused tensor may abort.
 int main(int argc, char** argv) {
   tandem::Init(argc, argv);
   const absl::Status status = Train();

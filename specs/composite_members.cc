@@ -108,6 +108,7 @@ TensorDict Composite::Project(const TensorDict& data) const {
     TORCH_CHECK(dim, "cannot project the batch size ", data.batch_size(),
                 " into a stacked composite of shape ", shape());
     std::vector<TensorDict> members;
+    members.reserve(members_.size());
     for (const Composite& member : members_) {
       members.push_back(member.Project(
           internal::SelectAlong(data, *dim, std::ssize(members))));

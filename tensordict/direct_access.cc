@@ -20,22 +20,22 @@ bool AllowsDirectAccess(const at::Tensor& tensor) {
          !state.get_view_replay_enabled();
 }
 
-at::Tensor DirectView(const at::Tensor& tensor, at::IntArrayRef sizes,
+at::Tensor DirectView(const at::Tensor& base, at::IntArrayRef sizes,
                       at::IntArrayRef strides, int64_t offset) {
   using torch::autograd::CreationMeta;
   // A view that has a function of its own to replay it needs one for each
   // further step.
-  const auto* meta = torch::autograd::impl::get_view_autograd_meta(tensor);
+  const auto* meta = torch::autograd::impl::get_view_autograd_meta(base);
   if (meta != nullptr &&
       (!meta->shared_view_info() || meta->get_backward_view().has_view_fn())) {
-    return tensor.as_strided(sizes, strides, offset);
+    return base.as_strided(sizes, strides, offset);
   }
   const at::Tensor view = at::detail::make_tensor<c10::TensorImpl>(
-      c10::TensorImpl::VIEW, c10::Storage(tensor.storage()), tensor.key_set(),
-      tensor.dtype());
+      c10::TensorImpl::VIEW, c10::Storage(base.storage()), base.key_set(),
+      base.dtype());
   view.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, strides, offset);
   return torch::autograd::as_view(
-      tensor, view, /*is_bw_differentiable=*/true,
+      base, view, /*is_bw_differentiable=*/true,
       /*is_fw_differentiable=*/true, nullptr, nullptr,
       at::GradMode::is_enabled() ? CreationMeta::DEFAULT
                                  : CreationMeta::NO_GRAD_MODE);

@@ -16,7 +16,7 @@ bool AllowsDirectAccess(const at::Tensor& tensor);
 
 // As as_strided, which autograd also tracks as a view. The geometry is not
 // checked.
-at::Tensor DirectView(const at::Tensor& tensor, at::IntArrayRef sizes,
+at::Tensor DirectView(const at::Tensor& base, at::IntArrayRef sizes,
                       at::IntArrayRef strides, int64_t offset);
 
 // As index_select along dim 0, for a contiguous tensor. `rows` are not checked.

@@ -30,9 +30,9 @@ using internal::Json;
 // Leaves room for the levels and dims around it in a file.
 constexpr int kMaxDepth = 32;
 
-NonTensor Single(std::string json) {
+NonTensor Single(const std::string& json) {
   return NonTensor(
-      {.texts = std::make_shared<std::vector<std::string>>(1, std::move(json)),
+      {.texts = std::make_shared<std::vector<std::string>>(1, json),
        .picks = at::zeros({}, at::kLong)});
 }
 

@@ -276,7 +276,7 @@ at::Tensor Selection::View(const at::Tensor& tensor) const {
 
 c10::List<std::optional<at::Tensor>> Selection::ArraysFor(
     const at::Tensor& tensor) const {
-  c10::List<std::optional<at::Tensor>> arrays;
+  const c10::List<std::optional<at::Tensor>> arrays;  // A handle.
   arrays.resize(arrays_at_);
   for (const at::Tensor& array : arrays_)
     arrays.push_back(array.to(tensor.device()));

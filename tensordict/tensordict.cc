@@ -280,6 +280,7 @@ TensorDict& TensorDict::UpdateInPlace(const TensorDict& source) {
   return *this;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes *level_.
 bool TensorDict::Erase(const Key& key) {
   return internal::Edit().Erase(*this, key).Commit();
 }

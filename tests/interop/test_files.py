@@ -17,8 +17,8 @@ from tensordict import (
 
 # Older folders have neither names nor empty tensors, and no way to hold a slash in a key.
 OLD = tensordict.__version__.startswith("0.12.")
-DTYPES = """bool uint8 int8 int16 int32 int64 uint16 uint32 uint64
-    float16 bfloat16 float32 float64 complex64 complex128""".split()
+DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "uint16", "uint32", "uint64"]
+DTYPES += ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
 
 each_format = pytest.mark.parametrize("name", ["folder", "file.td"])
 

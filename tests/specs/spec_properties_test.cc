@@ -168,6 +168,7 @@ TEST(SpecProperties, ShapeOperationsGiveTheSpecOfTheirResult) {
 
     const Spec leaf = PickLeaf(shape);
     std::vector<Spec> rows;
+    rows.reserve(shape[0]);
     for (int64_t i = 0; i < shape[0]; ++i) rows.push_back(Index(leaf, {i}));
     Require(Stack(rows) == leaf,
             "stacking the rows of a leaf does not give it back");

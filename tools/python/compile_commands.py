@@ -47,9 +47,14 @@ def _for_clang(arguments: list[str], output_base: Path) -> Iterator[str]:
 
 def actions(mnemonic: str, targets: str) -> list[list[str]]:
     """The command lines of one kind of action."""
-    query = bazel("aquery", "--output=jsonproto", "--include_param_files", f"mnemonic({mnemonic}, {targets})")
+    query = bazel(
+        "aquery", "--output=jsonproto", "--include_param_files", f"mnemonic({mnemonic}, {targets})"
+    )
     return [
-        [*action["arguments"], *(w for file in action.get("paramFiles", []) for w in file["arguments"])]
+        [
+            *action["arguments"],
+            *(w for file in action.get("paramFiles", []) for w in file["arguments"]),
+        ]
         for action in json.loads(query)["actions"]
     ]
 

@@ -34,7 +34,9 @@ def _build(folder: Path) -> Path:
     libraries = [word for word in link if word.startswith(("-l", "-L", "-Wl,-rpath"))]
     driver = [word for word in commands[0]["arguments"] if word.startswith("--")]
     program = folder / "fuzzer"
-    subprocess.run(["clang++", *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True)
+    subprocess.run(
+        ["clang++", *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True
+    )
     return program
 
 
