@@ -14,14 +14,17 @@ from pathlib import Path
 from compile_commands import ROOT, Command, actions, commands_for, fingerprint, parallel_jobs
 
 _TARGETS = ["codec", "folder", "file", "spec"]
+# The environment has no program named clang++.
+_CLANG = ["clang", "--driver-mode=g++", "--no-default-config"]
 _SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 
 
 def _compile(command: Command, folder: Path) -> Path:
-    command["arguments"] += [*_SANITIZE, "-O1", "-g1", "-w"]
+    # Later versions of clang mangle some of libtorch's templates differently from gcc.
+    command["arguments"] += [*_SANITIZE, "-O1", "-g1", "-w", "-fclang-abi-compat=17"]
     output = folder / f"{fingerprint(command)}.o"
     if not output.exists():
-        subprocess.run([*command["arguments"], "-o", output], cwd=ROOT, check=True)
+        subprocess.run([*_CLANG, *command["arguments"][1:], "-o", output], cwd=ROOT, check=True)
     return output
 
 
@@ -34,9 +37,7 @@ def _build(folder: Path) -> Path:
     libraries = [word for word in link if word.startswith(("-l", "-L", "-Wl,-rpath"))]
     driver = [word for word in commands[0]["arguments"] if word.startswith("--")]
     program = folder / "fuzzer"
-    subprocess.run(
-        ["clang++", *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True
-    )
+    subprocess.run([*_CLANG, *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True)
     return program
 
 
