@@ -267,10 +267,9 @@ TensorDict ReadSingleFile(const File& file, TensorReader& tensors) {
         file.Read(data_size - 2 * kWord, kWord) == kMark) {
       CheckFormatVersion(WordBefore(file, data_size));
     }
-    const Value value =
-        Reader(file, data_size, tensors)
-            .Read(ParseJson(file.Read(/*offset=*/data_size, /*size=*/length)),
-                  1);
+    const int64_t json_offset = data_size;
+    const Value value = Reader(file, data_size, tensors)
+                            .Read(ParseJson(file.Read(json_offset, length)), 1);
     TORCH_CHECK(value.nested() != nullptr,
                 "it holds non-tensor values, where a TensorDict should be");
     return *value.nested();

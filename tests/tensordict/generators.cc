@@ -139,7 +139,7 @@ at::Tensor PickTensor(at::IntArrayRef shape, at::ScalarType dtype) {
   std::generate_n(static_cast<uint8_t*>(room.data_ptr()), room.nbytes(), [&] {
     return rng.Bits32() & (dtype == at::kBool ? 1 : 255);
   });
-  const at::Tensor strided = room.select(-1, 1);
+  at::Tensor strided = room.select(-1, 1);
   if (Toss()) return strided;
   return Toss() && strided.numel() > 0 && strided.dim() > 0
              ? strided.narrow(0, 0, 1).expand(shape)

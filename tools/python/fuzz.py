@@ -34,7 +34,9 @@ def _build(folder: Path) -> Path:
         objects = list(pool.map(lambda command: _compile(command, folder), commands))
     # The same libraries serve the test that has gcc's `main` instead.
     (link,) = actions("CppLink", "//tests/fuzz:mutation_test")
-    libraries = [word for word in link if word.startswith(("-l", "-L", "-Wl,-rpath"))]
+    libraries = [
+        word for word in link if word.startswith(("-l", "-L", "-Wl,-rpath", "-Wl,--as-needed"))
+    ]
     driver = [word for word in commands[0]["arguments"] if word.startswith("--")]
     program = folder / "fuzzer"
     subprocess.run([*_CLANG, *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True)
