@@ -10,6 +10,7 @@
 
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/tensordict/traverse.h"
 #include "tandem/tensordict/views.h"
 #include "tandem/tensordict/zip.h"
 
@@ -97,12 +98,21 @@ TensorDict OnContainers(Operation operation, const TensorDict& a,
       });
 }
 
+bool RequiresGrad(const Operand& operand) {
+  if (const auto* data = std::get_if<TensorDict>(&operand.held)) {
+    return std::ranges::any_of(internal::StoredTensors(*data),
+                               &at::Tensor::requires_grad);
+  }
+  const auto* tensor = std::get_if<at::Tensor>(&operand.held);
+  return tensor != nullptr && tensor->requires_grad();
+}
+
 TensorDict& InPlace(Operation operation, TensorDict& data,
                     const Operand& other) {
   // Autograd may keep the operand, which is about to be overwritten.
-  const TensorDict before = data.Apply([](const at::Tensor& tensor) {
-    return at::GradMode::is_enabled() ? tensor.clone() : tensor;
-  });
+  const bool recorded =
+      at::GradMode::is_enabled() && (RequiresGrad(data) || RequiresGrad(other));
+  const TensorDict before = recorded ? data.Clone() : data;
   const TensorDict result = internal::Calculate(operation, before, other);
   internal::Zip(std::array{data, result}, [](const Zipped& entry) {
     if (const at::Tensor* own = entry.values[0].tensor()) {
