@@ -3,7 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":layers.bzl", "layer_visibility")
 
-_COPTS = [
+COPTS = [
     "-Wall",
     "-Wextra",
     "-Wshadow",
@@ -14,7 +14,24 @@ _COPTS = [
     "-DAT_PER_OPERATOR_HEADERS",
 ]
 
-def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], **kwargs):
+# Optimising GoogleTest's macros takes longer than running them.
+TEST_COPTS = COPTS + ["-O0"]
+
+_WITHOUT_LIBTORCH = ["base", "distributed/net", "kernels"]
+
+def _precompiled(name):
+    """The flags and the dependencies that give the calling package a precompiled header."""
+    if native.package_name().removeprefix("tests/") in _WITHOUT_LIBTORCH:
+        return struct(copts = [], deps = [])
+    header = Label("//tools/bazel:" + name)
+    wanted = Label("//tools/bazel:precompile")
+    flags = ["-Winvalid-pch", "-include", "$(GENDIR)/tools/bazel/%s.h" % name]
+    return struct(
+        copts = select({wanted: flags, "//conditions:default": []}),
+        deps = select({wanted: [header], "//conditions:default": []}),
+    )
+
+def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], deps = [], **kwargs):
     """A library whose headers are included as "tandem/PACKAGE/FILE.h".
 
     Args:
@@ -23,13 +40,16 @@ def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], *
       srcs: by default NAME.cc, if there is one.
       hdrs: by default NAME.h.
       copts: added to the project's own.
+      deps: as for cc_library.
       **kwargs: passed to cc_library.
     """
+    precompiled = _precompiled("precompiled")
     cc_library(
         name = name,
         srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs,
         hdrs = [name + ".h"] if hdrs == None else hdrs,
-        copts = _COPTS + copts,
+        copts = COPTS + copts + precompiled.copts,
+        deps = deps + precompiled.deps,
         include_prefix = "tandem/" + native.package_name(),
         strip_include_prefix = "/" + native.package_name(),
         visibility = layer_visibility(public),
@@ -42,18 +62,18 @@ def tandem_package(name, deps):
 
 def tandem_binary(name, **kwargs):
     """A program built with the project's warnings."""
-    cc_binary(name = name, copts = _COPTS, **kwargs)
+    cc_binary(name = name, copts = COPTS, **kwargs)
 
 def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
     """A GoogleTest program, by default from NAME.cc, whose `main` calls tandem::Init."""
+    precompiled = _precompiled("precompiled_for_tests")
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
-        # Optimising GoogleTest's macros takes longer than running them.
-        copts = _COPTS + ["-O0"],
+        copts = TEST_COPTS + precompiled.copts,
         size = size,
         # Every run of a property test tries the same cases.
         env = {"RC_PARAMS": "seed=1 max_success=300"},
-        deps = deps + ["//tests/support:main", "//third_party/googletest"],
+        deps = deps + ["//tests/support:main", "//third_party/googletest"] + precompiled.deps,
         **kwargs
     )

@@ -11,7 +11,7 @@ from typing import TypedDict
 
 ROOT = Path(__file__).resolve().parents[2]
 
-_TAKE_A_PATH = {"-MF", "-o", "-iquote", "-isystem"}
+_TAKE_A_PATH = {"-MF", "-o", "-include", "-iquote", "-isystem"}
 _ONLY_FOR_GCC = ("-MD", "-fno-canonical-system-headers", "-frandom-seed=")
 _OWN_INCLUDE = re.compile(rb'^\s*#\s*include\s+"tandem/([^"]+)"', re.MULTILINE)
 _OUTPUT_BASE = re.compile(r"/\S*/(?=external/|tandem_include$)")
@@ -34,7 +34,10 @@ def bazel(command: str, *arguments: str) -> str:
 
 
 def _for_clang(arguments: list[str], output_base: Path) -> Iterator[str]:
-    """Drops what only gcc or a finished build has, and makes the libraries' paths absolute."""
+    """Drops what only gcc or a finished build has, and makes the libraries' paths absolute.
+
+    That includes the precompiled header, so clang-tidy finds a file that lacks an include.
+    """
     words = iter(arguments)
     for word in words:
         if word in _TAKE_A_PATH:
