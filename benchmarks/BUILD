@@ -50,3 +50,18 @@ tandem_binary(
         "//third_party/libtorch",
     ],
 )
+
+tandem_binary(
+    name = "ensemble",
+    srcs = ["ensemble.cc"],
+    deps = [
+        ":main",
+        "//base:heap",
+        "//modules:functional",
+        "//modules:mlp",
+        "//modules:weights",
+        "//modules:wrap",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)

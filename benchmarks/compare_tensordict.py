@@ -3,18 +3,12 @@
 Run it on a quiet machine, with a Python that has benchmarks/peers/requirements.txt.
 """
 
-import json
 import statistics
-import subprocess
-import timeit
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from tensordict import TensorDict
-
-ROOT = Path(__file__).resolve().parents[1]
-REPEATS = 5
+from timing import REPEATS, build, python_us, tandem_us
 
 
 def _python_operations() -> dict[str, Callable[[], object]]:
@@ -33,25 +27,13 @@ def _python_operations() -> dict[str, Callable[[], object]]:
     }
 
 
-def _python_us(operation: Callable[[], object]) -> float:
-    calls, seconds = timeit.Timer(operation).autorange()
-    return 1e6 * seconds / calls
-
-
-def _tandem_us(name: str) -> float:
-    program = ROOT / "bazel-bin/benchmarks/tensordict"
-    flags = [f"--benchmark_filter=^{name}$", "--benchmark_format=json"]
-    output = subprocess.run([program, *flags], check=True, capture_output=True).stdout
-    return float(json.loads(output)["benchmarks"][0]["real_time"]) / 1e3
-
-
 def main() -> None:
-    subprocess.run([ROOT / "bazelw", "build", "//benchmarks:tensordict"], cwd=ROOT, check=True)
+    build("tensordict")
     torch.set_num_threads(1)
     print("| Operation | Tandem, µs | Python, µs | Times as fast |")
     print("| --- | --- | --- | --- |")
     for name, operation in _python_operations().items():
-        pairs = [(_tandem_us(name), _python_us(operation)) for _ in range(REPEATS)]
+        pairs = [(tandem_us("tensordict", name), python_us(operation)) for _ in range(REPEATS)]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
         print(f"| {name} | {ours:.3g} | {theirs:.4g} | {theirs / ours:.1f} |", flush=True)
 

@@ -78,7 +78,7 @@ void Kernels(benchmark::State& state) {
 }
 
 void Aten(benchmark::State& state) {
-  const Workload work(state);
+  Workload work(state);
   SetKernelsEnabled(false);
   const at::AutoGradMode mode(work.backward);
   const std::vector<at::Tensor> parameters = work.mlp->parameters();

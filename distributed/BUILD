@@ -123,6 +123,7 @@ tandem_library(
         "//base:streams",
         "//envs:collector",
         "//envs:registry",
+        "//envs/transforms:primer",
         "//modules:global_generator",
         "//modules:model",
         "//modules:weights",

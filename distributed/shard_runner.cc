@@ -7,6 +7,7 @@
 
 #include "tandem/base/streams.h"
 #include "tandem/envs/registry.h"
+#include "tandem/envs/transforms/primer.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
@@ -45,11 +46,12 @@ std::unique_ptr<Env> MakeShardEnv(const Job& job) {
 ShardRunner::ShardRunner(Job job, std::function<void()> before_step)
     : job_(std::move(job)), before_step_(std::move(before_step)) {
   const ScopedThreads threads(job_.actor_threads);
-  const std::unique_ptr<Env> env = MakeShardEnv(job_);
+  std::unique_ptr<Env> env = MakeShardEnv(job_);
   policy_ = MakeModel(job_.model_id, env->specs(), job_.model_args,
                       StreamOf(job_.seed, Stream::kInitialisation))
                 .policy;
 
+  env = Primed(std::move(env), policy_);
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
   unroll_layout_ = Collector(*env, policy_, {.steps = 1})
                        .Layout()
@@ -71,7 +73,7 @@ void ShardRunner::Place(int64_t shard,
                         const std::optional<TensorDict>& snapshot) {
   const ScopedThreads threads(job_.actor_threads);
   Release(shard);
-  Shard built = {.env = MakeShardEnv(job_)};
+  Shard built = {.env = Primed(MakeShardEnv(job_), policy_)};
   built.collector = std::make_unique<Collector>(
       *built.env, policy_,
       CollectorOptions{.steps = job_.unroll_length,

@@ -9,6 +9,8 @@
 
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/global_generator.h"
+#include "tandem/modules/module_specs.h"
+#include "tandem/modules/module_tensors.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/same_layout.h"
@@ -38,12 +40,42 @@ class RandomPolicy final : public TensorDictModule {
   Composite actions_;
 };
 
+void CheckInputs(const TensorDictModule& policy, const TensorDict& root,
+                 const Composite& actions) {
+  for (const auto& [key, spec] : policy.state_spec().Leaves()) {
+    TORCH_CHECK(root.Contains(key),
+                "the environment does not carry the policy's state ", key,
+                "; transform it with PrimersFor(policy)");
+  }
+  // Its buffer would hold what an earlier collection left there.
+  for (const Key& key : policy.optional_keys()) {
+    TORCH_CHECK(root.Contains(key) || !(internal::Has(policy.out_keys(), key) ||
+                                        actions.Has(key)),
+                "the policy reads ", key,
+                " before writing it; to carry it from step to step, write it "
+                "under \"next\" and declare a state_spec");
+  }
+}
+
+// The keys in "next" that the policy writes.
+std::vector<Key> CarriedKeys(const TensorDictModule& policy) {
+  std::vector<Key> keys;
+  for (const Key& key : policy.out_keys()) {
+    if (key.names().size() > 1 && key.names().front() == "next")
+      keys.emplace_back(key.names().subspan(1));
+  }
+  return keys;
+}
+
 // One step with every entry that the environment and the policy write.
 TensorDict StepLayout(const EnvSpecs& specs, TensorDictModule& policy,
                       ActionMode actions) {
   Rng rng(0);
   const internal::ScopedSeed seed(rng);
+  // Or a batch norm would learn from the zeros.
+  const internal::ScopedEvaluation evaluation(policy);
   TensorDict step = internal::ZeroRoot(specs);
+  CheckInputs(policy, step, specs.action);
   const TensorDict written =
       policy.Forward(step.ShallowCopy(), {.rng = &rng, .actions = actions})
           .Select(policy.out_keys());
@@ -111,7 +143,7 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
   for (const auto& [key, leaf] : observations.Leaves())
     carries_.push_back(Carry(buffers.Get(Key("next") / key), leaf));
   act_ = policy_->Bind(buffers);
-  bound_env_ = env.Bind(buffers);
+  bound_env_ = env.Bind(buffers, CarriedKeys(*policy_));
 }
 
 TensorDict Collector::Collect(const Rng& rng) {

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/same_layout.h"
 
 namespace tandem {
@@ -112,13 +114,19 @@ void Env::Load(const EnvSnapshot& /*snapshot*/) {
   TORCH_CHECK(false, "this environment cannot load a snapshot");
 }
 
-Env::Bound Env::Bind(const TensorDict& steps) {
+Env::Bound Env::Bind(const TensorDict& steps, const std::vector<Key>& carried) {
   const TensorDict next = steps.GetNested("next").Select(
       internal::KeysOf({specs_.observation, specs_.reward, specs_.done}));
   const TensorDict root =
       steps.Select(internal::KeysOf({specs_.observation, specs_.done}));
   return {.step =
-              [this, steps, next](int64_t t, const Context& context) {
+              [this, next, present = Exclude(steps, {"next"}),
+               written = steps.GetNested("next").Select(carried)](
+                  int64_t t, const Context& context) {
+                TensorDict input = internal::StepOf(present, t);
+                // Copied, since the environment writes into the same slots.
+                if (!written.Keys().empty())
+                  input.Set("next", internal::StepOf(written, t).Clone());
                 // Zeroed, or what an earlier unroll left there would differ
                 // between actors.
                 const TensorDict slots = next.Apply(
@@ -126,7 +134,7 @@ Env::Bound Env::Bind(const TensorDict& steps) {
                       return leaf.select(0, t).zero_();
                     },
                     {batch()});
-                StepInto(internal::StepOf(steps, t), slots, context);
+                StepInto(input, slots, context);
               },
           .reset_finished =
               [this, root, done = next.Get("done")](int64_t t,

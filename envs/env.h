@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "tandem/modules/context.h"
 #include "tandem/modules/module.h"
@@ -60,8 +61,8 @@ class Env {
   TensorDict Reset(const at::Tensor& mask, const TensorDict& current,
                    const Context& context = {});
 
-  // Reads the action from `data`, sets "next" to new tensors, and returns
-  // `data`.
+  // Reads the action from `data`, and any state that the policy has left in its
+  // "next". Sets the entries of "next" to new tensors, and returns `data`.
   TensorDict Step(TensorDict data, const Context& context = {});
 
   // The container for the step after `stepped`: its "next", with the finished
@@ -77,10 +78,11 @@ class Env {
   // For collectors. `steps` has the batch size [time, batch] and every entry of
   // a step. `step` fills in "next" at t. `reset_finished` starts an episode in
   // the rows that were done at t, and overwrites their observation at t + 1.
-  // The environment must outlive both.
+  // The environment must outlive both. `carried` are the keys in "next" that
+  // the policy writes before each step.
   //
   // The default serves any environment. Override it only to save time.
-  virtual Bound Bind(const TensorDict& steps);
+  virtual Bound Bind(const TensorDict& steps, const std::vector<Key>& carried);
 
  protected:
   // `specs` must have the batch dim: see Batched.

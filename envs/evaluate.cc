@@ -8,6 +8,7 @@
 
 #include "tandem/envs/collector.h"
 #include "tandem/envs/episode_tracker.h"
+#include "tandem/modules/module_tensors.h"
 
 namespace tandem::internal {
 namespace {
@@ -50,6 +51,7 @@ std::vector<double> FirstReturns(Collector& collector, int64_t rows,
 Evaluation Evaluate(Env& env, const ModulePtr& policy,
                     const EvaluationOptions& options, const Rng& rng) {
   TORCH_CHECK(options.episodes > 0, "an evaluation needs at least one episode");
+  const ScopedEvaluation evaluation(*policy);
   Collector collector(env, policy,
                       {.steps = kStepsAtOnce,
                        .actions = ActionMode::kDeterministic,

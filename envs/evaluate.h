@@ -23,8 +23,9 @@ struct Evaluation {
   int64_t episodes_cut = 0;  // By max_steps.
 };
 
-// Plays episodes with deterministic actions, a batch at a time. Only each row's
-// first episode counts: taking them as they end would favour the short ones.
+// Plays episodes with deterministic actions and training off, a batch at a
+// time. Only each row's first episode counts: taking them as they end would
+// favour the short ones.
 Evaluation Evaluate(Env& env, const ModulePtr& policy,
                     const EvaluationOptions& options, const Rng& rng);
 

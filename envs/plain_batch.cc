@@ -97,7 +97,8 @@ void PlainBatch::Load(const EnvSnapshot& snapshot) {
               episode_steps_.begin());
 }
 
-Env::Bound PlainBatch::Bind(const TensorDict& steps) {
+Env::Bound PlainBatch::Bind(const TensorDict& steps,
+                            const std::vector<Key>& /*carried*/) {
   const TensorDict next = steps.GetNested("next");
   const RawSteps<bool> done(next["done"]);
   std::optional<RawSteps<int64_t>> indices;

@@ -17,7 +17,7 @@ class PlainBatch : public Env {
  public:
   std::optional<EnvSnapshot> Save() const override;
   void Load(const EnvSnapshot& snapshot) override;
-  Bound Bind(const TensorDict& steps) override;
+  Bound Bind(const TensorDict& steps, const std::vector<Key>& carried) override;
 
  protected:
   struct Traits {

@@ -10,8 +10,14 @@ tandem_library(
 
 tandem_library(
     name = "distributions",
+    srcs = [
+        "distributions.cc",
+        "tanh_normal.cc",
+    ],
     deps = [
         "//base:rng",
+        "//modules/func:layer",
+        "//tensordict:plain_tensor",
         "//third_party/libtorch",
     ],
 )
@@ -52,6 +58,7 @@ tandem_library(
     name = "mlp",
     deps = [
         ":fused_mlp",
+        ":network",
         "//third_party/libtorch",
     ],
 )
@@ -73,7 +80,9 @@ tandem_library(
     name = "model",
     deps = [
         ":global_generator",
+        ":lazy",
         ":module",
+        ":sequential",
         "//base:args",
         "//base:at_startup",
         "//base:registry",
@@ -84,12 +93,33 @@ tandem_library(
 
 tandem_library(
     name = "module",
+    srcs = [
+        "module.cc",
+        "module_clone.cc",
+        "module_print.cc",
+        "module_specs.cc",
+        "module_tensors.cc",
+    ],
+    hdrs = [
+        "module.h",
+        "module_specs.h",
+        "module_tensors.h",
+    ],
     deps = [
         ":context",
         ":distributions",
+        ":global_generator",
+        ":network",
         ":step_view",
+        "//base:rng",
+        "//modules/func:layer",
+        "//specs:composite",
+        "//specs:spec",
         "//tensordict:container",
         "//tensordict:key",
+        "//tensordict:layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
     ],
 )
 
@@ -103,8 +133,10 @@ tandem_library(
     deps = [
         ":module",
         ":step_view",
+        ":wrap",
         "//kernels:categorical",
         "//kernels:switch",
+        "//specs:composite",
         "//third_party/libtorch",
     ],
 )
@@ -133,7 +165,9 @@ tandem_library(
     deps = [
         ":module",
         "//tensordict:container",
+        "//tensordict:join",
         "//tensordict:same_layout",
+        "//tensordict:value_ops",
         "//third_party/libtorch",
     ],
 )
@@ -142,10 +176,116 @@ tandem_library(
     name = "wrap",
     deps = [
         ":fused_mlp",
+        ":lazy",
         ":mlp",
         ":module",
-        "//third_party/abseil",
+        ":network",
     ],
+)
+
+tandem_library(
+    name = "network",
+    srcs = [
+        "network.cc",
+        "stock_members.cc",
+    ],
+    hdrs = [
+        "members.h",
+        "network.h",
+        "stock_members.h",
+    ],
+    deps = [
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "conv_net",
+    deps = [
+        ":mlp",
+        ":network",
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "ensemble",
+    deps = [
+        ":functional",
+        ":lazy",
+        ":module",
+        ":weights",
+        "//tensordict:layout",
+    ],
+)
+
+tandem_library(
+    name = "exploration",
+    deps = [
+        ":distributions",
+        ":module",
+        ":wrapper",
+        "//specs:composite",
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "functional",
+    deps = [
+        ":lazy",
+        ":module",
+        ":wrapper",
+        "//modules/func:vmap",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "lazy",
+    deps = [
+        ":global_generator",
+        ":module",
+        "//base:rng",
+        "//modules/func:layer",
+        "//specs:composite",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "q_values",
+    deps = [
+        ":distributions",
+        ":module",
+        ":wrap",
+        "//specs:spec",
+    ],
+)
+
+tandem_library(
+    name = "recurrent",
+    deps = [
+        ":lazy",
+        ":module",
+        "//modules/func:cells",
+        "//specs:spec",
+        "//tensordict:key",
+        "//tensordict:layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "wrapper",
+    deps = [":module"],
 )
 
 # What users depend on.
@@ -153,17 +293,27 @@ tandem_package(
     name = "modules",
     deps = [
         ":context",
+        ":conv_net",
         ":distributions",
+        ":ensemble",
+        ":exploration",
+        ":functional",
+        ":lazy",
         ":mlp",
         ":mlp_model",
         ":model",
         ":module",
+        ":network",
         ":policies",
+        ":q_values",
+        ":recurrent",
         ":sequential",
         ":transform",
         ":weights",
         ":wrap",
+        ":wrapper",
         "//kernels:switch",
+        "//modules/func",
         "//specs",
     ],
 )

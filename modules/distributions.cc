@@ -1,11 +1,20 @@
 #include "tandem/modules/distributions.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros.h>
+#include <c10/util/accumulate.h>
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
+#include <vector>
+
+#include "tandem/modules/func/layer.h"
+#include "tandem/tensordict/plain_tensor.h"
 
 namespace tandem {
 namespace {
@@ -14,21 +23,53 @@ double HalfLogTwoPi() { return std::log(2 * std::numbers::pi) / 2; }
 
 template <typename Draw>
 at::Tensor Noise(at::IntArrayRef shape, at::TensorOptions options, Draw draw) {
-  const at::Tensor noise = at::empty(shape, at::kFloat);
-  std::generate_n(noise.data_ptr<float>(), noise.numel(), draw);
-  return noise.to(options);
+  return internal::Drawn([&](std::vector<int64_t> whole) {
+    whole.insert(whole.end(), shape.begin(), shape.end());
+    const at::Tensor noise = at::empty(whole, at::kFloat);
+    std::generate_n(noise.data_ptr<float>(), noise.numel(), draw);
+    return noise.to(options);
+  });
+}
+
+void CheckActionShape(const at::Tensor& action, at::IntArrayRef shape) {
+  TORCH_CHECK(action.sizes() == shape, "the action must have the shape ", shape,
+              ", not ", action.sizes());
 }
 
 }  // namespace
 
-CategoricalDistribution::CategoricalDistribution(const at::Tensor& logits)
-    : logits_(logits) {
+at::Tensor internal::Masked(const at::Tensor& scores, const at::Tensor& mask) {
+  if (!mask.defined()) return scores;
+  TORCH_CHECK(mask.scalar_type() == at::kBool && mask.sizes() == scores.sizes(),
+              "the mask must be a bool of shape ", scores.sizes(), ", not ",
+              mask.dtype(), " ", mask.sizes());
+  // Elsewhere the check would wait for a device, or fail inside Vmap.
+  if (IsPlain(mask) && DispatchIsPlain()) {
+    TORCH_CHECK(mask.any(-1).all().item<bool>(),
+                "the mask leaves some element of the batch no category");
+  }
+  return at::where(mask, scores, -std::numeric_limits<double>::infinity());
+}
+
+at::Tensor internal::UniformNoise(at::IntArrayRef shape,
+                                  at::TensorOptions options, Rng& rng) {
+  return Noise(shape, options, [&] { return rng.Uniform(); });
+}
+
+at::Tensor internal::NormalNoise(at::IntArrayRef shape,
+                                 at::TensorOptions options, Rng& rng) {
+  return Noise(shape, options, [&] { return rng.Normal(); });
+}
+
+CategoricalDistribution::CategoricalDistribution(const at::Tensor& logits,
+                                                 const at::Tensor& mask)
+    : logits_(internal::Masked(logits, mask)) {
   TORCH_CHECK(logits.dim() > 0 && logits.size(-1) > 0,
               "logits need a last dim of categories, but have the shape ",
               logits.sizes());
   // With the categories first, ATen vectorises along the batch, which is far
   // longer.
-  log_probabilities_ = logits.movedim(-1, 0).contiguous().log_softmax(0);
+  log_probabilities_ = logits_.movedim(-1, 0).contiguous().log_softmax(0);
 }
 
 at::Tensor CategoricalDistribution::Sample(Rng& rng) const {
@@ -38,9 +79,8 @@ at::Tensor CategoricalDistribution::Sample(Rng& rng) const {
   const at::Tensor cumulative =
       log_probabilities_.detach().to(dtype).exp().cumsum(0);
   const at::Tensor total = cumulative.select(0, -1);
-  const at::Tensor point = Noise(total.sizes(), total.options(), [&] {
-                             return rng.Uniform();
-                           }).mul(total);
+  const at::Tensor point =
+      internal::UniformNoise(total.sizes(), total.options(), rng).mul(total);
   return cumulative.slice(0, 0, -1).le(point).sum(0);
 }
 
@@ -60,6 +100,58 @@ at::Tensor CategoricalDistribution::Entropy() const {
   return log_probabilities_.exp().mul(finite).sum(0).neg();
 }
 
+MultiCategoricalDistribution::MultiCategoricalDistribution(
+    const at::Tensor& logits, at::IntArrayRef categories,
+    const at::Tensor& mask) {
+  TORCH_CHECK(!categories.empty() && logits.dim() > 0 &&
+                  logits.size(-1) == c10::sum_integers(categories),
+              "the categories ", categories,
+              " do not add up to the last dim of logits of shape ",
+              logits.sizes());
+  TORCH_CHECK(!mask.defined() || mask.sizes() == logits.sizes(),
+              "the mask must have the shape ", logits.sizes(), ", not ",
+              mask.sizes());
+  for (int64_t first = 0; const int64_t count : categories) {
+    parts_.emplace_back(logits.narrow(-1, first, count),
+                        mask.defined() ? mask.narrow(-1, first, count) : mask);
+    first += count;
+  }
+}
+
+template <typename Function>
+at::Tensor MultiCategoricalDistribution::Stacked(Function function) const {
+  std::vector<at::Tensor> results;
+  results.reserve(parts_.size());
+  for (const CategoricalDistribution& part : parts_)
+    results.push_back(function(part));
+  return at::stack(results, -1);
+}
+
+at::Tensor MultiCategoricalDistribution::Sample(Rng& rng) const {
+  return Stacked([&](const Distribution& part) { return part.Sample(rng); });
+}
+
+at::Tensor MultiCategoricalDistribution::Mode() const {
+  return Stacked([](const Distribution& part) { return part.Mode(); });
+}
+
+at::Tensor MultiCategoricalDistribution::LogProb(
+    const at::Tensor& action) const {
+  TORCH_CHECK(action.dim() > 0 && action.size(-1) == std::ssize(parts_),
+              "the action must have ", parts_.size(),
+              " indices in its last dim, but has the shape ", action.sizes());
+  int64_t next = 0;
+  return Stacked([&](const Distribution& part) {
+           return part.LogProb(action.select(-1, next++));
+         })
+      .sum(-1);
+}
+
+at::Tensor MultiCategoricalDistribution::Entropy() const {
+  return Stacked([](const Distribution& part) { return part.Entropy(); })
+      .sum(-1);
+}
+
 NormalDistribution::NormalDistribution(at::Tensor loc, const at::Tensor& scale)
     : loc_(std::move(loc)), scale_(scale.expand_as(loc_)) {
   TORCH_CHECK(loc_.dim() > 0,
@@ -67,13 +159,12 @@ NormalDistribution::NormalDistribution(at::Tensor loc, const at::Tensor& scale)
 }
 
 at::Tensor NormalDistribution::Sample(Rng& rng) const {
-  return loc_.addcmul(scale_, Noise(loc_.sizes(), loc_.options(),
-                                    [&] { return rng.Normal(); }));
+  return loc_.addcmul(scale_,
+                      internal::NormalNoise(loc_.sizes(), loc_.options(), rng));
 }
 
 at::Tensor NormalDistribution::LogProb(const at::Tensor& action) const {
-  TORCH_CHECK(action.sizes() == loc_.sizes(), "the action must have the shape ",
-              loc_.sizes(), ", not ", action.sizes());
+  CheckActionShape(action, loc_.sizes());
   const at::Tensor standard = action.sub(loc_).div(scale_);
   return standard.square()
       .mul(-0.5)
@@ -84,6 +175,24 @@ at::Tensor NormalDistribution::LogProb(const at::Tensor& action) const {
 
 at::Tensor NormalDistribution::Entropy() const {
   return scale_.log().add(HalfLogTwoPi() + 0.5).sum(-1);
+}
+
+DeltaDistribution::DeltaDistribution(at::Tensor value)
+    : value_(std::move(value)) {
+  TORCH_CHECK(value_.dim() > 0,
+              "a delta's value needs a last dim of action elements");
+}
+
+at::Tensor DeltaDistribution::LogProb(const at::Tensor& action) const {
+  CheckActionShape(action, value_.sizes());
+  return at::where(action.eq(value_).all(-1), Entropy(),
+                   -std::numeric_limits<double>::infinity());
+}
+
+at::Tensor DeltaDistribution::Entropy() const {
+  return at::zeros(value_.sizes().slice(0, value_.dim() - 1),
+                   value_.options().dtype(
+                       at::promoteTypes(value_.scalar_type(), at::kFloat)));
 }
 
 }  // namespace tandem

@@ -30,15 +30,17 @@ MlpImpl::MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden,
       weight.uniform_(-bound, bound);
       bias.uniform_(-bound, bound);
     }
-    const auto layer =
-        register_module(std::to_string(l), std::make_shared<Module>("Dense"));
+    const auto layer = register_module(
+        std::to_string(l),
+        std::make_shared<Module>(c10::str("Dense", weight.sizes())));
     layers_.parameters.push_back(layer->register_parameter("weight", weight));
     layers_.parameters.push_back(layer->register_parameter("bias", bias));
     inputs = width;
   }
 }
 
-at::Tensor MlpImpl::forward(const at::Tensor& input) const {
+// NOLINTNEXTLINE(readability-make-member-function-const)
+at::Tensor MlpImpl::forward(const at::Tensor& input) {
   return internal::RunMlp(layers_, input);
 }
 

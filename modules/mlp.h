@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tandem/modules/fused_mlp.h"
+#include "tandem/modules/members.h"
 
 namespace tandem {
 
@@ -35,10 +36,13 @@ class MlpImpl final : public torch::nn::Module {
   MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden, int64_t outputs,
           const MlpOptions& options);
 
-  at::Tensor forward(const at::Tensor& input) const;
+  // Not const, which torch::nn::Sequential could not hold.
+  at::Tensor forward(const at::Tensor& input);
 
   // For Tandem's own use.
   const internal::MlpLayers& layers() const { return layers_; }
+
+  TANDEM_MEMBERS(layers_.parameters);
 
  private:
   internal::MlpLayers layers_;

@@ -4,6 +4,8 @@
 
 #include "tandem/base/registry.h"
 #include "tandem/modules/global_generator.h"
+#include "tandem/modules/lazy.h"
+#include "tandem/modules/sequential.h"
 
 namespace tandem {
 namespace {
@@ -14,6 +16,12 @@ internal::Registry<ModelFactory>& Models() {
 }
 
 }  // namespace
+
+Model SharedActorCritic(const ModulePtr& shared, const ModulePtr& actor,
+                        const ModulePtr& critic) {
+  return {.policy = Sequential({shared, actor}),
+          .value = Sequential({shared, critic})};
+}
 
 void RegisterModel(std::string_view id, ModelFactory factory) {
   Models().Add(id, std::move(factory));
@@ -28,6 +36,11 @@ Model MakeModel(std::string_view id, const EnvSpecs& specs, const Args& args,
   TORCH_CHECK(model.policy != nullptr, "the model ", internal::Quoted(id),
               " has no policy");
   args.CheckAllRead();
+
+  const Composite inputs =
+      Composite(specs.observation).Update(specs.action).Update(specs.done);
+  Initialize(*model.policy, inputs);
+  if (model.value != nullptr) Initialize(*model.value, inputs);
   return model;
 }
 

@@ -23,6 +23,12 @@ struct Model {
   ModulePtr value;
 };
 
+// A model whose policy and value both start with `shared`: one module, with one
+// set of parameters and one recurrent state. For separate networks, fill in a
+// Model.
+Model SharedActorCritic(const ModulePtr& shared, const ModulePtr& actor,
+                        const ModulePtr& critic);
+
 // Gets the environment's batched specs. It must read every option that it knows
 // from `args`.
 using ModelFactory =
@@ -34,8 +40,8 @@ void RegisterModel(std::string_view id, ModelFactory factory);
 std::vector<std::string> ModelIds();
 
 // The initial weights depend on `rng` alone, also for layers that use
-// libtorch's global generator. Throws ArgError for an unknown id or option, or
-// a bad value.
+// libtorch's global generator. Lazy modules take their sizes from the specs.
+// Throws ArgError for an unknown id or option, or a bad value.
 Model MakeModel(std::string_view id, const EnvSpecs& specs, const Args& args,
                 Rng rng);
 

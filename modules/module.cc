@@ -1,42 +1,126 @@
 #include "tandem/modules/module.h"
 
-#include <utility>
+#include <c10/util/Type.h>
 
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <typeinfo>
+#include <utility>
+#include <vector>
+
+#include "tandem/modules/func/layer.h"
+#include "tandem/modules/module_specs.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/tensordict/layout.h"
 
 namespace tandem {
 
 TensorDictModule::TensorDictModule(std::vector<Key> in_keys,
-                                   std::vector<Key> out_keys)
+                                   std::vector<Key> out_keys,
+                                   const ModuleOptions& options)
     : in_keys_(std::move(in_keys)), out_keys_(std::move(out_keys)) {
   TORCH_CHECK(!in_keys_.empty(), "a module needs at least one in-key");
   TORCH_CHECK(!out_keys_.empty(), "a module needs at least one out-key");
+  internal::Declare(*this, options);
 }
 
 TensorDict TensorDictModule::Forward(TensorDict data, const Context& context) {
   DoForward(data, context);
+  if (!safe()) return data;
+  for (const Key& key : out_keys_) {
+    if (const std::optional<Spec> spec = internal::OutputSpec(*this, key))
+      data.Set(key, spec->Project(data.Get(key)));
+  }
+  return data;
+}
+
+TensorDict TensorDictModule::ForwardInto(const TensorDict& input,
+                                         TensorDict output,
+                                         const Context& context) {
+  return output.Update(Forward(input.ShallowCopy(), context).Select(out_keys_));
+}
+
+TensorDict TensorDictModule::Random(TensorDict data,
+                                    const Context& context) const {
+  const auto specs = output_spec().Leaves();
+  TORCH_CHECK(!specs.empty(), "the module that writes ", out_keys_.front(),
+              " has no spec to draw from");
+  Rng rng = context.NewStream();
+  for (const auto& [key, spec] : specs)
+    data.Set(key, internal::Draw(spec, data.batch_size(), rng));
   return data;
 }
 
 std::unique_ptr<Distribution> TensorDictModule::ActionDistribution(
     TensorDict& /*data*/, const Context& /*context*/) {
   TORCH_CHECK(false, "the module that writes ", out_keys_.front(),
-              " draws from no distribution; end the policy with "
-              "SampleCategorical or SampleNormal");
+              " draws from no distribution; end the policy with a sampler, "
+              "such as SampleCategorical");
 }
 
-void TensorDictModule::To(at::Device device) {
-  for (const TensorDict& tensors : {Parameters(), Buffers()}) {
-    for (const auto& [key, tensor] : tensors.Leaves())
-      tensor.set_data(tensor.detach().to(device));
-  }
+bool TensorDictModule::safe() const {
+  return parts_.safe || (parts_.wraps && module(0).safe());
 }
 
 StepFunction TensorDictModule::Bind(const TensorDict& steps) {
+  // Only Forward projects.
+  return safe() ? TensorDictModule::DoBind(steps) : DoBind(steps);
+}
+
+std::string TensorDictModule::name() const {
+  const std::string full = c10::demangle(typeid(*this).name());
+  const size_t colon = full.rfind(':', full.find('<'));
+  return colon == std::string::npos ? full : full.substr(colon + 1);
+}
+
+ModulePtr TensorDictModule::ShallowCopy() const {
+  TORCH_CHECK(false, "cannot clone ", name(),
+              ": its class must override ShallowCopy");
+}
+
+void TensorDictModule::AddParameter(const Key& key, const at::Tensor& value) {
+  parts_.tensors.push_back(
+      {key,
+       value.requires_grad() ? value : value.detach().set_requires_grad(true),
+       true});
+}
+
+void TensorDictModule::AddBuffer(const Key& key, const at::Tensor& value) {
+  parts_.tensors.push_back({key, value, false});
+}
+
+void TensorDictModule::AddNetwork(std::string name,
+                                  std::shared_ptr<torch::nn::Module> network) {
+  TORCH_CHECK(network != nullptr, "a module cannot hold a null network");
+  parts_.networks.emplace_back(std::move(name), std::move(network));
+}
+
+void TensorDictModule::AddModule(std::string name, ModulePtr module) {
+  TORCH_CHECK(module != nullptr, "a module cannot hold a null module");
+  parts_.modules.emplace_back(std::move(name), std::move(module));
+}
+
+const at::Tensor& TensorDictModule::tensor(const Key& key) const {
+  const auto found = std::ranges::find(parts_.tensors, key,
+                                       &internal::ModuleParts::Tensor::key);
+  TORCH_CHECK(found != parts_.tensors.end(), name(),
+              " has no parameter or buffer ", key);
+  return found->value;
+}
+
+at::Tensor TensorDictModule::Input(const TensorDict& data,
+                                   const Key& key) const {
+  return internal::Has(parts_.optional_keys, key) ? data.Get(key, at::Tensor())
+                                                  : data.Get(key);
+}
+
+StepFunction TensorDictModule::DoBind(const TensorDict& steps) {
   std::vector<at::Tensor> outputs;
   outputs.reserve(out_keys_.size());
   for (const Key& key : out_keys_) outputs.push_back(steps.Get(key));
-  return [this, inputs = steps.Select(in_keys_), outputs](
+  return [this, inputs = steps.Select(in_keys_, /*strict=*/false), outputs](
              int64_t t, const Context& context) {
     const TensorDict step = Forward(internal::StepOf(inputs, t), context);
     for (size_t i = 0; i < outputs.size(); ++i) {

@@ -1,20 +1,83 @@
 #ifndef TANDEM_MODULES_MODULE_H_
 #define TANDEM_MODULES_MODULE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <ostream>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "tandem/modules/context.h"
 #include "tandem/modules/distributions.h"
+#include "tandem/modules/members.h"
+#include "tandem/specs/composite.h"
 #include "tandem/tensordict/key.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem {
 
+class TensorDictModule;
+using ModulePtr = std::shared_ptr<TensorDictModule>;
+
 // Does the work of time step t in buffers that were chosen beforehand.
 using StepFunction = std::function<void(int64_t t, const Context& context)>;
+
+// A module's specs describe one element of a batch. A composite with batch
+// dims, such as an environment's, stands for any of its rows, which must all be
+// the same.
+struct ModuleOptions {
+  // Of the outputs: a leaf if there is only one, or a composite that has some
+  // or all of the out-keys.
+  Composite::Value spec = kNoSpec;
+  // Projects each output into its spec, as Spec::Project does.
+  bool safe = false;
+  // In-keys that may be absent. The module then gets an undefined tensor.
+  std::vector<Key> optional_keys;
+  // As `spec`, for the in-keys. It informs, and is not enforced.
+  Composite::Value input_spec = kNoSpec;
+  // What a recurrent module reads under each key, and writes under that key in
+  // "next".
+  Composite state_spec;
+};
+
+namespace internal {
+
+// All that a module has, so that moving, cloning and the like need no help from
+// its class.
+struct ModuleParts {
+  struct Tensor {
+    Key key;
+    at::Tensor value;
+    bool is_parameter;
+  };
+
+  std::vector<Tensor> tensors;
+  // Their tensors go under these names; an empty one adds no level.
+  std::vector<std::pair<std::string, NetworkPtr>> networks;
+  std::vector<std::pair<std::string, ModulePtr>> modules;
+
+  // Only what this module has declared itself.
+  Composite inputs;
+  Composite outputs;
+  Composite state;
+  std::vector<Key> optional_keys;
+  bool safe = false;
+
+  bool training = true;
+  // It stands for its first inner module.
+  bool wraps = false;
+  // It is lazy, and has seen no input yet.
+  bool pending = false;
+  // The tensors of its inner modules are not its own.
+  bool stateless = false;
+  // MakeFunctional has taken its tensors.
+  bool hollow = false;
+};
+
+}  // namespace internal
 
 // A computation that reads some keys of a TensorDict and writes others. Wrap
 // (wrap.h) makes one of any torch::nn module or callable; derive from this
@@ -23,15 +86,22 @@ using StepFunction = std::function<void(int64_t t, const Context& context)>;
 // Thread safety is that of a torch::nn module.
 class TensorDictModule {
  public:
-  TensorDictModule(const TensorDictModule&) = delete;
   TensorDictModule& operator=(const TensorDictModule&) = delete;
   virtual ~TensorDictModule() = default;
 
   const std::vector<Key>& in_keys() const { return in_keys_; }
   const std::vector<Key>& out_keys() const { return out_keys_; }
+  const std::vector<Key>& optional_keys() const { return parts_.optional_keys; }
 
   // Writes the outputs into `data`, and returns it.
   TensorDict Forward(TensorDict data, const Context& context = {});
+
+  // Writes them into `output` instead, and returns that.
+  TensorDict ForwardInto(const TensorDict& input, TensorDict output,
+                         const Context& context = {});
+
+  // Like Forward, but draws the outputs that have a spec from it.
+  TensorDict Random(TensorDict data, const Context& context = {}) const;
 
   // For a policy: the distribution that Forward would draw the action from.
   // Intermediate outputs are written into `data`, but its action is left alone.
@@ -39,24 +109,82 @@ class TensorDictModule {
   virtual std::unique_ptr<Distribution> ActionDistribution(
       TensorDict& data, const Context& context);
 
-  // The module's own tensors, not copies, in containers without batch dims.
-  virtual TensorDict Parameters() const { return {}; }
-  virtual TensorDict Buffers() const { return {}; }
+  // These take in the modules inside it, however deep. The first two have every
+  // in-key or out-key, with kNoSpec where nothing is known. The last throws if
+  // two modules claim one key.
+  Composite input_spec() const;
+  Composite output_spec() const;
+  Composite state_spec() const;
 
-  // Moves parameters and buffers.
-  virtual void To(at::Device device);
+  // Replaces ModuleOptions::spec.
+  void SetSpec(const Composite::Value& spec);
+  bool safe() const;
+
+  // The module's own tensors, not copies, in containers without batch dims. One
+  // that is used in several places is there once. They throw while a lazy layer
+  // has no size.
+  TensorDict Parameters() const;
+  TensorDict Buffers() const;
+
+  // That of the first parameter, or else the CPU.
+  at::Device device() const;
+
+  // Both change parameters, gradients, buffers and specs in place. The second
+  // leaves integers and discrete specs as they are.
+  void To(at::Device device);
+  void To(at::ScalarType dtype);
+
+  // As torch::nn's train and eval, for dropout and batch norm.
+  void SetTraining(bool training);
+  bool training() const { return parts_.training; }
+
+  // With tensors of its own. Parts that share something here do so in the
+  // clone.
+  [[nodiscard]] ModulePtr Clone() const;
 
   // For collectors: does Forward, without gradients, on one step of `steps`.
   // That has the batch size [time, environments] and already holds every input
   // and output. Steps run in order from 0, and weights may change only before
   // step 0. The module must outlive the result.
-  //
-  // The default serves any module. Override it only to save time.
-  virtual StepFunction Bind(const TensorDict& steps);
+  StepFunction Bind(const TensorDict& steps);
+
+  // For printing; by default that of the class.
+  virtual std::string name() const;
+
+  // To be cloned, a class overrides this with its copy constructor. The parts
+  // are then replaced by clones.
+  virtual ModulePtr ShallowCopy() const;
+
+  // For Tandem's own use.
+  internal::ModuleParts& parts() { return parts_; }
+  const internal::ModuleParts& parts() const { return parts_; }
 
  protected:
-  // Throws if either list is empty.
-  TensorDictModule(std::vector<Key> in_keys, std::vector<Key> out_keys);
+  // Throws if either list is empty, or the options do not fit them.
+  TensorDictModule(std::vector<Key> in_keys, std::vector<Key> out_keys,
+                   const ModuleOptions& options = {});
+  TensorDictModule(const TensorDictModule&) = default;
+
+  // A class adds its parts in its constructor, and keeps no handle to them: it
+  // asks for them on each call, by key or by the order in which they were
+  // added. Add inner modules in the order in which they run.
+  void AddParameter(const Key& key, const at::Tensor& value);
+  void AddBuffer(const Key& key, const at::Tensor& value);
+  void AddNetwork(std::string name, std::shared_ptr<torch::nn::Module> network);
+  void AddModule(std::string name, ModulePtr module);
+  const at::Tensor& tensor(const Key& key) const;
+  torch::nn::Module& network(size_t i) const {
+    return *parts_.networks.at(i).second;
+  }
+  TensorDictModule& module(size_t i) const {
+    return *parts_.modules.at(i).second;
+  }
+
+  // The tensor under an in-key; undefined if that is optional and absent.
+  at::Tensor Input(const TensorDict& data, const Key& key) const;
+
+  // This serves any module. Override it only to save time.
+  virtual StepFunction DoBind(const TensorDict& steps);
 
  private:
   // Must set every out-key.
@@ -64,9 +192,12 @@ class TensorDictModule {
 
   std::vector<Key> in_keys_;
   std::vector<Key> out_keys_;
+  internal::ModuleParts parts_;
 };
 
-using ModulePtr = std::shared_ptr<TensorDictModule>;
+// Shows what it is, its device and its keys, and likewise the modules inside
+// it.
+std::ostream& operator<<(std::ostream& out, const TensorDictModule& module);
 
 }  // namespace tandem
 

@@ -3,26 +3,67 @@
 #include <ATen/ops/full.h>
 
 #include <cmath>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include "tandem/kernels/categorical.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/module_specs.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/modules/wrap.h"
 
 namespace tandem {
 namespace {
 
 using internal::RawSteps;
+using DistributionPtr = std::unique_ptr<Distribution>;
+using Inputs = std::vector<at::Tensor>;
+
+std::vector<Key> WithMask(const Key& logits, const SamplerOptions& options) {
+  return options.mask ? std::vector{logits, *options.mask}
+                      : std::vector{logits};
+}
+
+at::Tensor MaskIn(const Inputs& inputs) {
+  return inputs.size() > 1 ? inputs[1] : at::Tensor();
+}
+
+const SamplerOptions& Unmasked(const SamplerOptions& options) {
+  TORCH_CHECK(!options.mask, "only a discrete action can have a mask");
+  return options;
+}
 
 // Its out-keys are the action and its log-probability.
 class Sampler : public TensorDictModule {
- protected:
-  using TensorDictModule::TensorDictModule;
+ public:
+  using Make = std::function<DistributionPtr(const Sampler&, const Inputs&)>;
+
+  Sampler(std::string name, std::vector<Key> in_keys, const Key& action,
+          const SamplerOptions& options, Make make)
+      : TensorDictModule(std::move(in_keys), {action, options.log_prob}),
+        name_(std::move(name)),
+        make_(std::move(make)) {}
+
+  DistributionPtr ActionDistribution(TensorDict& data,
+                                     const Context& /*context*/) final {
+    Inputs inputs;
+    for (const Key& key : in_keys()) inputs.push_back(data.Get(key));
+    return make_(*this, inputs);
+  }
+
+  std::string name() const final { return name_; }
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<Sampler>(*this);
+  }
 
  private:
   void DoForward(TensorDict& data, const Context& context) final {
-    const std::unique_ptr<Distribution> distribution =
-        ActionDistribution(data, context);
+    const DistributionPtr distribution = ActionDistribution(data, context);
     at::Tensor action;
     if (context.actions == ActionMode::kSample) {
       Rng rng = context.NewStream();
@@ -33,27 +74,35 @@ class Sampler : public TensorDictModule {
     data.Set(out_keys()[0], action);
     data.Set(out_keys()[1], distribution->LogProb(action));
   }
+
+  std::string name_;
+  Make make_;
 };
 
 class CategoricalSampler final : public Sampler {
  public:
-  CategoricalSampler(const Key& logits, const Key& action, const Key& log_prob)
-      : Sampler({logits}, {action, log_prob}) {}
+  CategoricalSampler(const Key& logits, const Key& action,
+                     const SamplerOptions& options)
+      : Sampler("SampleCategorical", WithMask(logits, options), action, options,
+                [](const Sampler& /*self*/, const Inputs& inputs) {
+                  return std::make_unique<CategoricalDistribution>(
+                      inputs[0], MaskIn(inputs));
+                }) {}
 
-  std::unique_ptr<Distribution> ActionDistribution(
-      TensorDict& data, const Context& /*context*/) override {
-    return std::make_unique<CategoricalDistribution>(data.Get(in_keys()[0]));
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<CategoricalSampler>(*this);
   }
 
-  StepFunction Bind(const TensorDict& steps) override {
-    StepFunction general = TensorDictModule::Bind(steps);
+ private:
+  StepFunction DoBind(const TensorDict& steps) override {
+    StepFunction general = Sampler::DoBind(steps);
     const at::Tensor logits = steps.Get(in_keys()[0]);
     const at::Tensor action = steps.Get(out_keys()[0]);
     const at::Tensor log_prob = steps.Get(out_keys()[1]);
     const at::IntArrayRef rows = logits.sizes().slice(0, logits.dim() - 1);
-    if (!RawSteps<float>::Fits(logits) || !RawSteps<int64_t>::Fits(action) ||
-        !RawSteps<float>::Fits(log_prob) || action.sizes() != rows ||
-        log_prob.sizes() != rows) {
+    if (in_keys().size() > 1 || !RawSteps<float>::Fits(logits) ||
+        !RawSteps<int64_t>::Fits(action) || !RawSteps<float>::Fits(log_prob) ||
+        action.sizes() != rows || log_prob.sizes() != rows) {
       return general;
     }
     return [general = std::move(general), categories = logits.size(-1),
@@ -73,48 +122,85 @@ class CategoricalSampler final : public Sampler {
   }
 };
 
-class NormalSampler final : public Sampler {
- public:
-  NormalSampler(const Key& loc, const Key& scale, const Key& action,
-                const Key& log_prob)
-      : Sampler({loc, scale}, {action, log_prob}) {}
-
-  std::unique_ptr<Distribution> ActionDistribution(
-      TensorDict& data, const Context& /*context*/) override {
-    return std::make_unique<NormalDistribution>(data.Get(in_keys()[0]),
-                                                data.Get(in_keys()[1]));
-  }
-};
-
 class ScaleModule final : public TensorDictModule {
  public:
   ScaleModule(int64_t size, const Key& loc, const Key& scale, double initial)
-      : TensorDictModule({loc}, {scale}),
-        log_scale_(
-            at::full({size}, std::log(initial), at::kFloat).requires_grad_()) {}
+      : TensorDictModule({loc}, {scale}) {
+    AddParameter("log_scale", at::full({size}, std::log(initial), at::kFloat));
+  }
 
-  TensorDict Parameters() const override {
-    return TensorDict().Set("log_scale", log_scale_);
+  std::string name() const override { return "LearnedScale"; }
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<ScaleModule>(*this);
   }
 
  private:
   void DoForward(TensorDict& data, const Context& /*context*/) override {
-    data.Set(out_keys()[0], log_scale_.exp().expand_as(data.Get(in_keys()[0])));
+    data.Set(out_keys()[0],
+             tensor("log_scale").exp().expand_as(data.Get(in_keys()[0])));
   }
-
-  at::Tensor log_scale_;
 };
 
 }  // namespace
 
 ModulePtr SampleCategorical(const Key& logits, const Key& action,
-                            const Key& log_prob) {
-  return std::make_shared<CategoricalSampler>(logits, action, log_prob);
+                            const SamplerOptions& options) {
+  return std::make_shared<CategoricalSampler>(logits, action, options);
+}
+
+ModulePtr SampleMultiCategorical(const std::vector<int64_t>& categories,
+                                 const Key& logits, const Key& action,
+                                 const SamplerOptions& options) {
+  auto sampler = std::make_shared<Sampler>(
+      "SampleMultiCategorical", WithMask(logits, options), action, options,
+      [categories](const Sampler& /*self*/, const Inputs& inputs) {
+        return std::make_unique<MultiCategoricalDistribution>(
+            inputs[0], categories, MaskIn(inputs));
+      });
+  sampler->SetSpec(Composite{{action, MultiCategorical(categories)}});
+  return sampler;
 }
 
 ModulePtr SampleNormal(const Key& loc, const Key& scale, const Key& action,
-                       const Key& log_prob) {
-  return std::make_shared<NormalSampler>(loc, scale, action, log_prob);
+                       const SamplerOptions& options) {
+  return std::make_shared<Sampler>(
+      "SampleNormal", std::vector{loc, scale}, action, Unmasked(options),
+      [](const Sampler& /*self*/, const Inputs& inputs) {
+        return std::make_unique<NormalDistribution>(inputs[0], inputs[1]);
+      });
+}
+
+ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
+                           const Key& scale, const Key& action,
+                           const SamplerOptions& options) {
+  auto sampler = std::make_shared<Sampler>(
+      "SampleTanhNormal", std::vector{loc, scale}, action, Unmasked(options),
+      [action](const Sampler& self, const Inputs& inputs) {
+        const Spec bounds = self.parts().outputs.Get(action);
+        return std::make_unique<TanhNormalDistribution>(
+            inputs[0], inputs[1], bounds.low(), bounds.high());
+      });
+  const Spec bounds = internal::SpecOfAction(spec, action, "SampleTanhNormal");
+  TORCH_CHECK(
+      !bounds.is_discrete() && bounds.high()
+                                   .sub(bounds.low())
+                                   .isfinite()
+                                   .logical_and(bounds.high().gt(bounds.low()))
+                                   .all()
+                                   .item<bool>(),
+      "SampleTanhNormal needs finite bounds with room between them, not ",
+      bounds);
+  sampler->SetSpec(Composite{{action, bounds}});
+  return sampler;
+}
+
+ModulePtr SampleDelta(const Key& value, const Key& action,
+                      const SamplerOptions& options) {
+  return std::make_shared<Sampler>(
+      "SampleDelta", std::vector{value}, action, Unmasked(options),
+      [](const Sampler& /*self*/, const Inputs& inputs) {
+        return std::make_unique<DeltaDistribution>(inputs[0]);
+      });
 }
 
 ModulePtr LearnedScale(int64_t size, const Key& loc, const Key& scale,
@@ -122,6 +208,17 @@ ModulePtr LearnedScale(int64_t size, const Key& loc, const Key& scale,
   TORCH_CHECK(initial > 0 && std::isfinite(initial),
               "a scale must be positive and finite, not ", initial);
   return std::make_shared<ScaleModule>(size, loc, scale, initial);
+}
+
+ModulePtr SplitLocScale(const Key& both, const Key& loc, const Key& scale) {
+  const auto split = [both](const at::Tensor& x) {
+    TORCH_CHECK(x.dim() > 0 && x.size(-1) > 0 && x.size(-1) % 2 == 0,
+                "cannot split ", both, " of shape ", x.sizes(),
+                " into two halves");
+    const std::vector<at::Tensor> halves = x.chunk(2, -1);
+    return std::tuple(halves[0], halves[1].clamp(-20, 2).exp());
+  };
+  return Wrap(split, {both}, {loc, scale});
 }
 
 }  // namespace tandem

@@ -1,26 +1,53 @@
 // The last modules of a policy. Each sampler writes an action, drawn or the
-// most likely as the context says, and its log-probability.
+// distribution's Mode as the context says, and its log-probability.
+// distributions.h describes the inputs.
 
 #ifndef TANDEM_MODULES_POLICIES_H_
 #define TANDEM_MODULES_POLICIES_H_
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "tandem/modules/module.h"
+#include "tandem/specs/composite.h"
 
 namespace tandem {
 
-ModulePtr SampleCategorical(const Key& logits, const Key& action,
-                            const Key& log_prob = "action_log_prob");
+struct SamplerOptions {
+  Key log_prob = "action_log_prob";
+  // For the discrete ones: a bool input shaped like the logits, which is true
+  // for the categories that may be chosen.
+  std::optional<Key> mask;
+};
 
+ModulePtr SampleCategorical(const Key& logits, const Key& action,
+                            const SamplerOptions& options = {});
+ModulePtr SampleMultiCategorical(const std::vector<int64_t>& categories,
+                                 const Key& logits, const Key& action,
+                                 const SamplerOptions& options = {});
 ModulePtr SampleNormal(const Key& loc, const Key& scale, const Key& action,
-                       const Key& log_prob = "action_log_prob");
+                       const SamplerOptions& options = {});
+
+// The action lies within the finite bounds of `spec`, which is as
+// ModuleOptions::spec.
+ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
+                           const Key& scale, const Key& action,
+                           const SamplerOptions& options = {});
+
+ModulePtr SampleDelta(const Key& value, const Key& action,
+                      const SamplerOptions& options = {});
 
 // Writes a standard deviation for each of the `size` elements of `loc`:
 // learned, but the same in every state. The parameter is its logarithm,
 // "log_scale".
 ModulePtr LearnedScale(int64_t size, const Key& loc, const Key& scale,
                        double initial = 1);
+
+// For a scale that depends on the state: the first half of the last dim of
+// `both` is the location, and the second the logarithm of the scale, which is
+// clamped to lie from -20 to 2.
+ModulePtr SplitLocScale(const Key& both, const Key& loc, const Key& scale);
 
 }  // namespace tandem
 

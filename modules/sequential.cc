@@ -1,32 +1,43 @@
 #include "tandem/modules/sequential.h"
 
-#include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
+
+#include "tandem/modules/module_specs.h"
 
 namespace tandem {
 namespace {
 
-bool Has(const std::vector<Key>& keys, const Key& key) {
-  return std::ranges::count(keys, key) > 0;
-}
+using internal::Has;
 
 struct Flow {
   std::vector<Key> in_keys;
   std::vector<Key> out_keys;
+  std::vector<Key> optional_keys;
   // Some key holds different things at different points.
   bool overwrites = false;
 };
+
+void AddReads(const TensorDictModule& module, Flow& flow) {
+  for (const Key& key : module.in_keys()) {
+    if (Has(flow.out_keys, key)) continue;
+    const bool optional = Has(module.optional_keys(), key);
+    if (!Has(flow.in_keys, key)) {
+      flow.in_keys.push_back(key);
+      if (optional) flow.optional_keys.push_back(key);
+    }
+    if (!optional) std::erase(flow.optional_keys, key);
+  }
+}
 
 Flow TraceKeys(const std::vector<ModulePtr>& modules) {
   TORCH_CHECK(!modules.empty(), "a Sequential needs at least one module");
   Flow flow;
   for (const ModulePtr& module : modules) {
     TORCH_CHECK(module != nullptr, "a Sequential cannot hold a null module");
-    for (const Key& key : module->in_keys()) {
-      if (!Has(flow.out_keys, key) && !Has(flow.in_keys, key))
-        flow.in_keys.push_back(key);
-    }
+    AddReads(*module, flow);
     for (const Key& key : module->out_keys()) {
       flow.overwrites =
           flow.overwrites || Has(flow.out_keys, key) || Has(flow.in_keys, key);
@@ -38,64 +49,50 @@ Flow TraceKeys(const std::vector<ModulePtr>& modules) {
 
 class SequentialModule final : public TensorDictModule {
  public:
-  SequentialModule(std::vector<ModulePtr> modules, const Flow& flow)
-      : TensorDictModule(flow.in_keys, flow.out_keys),
-        modules_(std::move(modules)),
-        overwrites_(flow.overwrites) {}
+  SequentialModule(const std::vector<ModulePtr>& modules, const Flow& flow)
+      : TensorDictModule(flow.in_keys, flow.out_keys,
+                         {.optional_keys = flow.optional_keys}),
+        size_(modules.size()),
+        overwrites_(flow.overwrites) {
+    for (size_t i = 0; i < size_; ++i) AddModule(std::to_string(i), modules[i]);
+    internal::StatesIn({this});
+  }
 
   std::unique_ptr<Distribution> ActionDistribution(
       TensorDict& data, const Context& context) override {
-    for (size_t i = 0; i + 1 < modules_.size(); ++i)
-      modules_[i]->Forward(data, context);
-    return modules_.back()->ActionDistribution(data, context);
+    for (size_t i = 0; i + 1 < size_; ++i) module(i).Forward(data, context);
+    return module(size_ - 1).ActionDistribution(data, context);
   }
 
-  TensorDict Parameters() const override {
-    return Gather(&TensorDictModule::Parameters);
-  }
-  TensorDict Buffers() const override {
-    return Gather(&TensorDictModule::Buffers);
+  std::string name() const override { return "Sequential"; }
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<SequentialModule>(*this);
   }
 
-  void To(at::Device device) override {
-    for (const ModulePtr& module : modules_) module->To(device);
+ private:
+  void DoForward(TensorDict& data, const Context& context) override {
+    for (size_t i = 0; i < size_; ++i) module(i).Forward(data, context);
   }
 
-  StepFunction Bind(const TensorDict& steps) override {
+  StepFunction DoBind(const TensorDict& steps) override {
     // The buffers have room for only the last value of each key.
-    if (overwrites_) return TensorDictModule::Bind(steps);
+    if (overwrites_) return TensorDictModule::DoBind(steps);
     std::vector<StepFunction> bound;
-    bound.reserve(modules_.size());
-    for (const ModulePtr& module : modules_)
-      bound.push_back(module->Bind(steps));
+    bound.reserve(size_);
+    for (size_t i = 0; i < size_; ++i) bound.push_back(module(i).Bind(steps));
     return [bound = std::move(bound)](int64_t t, const Context& context) {
       for (const StepFunction& run : bound) run(t, context);
     };
   }
 
- private:
-  void DoForward(TensorDict& data, const Context& context) override {
-    for (const ModulePtr& module : modules_) module->Forward(data, context);
-  }
-
-  TensorDict Gather(TensorDict (TensorDictModule::*tensors)() const) const {
-    TensorDict all;
-    for (size_t i = 0; i < modules_.size(); ++i) {
-      const TensorDict own = (*modules_[i].*tensors)();
-      if (!own.Keys().empty()) all.Set(std::to_string(i), own);
-    }
-    return all;
-  }
-
-  std::vector<ModulePtr> modules_;
+  size_t size_;
   bool overwrites_;
 };
 
 }  // namespace
 
-ModulePtr Sequential(std::vector<ModulePtr> modules) {
-  const Flow flow = TraceKeys(modules);
-  return std::make_shared<SequentialModule>(std::move(modules), flow);
+ModulePtr Sequential(const std::vector<ModulePtr>& modules) {
+  return std::make_shared<SequentialModule>(modules, TraceKeys(modules));
 }
 
 }  // namespace tandem

@@ -9,9 +9,11 @@ namespace tandem {
 
 // Runs modules one after the other on the same container. Its in-keys are those
 // that some module reads before any writes them, and its out-keys all that are
-// written. Parameters and buffers are nested under each module's position: "0",
-// "1", ...
-ModulePtr Sequential(std::vector<ModulePtr> modules);
+// written; each has the spec of its first reader or its last writer. Parameters
+// and buffers are nested under each module's position: "0", "1", ...
+//
+// Throws if two recurrent modules in it claim one state key.
+ModulePtr Sequential(const std::vector<ModulePtr>& modules);
 
 }  // namespace tandem
 

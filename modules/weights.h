@@ -1,6 +1,8 @@
 #ifndef TANDEM_MODULES_WEIGHTS_H_
 #define TANDEM_MODULES_WEIGHTS_H_
 
+#include <vector>
+
 #include "tandem/modules/module.h"
 #include "tandem/tensordict/tensordict.h"
 
@@ -13,6 +15,13 @@ TensorDict Weights(const TensorDictModule& module);
 // Copies what Weights gave for a module of the same architecture, from any
 // device. Throws, having changed nothing, if a key, shape or dtype differs.
 void LoadWeights(TensorDictModule& module, const TensorDict& weights);
+
+// Likewise, for what Parameters gave.
+void LoadParameters(TensorDictModule& module, const TensorDict& parameters);
+
+// Copies of the Weights of modules of one architecture, with the batch size
+// [modules]. The parameters are new leaves, ready to be trained.
+TensorDict StackWeights(const std::vector<ModulePtr>& modules);
 
 }  // namespace tandem
 

@@ -1,66 +1,55 @@
 #include "tandem/modules/wrap.h"
 
-#include <optional>
+#include <functional>
+#include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
-#include "absl/strings/str_split.h"
 #include "tandem/modules/fused_mlp.h"
+#include "tandem/modules/lazy.h"
 #include "tandem/modules/mlp.h"
 
 namespace tandem::internal {
 namespace {
 
-// libtorch's "0.weight" becomes {"0", "weight"}.
-TensorDict Nested(const torch::OrderedDict<std::string, at::Tensor>& tensors) {
-  TensorDict nested;
-  for (const auto& item : tensors) {
-    std::optional<Key> key;
-    for (const std::string_view name : absl::StrSplit(item.key(), '.'))
-      key = key ? *key / name : Key(name);
-    if (key) nested.Set(*key, item.value());
-  }
-  return nested;
-}
-
 class WrappedModule final : public TensorDictModule {
  public:
-  WrappedModule(TensorFunction function,
-                std::shared_ptr<torch::nn::Module> owner,
-                std::vector<Key> in_keys, std::vector<Key> out_keys)
-      : TensorDictModule(std::move(in_keys), std::move(out_keys)),
-        function_(std::move(function)),
-        owner_(std::move(owner)) {
-    TORCH_CHECK(function_ != nullptr, "the module that writes ",
-                this->out_keys().front(), " has ", this->in_keys().size(),
+  WrappedModule(std::vector<Key> in_keys, std::vector<Key> out_keys,
+                const ModuleOptions& options)
+      : TensorDictModule(std::move(in_keys), std::move(out_keys), options) {}
+
+  void Take(Callee callee) {
+    TORCH_CHECK(callee.function != nullptr, "the module that writes ",
+                out_keys().front(), " has ", in_keys().size(),
                 " in-keys, but cannot be called with that many tensors");
+    function_ = std::move(callee.function);
+    if (callee.network != nullptr) AddNetwork("", std::move(callee.network));
   }
 
-  TensorDict Parameters() const override {
-    return owner_ ? Nested(owner_->named_parameters()) : TensorDict();
+  void Await(std::function<Callee(const TensorDict&)> factory) {
+    factory_ = std::move(factory);
+    start_.Defer(*this);
   }
 
-  TensorDict Buffers() const override {
-    return owner_ ? Nested(owner_->named_buffers()) : TensorDict();
-  }
-
-  void To(at::Device device) override {
-    if (owner_) owner_->to(device);
-  }
-
-  StepFunction Bind(const TensorDict& steps) override {
-    StepFunction general = TensorDictModule::Bind(steps);
-    const auto* mlp = dynamic_cast<const MlpImpl*>(owner_.get());
-    if (mlp == nullptr || in_keys() == out_keys()) return general;
-    return BindMlp(mlp->layers(), steps.Get(in_keys().front()),
-                   steps.Get(out_keys().front()), std::move(general));
+  std::string name() const override { return "Wrap"; }
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<WrappedModule>(*this);
   }
 
  private:
+  torch::nn::Module* Network() const {
+    return parts().networks.empty() ? nullptr : &network(0);
+  }
+
   void DoForward(TensorDict& data, const Context& /*context*/) override {
     std::vector<at::Tensor> inputs;
     inputs.reserve(in_keys().size());
-    for (const Key& key : in_keys()) inputs.push_back(data.Get(key));
-    const std::vector<at::Tensor> outputs = function_(inputs);
+    for (const Key& key : in_keys()) inputs.push_back(Input(data, key));
+    if (parts().pending)
+      start_.Run(*this, inputs.front(), [&] { Take(factory_(data)); });
+
+    const std::vector<at::Tensor> outputs = function_(Network(), inputs);
     TORCH_CHECK(outputs.size() == out_keys().size(), "the module that writes ",
                 out_keys().front(), " has ", out_keys().size(),
                 " out-keys, but returned ", outputs.size(), " tensors");
@@ -68,18 +57,36 @@ class WrappedModule final : public TensorDictModule {
       data.Set(out_keys()[i], outputs[i]);
   }
 
-  TensorFunction function_;
-  std::shared_ptr<torch::nn::Module> owner_;
+  StepFunction DoBind(const TensorDict& steps) override {
+    StepFunction general = TensorDictModule::DoBind(steps);
+    const auto* mlp = dynamic_cast<const MlpImpl*>(Network());
+    if (mlp == nullptr || in_keys() == out_keys()) return general;
+    return BindMlp(mlp->layers(), steps.Get(in_keys().front()),
+                   steps.Get(out_keys().front()), std::move(general));
+  }
+
+  decltype(Callee::function) function_;
+  std::function<Callee(const TensorDict&)> factory_;
+  LazyStart start_;
 };
 
 }  // namespace
 
-ModulePtr WrapFunction(TensorFunction function,
-                       std::shared_ptr<torch::nn::Module> owner,
-                       std::vector<Key> in_keys, std::vector<Key> out_keys) {
-  return std::make_shared<WrappedModule>(std::move(function), std::move(owner),
-                                         std::move(in_keys),
-                                         std::move(out_keys));
+ModulePtr WrapCallee(Callee callee, std::vector<Key> in_keys,
+                     std::vector<Key> out_keys, const ModuleOptions& options) {
+  auto module = std::make_shared<WrappedModule>(std::move(in_keys),
+                                                std::move(out_keys), options);
+  module->Take(std::move(callee));
+  return module;
+}
+
+ModulePtr WrapFactory(std::function<Callee(const TensorDict&)> factory,
+                      std::vector<Key> in_keys, std::vector<Key> out_keys,
+                      const ModuleOptions& options) {
+  auto module = std::make_shared<WrappedModule>(std::move(in_keys),
+                                                std::move(out_keys), options);
+  module->Await(std::move(factory));
+  return module;
 }
 
 }  // namespace tandem::internal

@@ -29,8 +29,14 @@ void Gae(TensorDictModule& value, TensorDict& rollout,
               "GAE needs a rollout whose last batch dim is time");
   const at::NoGradGuard no_grad;
   const TensorDict now = value.Forward(rollout.ShallowCopy(), context);
-  const TensorDict next =
-      value.Forward(rollout.GetNested("next").ShallowCopy(), context);
+  // The successors are no sequence: an episode's last is followed by the next
+  // one's second.
+  TensorDict successors = rollout.GetNested("next").ShallowCopy();
+  for (const auto& [key, spec] : value.state_spec().Leaves())
+    successors.Set(key, now.Get(Key("next") / key));
+  Context single = context;
+  single.time = TimeMode::kStep;
+  const TensorDict next = value.Forward(successors, single);
 
   const at::Tensor values = HostColumn(now, "state_value", at::kDouble);
   const at::Tensor next_values = HostColumn(next, "state_value", at::kDouble);

@@ -13,7 +13,8 @@ struct GaeOptions {
 
 // Generalised advantage estimation on a rollout, whose last batch dim is time.
 // Runs `value` on each step and on its "next", and writes "advantage" and
-// "value_target", without gradients.
+// "value_target", without gradients. A recurrent `value` goes on to each "next"
+// from the state that it has just reached.
 //
 // A step that is terminated has no future. One that is truncated, or is the
 // rollout's last, bootstraps from its own "next". Nothing is carried back

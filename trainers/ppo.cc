@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/at_startup.h"
+#include "tandem/modules/sequential.h"
 #include "tandem/objectives/adam.h"
 #include "tandem/objectives/gae.h"
 #include "tandem/objectives/ppo_loss.h"
@@ -32,6 +33,15 @@ at::Tensor Permutation(int64_t size, Rng& rng) {
 TensorDict ParametersOf(const Model& model) {
   if (model.value == nullptr)
     throw ArgError("PPO needs a model with a value module");
+  const Composite carried = model.policy->state_spec();
+  for (const auto& [key, spec] :
+       Sequential({model.policy, model.value})->state_spec().Leaves()) {
+    if (carried.Has(key)) continue;
+    throw ArgError(
+        c10::str("actors run only the policy, so the value module cannot have "
+                 "the recurrent state ",
+                 key, " to itself; share the policy's with SharedActorCritic"));
+  }
   return TensorDict()
       .Set("policy", model.policy->Parameters())
       .Set("value", model.value->Parameters());
@@ -70,9 +80,10 @@ class Ppo final : public Algorithm {
     const double learning_rate = learning_rate_.At(frames);
     loss_.clip_epsilon = clip_.At(frames);
 
-    Gae(*model_.value, rollout, gae_,
-        {.rng = &rng, .time = TimeMode::kSequence});
-    const TensorDict data = Reshape(rollout.Select(loss_keys_), {-1});
+    // A recurrent model starts each step from the state that the actor had.
+    Gae(*model_.value, rollout, gae_, context);
+    const TensorDict data =
+        Reshape(rollout.Select(loss_keys_, /*strict=*/false), {-1});
 
     Metrics metrics;
     for (int epoch = 0; epoch < epochs_; ++epoch) {

@@ -14,6 +14,7 @@
 #include "tandem/base/text.h"
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/envs/collector.h"
+#include "tandem/envs/transforms/primer.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/codec.h"
@@ -78,7 +79,7 @@ absl::Status RecordRollout(const RolloutRequest& request) {
       TANDEM_ASSIGN_OR_RETURN(config,
                               LoadConfig(ConfigOfRun(request.run_dir), {}));
     }
-    const std::unique_ptr<Env> env =
+    std::unique_ptr<Env> env =
         MakeShardEnv({.seed = request.seed,
                       .env_id = request.env_id,
                       .env_args = EnvArgs(request, config),
@@ -87,6 +88,8 @@ absl::Status RecordRollout(const RolloutRequest& request) {
     if (!request.run_dir.empty()) {
       TANDEM_ASSIGN_OR_RETURN(policy,
                               TrainedPolicy(request, config, env->specs()));
+      policy->SetTraining(!request.deterministic);
+      env = Primed(std::move(env), policy);
     }
     CheckFitsMemory(*env, policy, request.steps);
     Collector collector(

@@ -17,6 +17,7 @@
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/envs/episode_tracker.h"
 #include "tandem/envs/evaluate.h"
+#include "tandem/envs/transforms/primer.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/weights.h"
@@ -96,10 +97,10 @@ class Learner {
     if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
     TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(log_->folder())));
     const std::string digest = WeightsSha256(weights);
-    return log_->OnFinish(
-        Evaluate(*MakeShardEnv(job()), model_.policy, settings_.evaluation,
-                 StreamOf(job().seed, Stream::kEvaluation)),
-        digest);
+    return log_->OnFinish(Evaluate(*Primed(MakeShardEnv(job()), model_.policy),
+                                   model_.policy, settings_.evaluation,
+                                   StreamOf(job().seed, Stream::kEvaluation)),
+                          digest);
   }
 
   void LogFailure(const absl::Status& status) {

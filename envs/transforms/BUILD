@@ -8,3 +8,17 @@ tandem_library(
         "//modules:transform",
     ],
 )
+
+tandem_library(
+    name = "primer",
+    deps = [
+        ":transformed_env",
+        "//envs:env",
+        "//modules:model",
+        "//modules:module",
+        "//modules:transform",
+        "//specs:composite",
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,6 +1,7 @@
 #include "tandem/envs/transforms/transformed_env.h"
 
 #include <utility>
+#include <vector>
 
 #include "tandem/envs/step_layout.h"
 
@@ -12,7 +13,10 @@ class TransformedEnv final : public Env {
   TransformedEnv(std::unique_ptr<Env> base, TransformPtr transform)
       : Env(transform->TransformSpecs(base->specs())),
         base_(std::move(base)),
-        transform_(std::move(transform)) {}
+        transform_(std::move(transform)),
+        base_keys_(
+            internal::KeysOf({base_->specs().observation, base_->specs().reward,
+                              base_->specs().done})) {}
 
   std::optional<EnvSnapshot> Save() const override {
     std::optional<EnvSnapshot> snapshot = base_->Save();
@@ -42,15 +46,17 @@ class TransformedEnv final : public Env {
 
   void DoStep(const TensorDict& input, TensorDict& next,
               const Context& context) override {
-    TensorDict inner = input.ShallowCopy();
-    inner.Erase("next");
-    inner =
-        base_->Step(transform_->Inverse(std::move(inner), context), context);
-    next = transform_->Step(input, inner.GetNested("next"), context);
+    // State that the policy left in "next" goes along, for a Primer further in.
+    const TensorDict inner =
+        base_->Step(transform_->Inverse(input.ShallowCopy(), context), context);
+    next = transform_->Step(input, inner.GetNested("next").Select(base_keys_),
+                            context);
   }
 
   std::unique_ptr<Env> base_;
   TransformPtr transform_;
+  // Of what a step of the base gives.
+  std::vector<Key> base_keys_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@ tandem_binary(
         "//cli:main",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",
+        "//tests/support:mock_models",
     ],
 )
 

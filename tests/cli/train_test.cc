@@ -134,5 +134,36 @@ TEST(Train, AUsersEnvironmentIsLearnedOnActors) {
       -5);
 }
 
+TEST(Train, DropoutAndMemoryGiveTheSameWeightsForAnyActors) {
+  for (const char* model : {"model.id=dropout", "model.id=memory"}) {
+    SCOPED_TRACE(model);
+    const nlohmann::json alone =
+        Training(Brief({model, "actors.count=0"})).Summary();
+    const nlohmann::json shared =
+        Training(Brief({model, "actors.count=3"})).Summary();
+    EXPECT_EQ(shared["weights_sha256"], alone["weights_sha256"]);
+    EXPECT_EQ(shared["eval_return_mean"], alone["eval_return_mean"]);
+  }
+  const auto digest = [](const char* share) {
+    return Training(Brief({"model.id=dropout", share, "actors.count=0"}))
+        .Summary()["weights_sha256"];
+  };
+  EXPECT_NE(digest("model.args.p=0"), digest("model.args.p=0.3"));
+}
+
+TEST(Train, PrimesTheEnvironmentOfARecurrentPolicy) {
+  Training run(Brief({"model.id=memory", "actors.count=0"}));
+  run.Summary();
+  test::Tandem rollout({"rollout", "CartPole-v1", "--envs", "2", "--steps", "3",
+                        "--out", "data", "--policy", run.out()});
+  ASSERT_EQ(rollout.Wait(), 0) << rollout.Stderr();
+  EXPECT_TRUE(std::filesystem::exists(rollout.folder() /
+                                      "data/next/recurrent_state_c.memmap"));
+
+  Training separate(Brief({"model.id=memory", "model.args.shared=false"}));
+  EXPECT_EQ(separate.Wait(), 2);
+  EXPECT_THAT(separate.Stderr(), testing::HasSubstr("SharedActorCritic"));
+}
+
 }  // namespace
 }  // namespace tandem::test

@@ -73,3 +73,24 @@ tandem_test(
         "//tests/support:tensors",
     ],
 )
+
+tandem_test(
+    name = "primer_test",
+    deps = [
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/transforms:primer",
+        "//envs/transforms:transformed_env",
+        "//modules:exploration",
+        "//modules:q_values",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//objectives:gae",
+        "//tensordict:indexing",
+        "//tests/support:expect",
+        "//tests/support:mock_envs",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+    ],
+)

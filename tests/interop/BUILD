@@ -24,6 +24,23 @@ tandem_binary(
     ],
 )
 
+tandem_binary(
+    name = "func_bridge",
+    srcs = ["func_bridge.cc"],
+    deps = [
+        "//base:status",
+        "//modules:functional",
+        "//modules:mlp",
+        "//modules:wrap",
+        "//modules/func:grad",
+        "//modules/func:jacobian",
+        "//modules/func:vmap",
+        "//tensordict:files",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
 [
     sh_test(
         name = name + "_test",
@@ -32,6 +49,7 @@ tandem_binary(
         args = ["$(rootpath @tandem_%s//:python)" % name],
         data = glob(["*.py"]) + [
             ":bridge",
+            ":func_bridge",
             "//cli:tandem",
             "@tandem_%s//:python" % name,
         ],

@@ -20,3 +20,8 @@ def bridge():
 @pytest.fixture(scope="session")
 def tandem():
     return _runner("cli/tandem")
+
+
+@pytest.fixture(scope="session")
+def func_bridge():
+    return _runner("tests/interop/func_bridge")

@@ -16,6 +16,9 @@ tandem_test(
     name = "mlp_test",
     deps = [
         "//modules:mlp",
+        "//modules/func:grad",
+        "//modules/func:jacobian",
+        "//modules/func:vmap",
         "//tests/support:expect",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
@@ -27,6 +30,7 @@ tandem_test(
 tandem_test(
     name = "module_test",
     deps = [
+        "//modules:conv_net",
         "//modules:mlp",
         "//modules:module",
         "//modules:sequential",
@@ -48,6 +52,90 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "distributions_test",
+    deps = [
+        "//modules:distributions",
+        "//modules/func:grad",
+        "//modules/func:vmap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "exploration_test",
+    deps = [
+        "//modules:exploration",
+        "//modules:q_values",
+        "//modules:sequential",
+        "//modules:weights",
+        "//modules:wrap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "functional_test",
+    deps = [
+        "//modules:conv_net",
+        "//modules:ensemble",
+        "//modules:functional",
+        "//modules:lazy",
+        "//modules:mlp",
+        "//modules:network",
+        "//modules:policies",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:weights",
+        "//modules:wrap",
+        "//modules/func:grad",
+        "//tensordict:indexing",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "module_specs_test",
+    deps = [
+        "//modules:module",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//modules:wrapper",
+        "//modules/func:vmap",
+        "//specs:env_specs",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+    ],
+)
+
+tandem_test(
+    name = "recurrent_test",
+    deps = [
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:weights",
+        "//modules:wrapper",
+        "//modules/func:vmap",
+        "//tensordict:indexing",
+        "//tensordict:join",
+        "//tests/support:expect",
+        "//tests/support:property",
+        "//tests/support:tensors",
         "//third_party/libtorch",
     ],
 )

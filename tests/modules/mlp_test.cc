@@ -15,6 +15,9 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/modules/func/grad.h"
+#include "tandem/modules/func/jacobian.h"
+#include "tandem/modules/func/vmap.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
@@ -34,7 +37,7 @@ bool UsedKernels(const at::Tensor& output) {
 }
 
 // The output, and the gradients of the input and of each parameter.
-std::vector<at::Tensor> Pass(const Mlp& mlp, const at::Tensor& input,
+std::vector<at::Tensor> Pass(Mlp& mlp, const at::Tensor& input,
                              const at::Tensor& gradient) {
   std::vector<at::Tensor> sources = mlp->parameters();
   sources.push_back(input.detach().requires_grad_());
@@ -45,7 +48,7 @@ std::vector<at::Tensor> Pass(const Mlp& mlp, const at::Tensor& input,
   return results;
 }
 
-void ExpectKernelsMatchAten(const Mlp& mlp, const at::Tensor& input,
+void ExpectKernelsMatchAten(Mlp& mlp, const at::Tensor& input,
                             const at::Tensor& gradient) {
   std::vector<at::Tensor> expected;
   test::WithoutKernels([&] { expected = Pass(mlp, input, gradient); });
@@ -72,8 +75,7 @@ TEST(Mlp, KernelsMatchAtenForAnyWidthsAndRows) {
   for (const Case& net : {Case{1, {}, 1}, Case{4, {64, 64}, 2}, Case{3, {1}, 5},
                           Case{17, {33, 7, 65}, 19}, Case{70, {100}, 81}}) {
     for (const Activation activation : {Activation::kTanh, Activation::kRelu}) {
-      const Mlp mlp(net.inputs, net.hidden, net.outputs,
-                    {.activation = activation});
+      Mlp mlp(net.inputs, net.hidden, net.outputs, {.activation = activation});
       for (const int64_t rows : {1, 2, 3, 5, 7, 11, 47, 48, 49, 301}) {
         SCOPED_TRACE(c10::str(net.inputs, " inputs, ", rows, " rows"));
         ExpectKernelsMatchAten(mlp, at::randn({rows, net.inputs}),
@@ -92,7 +94,7 @@ TEST(Mlp, NanAndInfinitySpreadAsInAten) {
       for (size_t place = 0; place < 8; ++place) {
         SCOPED_TRACE(c10::str(bad, " in place ", place));
         at::manual_seed(0);
-        const Mlp mlp(3, {5, 19}, 2, {.activation = activation});
+        Mlp mlp(3, {5, 19}, 2, {.activation = activation});
         std::vector<at::Tensor> places = mlp->parameters();
         places.insert(places.begin(), {at::randn({7, 3}), at::randn({7, 2})});
         places[place].detach().view(-1)[1] = bad;
@@ -103,7 +105,7 @@ TEST(Mlp, NanAndInfinitySpreadAsInAten) {
 }
 
 TEST(Mlp, TakesAnyBatchShapeAndStrides) {
-  const Mlp mlp(4, {9}, 2);
+  Mlp mlp(4, {9}, 2);
   ExpectKernelsMatchAten(mlp, at::randn({4, 3, 5}).permute({2, 1, 0}),
                          at::ones({1}).expand({5, 3, 2}));
   ExpectKernelsMatchAten(mlp, at::randn({4}), at::randn({2}));
@@ -114,7 +116,7 @@ TEST(Mlp, TakesAnyBatchShapeAndStrides) {
 }
 
 TEST(Mlp, ARowDependsOnNeitherItsNeighboursNorItsAlignment) {
-  const Mlp mlp(5, {33}, 3);
+  Mlp mlp(5, {33}, 3);
   const at::Tensor input = at::randn({100, 5});
   test::OnEveryInstructionSet([&] {
     EXPECT_TRUE(Equal(mlp->forward(input.slice(0, 51, 54)),
@@ -125,7 +127,7 @@ TEST(Mlp, ARowDependsOnNeitherItsNeighboursNorItsAlignment) {
 TEST(Mlp, SeveralThreadsMatchAtenAndRepeat) {
   const int threads = at::get_num_threads();
   at::set_num_threads(3);
-  const Mlp mlp(4, {64, 63}, 2);
+  Mlp mlp(4, {64, 63}, 2);
   const at::Tensor input = at::randn({1001, 4});
   const at::Tensor gradient = at::randn({1001, 2});
   ExpectKernelsMatchAten(mlp, input, gradient);
@@ -135,7 +137,7 @@ TEST(Mlp, SeveralThreadsMatchAtenAndRepeat) {
 }
 
 TEST(Mlp, HasSecondDerivativesAlsoOnItsOwnOutput) {
-  const Mlp mlp(3, {8}, 3);
+  Mlp mlp(3, {8}, 3);
   const at::Tensor input = at::randn({6, 3}).requires_grad_();
   const auto curvature = [&] {
     const at::Tensor weight = mlp->parameters().front();
@@ -151,7 +153,7 @@ TEST(Mlp, HasSecondDerivativesAlsoOnItsOwnOutput) {
 }
 
 TEST(Mlp, AStaleGraphIsAnError) {
-  const Mlp mlp(3, {8}, 1);
+  Mlp mlp(3, {8}, 1);
   const at::Tensor used = mlp->forward(at::randn({3}));
   used.backward();
   EXPECT_ERROR("a second time", used.backward());
@@ -183,6 +185,27 @@ TEST(Mlp, StartsOrthogonalOnRequest) {
                    at::eye(2).mul(0.25), 1e-5));
   EXPECT_TRUE(Equal(parameters["1.bias"], at::zeros({2})));
   EXPECT_ERROR("layer 1 of an Mlp", Mlp(4, {8, 0}, 2));
+}
+
+TEST(Mlp, GivesWayToAtenUnderAnyTransformWithEqualResults) {
+  at::manual_seed(0);
+  Mlp mlp(3, {8}, 2);
+  const auto network = [&](const at::Tensor& x) { return mlp->forward(x); };
+  const auto loss = [&](const at::Tensor& x) {
+    return network(x).square().sum();
+  };
+  const at::Tensor x = at::randn({5, 3}).requires_grad_();
+  const at::Tensor direction = at::randn({5, 3});
+  ASSERT_TRUE(UsedKernels(network(x)));
+  const at::Tensor gradient =
+      torch::autograd::grad({loss(x)}, {x}, {}, true, true)[0];
+  const at::Tensor curvature =
+      torch::autograd::grad({gradient}, {x}, {direction})[0];
+
+  EXPECT_TRUE(Near(Vmap(network)(x), network(x), 1e-6));
+  EXPECT_TRUE(Near(Vmap(Grad(loss))(x), gradient, 1e-6));
+  EXPECT_TRUE(Near(Jvp(Grad(loss), x, direction).second, curvature, 1e-6));
+  EXPECT_TRUE(Near(Hessian(loss)(x[0]).mv(direction[0]), curvature[0], 1e-6));
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <ATen/Context.h>
 
-#include <cmath>
-#include <numbers>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -17,51 +15,16 @@ namespace tandem {
 namespace {
 
 using test::Equal;
-using test::Floats;
-using test::Longs;
 using test::Near;
-
-TEST(CategoricalDistribution, DrawsScoresAndMeasures) {
-  const at::Tensor shares = Floats({0.2, 0, 0.5, 0.3});
-  const at::Tensor logits = shares.log().add(7).requires_grad_();
-  Rng rng(0);
-  const at::Tensor counts = CategoricalDistribution(logits.expand({20'000, 4}))
-                                .Sample(rng)
-                                .bincount();
-  EXPECT_TRUE(Near(counts.div(20'000), shares, 0, 0.04));
-
-  const CategoricalDistribution distribution(logits);
-  EXPECT_EQ(distribution.Mode().item<int>(), 2);
-  EXPECT_NEAR(distribution.LogProb(Longs({3})[0]).item<double>(), std::log(0.3),
-              1e-6);
-  EXPECT_NEAR(distribution.Entropy().item<double>(), 1.029653, 1e-5);
-  distribution.Entropy().backward();
-  EXPECT_TRUE(logits.grad().isfinite().all().item<bool>());
-  EXPECT_ERROR("must have the shape []", distribution.LogProb(Longs({3})));
-}
-
-TEST(NormalDistribution, DrawsScoresAndMeasures) {
-  const at::Tensor loc = Floats({1, -2}).requires_grad_();
-  const at::Tensor scale = Floats({0.5, 3});
-  Rng rng(0);
-  const at::Tensor draws =
-      NormalDistribution(loc.expand({20'000, 2}), scale).Sample(rng);
-  EXPECT_TRUE(Near(draws.mean(0), loc, 0.06));
-  EXPECT_TRUE(Near(draws.std(0), scale, 0, 0.02));
-  draws.mean(0).sum().backward();
-  EXPECT_TRUE(Near(loc.grad(), Floats({1, 1}), 1e-4));
-
-  const NormalDistribution distribution(loc, scale);
-  const double constant = std::log(2 * std::numbers::pi * 0.5 * 3);
-  EXPECT_NEAR(distribution.LogProb(Floats({2, 1})).item<double>(),
-              -2.5 - constant, 1e-5);
-  EXPECT_NEAR(distribution.Entropy().item<double>(), 1 + constant, 1e-5);
-}
 
 std::vector<ModulePtr> Policies() {
   return {SampleCategorical("x", "action"),
           Sequential({LearnedScale(3, "x", "scale", 2),
-                      SampleNormal("x", "scale", "action")})};
+                      SampleNormal("x", "scale", "action")}),
+          Sequential(
+              {LearnedScale(3, "x", "scale", 0.3),
+               SampleTanhNormal(Bounded(2, 5, {3}), "x", "scale", "action")}),
+          SampleMultiCategorical({1, 2}, "x", "action")};
 }
 
 TensorDict Input() { return {{{"x", test::Counting({64, 3}).sin()}}, {64}}; }
@@ -73,9 +36,15 @@ TEST(Policy, DrawsFromTheContextsStreamOnAnyDevice) {
     const TensorDict first = policy->Forward(Input(), {.rng = &rng});
     EXPECT_FALSE(Equal(policy->Forward(Input(), {.rng = &rng}), first));
     TensorDict again = first.ShallowCopy();
-    EXPECT_TRUE(
-        Equal(policy->ActionDistribution(again, {})->LogProb(first["action"]),
-              first["action_log_prob"]));
+    const at::Tensor scored =
+        policy->ActionDistribution(again, {})->LogProb(first["action"]);
+    // Only the squashed action has been rounded on the way.
+    EXPECT_TRUE(Near(scored, first["action_log_prob"],
+                     policy->output_spec().Has("scale") &&
+                             !policy->output_spec().Leaves().empty()
+                         ? 1e-4
+                         : 0));
+    EXPECT_TRUE(policy->output_spec().Contains(first));
     policy->To(test::TestDevice(1));
     EXPECT_TRUE(
         Near(policy->Forward(Input().To(test::TestDevice(1)), {.rng = &same}),
@@ -106,6 +75,32 @@ TEST(Policy, OtherModulesHaveNoDistribution) {
   EXPECT_ERROR("draws from no distribution",
                LearnedScale(3, "x", "scale")->ActionDistribution(data, {}));
   EXPECT_ERROR("must be positive", LearnedScale(3, "x", "scale", 0));
+}
+
+TEST(Policy, ReadsAMaskAndTakesOtherKeys) {
+  const TensorDict data =
+      Input().Set("allowed", test::Bools({1, 0, 1}).expand({64, 3}));
+  SampleCategorical("x", "a", {.log_prob = "p", .mask = "allowed"})
+      ->Forward(data);
+  EXPECT_FALSE(data["a"].eq(1).any().item<bool>());
+  SampleMultiCategorical({2, 1}, "x", "a", {.log_prob = "p", .mask = "allowed"})
+      ->Forward(data);
+  EXPECT_FALSE(data["a"].any().item<bool>() || data["p"].any().item<bool>());
+  EXPECT_TRUE(SampleDelta("x", "a")->Forward(data)["a"].is_same(data["x"]));
+  EXPECT_ERROR("only a discrete action",
+               SampleDelta("x", "a", {.mask = "allowed"}));
+  EXPECT_ERROR("finite bounds",
+               SampleTanhNormal(Unbounded({3}), "x", "scale", "a"));
+}
+
+TEST(SplitLocScale, ClampsTheLogarithmOfTheScale) {
+  const TensorDict data =
+      SplitLocScale("x", "loc", "scale")
+          ->Forward(TensorDict().Set("x", test::Floats({1, 2, 3, -99, 0, 99})));
+  EXPECT_TRUE(Equal(data["loc"], test::Floats({1, 2, 3})));
+  EXPECT_TRUE(Near(data["scale"].log(), test::Floats({-20, 0, 2}), 1e-5));
+  EXPECT_ERROR("two halves",
+               SplitLocScale("x", "loc", "scale")->Forward(Input()));
 }
 
 }  // namespace

@@ -57,7 +57,15 @@ tandem_library(
 
 tandem_library(
     name = "test_device",
-    deps = ["//third_party/libtorch"],
+    srcs = [
+        "test_device.cc",
+        "test_device_layers.cc",
+    ],
+    deps = [
+        "//modules/func:cells",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
 )
 
 tandem_test(
@@ -103,4 +111,19 @@ tandem_library(
         "//third_party/googletest",
         "//third_party/rapidcheck",
     ],
+)
+
+tandem_library(
+    name = "mock_models",
+    hdrs = [],
+    deps = [
+        "//modules:mlp",
+        "//modules:model",
+        "//modules:policies",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
 )

@@ -1,0 +1,82 @@
+#ifndef TANDEM_MODULES_CONV_NET_H_
+#define TANDEM_MODULES_CONV_NET_H_
+
+#include <torch/nn/module.h>
+#include <torch/nn/pimpl.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ostream>
+#include <utility>
+#include <vector>
+
+#include "tandem/modules/members.h"
+#include "tandem/modules/mlp.h"
+
+namespace tandem {
+
+// Kernel, stride and padding are the same in both directions.
+struct ConvLayer {
+  int64_t channels = 0;
+  int64_t kernel = 3;
+  int64_t stride = 1;
+  int64_t padding = 0;
+};
+
+struct ConvNetOptions {
+  std::vector<ConvLayer> layers;
+  // The widths of dense layers that follow.
+  std::vector<int64_t> dense;
+  // Follows every layer, the last too.
+  Activation activation = Activation::kRelu;
+};
+
+// The trunk of Mnih et al., 2015: three convolutions, and 512 features.
+ConvNetOptions NatureDqn();
+
+// Turns images, [*batch, channels, height, width], into features, [*batch,
+// outputs]. A uint8 image is first scaled to run from 0 to 1.
+//
+// Its parameters are "0.weight", "0.bias", "1.weight" and so on, shaped and
+// drawn as in torch::nn::Conv2d and Linear.
+class ConvNetImpl final : public torch::nn::Module {
+ public:
+  ConvNetImpl(std::vector<int64_t> image_shape, ConvNetOptions options);
+
+  // Not const, which torch::nn::Sequential could not hold.
+  at::Tensor forward(const at::Tensor& images);
+
+  int64_t outputs() const { return outputs_; }
+
+  void pretty_print(std::ostream& out) const override;
+
+  TANDEM_MEMBERS(tensors_);
+
+ private:
+  void AddLayer(at::IntArrayRef weight_shape);
+
+  std::vector<int64_t> image_shape_;
+  ConvNetOptions options_;
+  // The weight, then the bias, of each layer.
+  std::vector<at::Tensor> tensors_;
+  int64_t outputs_;
+};
+
+// ConvNet({4, 84, 84}, NatureDqn())
+class ConvNet : public torch::nn::ModuleHolder<ConvNetImpl> {
+ public:
+  ConvNet(at::IntArrayRef image_shape, const ConvNetOptions& options)
+      : ModuleHolder(
+            std::make_shared<ConvNetImpl>(image_shape.vec(), options)) {}
+
+  // NOLINTBEGIN(*-explicit-constructor)
+  ConvNet(std::nullptr_t) : ModuleHolder(nullptr) {}
+  ConvNet(std::shared_ptr<ConvNetImpl> module)
+      : ModuleHolder(std::move(module)) {}
+  // NOLINTEND(*-explicit-constructor)
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_MODULES_CONV_NET_H_

@@ -1,0 +1,150 @@
+#include "tandem/modules/exploration.h"
+
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros.h>
+
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tandem/modules/distributions.h"
+#include "tandem/modules/module_specs.h"
+#include "tandem/tensordict/layout.h"
+
+namespace tandem {
+namespace {
+
+class EpsilonGreedyModule final : public Exploration {
+ public:
+  EpsilonGreedyModule(const ModulePtr& policy, double epsilon,
+                      const ExplorationOptions& options)
+      : Exploration(policy, "epsilon", epsilon, 1, options),
+        mask_(options.mask) {
+    const Spec spec = output_spec()[options.action];
+    TORCH_CHECK(!mask_ || spec.kind() == Spec::Kind::kCategorical,
+                "EpsilonGreedy can mask only a Categorical action, not ", spec);
+  }
+
+  std::string name() const override { return "EpsilonGreedy"; }
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<EpsilonGreedyModule>(*this);
+  }
+
+ private:
+  at::Tensor Disturb(const TensorDict& data, const at::Tensor& action,
+                     const Spec& spec, const at::Tensor& amount,
+                     Rng& rng) const override {
+    const at::IntArrayRef batch =
+        action.sizes().slice(0, action.dim() - spec.shape().size());
+    std::vector<int64_t> one_each = batch.vec();
+    one_each.resize(action.dim(), 1);
+    const at::Tensor explores =
+        internal::UniformNoise(one_each, action.device(), rng).lt(amount);
+    if (!mask_) {
+      return at::where(explores,
+                       internal::Draw(spec, batch, rng).to(action.options()),
+                       action);
+    }
+    const at::Tensor equal = at::zeros(
+        internal::ReplacePrefix({spec.categories()}, 0, action.sizes()),
+        action.device());
+    return at::where(explores,
+                     CategoricalDistribution(equal, data.Get(*mask_))
+                         .Sample(rng)
+                         .to(action.options()),
+                     action);
+  }
+
+  std::optional<Key> mask_;
+};
+
+class GaussianNoiseModule final : public Exploration {
+ public:
+  GaussianNoiseModule(const ModulePtr& policy, double sigma,
+                      const ExplorationOptions& options)
+      : Exploration(policy, "sigma", sigma, std::numeric_limits<float>::max(),
+                    options) {
+    const Spec spec = output_spec()[options.action];
+    TORCH_CHECK(!spec.is_discrete() && at::isFloatingType(spec.dtype()),
+                "GaussianNoise needs a continuous action, not ", spec);
+    TORCH_CHECK(!options.mask, "only a discrete action can have a mask");
+  }
+
+  std::string name() const override { return "GaussianNoise"; }
+  ModulePtr ShallowCopy() const override {
+    return std::make_shared<GaussianNoiseModule>(*this);
+  }
+
+ private:
+  at::Tensor Disturb(const TensorDict& /*data*/, const at::Tensor& action,
+                     const Spec& spec, const at::Tensor& amount,
+                     Rng& rng) const override {
+    return spec.Project(
+        action.add(internal::NormalNoise(action.sizes(), action.options(), rng)
+                       .mul(amount)));
+  }
+};
+
+}  // namespace
+
+Exploration::Exploration(const ModulePtr& policy, Key buffer, double amount,
+                         double most, const ExplorationOptions& options)
+    : ModuleWrapper(policy, options.mask ? std::vector{*options.mask}
+                                         : std::vector<Key>()),
+      action_(options.action),
+      buffer_(std::move(buffer)),
+      most_(most) {
+  TORCH_CHECK(internal::Has(out_keys(), action_), "the policy does not write ",
+              action_);
+  if (!std::holds_alternative<std::monostate>(options.spec)) {
+    parts().outputs.Set(
+        action_, internal::SpecOfAction(options.spec, action_, "exploration"));
+  }
+  TORCH_CHECK(internal::OutputSpec(*this, action_).has_value(),
+              "exploration needs a spec for ", action_,
+              ", and the policy has none");
+  AddBuffer(buffer_, at::zeros({}, device()));
+  SetAmount(amount);
+}
+
+void Exploration::SetAmount(double amount) {
+  TORCH_CHECK(amount >= 0 && amount <= most_, buffer_, " must lie from 0 to ",
+              most_, ", but is ", amount);
+  tensor(buffer_).fill_(amount);
+}
+
+void Exploration::DoForward(TensorDict& data, const Context& context) {
+  inner().Forward(data, context);
+  if (context.actions == ActionMode::kDeterministic) return;
+  const std::optional<Spec> spec = internal::OutputSpec(*this, action_);
+  if (!spec) {
+    TORCH_CHECK(false, "exploration needs a spec for ", action_,
+                ", and the policy no longer has one");
+  }
+  const at::Tensor action = data.Get(action_);
+  const int64_t batch_dims = action.dim() - std::ssize(spec->shape());
+  TORCH_CHECK(
+      batch_dims >= 0 && action.sizes().slice(batch_dims) == spec->shape(),
+      "the policy wrote ", action_, " with the shape ", action.sizes(),
+      ", which does not end with that of ", *spec);
+  Rng rng = context.NewStream();
+  data.Set(action_, Disturb(data, action, *spec, tensor(buffer_), rng));
+}
+
+std::shared_ptr<Exploration> EpsilonGreedy(const ModulePtr& policy,
+                                           double epsilon,
+                                           const ExplorationOptions& options) {
+  return std::make_shared<EpsilonGreedyModule>(policy, epsilon, options);
+}
+
+std::shared_ptr<Exploration> GaussianNoise(const ModulePtr& policy,
+                                           double sigma,
+                                           const ExplorationOptions& options) {
+  return std::make_shared<GaussianNoiseModule>(policy, sigma, options);
+}
+
+}  // namespace tandem

@@ -1,0 +1,189 @@
+#include "tandem/modules/network.h"
+
+#include <torch/nn/cloneable.h>
+#include <torch/nn/module.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <typeindex>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "tandem/modules/stock_members.h"
+
+namespace tandem::internal {
+struct Registrations;
+}  // namespace tandem::internal
+
+// libtorch offers no way to replace a registered tensor, but it makes every
+// Cloneable a friend of Module.
+template <>
+class torch::nn::Cloneable<tandem::internal::Registrations> {
+ public:
+  static std::vector<at::Tensor*> Tensors(Module& module) {
+    std::vector<at::Tensor*> tensors;
+    for (auto& item : module.parameters_) tensors.push_back(&item.value());
+    for (auto& item : module.buffers_) tensors.push_back(&item.value());
+    return tensors;
+  }
+  static auto& Children(Module& module) { return module.children_; }
+};
+
+namespace tandem::internal {
+namespace {
+
+using torch::nn::Module;
+using Registered = torch::nn::Cloneable<Registrations>;
+
+struct Declarations {
+  static Declarations& Get() {
+    static auto* const all = new Declarations;
+    return *all;
+  }
+
+  std::mutex mutex;
+  std::map<std::type_index, MembersFunction> functions =
+      StockMembers();  // Guarded by mutex.
+};
+
+Members DeclaredMembers(Module& module) {
+  Declarations& all = Declarations::Get();
+  const std::scoped_lock lock(all.mutex);
+  const auto found = all.functions.find(typeid(module));
+  return found == all.functions.end() ? Members() : found->second(module);
+}
+
+std::vector<NetworkPtr> Descendants(const Module& module) {
+  return module.modules(/*include_self=*/false);
+}
+
+// How many handles lead to each of its tensors and submodules, by name.
+std::map<std::string, int64_t> CountHandles(const Module& module) {
+  std::map<std::string, int64_t> counts;
+  for (const NetworkTensor& each : TensorsOf(module))
+    counts[each.name] = each.tensor.use_count();
+  for (const auto& item : module.named_modules("", /*include_self=*/false))
+    counts[item.key()] = item.value().use_count();
+  return counts;
+}
+
+// Gives a shallow copy submodules and tensors of its own.
+void Deepen(Module& copy) {
+  NetworkCopies layers;
+  std::map<const c10::TensorImpl*, at::Tensor> tensors;
+  for (auto& item : Registered::Children(copy)) {
+    const NetworkPtr original = item.value();
+    if (!layers.contains(original.get()))
+      layers[original.get()] = CloneNetwork(original);
+    const NetworkPtr fresh = item.value() = layers[original.get()];
+
+    const std::vector<NetworkPtr> inner = Descendants(*fresh);
+    for (size_t i = 0; const NetworkPtr& layer : Descendants(*original))
+      layers.emplace(layer.get(), inner.at(i++));
+    const std::vector<NetworkTensor> own = TensorsOf(*fresh);
+    for (size_t i = 0; const NetworkTensor& each : TensorsOf(*original))
+      tensors.emplace(each.tensor.unsafeGetTensorImpl(), own.at(i++).tensor);
+  }
+  for (const at::Tensor* tensor : Registered::Tensors(copy)) {
+    if (!tensor->defined()) continue;
+    tensors.emplace(
+        tensor->unsafeGetTensorImpl(),
+        tensor->detach().clone().set_requires_grad(tensor->requires_grad()));
+  }
+
+  Members members = DeclaredMembers(copy);
+  for (const auto& point_at_copy : members.layers) point_at_copy(layers);
+  for (at::Tensor* handle : Registered::Tensors(copy))
+    members.tensors.push_back(handle);
+  for (at::Tensor* handle : members.tensors) {
+    const auto found = tensors.find(handle->unsafeGetTensorImpl());
+    if (found != tensors.end()) *handle = found->second;
+  }
+}
+
+}  // namespace
+
+void DeclareMembers(const std::type_info& type, MembersFunction function) {
+  Declarations& all = Declarations::Get();
+  const std::scoped_lock lock(all.mutex);
+  all.functions[type] = std::move(function);
+}
+
+NetworkPtr CloneDeclared(const Module& source, const std::type_info& declared,
+                         const std::function<NetworkPtr()>& shallow,
+                         std::optional<at::Device> device) {
+  TORCH_CHECK(typeid(source) == declared, "cannot clone ",
+              c10::demangle(typeid(source).name()),
+              ": it needs a TANDEM_MEMBERS of its own, not only that of its "
+              "base class");
+  const std::map<std::string, int64_t> before = CountHandles(source);
+  NetworkPtr copy = shallow();
+  Deepen(*copy);
+  // A handle that the copy still has to a part of the source is a member that
+  // was not listed.
+  for (const auto& [name, count] : CountHandles(source)) {
+    TORCH_CHECK(count <= before.at(name), "cannot clone ", source.name(),
+                ": its TANDEM_MEMBERS leaves out a member that holds \"", name,
+                "\"");
+  }
+  if (device) copy->to(*device);
+  return copy;
+}
+
+std::vector<NetworkTensor> TensorsOf(const Module& network) {
+  std::vector<NetworkTensor> tensors;
+  for (const auto& item : network.named_parameters())
+    tensors.push_back({item.key(), item.value(), true});
+  for (const auto& item : network.named_buffers())
+    tensors.push_back({item.key(), item.value(), false});
+  return tensors;
+}
+
+std::vector<at::Tensor*> HandlesOf(Module& network) {
+  std::vector<at::Tensor*> handles;
+  network.apply([&](Module& module) {
+    for (at::Tensor* handle : Registered::Tensors(module))
+      handles.push_back(handle);
+    for (at::Tensor* handle : DeclaredMembers(module).tensors)
+      handles.push_back(handle);
+  });
+  return handles;
+}
+
+NetworkPtr CloneNetwork(const NetworkPtr& network) {
+  const Module& source = *network;
+  if (typeid(source) == typeid(Module))
+    return CloneDeclared(source, std::nullopt);
+  try {
+    return source.clone();
+  } catch (const c10::Error& error) {
+    if (!absl::StrContains(error.msg(), "clone() has not been implemented"))
+      throw;
+    // There is nothing in it to copy.
+    if (TensorsOf(source).empty() && source.children().empty()) return network;
+    const std::string_view cause = error.msg();
+    TORCH_CHECK(false, cause.substr(0, cause.find(". ")),
+                "; list its tensors and submodules in TANDEM_MEMBERS(...), "
+                "inside the class");
+  }
+}
+
+void MoveNetwork(Module& network, at::Device device) { network.to(device); }
+
+void SetTraining(Module& network, bool training) { network.train(training); }
+
+std::vector<std::pair<NetworkPtr, bool>> ModesOf(const NetworkPtr& network) {
+  std::vector<std::pair<NetworkPtr, bool>> modes;
+  for (const NetworkPtr& module : network->modules())
+    modes.emplace_back(module, module->is_training());
+  return modes;
+}
+
+std::string Describe(const Module& network) { return c10::str(network); }
+
+}  // namespace tandem::internal

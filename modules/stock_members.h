@@ -1,0 +1,17 @@
+#ifndef TANDEM_MODULES_STOCK_MEMBERS_H_
+#define TANDEM_MODULES_STOCK_MEMBERS_H_
+
+#include <map>
+#include <typeindex>
+
+#include "tandem/modules/members.h"
+
+namespace tandem::internal {
+
+// What TANDEM_MEMBERS would say of the tensors in libtorch's own layers, which
+// can clone themselves.
+std::map<std::type_index, MembersFunction> StockMembers();
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_MODULES_STOCK_MEMBERS_H_

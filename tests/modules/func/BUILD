@@ -1,0 +1,39 @@
+load("//tools/bazel:rules.bzl", "tandem_test")
+
+tandem_test(
+    name = "grad_test",
+    deps = [
+        "//modules/func:grad",
+        "//modules/func:jacobian",
+        "//modules/func:layer",
+        "//modules/func:vmap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "rules_test",
+    deps = [
+        "//modules/func:grad",
+        "//modules/func:vmap",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "vmap_test",
+    deps = [
+        "//modules/func:layer",
+        "//modules/func:vmap",
+        "//tensordict:join",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:property",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,466 @@
+#include "tandem/modules/functional.h"
+
+#include <ATen/Context.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/randn.h>
+#include <ATen/ops/zeros.h>
+#include <torch/nn/modules/activation.h>
+#include <torch/nn/modules/batchnorm.h>
+#include <torch/nn/modules/container/sequential.h>
+#include <torch/nn/modules/conv.h>
+#include <torch/nn/modules/embedding.h>
+#include <torch/nn/modules/linear.h>
+#include <torch/nn/modules/normalization.h>
+#include <torch/nn/modules/rnn.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tandem/modules/conv_net.h"
+#include "tandem/modules/ensemble.h"
+#include "tandem/modules/func/grad.h"
+#include "tandem/modules/lazy.h"
+#include "tandem/modules/members.h"
+#include "tandem/modules/mlp.h"
+#include "tandem/modules/policies.h"
+#include "tandem/modules/recurrent.h"
+#include "tandem/modules/sequential.h"
+#include "tandem/modules/weights.h"
+#include "tandem/modules/wrap.h"
+#include "tandem/tensordict/indexing.h"
+#include "tandem/tensordict/shape_ops.h"
+#include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/tensors.h"
+#include "tandem/tests/support/test_device.h"
+
+namespace tandem {
+namespace {
+
+namespace nn = torch::nn;
+using at::Tensor;
+using test::Equal;
+using test::KeysIn;
+using test::Near;
+using testing::ElementsAre;
+
+// A user's own module, with a member of each kind.
+struct Own : nn::Module {
+  TANDEM_MEMBERS(layers, scale, tied, calls);
+
+  Tensor forward(const Tensor& x) {
+    calls.add_(1);
+    return layers[1](layers[0](x).mul(scale))
+        .matmul(tied)
+        .add(named_parameters()["shift"]);
+  }
+
+  std::vector<nn::Linear> layers = {register_module("a", nn::Linear(4, 3)),
+                                    register_module("b", nn::Linear(3, 3))};
+  Tensor scale = register_parameter("scale", at::randn({3}));
+  Tensor tied = layers[0]->weight;
+  Tensor calls = register_buffer("calls", at::zeros({}));
+  // It is read by name, so it needs no member.
+  bool shifted = register_parameter("shift", at::randn({4})).defined();
+};
+
+struct Undeclared : nn::Module {
+  Tensor forward(const Tensor& x) const { return x.mul(scale); }
+  Tensor scale = register_parameter("scale", at::ones({4}));
+};
+
+struct HalfDeclared : nn::Module {
+  TANDEM_MEMBERS(layer);
+  Tensor forward(const Tensor& x) { return layer(x).mul(scale); }
+  nn::Linear layer = register_module("layer", nn::Linear(4, 4));
+  Tensor scale = register_parameter("scale", at::ones({4}));
+};
+
+TensorDict Input() {
+  at::manual_seed(7);
+  return {{{"x", at::randn({3, 4})},
+           {"h", at::randn({3, 8})},
+           {"image", at::randn({3, 2, 6, 6})},
+           {"sequence", at::randn({3, 2, 4})},
+           {"index", test::Longs({1, 0, 1})},
+           {"is_init", test::Bools({0, 1, 0}).view({3, 1})}},
+          {3}};
+}
+
+ModulePtr GruCell() {
+  return Wrap(nn::GRUCell(4, 8), {"x", "h"}, {"y"}, {.optional_keys = {"h"}});
+}
+ModulePtr Critic() { return Wrap(Mlp(4, {5}, 1), {"x"}, {"y"}); }
+
+std::map<std::string, std::function<ModulePtr()>> Architectures() {
+  return {
+      {"Linear",
+       [] {
+         return Wrap(nn::Linear(nn::LinearOptions(4, 2).bias(false)), {"x"},
+                     {"y"});
+       }},
+      {"Conv", [] { return Wrap(nn::Conv2d(2, 3, 3), {"image"}, {"y"}); }},
+      {"LayerNorm",
+       [] {
+         return Wrap(nn::LayerNorm(nn::LayerNormOptions({4})), {"x"}, {"y"});
+       }},
+      {"BatchNorm", [] { return Wrap(nn::BatchNorm1d(4), {"x"}, {"y"}); }},
+      {"Embedding", [] { return Wrap(nn::Embedding(2, 5), {"index"}, {"y"}); }},
+      {"GruCell", GruCell},
+      {"LstmCell",
+       [] { return Wrap(nn::LSTMCell(4, 8), {"x", "h", "h"}, {"y", "c"}); }},
+      {"StockGru",
+       [] {
+         return Wrap(nn::GRU(nn::GRUOptions(4, 3).batch_first(true)),
+                     {"sequence"}, {"y", {"next", "last"}});
+       }},
+      {"Container",
+       [] {
+         return Wrap(nn::Sequential(nn::Linear(4, 4), nn::PReLU(),
+                                    std::make_shared<Own>(), Mlp(4, {}, 2)),
+                     {"x"}, {"y"});
+       }},
+      {"Own", [] { return Wrap(std::make_shared<Own>(), {"x"}, {"y"}); }},
+      {"Mlp", Critic},
+      {"ConvNet",
+       [] {
+         return Wrap(
+             ConvNet({2, 6, 6}, {.layers = {{.channels = 3}}, .dense = {4}}),
+             {"image"}, {"y"});
+       }},
+      {"Composed",
+       [] {
+         return Sequential(
+             {Lstm({.input_size = 4,
+                    .hidden_size = 3,
+                    .layers = 2,
+                    .in_key = "x"}),
+              Gru({.input_size = 3,
+                   .hidden_size = 2,
+                   .in_key = "features",
+                   .out_key = "loc"}),
+              LearnedScale(2, "loc", "scale"),
+              Wrap([](const Tensor& a, const Tensor& b) { return a.mul(b); },
+                   {"loc", "scale"}, {"y"})});
+       }},
+      {"Ensemble", [] { return Ensemble({Critic(), Critic()}); }}};
+}
+
+class EachArchitecture : public testing::TestWithParam<std::string> {
+ protected:
+  // With parameters unlike any other's.
+  static ModulePtr Make(uint64_t seed) {
+    at::manual_seed(seed);
+    ModulePtr module = Architectures().at(GetParam())();
+    const at::NoGradGuard no_grad;
+    for (const auto& [key, tensor] : module->Parameters().Leaves())
+      tensor.uniform_(-1, 1);
+    return module;
+  }
+
+  // A stock GRU's last state has no batch dim first.
+  static TensorDict Data() {
+    return WithBatchSize(Input(), GetParam() == "StockGru"
+                                      ? std::vector<int64_t>()
+                                      : std::vector<int64_t>{3});
+  }
+};
+
+TEST_P(EachArchitecture, AFunctionalCallUsesTheTensorsGiven) {
+  const ModulePtr original = Make(0);
+  const Tensor before = original->Forward(Data())["y"];
+  const auto [module, parameters, buffers] = MakeFunctional(original);
+  EXPECT_TRUE(Equal(parameters, original->Parameters()));
+  EXPECT_EQ(module->parameter_count(), parameters.Leaves().size());
+  EXPECT_EQ(module->buffer_count(), buffers.Leaves().size());
+  EXPECT_THAT(Weights(*module).Leaves(), testing::IsEmpty());
+
+  const ModulePtr other = Make(1);
+  const TensorDict given = other->Buffers().Clone();
+  EXPECT_TRUE(Equal(module->Call(Data(), other->Parameters(), given)["y"],
+                    other->Forward(Data())["y"]));
+  EXPECT_TRUE(Equal(given, other->Buffers()));
+  EXPECT_TRUE(Equal(original->Forward(Data())["y"], before));
+}
+
+TEST_P(EachArchitecture, VmapOfGradEqualsBackwardOnEachMember) {
+  const std::vector<ModulePtr> members = {Make(1), Make(2)};
+  const TensorDict stacked = StackWeights(members);
+  const auto module = MakeFunctional(Make(0)).module;
+  const TensorDict data = Data();
+  const auto loss = [&](const TensorDict& parameters,
+                        const TensorDict& buffers) {
+    return module->Call(data.ShallowCopy(), parameters, buffers)["y"]
+        .sin()
+        .sum();
+  };
+  const auto [gradients, values] = Vmap(GradAndValue(loss))(
+      stacked.GetNested("parameters"), stacked.GetNested("buffers"));
+  for (int64_t i = 0; i < 2; ++i) {
+    const Tensor value = members[i]->Forward(Data())["y"].sin().sum();
+    value.backward();
+    EXPECT_TRUE(Near(values[i], value, 1e-4));
+    EXPECT_TRUE(Near(Index(gradients, {i}),
+                     members[i]->Parameters().Apply(
+                         [](const Tensor& tensor) { return tensor.grad(); }),
+                     1e-4, 1e-4));
+    EXPECT_TRUE(Near(Index(stacked.GetNested("buffers"), {i}),
+                     members[i]->Buffers(), 1e-5));
+  }
+}
+
+TEST_P(EachArchitecture, ACloneIsEqualAndIndependent) {
+  const ModulePtr original = Make(0);
+  at::manual_seed(3);
+  const ModulePtr clone = original->Clone();
+  const Tensor next_draw = at::randn({2});
+  at::manual_seed(3);
+  EXPECT_TRUE(Equal(at::randn({2}), next_draw));
+
+  const Tensor expected = original->Forward(Data())["y"];
+  EXPECT_TRUE(Equal(clone->Forward(Data())["y"], expected));
+  const ModulePtr other = Make(1);
+  LoadParameters(*clone, other->Parameters());
+  EXPECT_TRUE(Equal(clone->Forward(Data())["y"], other->Forward(Data())["y"]));
+  EXPECT_TRUE(Equal(original->Forward(Data())["y"], expected));
+}
+
+TEST_P(EachArchitecture, TrainsOnAnotherDevice) {
+  const ModulePtr host = Make(0);
+  const ModulePtr remote = Make(0);
+  remote->To(test::TestDevice(1));
+  host->Forward(Data())["y"].sin().sum().backward();
+  remote->Forward(Data().To(test::TestDevice(1)))["y"].sin().sum().backward();
+  for (const auto& [key, tensor] : remote->Parameters().Leaves()) {
+    EXPECT_EQ(tensor.grad().device(), test::TestDevice(1)) << key;
+    EXPECT_TRUE(Near(tensor.grad(), host->Parameters()[key].grad(), 1e-4, 1e-4))
+        << key;
+  }
+  EXPECT_EQ(remote->Clone()->device(), test::TestDevice(1));
+  EXPECT_ERROR("test:0", remote->Forward(Data().To(test::TestDevice(0))));
+}
+
+std::vector<std::string> Names() {
+  std::vector<std::string> names;
+  for (const auto& [name, make] : Architectures()) names.push_back(name);
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, EachArchitecture, testing::ValuesIn(Names()),
+                         [](const auto& each) { return each.param; });
+
+TEST(MakeFunctional, NeverUsesAStoredParameterSilently) {
+  const ModulePtr undeclared =
+      Wrap(std::make_shared<Undeclared>(), {"x"}, {"y"});
+  EXPECT_ERROR("in TANDEM_MEMBERS(...), inside the class",
+               MakeFunctional(undeclared));
+  const ModulePtr half = Wrap(std::make_shared<HalfDeclared>(), {"x"}, {"y"});
+  EXPECT_ERROR(R"(leaves out a member that holds "scale")",
+               MakeFunctional(half));
+
+  for (const ModulePtr& module : {undeclared, half}) {
+    const Functional functional = MakeFunctional(module, {.in_place = true});
+    EXPECT_ERROR(R"("scale" was taken by MakeFunctional)",
+                 functional.module->Call(Input(), functional.parameters));
+  }
+}
+
+TEST(MakeFunctional, InPlaceTakesTheTensorsAndOnlyOnce) {
+  const ModulePtr original = Critic();
+  const Tensor expected = original->Forward(Input())["y"];
+  const Functional functional = MakeFunctional(original, {.in_place = true});
+  EXPECT_TRUE(Equal(
+      functional.module->Call(Input(), functional.parameters)["y"], expected));
+  EXPECT_ERROR("taken by MakeFunctional", original->Forward(Input()));
+  EXPECT_ERROR("functional already", MakeFunctional(original));
+  EXPECT_ERROR("functional already", MakeFunctional(functional.module));
+
+  const auto clone =
+      std::dynamic_pointer_cast<FunctionalModule>(functional.module->Clone());
+  EXPECT_TRUE(
+      Equal(clone->Call(Input(), functional.parameters)["y"], expected));
+}
+
+TEST(FunctionalModule, SaysWhatIsMissingOrWrong) {
+  const Functional f = MakeFunctional(Wrap(nn::BatchNorm1d(4), {"x"}, {"y"}));
+  EXPECT_ERROR(
+      R"(takes 2 parameters and 3 buffers, and was called without the parameters "weight", "bias")",
+      f.module->Forward(Input()));
+  EXPECT_ERROR(R"(without the buffers "running_mean")",
+               f.module->Call(Input(), f.parameters));
+  EXPECT_ERROR(
+      R"(has no parameter "wieght")",
+      f.module->Call(Input(),
+                     f.parameters.ShallowCopy().Set("wieght", at::ones({4})),
+                     f.buffers));
+  EXPECT_ERROR(
+      R"(parameter "bias" must have the shape [4], not [2, 4])",
+      f.module->Call(Input(),
+                     f.parameters.ShallowCopy().Set("bias", at::ones({2, 4})),
+                     f.buffers));
+
+  // A failure inside puts the retired tensors back.
+  EXPECT_ERROR("no entry",
+               f.module->Call(TensorDict(), f.parameters, f.buffers));
+  EXPECT_ERROR("taken by MakeFunctional", f.module->inner().Forward(Input()));
+}
+
+TEST(FunctionalModule, ServesSeveralThreads) {
+  const auto module = MakeFunctional(Critic()).module;
+  const TensorDict data = Input();
+  std::vector<std::jthread> threads;
+  for (const ModulePtr& own : {Critic(), Critic()}) {
+    threads.emplace_back([&, own] {
+      const Tensor expected = own->Forward(data.ShallowCopy())["y"];
+      for (int i = 0; i < 200; ++i) {
+        ASSERT_TRUE(
+            Equal(module->Call(data.ShallowCopy(), own->Parameters())["y"],
+                  expected));
+      }
+    });
+  }
+}
+
+class MappedCell : public testing::Test {
+ protected:
+  Tensor Alone(int64_t i, const TensorDict& data) const {
+    return cells[i]->Forward(data.ShallowCopy())["y"];
+  }
+
+  // NOLINTBEGIN(*-non-private-member-variables-in-classes)
+  std::vector<ModulePtr> cells = {GruCell(), GruCell(), GruCell(), GruCell()};
+  std::shared_ptr<FunctionalModule> module = MakeFunctional(cells[0]).module;
+  TensorDict parameters = StackWeights(cells).GetNested("parameters");
+  // NOLINTEND(*-non-private-member-variables-in-classes)
+};
+
+TEST_F(MappedCell, SharedInputsGiveANewContainer) {
+  for (const TensorDict& data : {Input(), Input().Select({"x"})}) {
+    const TensorDict result = module->VmapCall(data, parameters);
+    EXPECT_THAT(result.batch_size(), ElementsAre(4, 3));
+    EXPECT_THAT(result["y"].sizes(), ElementsAre(4, 3, 8));
+    EXPECT_TRUE(Equal(result["x"], data["x"].expand({4, 3, 4})));
+    EXPECT_TRUE(Near(result["y"][2], Alone(2, data), 1e-6));
+    EXPECT_FALSE(data.Contains("y"));
+  }
+  module->VmapCall(Input(), parameters)["y"].sum().backward();
+  EXPECT_GT(parameters["weight_ih"].grad()[3].abs().sum().item<double>(), 0);
+}
+
+TEST_F(MappedCell, MappedInputsKeepTheirContainer) {
+  for (const std::vector<MappedDim>& dims :
+       {std::vector<MappedDim>{0}, {0, 0}, {1}}) {
+    const int64_t dim = dims[0].value_or(0);
+    const TensorDict data = Transpose(
+        TensorDict({{"x", at::randn({4, 3, 4})}, {"h", at::randn({4, 3, 8})}},
+                   {4, 3}),
+        0, dim);
+    module->VmapCall(data, parameters, {}, {.inputs = dims});
+    const TensorDict member = Unbind(data, dim)[2];
+    EXPECT_TRUE(Near(member["y"], Alone(2, member), 1e-6));
+  }
+}
+
+TEST_F(MappedCell, TakesADimForEachArgument) {
+  const TensorDict data = Input().Set("h", at::randn({3, 4, 8}));
+  const TensorDict last =
+      WithBatchSize(parameters, {}).Apply([](const Tensor& tensor) {
+        return tensor.movedim(0, -1);
+      });
+  const TensorDict result = module->VmapCall(
+      data, last, {}, {.parameters = -1, .inputs = {kUnmapped, 1}});
+  EXPECT_TRUE(Near(
+      result["y"][2],
+      Alone(2, data.ShallowCopy().Set("h", data["h"].select(1, 2))), 1e-6));
+  EXPECT_ERROR("has 2 in-keys, but got 3 dims",
+               module->VmapCall(data, parameters, {}, {.inputs = {0, 0, 0}}));
+}
+
+TEST(Ensemble, PutsItsMembersAfterTheBatchDims) {
+  const auto member = [] {
+    return Sequential({Gru({.input_size = 4, .hidden_size = 5, .in_key = "x"}),
+                       Wrap(Mlp(5, {}, 1), {"features"}, {"y"})});
+  };
+  const std::vector<ModulePtr> members = {member(), member()};
+  const ModulePtr ensemble = Ensemble(members);
+  EXPECT_EQ(ensemble->state_spec(),
+            (Composite{{"recurrent_state", Unbounded({2, 1, 5})}}));
+  EXPECT_THAT(KeysIn(ensemble->Parameters()),
+              testing::ContainerEq(KeysIn(members[0]->Parameters())));
+
+  const Tensor state = at::randn({3, 2, 1, 5});
+  const TensorDict all =
+      ensemble->Forward(Input().Set("recurrent_state", state));
+  const TensorDict one =
+      members[1]->Forward(Input().Set("recurrent_state", state.select(1, 1)));
+  for (const Key& key : ensemble->out_keys())
+    EXPECT_TRUE(Near(all[key].select(1, 1), one[key], 1e-6)) << key;
+  EXPECT_ERROR("module 1 differs from the first",
+               Ensemble({Critic(), Wrap(Mlp(4, {6}, 1), {"x"}, {"y"})}));
+  EXPECT_ERROR("the same keys", Ensemble({Critic(), GruCell()}));
+}
+
+TEST(Clone, KeepsWhatIsSharedOrFrozen) {
+  const nn::Linear shared(4, 4);
+  shared->bias.set_requires_grad(false);
+  const ModulePtr original =
+      Sequential({Wrap(nn::Sequential(shared, shared), {"x"}, {"y"}),
+                  Wrap(shared, {"y"}, {"y"})});
+  const ModulePtr clone = original->Clone();
+  EXPECT_THAT(KeysIn(clone->Parameters()),
+              ElementsAre("0/0/bias", "0/0/weight"));
+  EXPECT_FALSE((clone->Parameters()[{"0", "0", "bias"}].requires_grad()));
+  for (const ModulePtr& module : {original, clone})
+    module->Forward(Input())["y"].sum().backward();
+  EXPECT_TRUE(Equal(clone->Parameters()[{"0", "0", "weight"}].grad(),
+                    shared->weight.grad()));
+}
+
+ModulePtr Lazy(const ModuleOptions& options = {}) {
+  return Sequential(
+      {WrapLazy(
+           [](const TensorDict& in) {
+             return nn::BatchNorm1d(in["x"].size(-1));
+           },
+           {"x"}, {"normal"}, options),
+       Gru({.hidden_size = 2, .in_key = "normal", .out_key = "y"})});
+}
+
+TEST(Lazy, TakesItsSizeDeviceAndDtypeFromTheFirstInput) {
+  const ModulePtr module = Lazy();
+  EXPECT_FALSE(IsInitialized(*module));
+  EXPECT_ERROR("has no weights yet", module->Parameters());
+  EXPECT_ERROR("inside a function transform", Vmap([&](const TensorDict& row) {
+                 return module->Forward(row);
+               })(Input()));
+  module->Forward(Input().To(at::kDouble).To(test::TestDevice(1)));
+  const Tensor weight = module->Parameters()[{"1", "weight_ih_l0"}];
+  EXPECT_THAT(weight.sizes(), ElementsAre(6, 4));
+  EXPECT_EQ(weight.scalar_type(), at::kDouble);
+  EXPECT_EQ(weight.device(), test::TestDevice(1));
+  EXPECT_TRUE(weight.requires_grad() && weight.is_leaf());
+}
+
+TEST(Lazy, TakesItsSizeFromASpecAndChangesNothingElse) {
+  const ModulePtr module = Lazy();
+  const ModulePtr twin = module->Clone();
+  EXPECT_ERROR(R"(without a spec for the input "x")", MakeFunctional(module));
+  Initialize(*module, {{"x", Unbounded({4})}});
+  EXPECT_EQ((module->Buffers()[{"0", "num_batches_tracked"}].item<int>()), 0);
+
+  // Both train, and have the same weights whenever they were drawn.
+  EXPECT_TRUE(Equal(module->Forward(Input()), twin->Forward(Input())));
+  EXPECT_EQ((module->Buffers()[{"0", "num_batches_tracked"}].item<int>()), 1);
+  EXPECT_EQ(MakeFunctional(Lazy({.input_spec = Unbounded({4})}))
+                .module->parameter_count(),
+            6);
+}
+
+}  // namespace
+}  // namespace tandem

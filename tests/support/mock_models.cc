@@ -1,0 +1,53 @@
+// Models for CartPole that a config can name, each with something that could
+// make a run depend on its actors.
+
+#include <torch/nn/modules/dropout.h>
+
+#include "tandem/modules/mlp.h"
+#include "tandem/modules/model.h"
+#include "tandem/modules/policies.h"
+#include "tandem/modules/recurrent.h"
+#include "tandem/modules/sequential.h"
+#include "tandem/modules/wrap.h"
+
+namespace tandem::test {
+namespace {
+
+constexpr int64_t kFeatures = 9;
+
+ModulePtr Actor() {
+  return Sequential({Wrap(Mlp(kFeatures, {}, 2), {"features"}, {"logits"}),
+                     SampleCategorical("logits", "action")});
+}
+
+ModulePtr Critic() {
+  return Wrap(Mlp(kFeatures, {}, 1), {"features"}, {"state_value"});
+}
+
+Model WithDropout(const EnvSpecs& /*specs*/, const Args& args) {
+  const auto first = [](const TensorDict& in) {
+    return Mlp(in["observation"].size(-1), {}, kFeatures);
+  };
+  return SharedActorCritic(
+      Sequential({WrapLazy(first, {"observation"}, {"dense"}),
+                  Wrap(torch::nn::Dropout(args.Get("p", 0.3)), {"dense"},
+                       {"features"})}),
+      Actor(), Critic());
+}
+
+Model WithMemory(const EnvSpecs& /*specs*/, const Args& args) {
+  if (args.Get("shared", true)) {
+    return SharedActorCritic(Lstm({.hidden_size = kFeatures}), Actor(),
+                             Critic());
+  }
+  return {
+      Sequential({Gru({.hidden_size = kFeatures}), Actor()}),
+      Sequential({Gru({.hidden_size = kFeatures, .state_key = "value_state"}),
+                  Critic()})};
+}
+
+TANDEM_REGISTER_MODEL("dropout", WithDropout);
+TANDEM_REGISTER_MODEL("memory", WithMemory);
+
+}  // namespace
+}  // namespace tandem::test
