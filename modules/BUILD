@@ -41,6 +41,7 @@ tandem_library(
         "//kernels:activation",
         "//kernels:mlp",
         "//kernels:switch",
+        "//modules/func:layer",
         "//tensordict:plain_tensor",
         "//third_party/libtorch",
     ],

@@ -85,7 +85,8 @@ at::Tensor ConvNetImpl::forward(const at::Tensor& images) {
 
 void ConvNetImpl::pretty_print(std::ostream& out) const {
   out << name() << "(image=" << at::IntArrayRef(image_shape_)
-      << ", outputs=" << outputs_ << ")";
+      << ", outputs=" << outputs_
+      << (options_.activation == Activation::kTanh ? ", tanh)" : ", relu)");
 }
 
 void ConvNetImpl::AddLayer(at::IntArrayRef weight_shape) {

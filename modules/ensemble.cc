@@ -72,10 +72,12 @@ ModulePtr Ensemble(const std::vector<ModulePtr>& members) {
   TORCH_CHECK(!members.empty(), "an ensemble needs at least one member");
   for (const ModulePtr& member : members) {
     TORCH_CHECK(member != nullptr, "an ensemble cannot hold a null module");
-    TORCH_CHECK(member->in_keys() == members.front()->in_keys() &&
-                    member->out_keys() == members.front()->out_keys(),
-                "the members of an ensemble must read and write the same keys");
+
     Initialize(*member);
+    TORCH_CHECK(c10::str(*member) == c10::str(*members.front()),
+                "the members of an ensemble must differ only in their weights, "
+                "unlike\n",
+                *members.front(), "\nand\n", *member);
   }
   const TensorDict weights = StackWeights(members);
   TORCH_CHECK(!weights.Leaves().empty(),

@@ -11,8 +11,9 @@ namespace tandem {
 // Each output, and any recurrent state, has the shape [*batch, members, ...],
 // and each member makes random draws of its own.
 //
-// It starts from copies of the members' weights, as StackWeights gives them,
-// and has those as its own, under the same keys.
+// All run the code of the first, and must print as it does. It starts from
+// copies of the members' weights, as StackWeights gives them, and has those as
+// its own, under the same keys.
 ModulePtr Ensemble(const std::vector<ModulePtr>& members);
 
 }  // namespace tandem

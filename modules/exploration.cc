@@ -117,6 +117,13 @@ void Exploration::SetAmount(double amount) {
   tensor(buffer_).fill_(amount);
 }
 
+std::unique_ptr<Distribution> Exploration::ActionDistribution(
+    TensorDict& /*data*/, const Context& /*context*/) {
+  TORCH_CHECK(false, "the actions of ", name(),
+              " do not follow the distribution of the policy inside it, so an "
+              "on-policy loss cannot score them");
+}
+
 void Exploration::DoForward(TensorDict& data, const Context& context) {
   inner().Forward(data, context);
   if (context.actions == ActionMode::kDeterministic) return;
@@ -127,10 +134,11 @@ void Exploration::DoForward(TensorDict& data, const Context& context) {
   }
   const at::Tensor action = data.Get(action_);
   const int64_t batch_dims = action.dim() - std::ssize(spec->shape());
-  TORCH_CHECK(
-      batch_dims >= 0 && action.sizes().slice(batch_dims) == spec->shape(),
-      "the policy wrote ", action_, " with the shape ", action.sizes(),
-      ", which does not end with that of ", *spec);
+  TORCH_CHECK(batch_dims >= data.batch_dims() &&
+                  action.sizes().slice(batch_dims) == spec->shape(),
+              "the policy wrote ", action_, " with the shape ", action.sizes(),
+              ", which is not the batch size ", data.batch_size(),
+              " followed by the shape of ", *spec);
   Rng rng = context.NewStream();
   data.Set(action_, Disturb(data, action, *spec, tensor(buffer_), rng));
 }

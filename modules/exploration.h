@@ -30,6 +30,10 @@ class Exploration : public ModuleWrapper {
   double amount() const { return tensor(buffer_).item<double>(); }
   void SetAmount(double amount);
 
+  // Throws, since the action no longer follows the policy's distribution.
+  std::unique_ptr<Distribution> ActionDistribution(
+      TensorDict& data, const Context& context) final;
+
  protected:
   Exploration(const ModulePtr& policy, Key buffer, double amount, double most,
               const ExplorationOptions& options);

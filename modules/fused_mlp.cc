@@ -1,5 +1,6 @@
 #include "tandem/modules/fused_mlp.h"
 
+#include <ATen/ops/baddbmm.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/linear.h>
@@ -15,6 +16,7 @@
 
 #include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/func/layer.h"
 #include "tandem/modules/parallel.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/plain_tensor.h"
@@ -67,11 +69,42 @@ std::vector<kernels::Dense> AsDense(at::TensorList parameters) {
 
 at::Tensor RunInAten(const MlpLayers& mlp, at::Tensor x) {
   for (size_t i = 0; i < mlp.parameters.size(); i += 2) {
-    if (i > 0)
-      x = mlp.activation == kernels::Activation::kTanh ? x.tanh() : x.relu();
+    if (i > 0) x = mlp.Activate(x);
     x = at::linear(x, mlp.parameters[i], mlp.parameters[i + 1]);
   }
   return x;
+}
+
+// For the members of an ensemble: one batched product for each layer, where
+// Vmap by itself takes a dozen operators. Undefined unless the innermost
+// transform maps every parameter.
+at::Tensor RunMembers(const MlpLayers& mlp, const at::Tensor& input,
+                      int64_t rows) {
+  const std::optional<int64_t> level = InnermostVmap();
+  if (!level) return {};
+  std::vector<at::Tensor> stacks;
+  for (const at::Tensor& parameter : mlp.parameters) {
+    const auto [stack, dim] = RevealDim(parameter, *level);
+    if (!dim) return {};
+    stacks.push_back(*dim == 0 ? stack : stack.movedim(*dim, 0));
+  }
+
+  // With the rows last, no weight needs transposing.
+  const auto [all, dim] = RevealDim(input, *level);
+  const int64_t members = stacks.front().size(0);
+  const int64_t width = input.size(-1);
+  at::Tensor x =
+      dim ? all.movedim(*dim, 0).reshape({members, rows, width}).mT()
+          : all.reshape({rows, width}).t().expand({members, width, rows});
+  for (size_t i = 0; i < stacks.size(); i += 2) {
+    x = at::baddbmm(stacks[i + 1].unsqueeze(-1), stacks[i],
+                    i > 0 ? mlp.Activate(x) : x);
+  }
+
+  std::vector<int64_t> shape = input.sizes().vec();
+  shape.back() = x.size(1);
+  shape.insert(shape.begin(), members);
+  return HideDim(x.mT().contiguous().view(shape), 0, *level);
 }
 
 // A batch's rows, shared out among threads in whole blocks. The cut depends on
@@ -254,9 +287,10 @@ at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input) {
               width, " features in the last dim, but its input has the shape ",
               input.sizes());
   const int64_t rows = input.numel() / width;
-  return KernelsApply(mlp, input, rows)
-             ? RunInKernels(mlp, input.contiguous(), rows)
-             : RunInAten(mlp, input);
+  if (KernelsApply(mlp, input, rows))
+    return RunInKernels(mlp, input.contiguous(), rows);
+  const at::Tensor members = RunMembers(mlp, input, rows);
+  return members.defined() ? members : RunInAten(mlp, input);
 }
 
 StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,

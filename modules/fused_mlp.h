@@ -16,6 +16,10 @@ struct MlpLayers {
   // The weight, then the bias, of each layer.
   std::vector<at::Tensor> parameters;
   kernels::Activation activation = kernels::Activation::kTanh;
+
+  at::Tensor Activate(const at::Tensor& x) const {
+    return activation == kernels::Activation::kTanh ? x.tanh() : x.relu();
+  }
 };
 
 // Differentiable to any order. The path depends on the switch, sizes, dtypes

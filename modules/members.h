@@ -18,8 +18,9 @@ class Module;
 }  // namespace torch::nn
 
 // Lists, inside the class, every member that holds a registered parameter,
-// buffer or submodule, or a vector or array of them. The class must be
-// copyable. This also gives it a `clone`.
+// buffer or submodule, or a vector, array, map or optional of them; an
+// AnyModule has to go into a Sequential. The class must be copyable. This also
+// gives it a `clone`.
 //
 //   struct Scaled : torch::nn::Module {
 //     TANDEM_MEMBERS(layer, scale);
@@ -27,7 +28,9 @@ class Module;
 //     at::Tensor scale = register_parameter("scale", ...);
 //   };
 //
-// A member that is left out gives an error, never a wrong result.
+// A member that is left out gives an error. Not so a raw pointer, a lambda that
+// captures `this`, or another object that holds the tensors: in a clone, those
+// still lead to the original.
 #define TANDEM_MEMBERS(...)                                                    \
   std::shared_ptr<::torch::nn::Module> clone(                                  \
       const std::optional<at::Device>& device = std::nullopt) const override { \
@@ -67,14 +70,23 @@ void AddMember(Members& members, Member& member) {
     members.layers.emplace_back([&member](const NetworkCopies& copies) {
       using Layer = std::remove_pointer_t<decltype(member.get())>;
       const auto found = copies.find(member.get());
-      if (found != copies.end())
+      if (found != copies.end()) {
         member = Member(std::static_pointer_cast<Layer>(found->second));
+        return;
+      }
+      TORCH_CHECK(member.get() == nullptr || (member->parameters().empty() &&
+                                              member->buffers().empty()),
+                  "TANDEM_MEMBERS lists a ", member->name(),
+                  " that is not registered; pass it to register_module");
     });
+  } else if constexpr (requires { member.has_value(); }) {
+    if (member.has_value()) AddMember(members, *member);
+  } else if constexpr (requires { member.second; }) {
+    AddMember(members, member.second);
   } else {
     static_assert(
         requires { member.begin(); },
-        "TANDEM_MEMBERS takes tensors, modules, and vectors and arrays of "
-        "them");
+        "TANDEM_MEMBERS takes tensors, modules, and containers of them");
     for (auto& item : member) AddMember(members, item);
   }
 }
@@ -102,7 +114,7 @@ void DeclareMembers(List list) {
 struct Declaration {
   template <typename Class, typename List>
   Declaration(Class* /*object*/, List list) {
-    [[maybe_unused]] static const bool kOnce =
+    [[maybe_unused]] static const bool once =
         (DeclareMembers<Class>(list), true);
   }
 };

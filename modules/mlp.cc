@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <ostream>
 #include <string>
 
 namespace tandem {
@@ -42,6 +43,11 @@ MlpImpl::MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden,
 // NOLINTNEXTLINE(readability-make-member-function-const)
 at::Tensor MlpImpl::forward(const at::Tensor& input) {
   return internal::RunMlp(layers_, input);
+}
+
+void MlpImpl::pretty_print(std::ostream& out) const {
+  const bool tanh = layers_.activation == internal::kernels::Activation::kTanh;
+  out << name() << (tanh ? "(tanh)" : "(relu)");
 }
 
 }  // namespace tandem

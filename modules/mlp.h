@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <ostream>
 #include <vector>
 
 #include "tandem/modules/fused_mlp.h"
@@ -38,6 +39,8 @@ class MlpImpl final : public torch::nn::Module {
 
   // Not const, which torch::nn::Sequential could not hold.
   at::Tensor forward(const at::Tensor& input);
+
+  void pretty_print(std::ostream& out) const override;
 
   // For Tandem's own use.
   const internal::MlpLayers& layers() const { return layers_; }

@@ -139,7 +139,8 @@ class TensorDictModule {
   bool training() const { return parts_.training; }
 
   // With tensors of its own. Parts that share something here do so in the
-  // clone.
+  // clone. Meanwhile, no other thread may use this module or libtorch's global
+  // generator.
   [[nodiscard]] ModulePtr Clone() const;
 
   // For collectors: does Forward, without gradients, on one step of `steps`.

@@ -9,10 +9,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <typeindex>
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "tandem/modules/stock_members.h"
 
@@ -32,6 +34,9 @@ class torch::nn::Cloneable<tandem::internal::Registrations> {
     return tensors;
   }
   static auto& Children(Module& module) { return module.children_; }
+  static void SetTraining(Module& module, bool training) {
+    module.is_training_ = training;
+  }
 };
 
 namespace tandem::internal {
@@ -72,6 +77,38 @@ std::map<std::string, int64_t> CountHandles(const Module& module) {
   return counts;
 }
 
+constexpr const char* kAdvice =
+    "; list its tensors and submodules, if any, in a TANDEM_MEMBERS(...) "
+    "inside its own class";
+
+NetworkPtr CallClone(const Module& source) {
+  if (NetworkPtr copy = CloneIfBare(source)) return copy;
+  try {
+    return source.clone();
+  } catch (const c10::Error& error) {
+    const std::string_view cause = error.msg();
+    if (!absl::StrContains(cause, "clone() has not been implemented")) throw;
+    TORCH_CHECK(false, cause.substr(0, cause.find(". ")), kAdvice);
+  }
+}
+
+// A class that inherits `clone` gets an object of its base class, which a
+// Sequential turns into null. A Sequential also loses its names.
+void Align(const Module& source, Module* copy) {
+  TORCH_CHECK(copy != nullptr && typeid(*copy) == typeid(source) &&
+                  copy->children().size() == source.children().size(),
+              "cannot clone ", c10::demangle(typeid(source).name()), kAdvice);
+  auto& children = Registered::Children(*copy);
+  const std::vector<NetworkPtr> copies = children.values();
+  children.clear();
+  const auto originals = source.named_children();
+  for (size_t i = 0; i < copies.size(); ++i) {
+    Align(*originals[i].value(),
+          children.insert(originals[i].key(), copies[i]).get());
+  }
+  Registered::SetTraining(*copy, source.is_training());
+}
+
 // Gives a shallow copy submodules and tensors of its own.
 void Deepen(Module& copy) {
   NetworkCopies layers;
@@ -79,7 +116,7 @@ void Deepen(Module& copy) {
   for (auto& item : Registered::Children(copy)) {
     const NetworkPtr original = item.value();
     if (!layers.contains(original.get()))
-      layers[original.get()] = CloneNetwork(original);
+      layers[original.get()] = CloneNetwork(*original);
     const NetworkPtr fresh = item.value() = layers[original.get()];
 
     const std::vector<NetworkPtr> inner = Descendants(*fresh);
@@ -118,9 +155,7 @@ NetworkPtr CloneDeclared(const Module& source, const std::type_info& declared,
                          const std::function<NetworkPtr()>& shallow,
                          std::optional<at::Device> device) {
   TORCH_CHECK(typeid(source) == declared, "cannot clone ",
-              c10::demangle(typeid(source).name()),
-              ": it needs a TANDEM_MEMBERS of its own, not only that of its "
-              "base class");
+              c10::demangle(typeid(source).name()), kAdvice);
   const std::map<std::string, int64_t> before = CountHandles(source);
   NetworkPtr copy = shallow();
   Deepen(*copy);
@@ -155,22 +190,24 @@ std::vector<at::Tensor*> HandlesOf(Module& network) {
   return handles;
 }
 
-NetworkPtr CloneNetwork(const NetworkPtr& network) {
-  const Module& source = *network;
-  if (typeid(source) == typeid(Module))
-    return CloneDeclared(source, std::nullopt);
-  try {
-    return source.clone();
-  } catch (const c10::Error& error) {
-    if (!absl::StrContains(error.msg(), "clone() has not been implemented"))
-      throw;
-    // There is nothing in it to copy.
-    if (TensorsOf(source).empty() && source.children().empty()) return network;
-    const std::string_view cause = error.msg();
-    TORCH_CHECK(false, cause.substr(0, cause.find(". ")),
-                "; list its tensors and submodules in TANDEM_MEMBERS(...), "
-                "inside the class");
+NetworkPtr CloneNetwork(const Module& source) {
+  // A layer that has a tensor in its options registers that again in its clone,
+  // and overwrites it.
+  std::vector<std::tuple<at::Tensor, at::Tensor, bool>> saved;
+  for (const NetworkTensor& each : TensorsOf(source)) {
+    saved.emplace_back(each.tensor, each.tensor.tensor_data(),
+                       each.tensor.requires_grad());
   }
+  const absl::Cleanup restore = [&] {
+    for (const auto& [tensor, data, requires_grad] : saved) {
+      if (!tensor.is_alias_of(data)) tensor.set_data(data);
+      if (tensor.requires_grad() != requires_grad)
+        tensor.set_requires_grad(requires_grad);
+    }
+  };
+  NetworkPtr copy = CallClone(source);
+  Align(source, copy.get());
+  return copy;
 }
 
 void MoveNetwork(Module& network, at::Device device) { network.to(device); }

@@ -25,8 +25,9 @@ std::vector<NetworkTensor> TensorsOf(const torch::nn::Module& network);
 // Every place known in which it, or a submodule, keeps a tensor.
 std::vector<at::Tensor*> HandlesOf(torch::nn::Module& network);
 
-// Its own `clone`, with an error that says what to do if it has none.
-NetworkPtr CloneNetwork(const NetworkPtr& network);
+// By its own `clone`, with the same types, names and modes throughout, or else
+// an error that says what to do. Its tensors may still need mending.
+NetworkPtr CloneNetwork(const torch::nn::Module& source);
 
 void MoveNetwork(torch::nn::Module& network, at::Device device);
 void SetTraining(torch::nn::Module& network, bool training);

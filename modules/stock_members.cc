@@ -2,6 +2,8 @@
 
 #include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/batchnorm.h>
+#include <torch/nn/modules/container/parameterdict.h>
+#include <torch/nn/modules/container/parameterlist.h>
 #include <torch/nn/modules/conv.h>
 #include <torch/nn/modules/embedding.h>
 #include <torch/nn/modules/instancenorm.h>
@@ -71,6 +73,15 @@ Table StockMembers() {
     return MembersOf(layer.weight, layer.pos_weight);
   });
   return table;
+}
+
+NetworkPtr CloneIfBare(const nn::Module& source) {
+  const std::type_info& type = typeid(source);
+  if (type == typeid(nn::ParameterListImpl))
+    return CloneDeclared(static_cast<const nn::ParameterListImpl&>(source), {});
+  if (type == typeid(nn::ParameterDictImpl))
+    return CloneDeclared(static_cast<const nn::ParameterDictImpl&>(source), {});
+  return type == typeid(nn::Module) ? CloneDeclared(source, {}) : nullptr;
 }
 
 }  // namespace tandem::internal

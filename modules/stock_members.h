@@ -12,6 +12,10 @@ namespace tandem::internal {
 // can clone themselves.
 std::map<std::type_index, MembersFunction> StockMembers();
 
+// For the types whose tensors have no members, and whose own `clone` throws.
+// Null for any other.
+NetworkPtr CloneIfBare(const torch::nn::Module& source);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_MODULES_STOCK_MEMBERS_H_

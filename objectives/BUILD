@@ -17,6 +17,7 @@ tandem_library(
         "//modules:module",
         "//tensordict:container",
         "//tensordict:layout",
+        "//tensordict:shape_ops",
         "//third_party/libtorch",
     ],
 )

@@ -4,6 +4,7 @@
 #include <ATen/ops/empty_like.h>
 
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {
 namespace {
@@ -21,6 +22,18 @@ at::Tensor HostColumn(const TensorDict& data, const Key& key,
   return tensor.cpu().to(dtype).contiguous();
 }
 
+// Single steps go in with one batch dim, the only form that every stock layer
+// takes.
+TensorDict Evaluated(TensorDictModule& value, const TensorDict& data,
+                     const Context& context) {
+  const TensorDict inputs = data.Select(value.in_keys(), /*strict=*/false);
+  if (context.time == TimeMode::kSequence)
+    return value.Forward(inputs, context);
+  return Reshape(
+      value.Forward(Flatten(inputs), context).Select(value.out_keys()),
+      data.batch_size());
+}
+
 }  // namespace
 
 void Gae(TensorDictModule& value, TensorDict& rollout,
@@ -28,7 +41,7 @@ void Gae(TensorDictModule& value, TensorDict& rollout,
   TORCH_CHECK(rollout.batch_dims() > 0,
               "GAE needs a rollout whose last batch dim is time");
   const at::NoGradGuard no_grad;
-  const TensorDict now = value.Forward(rollout.ShallowCopy(), context);
+  const TensorDict now = Evaluated(value, rollout, context);
   // The successors are no sequence: an episode's last is followed by the next
   // one's second.
   TensorDict successors = rollout.GetNested("next").ShallowCopy();
@@ -36,7 +49,7 @@ void Gae(TensorDictModule& value, TensorDict& rollout,
     successors.Set(key, now.Get(Key("next") / key));
   Context single = context;
   single.time = TimeMode::kStep;
-  const TensorDict next = value.Forward(successors, single);
+  const TensorDict next = Evaluated(value, successors, single);
 
   const at::Tensor values = HostColumn(now, "state_value", at::kDouble);
   const at::Tensor next_values = HostColumn(next, "state_value", at::kDouble);

@@ -103,8 +103,8 @@ struct Signature : Outputs<ResultOf<Function, Arguments...>> {
 
   // Calls `solve` with the Problem.
   template <typename Solve>
-  static auto Pose(Solve solve, std::vector<size_t> varied,
-                   const Function& function, const Arguments&... arguments) {
+  static auto Pose(Solve solve, std::vector<size_t> varied, Function& function,
+                   const Arguments&... arguments) {
     const auto packed = [&](const Trees& trees) {
       return Signature::Pack(CallUnpacked<Arguments...>(function, trees));
     };

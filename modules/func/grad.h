@@ -19,7 +19,8 @@ namespace tandem {
 // several positions it is a tuple.
 template <size_t kFirst = 0, size_t... kOthers, typename Function>
 auto GradAndValue(Function function) {
-  return [function = std::move(function)]<typename... Arguments>(
+  return [held = internal::Held<Function>{std::move(
+              function)}]<typename... Arguments>(
              const Arguments&... arguments) {
     using Call = internal::Signature<Function, Arguments...>;
     using Point = Call::template Point<kFirst, kOthers...>;
@@ -27,7 +28,7 @@ auto GradAndValue(Function function) {
                   "Grad needs a function that returns a tensor, or "
                   "WithAux{tensor, anything}");
     const internal::Derivative found = Call::Pose(
-        internal::Gradient, {kFirst, kOthers...}, function, arguments...);
+        internal::Gradient, {kFirst, kOthers...}, held.function, arguments...);
     return Call::Join(
         std::pair(internal::Unpack<Point>(found.derivative),
                   internal::Unpack<at::Tensor>(found.output.value)),
@@ -56,7 +57,7 @@ auto Grad(Function function) {
 // value, and gives its product with the Jacobian: shaped like the argument, or
 // a tuple for several. It may be called many times.
 template <typename Function, typename... Arguments>
-auto Vjp(const Function& function, const Arguments&... arguments) {
+auto Vjp(Function function, const Arguments&... arguments) {
   using Call = internal::Signature<Function, Arguments...>;
   using Value = Call::Value;
   const internal::Pullback pullback = Call::Pose(
@@ -76,7 +77,7 @@ auto Vjp(const Function& function, const Arguments&... arguments) {
 // Returns {value, its derivative along the tangents}, in one forward pass. The
 // tuples have an element for each of the function's arguments.
 template <typename Function, typename... Arguments>
-auto Jvp(const Function& function, const std::tuple<Arguments...>& primals,
+auto Jvp(Function function, const std::tuple<Arguments...>& primals,
          const std::tuple<Arguments...>& tangents) {
   using Call = internal::Signature<Function, Arguments...>;
   using Value = Call::Value;
@@ -99,9 +100,8 @@ auto Jvp(const Function& function, const std::tuple<Arguments...>& primals,
 
 // For a function of one argument.
 template <typename Function, typename Argument>
-auto Jvp(const Function& function, const Argument& primal,
-         const Argument& tangent) {
-  return Jvp(function, std::tuple<Argument>(primal),
+auto Jvp(Function function, const Argument& primal, const Argument& tangent) {
+  return Jvp(std::move(function), std::tuple<Argument>(primal),
              std::tuple<Argument>(tangent));
 }
 

@@ -57,13 +57,14 @@ struct JacobianBy {
 
 template <size_t... kVaried, typename Function>
 auto Jacobian(Derivative (*solve)(const Problem&), Function function) {
-  return [solve, function = std::move(function)]<typename... Arguments>(
+  return [solve,
+          held = Held<Function>{std::move(function)}]<typename... Arguments>(
              const Arguments&... arguments) {
     using Call = Signature<Function, Arguments...>;
     using By = JacobianBy<typename Call::template Point<kVaried...>>;
     using Result = Changed<typename Call::Value, By::template Of>::Type;
     const Derivative found =
-        Call::Pose(solve, {kVaried...}, function, arguments...);
+        Call::Pose(solve, {kVaried...}, held.function, arguments...);
     return Call::Join(Unpack<Result>(found.derivative), found.output.aux);
   };
 }

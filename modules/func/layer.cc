@@ -82,6 +82,13 @@ Revealed RevealDim(const at::Tensor& tensor, int64_t level) {
 
 bool InsideTransform() { return !ft::getDynamicLayerStack().empty(); }
 
+std::optional<int64_t> InnermostVmap() {
+  const std::vector<ft::DynamicLayer>& stack = ft::getDynamicLayerStack();
+  if (stack.empty() || stack.back().key() != ft::TransformType::Vmap)
+    return std::nullopt;
+  return stack.back().layerId();
+}
+
 at::Tensor Drawn(
     c10::function_ref<at::Tensor(std::vector<int64_t> leading)> draw) {
   std::vector<int64_t> sizes;

@@ -56,6 +56,9 @@ Revealed RevealDim(const at::Tensor& tensor, int64_t level);
 
 bool InsideTransform();
 
+// The level of the innermost transform, if that is a Vmap.
+std::optional<int64_t> InnermostVmap();
+
 // Makes a draw from an Rng obey the Randomness of each Vmap around it. `draw`
 // runs outside all transforms, and must put the dims that it is given before
 // its own.

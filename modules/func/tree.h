@@ -145,12 +145,19 @@ template <typename Value, typename Aux>
 struct Packing<WithAux<Value, Aux>>
     : PackingOfTwo<WithAux<Value, Aux>, Value, Aux> {};
 
+// Lets a const closure call a function that is not const, such as a torch::nn
+// module.
+template <typename Function>
+struct Held {
+  mutable Function function;
+};
+
 template <typename Function, typename... Arguments>
 using ResultOf =
-    std::remove_cvref_t<std::invoke_result_t<const Function&, Arguments&...>>;
+    std::remove_cvref_t<std::invoke_result_t<Function&, Arguments&...>>;
 
 template <typename... Arguments, typename Function>
-ResultOf<Function, Arguments...> CallUnpacked(const Function& function,
+ResultOf<Function, Arguments...> CallUnpacked(Function& function,
                                               const Trees& arguments) {
   auto unpacked =
       UnpackParts<std::tuple<Arguments...>, Arguments...>(arguments);

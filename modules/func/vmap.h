@@ -39,14 +39,14 @@ Tree CallVmap(c10::function_ref<Tree(const Trees&)> function,
 //   Vmap([](at::Tensor a, at::Tensor b) { return a.dot(b); })(rows, rows)
 template <typename Function>
 auto Vmap(Function function, VmapOptions options = {}) {
-  return [function = std::move(function),
+  return [held = internal::Held<Function>{std::move(function)},
           options = std::move(options)]<typename... Arguments>(
              const Arguments&... arguments) {
     return internal::Unpack<internal::ResultOf<Function, Arguments...>>(
         internal::CallVmap(
             [&](const internal::Trees& slices) {
               return internal::Pack(
-                  internal::CallUnpacked<Arguments...>(function, slices));
+                  internal::CallUnpacked<Arguments...>(held.function, slices));
             },
             {internal::Pack(arguments)...}, options));
   };

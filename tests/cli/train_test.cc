@@ -135,7 +135,8 @@ TEST(Train, AUsersEnvironmentIsLearnedOnActors) {
 }
 
 TEST(Train, DropoutAndMemoryGiveTheSameWeightsForAnyActors) {
-  for (const char* model : {"model.id=dropout", "model.id=memory"}) {
+  for (const char* model :
+       {"model.id=dropout", "model.id=memory", "model.id=cell"}) {
     SCOPED_TRACE(model);
     const nlohmann::json alone =
         Training(Brief({model, "actors.count=0"})).Summary();

@@ -98,6 +98,7 @@ tandem_test(
         "//modules:weights",
         "//modules:wrap",
         "//modules/func:grad",
+        "//modules/func:jacobian",
         "//tensordict:indexing",
         "//tensordict:shape_ops",
         "//tests/support:expect",

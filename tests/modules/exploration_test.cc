@@ -122,7 +122,15 @@ TEST(Exploration, NamesWhatItCannotUse) {
   EXPECT_ERROR(R"(does not write "move")",
                EpsilonGreedy(GreedyAction(4), 0.1, {.action = "move"}));
   EXPECT_ERROR("continuous action", GaussianNoise(GreedyAction(4), 0.1));
-  EXPECT_ERROR("does not end with",
+  TensorDict data = Rows();
+  EXPECT_ERROR(
+      "cannot score them",
+      EpsilonGreedy(GreedyAction(4), 0.1)->ActionDistribution(data, {}));
+  EXPECT_ERROR(
+      "not the batch size",
+      EpsilonGreedy(GreedyAction(4), 0.1, {.spec = Categorical(4, {kRows})})
+          ->Forward(data));
+  EXPECT_ERROR("followed by the shape of",
                GaussianNoise(Constant(), 0.1, {.spec = Unbounded({3})})
                    ->Forward(Rows()));
 }

@@ -4,9 +4,11 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/batchnorm.h>
+#include <torch/nn/modules/container/parameterlist.h>
 #include <torch/nn/modules/container/sequential.h>
 #include <torch/nn/modules/conv.h>
 #include <torch/nn/modules/embedding.h>
@@ -17,6 +19,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -26,6 +29,7 @@
 #include "tandem/modules/conv_net.h"
 #include "tandem/modules/ensemble.h"
 #include "tandem/modules/func/grad.h"
+#include "tandem/modules/func/jacobian.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/members.h"
 #include "tandem/modules/mlp.h"
@@ -82,6 +86,31 @@ struct HalfDeclared : nn::Module {
   Tensor scale = register_parameter("scale", at::ones({4}));
 };
 
+struct Unregistered : nn::Module {
+  TANDEM_MEMBERS(layer, all);
+  Tensor forward(const Tensor& x) { return all->forward(x); }
+  nn::Linear layer = register_module("layer", nn::Linear(4, 4));
+  nn::Sequential all{layer};
+};
+
+struct Derived : nn::LinearImpl {
+  Derived() : LinearImpl(4, 4) {}
+  Tensor forward(const Tensor& x) { return LinearImpl::forward(x).mul(gain); }
+  double gain = 2;
+};
+
+struct Listed : nn::Module {
+  Listed() { list->append(at::ones({4}).requires_grad_()); }
+  TANDEM_MEMBERS(list, heads, bias);
+  Tensor forward(const Tensor& x) {
+    return heads.at("a")(x.mul(list->at(0))).add(bias.value_or(Tensor()));
+  }
+  nn::ParameterList list = register_module("list", nn::ParameterList());
+  std::map<std::string, nn::Linear> heads = {
+      {"a", register_module("a", nn::Linear(4, 2))}};
+  std::optional<Tensor> bias = register_parameter("bias", at::ones({2}));
+};
+
 TensorDict Input() {
   at::manual_seed(7);
   return {{{"x", at::randn({3, 4})},
@@ -127,6 +156,17 @@ std::map<std::string, std::function<ModulePtr()>> Architectures() {
                      {"x"}, {"y"});
        }},
       {"Own", [] { return Wrap(std::make_shared<Own>(), {"x"}, {"y"}); }},
+      {"Listed", [] { return Wrap(std::make_shared<Listed>(), {"x"}, {"y"}); }},
+      {"NamedAndPretrained",
+       [] {
+         nn::Sequential layers;
+         layers->push_back(
+             "table", nn::Embedding::from_pretrained(
+                          at::zeros({2, 3}),
+                          nn::EmbeddingFromPretrainedOptions().freeze(false)));
+         layers->push_back("head", nn::Linear(3, 2));
+         return Wrap(layers, {"index"}, {"y"});
+       }},
       {"Mlp", Critic},
       {"ConvNet",
        [] {
@@ -258,7 +298,7 @@ INSTANTIATE_TEST_SUITE_P(All, EachArchitecture, testing::ValuesIn(Names()),
 TEST(MakeFunctional, NeverUsesAStoredParameterSilently) {
   const ModulePtr undeclared =
       Wrap(std::make_shared<Undeclared>(), {"x"}, {"y"});
-  EXPECT_ERROR("in TANDEM_MEMBERS(...), inside the class",
+  EXPECT_ERROR("in a TANDEM_MEMBERS(...) inside its own class",
                MakeFunctional(undeclared));
   const ModulePtr half = Wrap(std::make_shared<HalfDeclared>(), {"x"}, {"y"});
   EXPECT_ERROR(R"(leaves out a member that holds "scale")",
@@ -382,6 +422,33 @@ TEST_F(MappedCell, TakesADimForEachArgument) {
                module->VmapCall(data, parameters, {}, {.inputs = {0, 0, 0}}));
 }
 
+TEST(Ensemble, OfMlpsEqualsALoopInsideOtherTransforms) {
+  const auto member = [] { return Wrap(Mlp(4, {5, 3}, 2), {"x"}, {"y"}); };
+  const std::vector<ModulePtr> members = {member(), member(), member()};
+  const auto module = MakeFunctional(members[0]).module;
+  const TensorDict stacked = StackWeights(members).GetNested("parameters");
+  const auto call = [&](const TensorDict& parameters, const Tensor& x) {
+    return module->Call(TensorDict().Set("x", x), parameters)["y"];
+  };
+  const Tensor x = at::randn({2, 3, 4});
+  for (const MappedDim dim : {kUnmapped, MappedDim(1)}) {
+    const auto mapped = [&](const TensorDict& all) {
+      return Vmap(call, {.in_dims = {0, dim}})(all, x);
+    };
+    const auto looped = [&](const TensorDict& all) {
+      std::vector<Tensor> values;
+      for (const TensorDict& own : Unbind(all))
+        values.push_back(call(own, dim ? x.select(1, std::ssize(values)) : x));
+      return at::stack(values);
+    };
+    EXPECT_TRUE(Near(mapped(stacked), looped(stacked), 1e-6));
+    EXPECT_TRUE(Near(Jacrev(mapped)(stacked), Jacrev(looped)(stacked), 1e-6));
+    EXPECT_TRUE(Near(Jacfwd(mapped)(stacked), Jacrev(looped)(stacked), 1e-6));
+    EXPECT_TRUE(Near(Vmap(mapped, {.in_dims = {1}})(Unsqueeze(stacked, 1))[0],
+                     looped(stacked), 1e-6));
+  }
+}
+
 TEST(Ensemble, PutsItsMembersAfterTheBatchDims) {
   const auto member = [] {
     return Sequential({Gru({.input_size = 4, .hidden_size = 5, .in_key = "x"}),
@@ -402,8 +469,11 @@ TEST(Ensemble, PutsItsMembersAfterTheBatchDims) {
   for (const Key& key : ensemble->out_keys())
     EXPECT_TRUE(Near(all[key].select(1, 1), one[key], 1e-6)) << key;
   EXPECT_ERROR("module 1 differs from the first",
-               Ensemble({Critic(), Wrap(Mlp(4, {6}, 1), {"x"}, {"y"})}));
-  EXPECT_ERROR("the same keys", Ensemble({Critic(), GruCell()}));
+               StackWeights({Critic(), Wrap(Mlp(4, {6}, 1), {"x"}, {"y"})}));
+  EXPECT_ERROR("only in their weights",
+               Ensemble({Critic(),
+                         Wrap(Mlp(4, {5}, 1, {.activation = Activation::kRelu}),
+                              {"x"}, {"y"})}));
 }
 
 TEST(Clone, KeepsWhatIsSharedOrFrozen) {
@@ -420,6 +490,33 @@ TEST(Clone, KeepsWhatIsSharedOrFrozen) {
     module->Forward(Input())["y"].sum().backward();
   EXPECT_TRUE(Equal(clone->Parameters()[{"0", "0", "weight"}].grad(),
                     shared->weight.grad()));
+}
+
+TEST(Clone, KeepsATieByAssignmentAndLeavesAPretrainedTableAlone) {
+  nn::Embedding table = nn::Embedding::from_pretrained(at::randn({4, 4}));
+  const void* memory = table->weight.data_ptr();
+  nn::Linear decoder(4, 4);
+  decoder->weight = table->weight;
+  const ModulePtr original =
+      Sequential({Wrap(table, {"index"}, {"y"}), Wrap(decoder, {"y"}, {"y"})});
+  const Functional f = MakeFunctional(original);
+  EXPECT_FALSE(table->weight.requires_grad());
+  EXPECT_EQ(table->weight.data_ptr(), memory);
+
+  table->weight.mul_(2);
+  EXPECT_FALSE(Equal(f.parameters, original->Parameters()));
+  EXPECT_TRUE(Equal(f.module->Call(Input(), original->Parameters())["y"],
+                    original->Forward(Input())["y"]));
+}
+
+TEST(Clone, RefusesWhatWouldBeSharedOrCutShort) {
+  EXPECT_ERROR("that is not registered",
+               Wrap(std::make_shared<Unregistered>(), {"x"}, {"y"})->Clone());
+  EXPECT_ERROR("Derived; list its",
+               Wrap(std::make_shared<Derived>(), {"x"}, {"y"})->Clone());
+  EXPECT_ERROR(
+      "Derived; list its",
+      Wrap(nn::Sequential(std::make_shared<Derived>()), {"x"}, {"y"})->Clone());
 }
 
 ModulePtr Lazy(const ModuleOptions& options = {}) {

@@ -202,7 +202,9 @@ TEST(Mlp, GivesWayToAtenUnderAnyTransformWithEqualResults) {
   const at::Tensor curvature =
       torch::autograd::grad({gradient}, {x}, {direction})[0];
 
-  EXPECT_TRUE(Near(Vmap(network)(x), network(x), 1e-6));
+  EXPECT_TRUE(Near(Vmap(mlp)(x), network(x), 1e-6));
+  EXPECT_TRUE(Near(Jacrev(mlp)(x[0]).mv(direction[0]),
+                   Jvp(mlp, x[0], direction[0]).second, 1e-6));
   EXPECT_TRUE(Near(Vmap(Grad(loss))(x), gradient, 1e-6));
   EXPECT_TRUE(Near(Jvp(Grad(loss), x, direction).second, curvature, 1e-6));
   EXPECT_TRUE(Near(Hessian(loss)(x[0]).mv(direction[0]), curvature[0], 1e-6));

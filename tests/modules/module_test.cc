@@ -121,7 +121,7 @@ TEST(Module, PrintsItsLayersDeviceAndKeys) {
   EXPECT_EQ(c10::str(*module),
             R"(Sequential(device=test:1, in_keys=["x"], out_keys=["a/y"])
   0: Wrap(device=test:1, in_keys=["x"], out_keys=["a/y"], safe)
-    tandem::Mlp(
+    tandem::Mlp(tanh)(
       (0): Dense[2, 3]
     ))");
 }

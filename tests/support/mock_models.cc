@@ -2,6 +2,7 @@
 // make a run depend on its actors.
 
 #include <torch/nn/modules/dropout.h>
+#include <torch/nn/modules/rnn.h>
 
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/model.h"
@@ -46,6 +47,17 @@ Model WithMemory(const EnvSpecs& /*specs*/, const Args& args) {
                   Critic()})};
 }
 
+Model WithStockCell(const EnvSpecs& /*specs*/, const Args& /*args*/) {
+  const Key next = {"next", "memory"};
+  return SharedActorCritic(
+      Sequential(
+          {Wrap(torch::nn::GRUCell(4, kFeatures), {"observation", "memory"},
+                {next}, {.state_spec = {{"memory", Unbounded({kFeatures})}}}),
+           Wrap([](const at::Tensor& x) { return x; }, {next}, {"features"})}),
+      Actor(), Critic());
+}
+
+TANDEM_REGISTER_MODEL("cell", WithStockCell);
 TANDEM_REGISTER_MODEL("dropout", WithDropout);
 TANDEM_REGISTER_MODEL("memory", WithMemory);
 

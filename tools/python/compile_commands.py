@@ -107,7 +107,7 @@ def fingerprint(command: Command) -> str:
     file = ROOT / command["file"]
     folders = [folder for folder in file.parents if folder.is_relative_to(ROOT)]
     # The package lists stand for the tools and for the libraries' headers.
-    inputs = {*_sources(file), *ROOT.glob("tools/env/*.txt")}
+    inputs = {*_sources(file), ROOT / "tools/env/build.txt", ROOT / "tools/env/lint.txt"}
     inputs.update(config for folder in folders for config in folder.glob(".clang-tidy"))
     parts = [_OUTPUT_BASE.sub("", word).encode() for word in command["arguments"]]
     for path in sorted(inputs):
