@@ -61,6 +61,26 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "channel",
+    deps = [
+        ":bytes",
+        ":deadline",
+        ":file",
+    ],
+)
+
+tandem_library(
+    name = "child_link",
+    deps = [
+        ":args",
+        ":channel",
+        ":status",
+        ":worker_process",
+        "//third_party/abseil",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "base",

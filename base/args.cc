@@ -83,6 +83,13 @@ void Args::SetList(std::string_view name, const std::vector<int64_t>& values) {
   Set({.name = std::string(name), .items = AsTexts(values), .is_list = true});
 }
 
+void Args::Erase(std::string_view name) {
+  const std::string full = absl::StrCat(prefix_, name);
+  std::erase_if(contents_->given, [&](const Entry& entry) {
+    return entry.name == full || IsInside(entry.name, full);
+  });
+}
+
 Args Args::Section(std::string_view name) const {
   Args section = *this;
   section.prefix_ += name;
@@ -151,6 +158,31 @@ std::vector<int64_t> Args::GetList(std::string_view name,
   }
   Resolve(name, AsTexts(values), /*is_list=*/true);
   return values;
+}
+
+std::vector<double> Args::GetNumbers(
+    std::string_view name, const std::vector<double>& fallback) const {
+  std::vector<double> values =
+      Find(name) == nullptr ? fallback : std::vector<double>();
+  for (const std::string& text : GetTexts(name)) {
+    const std::optional<double> number = internal::ParseNumber(text);
+    if (!number)
+      Refuse(name, absl::StrCat("must hold numbers, not ", Quoted(text)));
+    values.push_back(*number);
+  }
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const double value : values) texts.push_back(FormatNumber(value));
+  Resolve(name, std::move(texts), /*is_list=*/true);
+  return values;
+}
+
+std::vector<std::string> Args::GetTexts(std::string_view name) const {
+  const Entry* entry = Find(name);
+  std::vector<std::string> texts =
+      entry == nullptr ? std::vector<std::string>() : entry->items;
+  Resolve(name, texts, /*is_list=*/true);
+  return texts;
 }
 
 std::string Args::Choose(std::string_view name,

@@ -62,6 +62,9 @@ class Args {
   void Set(Entry entry);
   void SetList(std::string_view name, const std::vector<int64_t>& values);
 
+  // Removes an option, and all those in the section of its name.
+  void Erase(std::string_view name);
+
   // The options whose names start with `name` and a dot.
   [[nodiscard]] Args Section(std::string_view name) const;
 
@@ -90,6 +93,17 @@ class Args {
   std::vector<int64_t> GetList(std::string_view name,
                                const std::vector<int64_t>& fallback,
                                Range range) const;
+
+  // Likewise for numbers, and for texts, of which there are by default none.
+  std::vector<double> GetNumbers(std::string_view name,
+                                 const std::vector<double>& fallback) const;
+  std::vector<std::string> GetTexts(std::string_view name) const;
+
+  // Counts an option as read with this value, for a reader that hands it on to
+  // another program.
+  void MarkRead(const Entry& entry) const {
+    Resolve(entry.name, entry.items, entry.is_list);
+  }
 
   // One of `choices`. Without a fallback the option must be given.
   std::string Choose(

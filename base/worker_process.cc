@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -86,12 +87,31 @@ void BecomeWorkerIfSpawned(int argc, char** argv) {
 }
 
 absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Spawn(
-    std::string_view role, const std::vector<std::string>& arguments) {
+    std::string_view role, const std::vector<std::string>& arguments,
+    const std::vector<int>& descriptors) {
   if (!may_spawn) {
     return absl::FailedPreconditionError(
         "cannot start a worker process: call tandem::Init(argc, argv) first in "
         "main");
   }
+  std::vector<std::string> words = {
+      program_invocation_name, std::string(kWorkerFlag), std::string(role)};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  // This is this very program, even if its file has since been rebuilt.
+  return Start("/proc/self/exe", std::move(words), kFixedArguments - 1,
+               descriptors);
+}
+
+absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Run(
+    std::vector<std::string> words, const std::vector<int>& descriptors) {
+  const std::string program = words.at(0);
+  const size_t position = words.size();
+  return Start(program, std::move(words), position, descriptors);
+}
+
+absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
+    const std::string& program, std::vector<std::string> words, size_t position,
+    const std::vector<int>& descriptors) {
   std::array<int, 2> pipe_ends{};
   if (pipe2(pipe_ends.data(), O_CLOEXEC) != 0) {
     return absl::ErrnoToStatus(errno,
@@ -101,25 +121,28 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Spawn(
 
   // Duplicating onto another number clears close-on-exec in the child alone, so
   // that workers spawned by other threads never hold this pipe.
-  const int lifeline = std::max({read_end, write_end, STDERR_FILENO}) + 1;
+  int number = std::max({read_end, write_end, STDERR_FILENO});
+  for (const int descriptor : descriptors)
+    number = std::max(number, descriptor);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, read_end, lifeline);
+  posix_spawn_file_actions_adddup2(&actions, read_end, ++number);
+  words.insert(words.begin() + position, absl::StrCat(number));
+  for (const int descriptor : descriptors) {
+    posix_spawn_file_actions_adddup2(&actions, descriptor, ++number);
+    words.push_back(absl::StrCat(number));
+  }
+  // What a child prints must not mix with this program's results.
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
-  std::vector<std::string> words = {program_invocation_name,
-                                    std::string(kWorkerFlag), std::string(role),
-                                    absl::StrCat(lifeline)};
-  words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
   for (std::string& word : words) argv.push_back(word.data());
   argv.push_back(nullptr);
 
-  // /proc/self/exe is this very program, even if its file has since been
-  // rebuilt.
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, nullptr,
-                                argv.data(), environ);
+  const int error = posix_spawnp(&pid, program.c_str(), &actions, nullptr,
+                                 argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(read_end);
   if (error != 0) {

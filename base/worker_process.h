@@ -28,11 +28,19 @@ void BecomeWorkerIfSpawned(int argc, char** argv);
 // A child that runs this same program as a worker. It is started by exec, since
 // OpenMP hangs after a bare fork. It ends when this object is destroyed or this
 // process dies, by whatever cause, and it ignores Ctrl-C, which is its parent's
-// to handle. Not thread-safe.
+// to handle. Its stdout goes to stderr. Not thread-safe.
 class WorkerProcess {
  public:
+  // The child also gets copies of `descriptors`, whose numbers follow its
+  // arguments.
   static absl::StatusOr<std::unique_ptr<WorkerProcess>> Spawn(
-      std::string_view role, const std::vector<std::string>& arguments);
+      std::string_view role, const std::vector<std::string>& arguments,
+      const std::vector<int>& descriptors = {});
+
+  // Runs another program, which is looked for in PATH. After `words` come the
+  // number of a pipe, at whose end it must exit, and those of the descriptors.
+  static absl::StatusOr<std::unique_ptr<WorkerProcess>> Run(
+      std::vector<std::string> words, const std::vector<int>& descriptors);
 
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
@@ -50,6 +58,11 @@ class WorkerProcess {
 
  private:
   WorkerProcess(pid_t pid, int lifeline) : pid_(pid), lifeline_(lifeline) {}
+
+  // The lifeline's number is inserted into `words` at `position`.
+  static absl::StatusOr<std::unique_ptr<WorkerProcess>> Start(
+      const std::string& program, std::vector<std::string> words,
+      size_t position, const std::vector<int>& descriptors);
 
   pid_t pid_;
   int lifeline_;  // The write end of a pipe; the worker exits when it closes.

@@ -3,7 +3,10 @@ load("//tools/bazel:rules.bzl", "tandem_binary", "tandem_library")
 tandem_library(
     name = "main",
     hdrs = [],
-    deps = ["//third_party/benchmark"],
+    deps = [
+        "//base:init",
+        "//third_party/benchmark",
+    ],
 )
 
 tandem_binary(
@@ -61,6 +64,21 @@ tandem_binary(
         "//modules:mlp",
         "//modules:weights",
         "//modules:wrap",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_binary(
+    name = "workers",
+    srcs = ["workers.cc"],
+    deps = [
+        ":main",
+        "//envs",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/batched:batched_env",
+        "//modules:module",
         "//third_party/benchmark",
         "//third_party/libtorch",
     ],

@@ -21,8 +21,8 @@ void Collect(benchmark::State& state) {
                    .shards = 1,
                    .envs_per_shard = state.range(0),
                    .unroll_length = 128};
-  const Model model =
-      MakeModel(job.model_id, internal::MakeShardEnv(job)->specs(), {}, Rng(0));
+  const Model model = MakeModel(
+      job.model_id, internal::MakeShardEnv(job).env->specs(), {}, Rng(0));
   const auto collector = DistributedCollector::Create(job).value();
   for ([[maybe_unused]] auto round : state) {
     absl::Status status = collector->Publish(Weights(*model.policy));

@@ -9,8 +9,9 @@ import statistics
 from collections.abc import Callable
 
 import torch
-from timing import REPEATS, build, python_us, tandem_us
 from torch import nn
+
+from timing import REPEATS, build, python_us, tandem_us
 
 
 def _mapped(width: int, backward: bool) -> Callable[[], object]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import torch
 from tensordict import TensorDict
+
 from timing import REPEATS, build, python_us, tandem_us
 
 

@@ -1,3 +1,10 @@
 #include "benchmark/benchmark.h"
+#include "tandem/base/init.h"
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) {
+  tandem::Init(argc, argv);
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

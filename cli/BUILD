@@ -9,6 +9,8 @@ tandem_library(
         "//base:text",
         "//distributed:actor",
         "//distributed:job",
+        "//envs:check_env",
+        "//envs:registry",
         "//tensordict:files",
         "//third_party/abseil",
         "//trainers:config_file",
@@ -37,7 +39,15 @@ tandem_library(
 tandem_binary(
     name = "tandem",
     visibility = ["//visibility:public"],
-    deps = [":main"],
+    deps = [":main"] + select({
+        ":without_mujoco": [],
+        "//conditions:default": ["//envs/mujoco"],
+    }),
+)
+
+config_setting(
+    name = "without_mujoco",
+    define_values = {"tandem_mujoco": "false"},
 )
 
 tandem_library(

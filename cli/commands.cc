@@ -13,6 +13,8 @@
 #include "tandem/cli/inspect.h"
 #include "tandem/distributed/actor.h"
 #include "tandem/distributed/job.h"
+#include "tandem/envs/check_env.h"
+#include "tandem/envs/registry.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/config_file.h"
 #include "tandem/trainers/record_rollout.h"
@@ -94,7 +96,36 @@ absl::Status Roll(const RolloutArguments& typed) {
   return absl::OkStatus();
 }
 
+absl::Status CheckEnv(const RolloutArguments& typed) {
+  const Args numbers = {
+      {"--envs", typed.envs}, {"--steps", typed.steps}, {"--seed", typed.seed}};
+  TANDEM_ASSIGN_OR_RETURN(const Args args, ParseOverrides(typed.env_args));
+  const EnvOptions options = {
+      .batch = numbers.Get("--envs", int64_t{1},
+                           {.min = 1, .max = Job::kMaxEnvsPerShard}),
+      .args = args};
+  const CheckOptions check = {
+      .steps = numbers.Get("--steps", int64_t{2}, {.min = 2}),
+      .seed = numbers.Get("--seed", uint64_t{0})};
+  const CheckReport report =
+      CheckEnvSpecs([&] { return MakeEnv(typed.env_id, options); }, check);
+  std::cout << Printable(typed.env_id) << " passed " << check.steps
+            << " steps of " << options.batch << " environments, in which "
+            << report.episodes_ended << " episodes ended\n";
+  if (report.episodes_ended == 0)
+    std::cout << "To check the end of an episode too, raise --steps.\n";
+  if (!report.has_snapshots) {
+    std::cout << "It has no snapshots, so its episodes restart when their "
+                 "actor is lost.\n";
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+int CheckEnvCommand(const RolloutArguments& arguments) {
+  return Report(Catching([&] { return CheckEnv(arguments); }));
+}
 
 int TrainCommand(const std::string& config,
                  const std::vector<std::string>& overrides) {

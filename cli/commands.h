@@ -35,6 +35,9 @@ struct RolloutArguments {
 
 int RolloutCommand(const RolloutArguments& arguments);
 
+// Uses only the environment and the three numbers.
+int CheckEnvCommand(const RolloutArguments& arguments);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_CLI_COMMANDS_H_

@@ -85,24 +85,39 @@ void AddActor(CLI::App& app, Commands& commands) {
   commands[actor] = [=] { return ActorCommand(*connect, *run_dir, *wait_s); };
 }
 
+void AddPlayOptions(CLI::App& command, RolloutArguments& typed) {
+  command.add_option("env", typed.env_id, "Such as CartPole-v1.")
+      ->required()
+      ->type_name("ENV_ID");
+  command.add_option("args", typed.env_args, "The environment's options.")
+      ->type_name("KEY=VALUE");
+  command.add_option("--envs", typed.envs, "How many run side by side.")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--steps", typed.steps, "Of each.")
+      ->type_name("T")
+      ->capture_default_str();
+  command.add_option("--seed", typed.seed)
+      ->type_name("S")
+      ->capture_default_str();
+}
+
+void AddCheckEnv(CLI::App& app, Commands& commands) {
+  const auto typed = std::make_shared<RolloutArguments>();
+  typed->envs = "4";
+  typed->steps = "300";
+  CLI::App* check = app.add_subcommand(
+      "check-env", "Look for faults in an environment, with random actions.");
+  AddPlayOptions(*check, *typed);
+  check->footer("Example: tandem check-env Pendulum-v1 g=9.81");
+  commands[check] = [=] { return CheckEnvCommand(*typed); };
+}
+
 void AddRollout(CLI::App& app, Commands& commands) {
   const auto typed = std::make_shared<RolloutArguments>();
   CLI::App* rollout = app.add_subcommand(
       "rollout", "Save steps of an environment as a TensorDict.");
-  rollout->add_option("env", typed->env_id, "Such as CartPole-v1.")
-      ->required()
-      ->type_name("ENV_ID");
-  rollout->add_option("args", typed->env_args, "The environment's options.")
-      ->type_name("KEY=VALUE");
-  rollout->add_option("--envs", typed->envs, "How many run side by side.")
-      ->type_name("N")
-      ->capture_default_str();
-  rollout->add_option("--steps", typed->steps, "Of each.")
-      ->type_name("T")
-      ->capture_default_str();
-  rollout->add_option("--seed", typed->seed)
-      ->type_name("S")
-      ->capture_default_str();
+  AddPlayOptions(*rollout, *typed);
   rollout->add_option("--out", typed->out, "An older save there is replaced.")
       ->required()
       ->type_name("DIR")
@@ -142,8 +157,10 @@ int Main(int argc, char** argv) {
       "tandem");
   app.require_subcommand(0, 1);
   Commands commands;
-  for (const auto add : {AddTrain, AddActor, AddRollout, AddInspect})
+  for (const auto add :
+       {AddTrain, AddActor, AddRollout, AddInspect, AddCheckEnv}) {
     add(app, commands);
+  }
 
   if (argc > 1 && argv[1][0] != '-' &&
       app.get_subcommand_no_throw(argv[1]) == nullptr) {

@@ -62,7 +62,10 @@ tandem_library(
 
 tandem_library(
     name = "job",
-    deps = ["//base:args"],
+    deps = [
+        "//base:args",
+        "//envs/batched:worker_kind",
+    ],
 )
 
 tandem_library(
@@ -123,11 +126,16 @@ tandem_library(
         "//base:streams",
         "//envs:collector",
         "//envs:registry",
+        "//envs/batched:batched_env",
         "//envs/transforms:primer",
+        "//envs/transforms:transform_registry",
+        "//envs/transforms:transformed_env",
         "//modules:global_generator",
         "//modules:model",
+        "//modules:transform",
         "//modules:weights",
         "//tensordict:layout",
+        "//tensordict:same_layout",
         "//third_party/libtorch",
     ],
 )

@@ -32,6 +32,7 @@ void CheckRanges(const Job& job, const ActorOptions& actors) {
                       Job::kMaxEnvsPerShard);
   CheckRange<int64_t>("unroll_length", job.unroll_length, 1,
                       Job::kMaxUnrollLength);
+  CheckRange<int64_t>("env_workers", job.env_workers, 0, job.envs_per_shard);
   CheckRange<int64_t>("lag", job.lag, 0, Job::kMaxLag);
   CheckRange("actor_threads", job.actor_threads, 1, Job::kMaxThreads);
   CheckRange("the actors' count", actors.count, 0, ActorOptions::kMaxCount);
@@ -101,7 +102,7 @@ DistributedCollector::Create(const Job& job, const ActorOptions& actors) {
         std::unique_ptr<DistributedCollector> collector(
             new DistributedCollector());
         collector->cancelled_ = options.cancelled;
-        collector->weights_layout_ = runner->WeightsLayout();
+        collector->weights_layout_ = runner->weights_layout();
         CheckSizes(job, internal::DataBytes(runner->unroll_layout()),
                    internal::DataBytes(collector->weights_layout_));
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tandem/base/args.h"
+#include "tandem/envs/batched/worker_kind.h"
 
 namespace tandem {
 
@@ -22,6 +23,15 @@ struct Job {
   // Registered ids, which every actor must know too.
   std::string env_id;
   Args env_args;
+  // As MakeTransforms takes them. If they have Statistics, publish those under
+  // "transforms" beside the policy's Weights.
+  Args env_transforms;
+  std::string env_device = "cpu";
+  // Among which a shard's environments are shared out; with 0 they are one
+  // batch.
+  int64_t env_workers = 0;
+  WorkerKind env_worker_kind = WorkerKind::kThread;
+  double env_worker_timeout_s = 300;
   std::string model_id = "mlp";
   Args model_args;
 

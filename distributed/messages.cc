@@ -23,10 +23,12 @@ void VisitFields(Visitor& visit, T& m) {
   if constexpr (std::same_as<Type, HelloMessage>) {
     visit(m.pid, m.host, m.spawned, m.platform);
   } else if constexpr (std::same_as<Type, JobMessage>) {
-    visit(m.job.seed, m.job.env_id, m.job.env_args, m.job.model_id,
-          m.job.model_args, m.job.shards, m.job.envs_per_shard,
-          m.job.unroll_length, m.job.lag, m.job.actor_threads, m.kernels,
-          m.timeout_s, m.start_timeout_s, m.step_timeout_s);
+    visit(m.job.seed, m.job.env_id, m.job.env_args, m.job.env_transforms,
+          m.job.env_device, m.job.env_workers, m.job.env_worker_kind,
+          m.job.env_worker_timeout_s, m.job.model_id, m.job.model_args,
+          m.job.shards, m.job.envs_per_shard, m.job.unroll_length, m.job.lag,
+          m.job.actor_threads, m.kernels, m.timeout_s, m.start_timeout_s,
+          m.step_timeout_s);
   } else if constexpr (std::same_as<Type, WeightsMessage>) {
     visit(m.weights);
   } else if constexpr (std::same_as<Type, CollectMessage>) {
@@ -61,6 +63,7 @@ class FieldWriter {
     out_.Write(value);
   }
 
+  void Write(WorkerKind kind) { Write(static_cast<uint8_t>(kind)); }
   void Write(const std::string& text) { out_.WriteString(text); }
 
   void Write(const TensorDict& data) { Encode(data, out_); }
@@ -102,6 +105,11 @@ class FieldReader {
 
   void Read(bool& flag) { flag = in_.ReadBool(); }
 
+  void Read(WorkerKind& kind) {
+    kind = static_cast<WorkerKind>(in_.Read<uint8_t>());
+    if (kind > WorkerKind::kProcess)
+      throw std::runtime_error("there is no such kind of worker");
+  }
   void Read(std::string& text) { text = in_.ReadString(); }
 
   void Read(TensorDict& data) { data = Decode(in_); }

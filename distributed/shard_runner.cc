@@ -1,17 +1,22 @@
 #include "tandem/distributed/shard_runner.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
 
 #include <utility>
 
 #include "tandem/base/streams.h"
+#include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/primer.h"
+#include "tandem/envs/transforms/transform_registry.h"
+#include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/same_layout.h"
 
 namespace tandem::internal {
 namespace {
@@ -37,20 +42,51 @@ class ScopedThreads {
 
 }  // namespace
 
-std::unique_ptr<Env> MakeShardEnv(const Job& job) {
+ShardEnv MakeShardEnv(const Job& job) {
   const ScopedSeed seed(StreamOf(job.seed, Stream::kEnvConstruction));
-  return MakeEnv(job.env_id,
-                 {.batch = job.envs_per_shard, .args = job.env_args});
+  ShardEnv made = {.transforms = MakeTransforms(job.env_transforms)};
+  const EnvOptions options = {.batch = job.envs_per_shard,
+                              .args = job.env_args,
+                              .device = job.env_device};
+  const WorkerTimeouts timeouts = {job.env_worker_timeout_s,
+                                   job.env_worker_timeout_s};
+  made.env = job.env_workers == 0
+                 ? MakeEnv(job.env_id, options)
+                 : ParallelEnv(job.env_workers, job.env_id, options,
+                               job.env_worker_kind, timeouts);
+  if (CountTransforms(job.env_transforms) > 0)
+    made.env = Transformed(std::move(made.env), made.transforms);
+  return made;
+}
+
+TensorDict ActingWeights(const TensorDictModule& policy,
+                         const Transform& transforms) {
+  const TensorDict statistics = transforms.Statistics();
+  return statistics.Keys().empty()
+             ? Weights(policy)
+             : Weights(policy).Set("transforms", statistics);
+}
+
+void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
+                       const TensorDict& weights) {
+  const at::NoGradGuard no_grad;
+  TensorDict own = ActingWeights(policy, transforms);
+  CheckSameLayout(weights, own, "the weights do not fit the module");
+  own.UpdateInPlace(weights);
 }
 
 ShardRunner::ShardRunner(Job job, std::function<void()> before_step)
     : job_(std::move(job)), before_step_(std::move(before_step)) {
   const ScopedThreads threads(job_.actor_threads);
-  std::unique_ptr<Env> env = MakeShardEnv(job_);
+  auto [env, transforms] = MakeShardEnv(job_);
   policy_ = MakeModel(job_.model_id, env->specs(), job_.model_args,
                       StreamOf(job_.seed, Stream::kInitialisation))
                 .policy;
 
+  weights_layout_ =
+      ActingWeights(*policy_, *transforms).Apply([](const at::Tensor& leaf) {
+        return at::empty({}, leaf.options()).expand(leaf.sizes());
+      });
   env = Primed(std::move(env), policy_);
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
   unroll_layout_ = Collector(*env, policy_, {.steps = 1})
@@ -63,17 +99,13 @@ ShardRunner::ShardRunner(Job job, std::function<void()> before_step)
                            size);
 }
 
-TensorDict ShardRunner::WeightsLayout() const {
-  return Weights(*policy_).Apply([](const at::Tensor& leaf) {
-    return at::empty({}, leaf.options()).expand(leaf.sizes());
-  });
-}
-
 void ShardRunner::Place(int64_t shard,
                         const std::optional<TensorDict>& snapshot) {
   const ScopedThreads threads(job_.actor_threads);
   Release(shard);
-  Shard built = {.env = Primed(MakeShardEnv(job_), policy_)};
+  auto [env, transforms] = MakeShardEnv(job_);
+  Shard built = {.env = Primed(std::move(env), policy_),
+                 .transforms = transforms};
   built.collector = std::make_unique<Collector>(
       *built.env, policy_,
       CollectorOptions{.steps = job_.unroll_length,
@@ -89,7 +121,7 @@ TensorDict ShardRunner::Collect(int64_t shard, int64_t unroll,
   TORCH_CHECK(found != shards_.end(), "shard ", shard, " is not on this actor");
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
-  LoadWeights(*policy_, weights);
+  LoadActingWeights(*policy_, *found->second.transforms, weights);
   return found->second.collector->Collect(
       StreamOf(job_.seed, Stream::kUnroll).Fork(shard).Fork(unroll));
 }

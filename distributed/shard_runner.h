@@ -9,11 +9,24 @@
 
 #include "tandem/distributed/job.h"
 #include "tandem/envs/collector.h"
+#include "tandem/modules/transform.h"
 
 namespace tandem::internal {
 
-// A fresh environment of the size of one of the job's shards.
-std::unique_ptr<Env> MakeShardEnv(const Job& job);
+// A fresh environment of the size of one of the job's shards, with its workers
+// and transforms.
+struct ShardEnv {
+  std::unique_ptr<Env> env;
+  // Never null.
+  TransformPtr transforms;
+};
+ShardEnv MakeShardEnv(const Job& job);
+
+// What actors need: the policy's Weights, and any Statistics of the transforms.
+TensorDict ActingWeights(const TensorDictModule& policy,
+                         const Transform& transforms);
+void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
+                       const TensorDict& weights);
 
 // Holds some of a job's shards and collects their unrolls. This is all of an
 // actor but the networking, and the learner's own way to collect, so the two
@@ -28,7 +41,7 @@ class ShardRunner {
   // Stand-ins with the keys, shapes and dtypes of the real thing, but hardly
   // any memory.
   const TensorDict& unroll_layout() const { return unroll_layout_; }
-  TensorDict WeightsLayout() const;
+  const TensorDict& weights_layout() const { return weights_layout_; }
 
   // Builds the shard, replacing any earlier instance. Without a snapshot its
   // episodes start anew.
@@ -45,6 +58,7 @@ class ShardRunner {
  private:
   struct Shard {
     std::unique_ptr<Env> env;
+    TransformPtr transforms;
     std::unique_ptr<Collector> collector;
   };
 
@@ -52,6 +66,7 @@ class ShardRunner {
   std::function<void()> before_step_;
   ModulePtr policy_;
   TensorDict unroll_layout_;
+  TensorDict weights_layout_;
   std::map<int64_t, Shard> shards_;
 };
 

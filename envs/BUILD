@@ -76,6 +76,7 @@ tandem_library(
         "//base:args",
         "//base:at_startup",
         "//base:registry",
+        "//envs/gym:gym_env",
     ],
 )
 
@@ -84,6 +85,22 @@ tandem_library(
     deps = [
         "//specs:env_specs",
         "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "check_env",
+    deps = [
+        ":collector",
+        ":env",
+        ":step_layout",
+        "//base:args",
+        "//base:status",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+        "//third_party/libtorch",
     ],
 )
 
@@ -91,13 +108,26 @@ tandem_library(
 tandem_package(
     name = "envs",
     deps = [
+        ":check_env",
         ":collector",
         ":env",
         ":plain_env",
         ":registry",
+        "//envs/batched:batched_env",
+        "//envs/classic:acrobot",
         "//envs/classic:cartpole",
+        "//envs/classic:mountain_car",
         "//envs/classic:pendulum",
+        "//envs/transforms:casts",
+        "//envs/transforms:history",
+        "//envs/transforms:images",
+        "//envs/transforms:keyed",
         "//envs/transforms:primer",
+        "//envs/transforms:running_norm",
+        "//envs/transforms:scaling",
+        "//envs/transforms:stepping",
+        "//envs/transforms:structure",
+        "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
         "//modules",
     ],

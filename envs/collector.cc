@@ -28,17 +28,32 @@ enum StepStream : uint8_t { kPolicy, kEnv, kReset };
 
 class RandomPolicy final : public TensorDictModule {
  public:
-  explicit RandomPolicy(const Composite& actions)
-      : TensorDictModule({"done"}, KeysOf({actions})), actions_(actions) {}
+  explicit RandomPolicy(const Env& env)
+      : TensorDictModule(InKeys(env.specs()), KeysOf({env.specs().action})),
+        env_(env) {}
 
  private:
-  void DoForward(TensorDict& data, const Context& context) override {
-    Rng rng = context.NewStream();
-    data.Update(actions_.Rand(rng));
+  static std::vector<Key> InKeys(const EnvSpecs& specs) {
+    std::vector<Key> keys = {"done"};
+    for (const auto& [action, mask] : specs.action_masks) keys.push_back(mask);
+    return keys;
   }
 
-  Composite actions_;
+  void DoForward(TensorDict& data, const Context& context) override {
+    env_.RandomAction(data, context);
+  }
+
+  const Env& env_;
 };
+
+// What passes from one step to the next. The flags at the top never do, since
+// they cause a reset.
+std::vector<Key> LastingKeys(const EnvSpecs& specs) {
+  std::vector<Key> keys = KeysOf({specs.observation, specs.done});
+  for (const Key& flag : KeysOf({internal::FlagSpecs()}))
+    std::erase(keys, flag);
+  return keys;
+}
 
 void CheckInputs(const TensorDictModule& policy, const TensorDict& root,
                  const Composite& actions) {
@@ -77,7 +92,10 @@ TensorDict StepLayout(const EnvSpecs& specs, TensorDictModule& policy,
   TensorDict step = internal::ZeroRoot(specs);
   CheckInputs(policy, step, specs.action);
   const TensorDict written =
-      policy.Forward(step.ShallowCopy(), {.rng = &rng, .actions = actions})
+      policy
+          .Forward(
+              step.ShallowCopy().Update(internal::Blank(specs.observation)),
+              {.rng = &rng, .actions = actions})
           .Select(policy.out_keys());
 
   for (const Key& key : KeysOf({specs.action})) {
@@ -114,9 +132,8 @@ std::function<void(int64_t)> Carry(const at::Tensor& from,
 
 Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
     : env_(env),
-      policy_(policy == nullptr
-                  ? std::make_shared<RandomPolicy>(env.specs().action)
-                  : std::move(policy)),
+      policy_(policy == nullptr ? std::make_shared<RandomPolicy>(env)
+                                : std::move(policy)),
       options_(std::move(options)) {
   const int64_t steps = options_.steps;
   TORCH_CHECK(steps > 0, "a collection needs at least one step, not ", steps);
@@ -136,8 +153,7 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
           [&](const at::Tensor& leaf) { return leaf.narrow(0, 0, steps); },
           {steps, env.batch()}),
       0, 1);
-  const TensorDict observations =
-      buffers.Select(KeysOf({env.specs().observation}));
+  const TensorDict observations = buffers.Select(LastingKeys(env.specs()));
   first_observation_ = internal::StepOf(observations, 0);
   last_observation_ = internal::StepOf(observations, steps);
   for (const auto& [key, leaf] : observations.Leaves())
@@ -155,7 +171,7 @@ TensorDict Collector::Collect(const Rng& rng) {
     first_observation_.UpdateInPlace(last_observation_);
   } else {
     first_observation_.UpdateInPlace(
-        env_.Reset(context).Select(KeysOf({env_.specs().observation})));
+        env_.Reset(context).Select(LastingKeys(env_.specs())));
   }
 
   const Rng steps = rng.Fork(kSteps);

@@ -2,7 +2,6 @@
 
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/ones.h>
-#include <ATen/ops/where.h>
 
 #include <algorithm>
 #include <utility>
@@ -37,20 +36,22 @@ void FillSlots(TensorDict& slots, const char* complaint, Fill fill) {
   fill(filled);
   if (HoldsSameTensors(filled, slots)) return;
   internal::CheckSameLayout(filled, slots, complaint);
-  slots.UpdateInPlace(filled);
-}
-
-// `mask` has one element for each row.
-at::Tensor WhereRows(const at::Tensor& mask, const at::Tensor& chosen,
-                     const at::Tensor& other) {
-  c10::DimVector shape(chosen.dim(), 1);
-  shape.front() = chosen.size(0);
-  return at::where(mask.to(chosen.device()).view(shape), chosen, other);
+  // By leaves, since a level that has become empty does not count.
+  std::vector<Key> keys;
+  for (const auto& [key, slot] : slots.Leaves()) {
+    keys.push_back(key);
+    const at::Device device = filled.Get(key).device();
+    TORCH_CHECK(device == slot.device(), complaint, ": ", key, " is on ",
+                device, ", not on ", slot.device());
+  }
+  slots.UpdateInPlace(filled.Select(keys));
 }
 
 }  // namespace
 
-Env::Env(EnvSpecs specs) : specs_(std::move(specs)) {
+Env::Env(EnvSpecs specs)
+    : specs_(std::move(specs)),
+      flag_levels_(internal::FlagLevels(specs_.done)) {
   const at::IntArrayRef batch = specs_.done.shape();
   TORCH_CHECK(batch.size() == 1 && specs_.observation.shape() == batch &&
                   specs_.action.shape() == batch &&
@@ -85,12 +86,21 @@ TensorDict Env::Reset(const at::Tensor& mask, const TensorDict& current,
   TensorDict result = current.ShallowCopy();
   for (const TensorDict& part : {fresh, specs_.done.Zero()}) {
     for (const auto& [key, tensor] : part.Leaves())
-      result.Set(key, WhereRows(rows, tensor, current.Get(key)));
+      result.Set(key, internal::WhereRows(rows, tensor, current.Get(key)));
   }
   return result;
 }
 
-TensorDict Env::Step(TensorDict data, const Context& context) {
+TensorDict Env::RandomAction(TensorDict data, const Context& context) const {
+  Rng rng = context.NewStream();
+  if (specs_.action_masks.empty()) return data.Update(specs_.action.Rand(rng));
+  Composite allowed = specs_.action;
+  for (const auto& [action, mask] : specs_.action_masks)
+    allowed.Set(action, allowed[action].WithMask(data.Get(mask).to(at::kBool)));
+  return data.Update(allowed.Rand(rng));
+}
+
+void Env::CheckActions(const TensorDict& data) const {
   for (const auto& [key, spec] : specs_.action.Leaves()) {
     const at::Tensor action = data.Get(key);
     TORCH_CHECK(
@@ -98,6 +108,10 @@ TensorDict Env::Step(TensorDict data, const Context& context) {
         "the environment needs ", key, " to fit ", spec, ", but it is ",
         action.dtype(), " ", action.sizes());
   }
+}
+
+TensorDict Env::Step(TensorDict data, const Context& context) {
+  CheckActions(data);
   const TensorDict next = internal::ZeroNext(specs_);
   StepInto(data, next, context);
   return data.Update(TensorDict(data.batch_size()).Set("next", next));
@@ -153,11 +167,14 @@ void Env::StepInto(const TensorDict& input, TensorDict next,
             [&](TensorDict& out) { DoStep(input, out, context); });
   // An environment that says only "done" means that the episode is over for
   // good.
-  const at::Tensor done = next.Get("done");
-  const at::Tensor truncated = next.Get("truncated");
-  const at::Tensor terminated =
-      next.Get("terminated").logical_or_(done.gt(truncated));
-  done.copy_(terminated.logical_or(truncated));
+  for (const internal::FlagKeys& flags : flag_levels_) {
+    const at::Tensor done = next.Get(flags.done);
+    const at::Tensor terminated = next.Get(flags.terminated);
+    const at::Tensor truncated =
+        next.Get(flags.truncated).to(terminated.device());
+    terminated.logical_or_(done.to(terminated.device()).gt(truncated));
+    done.copy_(terminated.logical_or(truncated));
+  }
 }
 
 }  // namespace tandem

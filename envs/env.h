@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "tandem/envs/step_layout.h"
 #include "tandem/modules/context.h"
 #include "tandem/modules/module.h"
 #include "tandem/specs/env_specs.h"
@@ -61,6 +62,10 @@ class Env {
   TensorDict Reset(const at::Tensor& mask, const TensorDict& current,
                    const Context& context = {});
 
+  // Writes an action that is drawn from its spec, within any mask, and returns
+  // `data`.
+  TensorDict RandomAction(TensorDict data, const Context& context = {}) const;
+
   // Reads the action from `data`, and any state that the policy has left in its
   // "next". Sets the entries of "next" to new tensors, and returns `data`.
   TensorDict Step(TensorDict data, const Context& context = {});
@@ -88,9 +93,13 @@ class Env {
   // `specs` must have the batch dim: see Batched.
   explicit Env(EnvSpecs specs);
 
+  // Throws unless each has its spec's shape and dtype.
+  void CheckActions(const TensorDict& data) const;
+
  private:
   // Both get a container of zeros shaped by the specs, and may write into its
-  // tensors or set others. Randomness must come from the context.
+  // tensors or set others. Randomness must come from the context, best from its
+  // NewRowStreams.
 
   // Starts an episode in the rows where `mask` (bool, [batch]) is true, and
   // gives their observation. What it gives for the other rows is ignored.
@@ -106,6 +115,7 @@ class Env {
                 const Context& context);
 
   EnvSpecs specs_;
+  std::vector<internal::FlagKeys> flag_levels_;
 };
 
 }  // namespace tandem

@@ -9,10 +9,11 @@ EpisodeTracker::EpisodeTracker(int64_t rows) : running_(rows) {
 std::vector<Episode> EpisodeTracker::Add(const TensorDict& rollout) {
   const auto rows = static_cast<int64_t>(running_.size());
   const int64_t steps = rollout.batch_size().back();
-  const at::Tensor rewards = rollout.Get({"next", "reward"})
-                                 .cpu()
-                                 .to(at::kDouble)
-                                 .reshape({rows, steps});
+  const at::Tensor rewards =
+      rollout.Get({"next", "env_reward"}, rollout.Get({"next", "reward"}))
+          .cpu()
+          .to(at::kDouble)
+          .reshape({rows, steps});
   const at::Tensor dones =
       rollout.Get({"next", "done"}).cpu().reshape({rows, steps});
   const auto reward = rewards.accessor<double, 2>();

@@ -14,7 +14,8 @@ struct Episode {
   double total_reward = 0;
 };
 
-// Adds up episodes across consecutive rollouts of the same environments.
+// Adds up episodes across consecutive rollouts of the same environments. It
+// counts "env_reward" if there is one, which no transform has changed.
 class EpisodeTracker {
  public:
   explicit EpisodeTracker(int64_t rows);

@@ -161,7 +161,7 @@ void PlainBatch::ResetSome(const bool* mask, float* observation,
     episode_steps_[i] = 0;
     std::fill_n(observation + i * observation_size_, observation_size_, 0.0F);
   }
-  ResetRows(mask, observation, context.NewStream());
+  ResetRows(mask, observation, context.NewRowStreams());
 }
 
 void PlainBatch::StepAll(Rows rows, const Context& context) {
@@ -180,7 +180,7 @@ void PlainBatch::StepAll(Rows rows, const Context& context) {
   // Observe may set only some.
   std::fill_n(rows.observation, count * observation_size_, 0.0F);
 
-  StepRows(rows, context.NewStream());
+  StepRows(rows, context.NewRowStreams());
 
   const int64_t limit = traits_.max_episode_steps;
   for (size_t i = 0; i < count; ++i) {

@@ -46,11 +46,11 @@ class PlainBatch : public Env {
   size_t action_size() const { return action_size_; }
 
  private:
-  // Row i draws from rng.Fork(i), so that its numbers do not depend on the
+  // Each row has a stream of its own, so that its numbers do not depend on the
   // other rows.
   virtual void ResetRows(const bool* mask, float* observation,
-                         const Rng& rng) = 0;
-  virtual void StepRows(const Rows& rows, const Rng& rng) = 0;
+                         const RowStreams& streams) = 0;
+  virtual void StepRows(const Rows& rows, const RowStreams& streams) = 0;
   virtual const void* States() const = 0;
   virtual void SetStates(const void* bytes) = 0;
 

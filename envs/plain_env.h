@@ -92,20 +92,20 @@ class PlainEnv final : public internal::PlainBatch {
   }
 
   void ResetRows(const bool* mask, float* observation,
-                 const Rng& rng) override {
+                 const RowStreams& streams) override {
     const size_t size = observation_size();
     for (size_t i = 0; i < states_.size(); ++i) {
       if (!mask[i]) continue;
-      Rng own = rng.Fork(i);
+      Rng own = streams[i];
       states_[i] = simulator_.Reset(own);
       simulator_.Observe(states_[i], std::span(observation + i * size, size));
     }
   }
 
-  void StepRows(const Rows& rows, const Rng& rng) override {
+  void StepRows(const Rows& rows, const RowStreams& streams) override {
     const size_t size = observation_size();
     for (size_t i = 0; i < states_.size(); ++i) {
-      Rng own = rng.Fork(i);
+      Rng own = streams[i];
       Outcome outcome;
       if constexpr (kDiscrete) {
         outcome = simulator_.Step(states_[i], rows.indices[i], own);

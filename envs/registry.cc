@@ -1,6 +1,7 @@
 #include "tandem/envs/registry.h"
 
 #include "tandem/base/registry.h"
+#include "tandem/envs/gym/gym_env.h"
 
 namespace tandem {
 namespace {
@@ -20,7 +21,10 @@ std::vector<std::string> EnvIds() { return Envs().Ids(); }
 
 std::unique_ptr<Env> MakeEnv(std::string_view id, const EnvOptions& options) {
   std::unique_ptr<Env> env =
-      Envs().Find(id)(options.args, options.batch, options.device);
+      id.starts_with(internal::kGymPrefix)
+          ? internal::MakeGymEnv(id.substr(internal::kGymPrefix.size()),
+                                 options.args, options.batch, options.device)
+          : Envs().Find(id)(options.args, options.batch, options.device);
   TORCH_CHECK(env != nullptr && env->batch() == options.batch,
               "the factory of ", internal::Quoted(id),
               " did not make a batch of ", options.batch, " environments");

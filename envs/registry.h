@@ -49,7 +49,8 @@ struct EnvOptions {
   at::Device device = at::kCPU;
 };
 
-// Throws ArgError for an unknown id or option, or a bad value.
+// An id is a registered one, or "gym:" and one of Gymnasium's. Throws ArgError
+// for an unknown id or option, or a bad value.
 std::unique_ptr<Env> MakeEnv(std::string_view id,
                              const EnvOptions& options = {});
 

@@ -3,7 +3,11 @@
 #ifndef TANDEM_ENVS_STEP_LAYOUT_H_
 #define TANDEM_ENVS_STEP_LAYOUT_H_
 
+#include <ATen/ops/where.h>
+
+#include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <vector>
 
 #include "tandem/specs/env_specs.h"
@@ -17,6 +21,38 @@ inline std::vector<Key> KeysOf(std::initializer_list<Composite> parts) {
     for (const auto& [key, spec] : part.Leaves()) keys.push_back(key);
   }
   return keys;
+}
+
+struct FlagKeys {
+  Key done;
+  Key terminated;
+  Key truncated;
+};
+
+// For each level that has all three.
+inline std::vector<FlagKeys> FlagLevels(const Composite& flags) {
+  std::vector<FlagKeys> levels;
+  for (const auto& [key, spec] : flags.Leaves()) {
+    const auto beside = [&](const char* name) {
+      std::vector<std::string> names(key.names().begin(), key.names().end());
+      names.back() = name;
+      return Key(names);
+    };
+    const FlagKeys level = {key, beside("terminated"), beside("truncated")};
+    if (key == beside("done") && flags.Has(level.terminated) &&
+        flags.Has(level.truncated)) {
+      levels.push_back(level);
+    }
+  }
+  return levels;
+}
+
+// The shape of `mask` is the start of the others'.
+inline at::Tensor WhereRows(const at::Tensor& mask, const at::Tensor& chosen,
+                            const at::Tensor& other) {
+  std::vector<int64_t> shape = mask.sizes().vec();
+  shape.resize(chosen.dim(), 1);
+  return at::where(mask.to(chosen.device()).reshape(shape), chosen, other);
 }
 
 // What a policy sees: the observation and the flags.

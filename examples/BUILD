@@ -1,10 +1,11 @@
-load("//tools/bazel:rules.bzl", "tandem_binary")
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:rules.bzl", "COPTS", "tandem_binary")
 
 package(default_visibility = ["//tests/examples:__pkg__"])
 
 tandem_binary(
-    name = "corridor",
-    srcs = ["corridor.cc"],
+    name = "custom_env",
+    srcs = ["custom_env.cc"],
     deps = [
         "//cli:main",
         "//envs",
@@ -43,3 +44,23 @@ tandem_binary(
         "//objectives",
     ],
 )
+
+cc_library(
+    name = "camera",
+    srcs = ["camera.cc"],
+    copts = COPTS,
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//envs"],
+    # It registers itself, and nothing refers to it.
+    alwayslink = True,
+)
+
+tandem_binary(
+    name = "camera_env",
+    deps = [
+        ":camera",
+        "//cli:main",
+    ],
+)
+
+exports_files(glob(["*.yaml"]))

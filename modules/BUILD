@@ -158,6 +158,7 @@ tandem_library(
         ":context",
         "//specs:env_specs",
         "//tensordict:container",
+        "//third_party/libtorch",
     ],
 )
 
@@ -289,6 +290,14 @@ tandem_library(
     deps = [":module"],
 )
 
+tandem_library(
+    name = "transform_module",
+    deps = [
+        ":module",
+        ":transform",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "modules",
@@ -310,6 +319,7 @@ tandem_package(
         ":recurrent",
         ":sequential",
         ":transform",
+        ":transform_module",
         ":weights",
         ":wrap",
         ":wrapper",

@@ -8,4 +8,8 @@ Rng Context::NewStream() const {
   return rng == nullptr ? internal::SeedFromGlobalGenerator() : rng->Split();
 }
 
+RowStreams Context::NewRowStreams() const {
+  return {rows_rng == nullptr ? NewStream() : rows_rng->Split(), first_row};
+}
+
 }  // namespace tandem

@@ -13,6 +13,19 @@ enum class ActionMode : uint8_t { kSample, kDeterministic };
 // time.
 enum class TimeMode : uint8_t { kStep, kSequence };
 
+// A stream for each row of an environment.
+class RowStreams {
+ public:
+  RowStreams(const Rng& rng, int64_t first_row)
+      : rng_(rng), first_row_(first_row) {}
+
+  Rng operator[](int64_t row) const { return rng_.Fork(first_row_ + row); }
+
+ private:
+  Rng rng_;
+  int64_t first_row_;
+};
+
 // How to carry out a call to a module, a transform or an environment.
 struct Context {
   // What to draw from; not owned. If null, draws are seeded from libtorch's
@@ -20,10 +33,19 @@ struct Context {
   Rng* rng = nullptr;
   ActionMode actions = ActionMode::kSample;
   TimeMode time = TimeMode::kStep;
+  // For a worker of a batched environment: where its rows start in the whole,
+  // and its copy of the stream that all rows' streams come from. `rng` is then
+  // its own.
+  int64_t first_row = 0;
+  Rng* rows_rng = nullptr;
 
   // A new stream on each call. Take one for each call that needs randomness,
   // and draw from that.
   [[nodiscard]] Rng NewStream() const;
+
+  // Likewise, for an environment. One that draws from these alone gives the
+  // same data however its rows are shared out among workers.
+  [[nodiscard]] RowStreams NewRowStreams() const;
 };
 
 }  // namespace tandem

@@ -125,7 +125,7 @@ std::unique_ptr<Distribution> Exploration::ActionDistribution(
 }
 
 void Exploration::DoForward(TensorDict& data, const Context& context) {
-  inner().Forward(data, context);
+  data = inner().Forward(data, context);
   if (context.actions == ActionMode::kDeterministic) return;
   const std::optional<Spec> spec = internal::OutputSpec(*this, action_);
   if (!spec) {

@@ -141,7 +141,7 @@ TensorDict FunctionalModule::VmapCall(TensorDict data,
     }
     const Substitution substitution(*this, LeavesOf(slices[count]),
                                     LeavesOf(slices[count + 1]));
-    inner().Forward(own, context);
+    own = inner().Forward(own, context);
     Tensors outputs;
     for (const Key& key : out_keys()) outputs.push_back(own.Get(key));
     return internal::Pack(outputs);
@@ -185,7 +185,7 @@ ModulePtr FunctionalModule::ShallowCopy() const {
 }
 
 void FunctionalModule::DoForward(TensorDict& data, const Context& context) {
-  Call(data, TensorDict(), TensorDict(), context);
+  data = Call(data, TensorDict(), TensorDict(), context);
 }
 
 Tensors FunctionalModule::Ordered(const TensorDict& given,

@@ -24,10 +24,12 @@ bool IsInitialized(const TensorDictModule& module) {
 void Initialize(TensorDictModule& module, const Composite& inputs) {
   if (IsInitialized(module)) return;
   const std::vector<int64_t> one = {1};
-  TensorDict data = inputs.Zero(inputs.shape().empty() ? at::IntArrayRef(one)
-                                                       : at::IntArrayRef());
-  for (const auto& [key, spec] : module.input_spec().Leaves()) {
-    if (!data.Contains(key)) data.Set(key, spec.Zero(data.batch_size()));
+  TensorDict data =
+      internal::Blank(inputs, inputs.shape().empty() ? at::IntArrayRef(one)
+                                                     : at::IntArrayRef());
+  for (const auto& [key, value] :
+       internal::Blank(module.input_spec(), data.batch_size()).Leaves()) {
+    if (!data.Contains(key)) data.Set(key, value);
   }
   for (const Key& key : module.in_keys()) {
     TORCH_CHECK(

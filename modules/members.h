@@ -31,6 +31,7 @@ class Module;
 // A member that is left out gives an error. Not so a raw pointer, a lambda that
 // captures `this`, or another object that holds the tensors: in a clone, those
 // still lead to the original.
+// NOLINTBEGIN(google-default-arguments, misc-non-private-member-*)
 #define TANDEM_MEMBERS(...)                                                    \
   std::shared_ptr<::torch::nn::Module> clone(                                  \
       const std::optional<at::Device>& device = std::nullopt) const override { \
@@ -42,6 +43,7 @@ class Module;
   ::tandem::internal::Declaration tandem_declaration_ {                        \
     this, [](auto& self) { return self.TandemMembers(); }                      \
   }
+// NOLINTEND(google-default-arguments, misc-non-private-member-*)
 
 namespace tandem::internal {
 

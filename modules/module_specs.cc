@@ -154,6 +154,15 @@ std::vector<Composite> StatesIn(
   return claims.states;
 }
 
+TensorDict Blank(const Composite& specs, at::IntArrayRef batch) {
+  TensorDict data = specs.Zero(batch);
+  for (const auto& [key, spec] : specs.Leaves()) {
+    if (spec.dtype() == at::kBool || spec.kind() == Spec::Kind::kBinary)
+      data.Get(key).fill_(1);
+  }
+  return data;
+}
+
 at::Tensor Draw(const Spec& spec, at::IntArrayRef batch, Rng& rng) {
   return Drawn([&](std::vector<int64_t> shape) {
     shape.insert(shape.end(), batch.begin(), batch.end());

@@ -39,6 +39,10 @@ std::optional<Spec> OutputSpec(const TensorDictModule& module, const Key& key);
 std::vector<Composite> StatesIn(
     const std::vector<const TensorDictModule*>& modules);
 
+// Data to try a module on: zeros, but true in flags, so that a mask allows
+// everything.
+TensorDict Blank(const Composite& specs, at::IntArrayRef batch = {});
+
 // As Spec::Rand, also inside a function transform.
 at::Tensor Draw(const Spec& spec, at::IntArrayRef batch, Rng& rng);
 

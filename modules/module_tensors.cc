@@ -119,7 +119,8 @@ std::vector<Slot> SlotsOf(TensorDictModule& module) {
   ForEachOwner(module, [&](ModuleParts& parts) {
     for (ModuleParts::Tensor& own : parts.tensors) handles.insert(&own.value);
     for (const auto& [name, network] : parts.networks) {
-      for (at::Tensor* handle : HandlesOf(*network)) handles.insert(handle);
+      std::ranges::copy(HandlesOf(*network),
+                        std::inserter(handles, handles.end()));
     }
   });
   std::vector<Slot> slots = Distinct(module);

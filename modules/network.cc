@@ -3,7 +3,9 @@
 #include <torch/nn/cloneable.h>
 #include <torch/nn/module.h>
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -135,8 +137,8 @@ void Deepen(Module& copy) {
 
   Members members = DeclaredMembers(copy);
   for (const auto& point_at_copy : members.layers) point_at_copy(layers);
-  for (at::Tensor* handle : Registered::Tensors(copy))
-    members.tensors.push_back(handle);
+  std::ranges::copy(Registered::Tensors(copy),
+                    std::back_inserter(members.tensors));
   for (at::Tensor* handle : members.tensors) {
     const auto found = tensors.find(handle->unsafeGetTensorImpl());
     if (found != tensors.end()) *handle = found->second;
@@ -182,10 +184,9 @@ std::vector<NetworkTensor> TensorsOf(const Module& network) {
 std::vector<at::Tensor*> HandlesOf(Module& network) {
   std::vector<at::Tensor*> handles;
   network.apply([&](Module& module) {
-    for (at::Tensor* handle : Registered::Tensors(module))
-      handles.push_back(handle);
-    for (at::Tensor* handle : DeclaredMembers(module).tensors)
-      handles.push_back(handle);
+    std::ranges::copy(Registered::Tensors(module), std::back_inserter(handles));
+    std::ranges::copy(DeclaredMembers(module).tensors,
+                      std::back_inserter(handles));
   });
   return handles;
 }

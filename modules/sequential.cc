@@ -60,7 +60,8 @@ class SequentialModule final : public TensorDictModule {
 
   std::unique_ptr<Distribution> ActionDistribution(
       TensorDict& data, const Context& context) override {
-    for (size_t i = 0; i + 1 < size_; ++i) module(i).Forward(data, context);
+    for (size_t i = 0; i + 1 < size_; ++i)
+      data = module(i).Forward(data, context);
     return module(size_ - 1).ActionDistribution(data, context);
   }
 
@@ -71,7 +72,7 @@ class SequentialModule final : public TensorDictModule {
 
  private:
   void DoForward(TensorDict& data, const Context& context) override {
-    for (size_t i = 0; i < size_; ++i) module(i).Forward(data, context);
+    for (size_t i = 0; i < size_; ++i) data = module(i).Forward(data, context);
   }
 
   StepFunction DoBind(const TensorDict& steps) override {

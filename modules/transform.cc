@@ -60,7 +60,36 @@ class Composition final : public Transform {
       parts_[i]->Load(state.GetNested(std::to_string(i)));
   }
 
+  TensorDict Run(const TensorDict& input, InnerStep inner,
+                 const Context& context) override {
+    return RunFirst(parts_.size(), input, inner, context);
+  }
+
+  TensorDict Statistics() const override {
+    TensorDict all;
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const TensorDict own = parts_[i]->Statistics();
+      if (!own.Keys().empty()) all.Set(std::to_string(i), own);
+    }
+    return all;
+  }
+
+  void Learn(const TensorDict& rollout) override {
+    for (const TransformPtr& part : parts_) part->Learn(rollout);
+  }
+
  private:
+  TensorDict RunFirst(size_t count, const TensorDict& input, InnerStep inner,
+                      const Context& context) {
+    if (count == 0) return inner(input);
+    return parts_[count - 1]->Run(
+        input,
+        [&](const TensorDict& own) {
+          return RunFirst(count - 1, own, inner, context);
+        },
+        context);
+  }
+
   std::vector<TransformPtr> parts_;
 };
 

@@ -1,6 +1,8 @@
 #ifndef TANDEM_MODULES_TRANSFORM_H_
 #define TANDEM_MODULES_TRANSFORM_H_
 
+#include <c10/util/FunctionRef.h>
+
 #include <memory>
 #include <vector>
 
@@ -18,6 +20,9 @@ namespace tandem {
 // shared. Not thread-safe.
 class Transform {
  public:
+  // Steps the environment inside, and returns its "next".
+  using InnerStep = c10::function_ref<TensorDict(const TensorDict&)>;
+
   virtual ~Transform() = default;
 
   // The batched specs as the caller sees them. Called once, before any data
@@ -52,6 +57,19 @@ class Transform {
   // The state, for the environment's snapshot.
   virtual TensorDict Save() const { return {}; }
   virtual void Load(const TensorDict& /*state*/) {}
+
+  // A whole step. Override it only to step the environment more than once, or
+  // to see both ends.
+  virtual TensorDict Run(const TensorDict& input, InnerStep inner,
+                         const Context& context) {
+    return Step(input, inner(Inverse(input.ShallowCopy(), context)), context);
+  }
+
+  // What all instances must agree on, such as a mean: its own tensors, not
+  // copies. A learner calls Learn with each round, and sends the result to its
+  // actors.
+  virtual TensorDict Statistics() const { return {}; }
+  virtual void Learn(const TensorDict& /*rollout*/) {}
 };
 
 using TransformPtr = std::shared_ptr<Transform>;

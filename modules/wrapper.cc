@@ -44,7 +44,7 @@ ModulePtr ModuleWrapper::ShallowCopy() const {
 }
 
 void ModuleWrapper::DoForward(TensorDict& data, const Context& context) {
-  inner().Forward(data, context);
+  data = inner().Forward(data, context);
 }
 
 }  // namespace tandem

@@ -18,7 +18,8 @@ EnvSpecs Batched(const EnvSpecs& single, int64_t batch, at::Device device) {
   return {.observation = batched(single.observation),
           .action = batched(single.action),
           .reward = batched(single.reward),
-          .done = batched(single.done)};
+          .done = batched(single.done),
+          .action_masks = single.action_masks};
 }
 
 }  // namespace tandem

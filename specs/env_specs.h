@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "tandem/specs/composite.h"
 #include "tandem/specs/spec.h"
@@ -42,7 +43,12 @@ struct EnvSpecs {
   internal::LeafOrComposite<internal::kObservation> observation;
   internal::LeafOrComposite<internal::kAction> action;
   internal::LeafOrComposite<internal::kReward> reward = Unbounded({1});
+  // It may have more such flags in nested levels, as for agents. Those at the
+  // top decide what resets.
   Composite done = internal::FlagSpecs();
+  // Each action that has a mask, with the observation that is its mask; see
+  // ActionMask.
+  std::vector<std::pair<Key, Key>> action_masks;
 
   friend bool operator==(const EnvSpecs&, const EnvSpecs&) = default;
 };

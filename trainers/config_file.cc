@@ -110,6 +110,20 @@ class Flattener {
       AddMap(name, place, value, depth + 1);
       return;
     }
+    // A list that has maps becomes the sections 0, 1 and so on.
+    if (value.IsSequence() &&
+        std::any_of(value.begin(), value.end(),
+                    [](const YAML::Node& item) { return item.IsMap(); })) {
+      for (size_t i = 0; i < value.size(); ++i) {
+        if (value[i].IsSequence()) {
+          Fail(place,
+               absl::StrCat("the list ", Quoted(name), " cannot hold a list"));
+        }
+        AddValue(absl::StrCat(name, ".", i), Place(value[i].Mark()), value[i],
+                 depth + 1);
+      }
+      return;
+    }
     Args::Entry entry = {
         .name = name, .is_list = value.IsSequence(), .place = place};
     if (value.IsScalar()) {
@@ -185,6 +199,8 @@ void Override(std::string_view text, Args& args) {
   if (equals == std::string_view::npos || name.empty())
     Fail(kCommandLine, absl::StrCat("expected key=value, not ", Quoted(text)));
   const std::string value(absl::StripAsciiWhitespace(text.substr(equals + 1)));
+  // Nothing of a longer list may stay behind.
+  if (value.empty() || value.starts_with('[')) args.Erase(name);
   // Only lists and maps are YAML, so that a path may hold any character.
   if (value.starts_with('[') || value.starts_with('{')) {
     Flattener(kCommandLine, args).Add(value, name);

@@ -16,7 +16,6 @@
 #include "tandem/envs/collector.h"
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/modules/model.h"
-#include "tandem/modules/weights.h"
 #include "tandem/tensordict/codec.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -39,7 +38,8 @@ Args EnvArgs(const RolloutRequest& request, const Args& run_config) {
 
 absl::StatusOr<ModulePtr> TrainedPolicy(const RolloutRequest& request,
                                         const Args& config,
-                                        const EnvSpecs& specs) {
+                                        const EnvSpecs& specs,
+                                        const Transform& transforms) {
   const absl::StatusOr<TensorDict> weights =
       Load(WeightsOfRun(request.run_dir));
   if (absl::IsNotFound(weights.status())) {
@@ -51,7 +51,7 @@ absl::StatusOr<ModulePtr> TrainedPolicy(const RolloutRequest& request,
   const Model model = MakeModel(config.Get("model.id", "mlp"), specs,
                                 config.Section("model.args"), Rng(0));
   try {
-    LoadWeights(*model.policy, weights->GetNested("policy"));
+    LoadActingWeights(*model.policy, transforms, weights->GetNested("policy"));
   } catch (...) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the policy in ", Quoted(request.run_dir), " cannot act in ",
@@ -79,15 +79,16 @@ absl::Status RecordRollout(const RolloutRequest& request) {
       TANDEM_ASSIGN_OR_RETURN(config,
                               LoadConfig(ConfigOfRun(request.run_dir), {}));
     }
-    std::unique_ptr<Env> env =
+    auto [env, transforms] =
         MakeShardEnv({.seed = request.seed,
                       .env_id = request.env_id,
                       .env_args = EnvArgs(request, config),
+                      .env_transforms = config.Section("env.transforms"),
                       .envs_per_shard = request.envs});
     ModulePtr policy;
     if (!request.run_dir.empty()) {
-      TANDEM_ASSIGN_OR_RETURN(policy,
-                              TrainedPolicy(request, config, env->specs()));
+      TANDEM_ASSIGN_OR_RETURN(
+          policy, TrainedPolicy(request, config, env->specs(), *transforms));
       policy->SetTraining(!request.deterministic);
       env = Primed(std::move(env), policy);
     }

@@ -62,7 +62,12 @@ class Learner {
     KeepFreedMemory();
     SetKernelsEnabled(settings_.kernels);
     at::set_num_threads(settings_.learner_threads);
-    const EnvSpecs specs = MakeShardEnv(job())->specs();
+    EnvSpecs specs;
+    {
+      const ShardEnv sample = MakeShardEnv(job());
+      specs = sample.env->specs();
+      transforms_ = sample.transforms;
+    }
     model_ = MakeModel(job().model_id, specs, job().model_args,
                        StreamOf(job().seed, Stream::kInitialisation));
     algorithm_ = Algorithms().Find(settings_.algorithm)(
@@ -93,11 +98,14 @@ class Learner {
     TANDEM_RETURN_IF_ERROR(Learn());
     collector_->Stop();
 
-    TensorDict weights = TensorDict().Set("policy", Weights(*model_.policy));
+    TensorDict weights =
+        TensorDict().Set("policy", ActingWeights(*model_.policy, *transforms_));
     if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
     TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(log_->folder())));
     const std::string digest = WeightsSha256(weights);
-    return log_->OnFinish(Evaluate(*Primed(MakeShardEnv(job()), model_.policy),
+    auto [env, transforms] = MakeShardEnv(job());
+    transforms->Statistics().UpdateInPlace(transforms_->Statistics());
+    return log_->OnFinish(Evaluate(*Primed(std::move(env), model_.policy),
                                    model_.policy, settings_.evaluation,
                                    StreamOf(job().seed, Stream::kEvaluation)),
                           digest);
@@ -121,7 +129,8 @@ class Learner {
     EpisodeTracker tracker(job().shards * job().envs_per_shard);
     for (int64_t update = 0, frames = 0; frames < settings_.total_frames;
          ++update) {
-      TANDEM_RETURN_IF_ERROR(collector_->Publish(Weights(*model_.policy)));
+      TANDEM_RETURN_IF_ERROR(
+          collector_->Publish(ActingWeights(*model_.policy, *transforms_)));
       TANDEM_ASSIGN_OR_RETURN(const TensorDict rollout, collector_->Next());
       for (const int64_t shard : collector_->restarted_shards()) {
         for (int64_t i = 0; i < job().envs_per_shard; ++i)
@@ -131,6 +140,7 @@ class Learner {
 
       Rng rng = StreamOf(job().seed, Stream::kUpdate).Fork(update);
       const ScopedSeed seed(rng.Split());
+      transforms_->Learn(rollout);
       report.metrics = algorithm_->Update(rollout, frames, rng);
       TANDEM_RETURN_IF_ERROR(CheckFinite(report.metrics, update));
 
@@ -146,6 +156,8 @@ class Learner {
   Settings settings_;
   std::function<void()> check_interrupted_;
   Model model_;
+  // It serves no environment, and only keeps the statistics.
+  TransformPtr transforms_;
   std::unique_ptr<Algorithm> algorithm_;
   std::unique_ptr<RunLog> log_;
   // Last, since it reports to the log.

@@ -19,3 +19,23 @@ tandem_library(
     ],
     alwayslink = True,
 )
+
+tandem_library(
+    name = "acrobot",
+    hdrs = [],
+    deps = [
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "mountain_car",
+    hdrs = [],
+    deps = [
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)

@@ -69,6 +69,25 @@ void CartPole::Observe(const State& state, std::span<float> out) {
   out[3] = static_cast<float>(state.angular_velocity);
 }
 
+namespace {
+
+// It shows only the position and the angle, so a policy needs memory.
+struct CartPoleNoVelocity : CartPole {
+  static EnvSpecs Specs() {
+    const at::Tensor high =
+        at::tensor({2 * kMaxPosition, 2 * kMaxAngle}, at::kFloat);
+    return {.observation = Bounded(high.neg(), high), .action = Categorical(2)};
+  }
+
+  static void Observe(const State& state, std::span<float> out) {
+    out[0] = static_cast<float>(state.position);
+    out[1] = static_cast<float>(state.angle);
+  }
+};
+
+}  // namespace
+
 TANDEM_REGISTER_ENV("CartPole-v1", CartPole);
+TANDEM_REGISTER_ENV("CartPoleNoVelocity-v1", CartPoleNoVelocity);
 
 }  // namespace tandem::internal

@@ -22,3 +22,104 @@ tandem_library(
         "//third_party/libtorch",
     ],
 )
+
+tandem_library(
+    name = "casts",
+    deps = [
+        ":keyed",
+        "//modules:transform",
+        "//tensordict:shape_ops",
+    ],
+)
+
+tandem_library(
+    name = "history",
+    deps = [
+        ":keyed",
+        "//envs:step_layout",
+        "//modules:module",
+        "//modules:transform",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "images",
+    deps = [
+        ":keyed",
+        "//modules:transform",
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "keyed",
+    deps = [
+        "//modules:transform",
+        "//specs:env_specs",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "running_norm",
+    deps = [
+        ":keyed",
+        "//envs:step_layout",
+        "//modules:transform",
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "scaling",
+    deps = [
+        ":keyed",
+        "//modules:transform",
+    ],
+)
+
+tandem_library(
+    name = "stepping",
+    deps = [
+        ":keyed",
+        "//envs:step_layout",
+        "//modules:transform",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "structure",
+    deps = [
+        ":keyed",
+        "//modules:transform",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "transform_registry",
+    deps = [
+        ":casts",
+        ":history",
+        ":images",
+        ":primer",
+        ":running_norm",
+        ":scaling",
+        ":stepping",
+        ":structure",
+        "//base:args",
+        "//base:at_startup",
+        "//base:registry",
+        "//base:status",
+        "//base:text",
+        "//modules:transform",
+        "//tensordict:layout",
+        "//tensordict:stored_form",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)

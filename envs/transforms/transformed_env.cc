@@ -47,10 +47,12 @@ class TransformedEnv final : public Env {
   void DoStep(const TensorDict& input, TensorDict& next,
               const Context& context) override {
     // State that the policy left in "next" goes along, for a Primer further in.
-    const TensorDict inner =
-        base_->Step(transform_->Inverse(input.ShallowCopy(), context), context);
-    next = transform_->Step(input, inner.GetNested("next").Select(base_keys_),
-                            context);
+    const auto inner = [&](const TensorDict& own) {
+      return base_->Step(own.ShallowCopy(), context)
+          .GetNested("next")
+          .Select(base_keys_);
+    };
+    next = transform_->Run(input, inner, context);
   }
 
   std::unique_ptr<Env> base_;

@@ -103,14 +103,14 @@ struct Signature : Outputs<ResultOf<Function, Arguments...>> {
 
   // Calls `solve` with the Problem.
   template <typename Solve>
-  static auto Pose(Solve solve, std::vector<size_t> varied, Function& function,
-                   const Arguments&... arguments) {
+  static auto Pose(const Solve& solve, const std::vector<size_t>& varied,
+                   Function& function, const Arguments&... arguments) {
     const auto packed = [&](const Trees& trees) {
       return Signature::Pack(CallUnpacked<Arguments...>(function, trees));
     };
     return solve(Problem{.function = packed,
                          .arguments = {internal::Pack(arguments)...},
-                         .varied = std::move(varied)});
+                         .varied = varied});
   }
 };
 

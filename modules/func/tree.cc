@@ -28,7 +28,7 @@ void AddLeavesLike(const Tree& model, const Tree& given, const char* what,
     leaves.push_back(found);
   };
   if (const Trees* branches = model.branches()) {
-    const Trees& others = std::get<Trees>(given.held);
+    const auto& others = std::get<Trees>(given.held);
     TORCH_CHECK(others.size() == branches->size(), "the ", what, " must have ",
                 branches->size(), " parts, not ", others.size());
     for (size_t i = 0; i < others.size(); ++i)

@@ -72,3 +72,15 @@ tandem_test(
         "//trainers:weights_digest",
     ],
 )
+
+tandem_test(
+    name = "environments_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//tests/support:files",
+        "//tests/support:process",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)

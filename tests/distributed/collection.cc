@@ -30,7 +30,7 @@ Job SmallJob(std::string env_id, Args env_args) {
 
 TensorDict WeightsFor(const Job& job, int64_t round) {
   const Model model =
-      MakeModel(job.model_id, internal::MakeShardEnv(job)->specs(),
+      MakeModel(job.model_id, internal::MakeShardEnv(job).env->specs(),
                 job.model_args, Rng(round));
   return Weights(*model.policy).Apply([](const at::Tensor& leaf) {
     return leaf.detach().mul(8);

@@ -94,3 +94,85 @@ tandem_test(
         "//tests/support:test_device",
     ],
 )
+
+tandem_test(
+    name = "transforms_test",
+    size = "medium",
+    deps = [
+        "//envs:check_env",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/batched:batched_env",
+        "//envs/transforms:casts",
+        "//envs/transforms:history",
+        "//envs/transforms:images",
+        "//envs/transforms:running_norm",
+        "//envs/transforms:scaling",
+        "//envs/transforms:stepping",
+        "//envs/transforms:structure",
+        "//envs/transforms:transform_registry",
+        "//envs/transforms:transformed_env",
+        "//modules:transform_module",
+        "//modules:wrap",
+        "//tensordict:key_ops",
+        "//tests/support:expect",
+        "//tests/support:gadget",
+        "//tests/support:mock_envs",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "device_cast_test",
+    size = "medium",
+    deps = [
+        "//envs:check_env",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/batched:batched_env",
+        "//envs/transforms:casts",
+        "//envs/transforms:transformed_env",
+        "//examples:camera",
+        "//modules:sequential",
+        "//modules:transform_module",
+        "//tests/support:expect",
+        "//tests/support:gadget",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+    ],
+)
+
+tandem_test(
+    name = "batched_env_test",
+    size = "medium",
+    deps = [
+        "//envs:check_env",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/batched:batched_env",
+        "//envs/transforms:primer",
+        "//envs/transforms:transformed_env",
+        "//modules:policies",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//tests/support:expect",
+        "//tests/support:faulty_env",
+        "//tests/support:files",
+        "//tests/support:gadget",
+        "//tests/support:mock_envs",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "check_env_test",
+    deps = [
+        "//envs:check_env",
+        "//envs:env",
+        "//tests/support:expect",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)

@@ -4,6 +4,10 @@ tandem_test(
     name = "examples_test",
     size = "medium",
     data = [
+        "//examples:camera_env",
+        "//examples:camera_env.yaml",
+        "//examples:custom_env",
+        "//examples:custom_env.yaml",
         "//examples:ensemble",
         "//examples:own_loop",
         "//examples:per_sample_gradients",
@@ -12,5 +16,6 @@ tandem_test(
     deps = [
         "//tests/support:files",
         "//tests/support:process",
+        "//third_party/nlohmann_json",
     ],
 )

@@ -6,6 +6,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "nlohmann/json.hpp"
 #include "tandem/tests/support/files.h"
 #include "tandem/tests/support/process.h"
 
@@ -50,6 +51,26 @@ TEST(Examples, ARecurrentPolicyLearnsToRecall) {
 TEST(Examples, ALoopOfOnesOwnDropsFewerPoles) {
   const std::string output = Output("own_loop");
   EXPECT_LT(Figure(output, "round 19"), Figure(output, "round 0") / 2);
+}
+
+// The summary of a run on the example's own config, with two actor processes.
+nlohmann::json Trained(const std::string& name) {
+  const std::string program = std::filesystem::absolute("examples/" + name);
+  const std::filesystem::path folder = test::NewFolder();
+  test::Process run(
+      {program, "train", program + ".yaml", "out=run", "actors.count=2"},
+      folder);
+  EXPECT_EQ(run.Wait(), 0) << run.Stderr();
+  return nlohmann::json::parse(test::ReadFile(folder / "run/summary.json"));
+}
+
+TEST(Examples, EnvironmentsOfOnesOwnAreLearned) {
+  // Walking straight takes 7 or 8 steps, and turning straight to the spot
+  // about 4.
+  const nlohmann::json corridor = Trained("custom_env");
+  EXPECT_GE(corridor["eval_return_mean"], -8);
+  EXPECT_EQ(corridor["actors_joined"], 2);
+  EXPECT_GT(Trained("camera_env")["eval_return_mean"], 0.85);
 }
 
 }  // namespace

@@ -41,26 +41,42 @@ tandem_binary(
     ],
 )
 
+tandem_binary(
+    name = "env_bridge",
+    srcs = ["env_bridge.cc"],
+    deps = [
+        "//base:status",
+        "//envs",
+        "//envs:registry",
+        "//envs/mujoco",
+        "//tensordict:files",
+        "//tensordict:join",
+        "//third_party/abseil",
+    ],
+)
+
 [
     sh_test(
         name = name + "_test",
         size = "medium",
         srcs = ["run_pytest.sh"],
-        args = ["$(rootpath @tandem_%s//:python)" % name],
+        args = ["$(rootpath @tandem_%s//:python)" % name] + only,
         data = glob(["*.py"]) + [
             ":bridge",
+            ":env_bridge",
             ":func_bridge",
             "//cli:tandem",
             "@tandem_%s//:python" % name,
         ],
         tags = tags,
     )
-    for name, tags in [
-        ("python", []),
+    for name, tags, only in [
+        ("python", [], []),
         # It needs a second PyTorch, so it runs only when it is named.
         (
             "python_newest",
             ["manual"],
+            ["--ignore-glob=*/test_[gs]*.py"],
         ),
     ]
 ]

@@ -4,10 +4,10 @@ import pytest
 
 
 def _runner(program):
-    def run(*arguments, fails=False):
+    def run(*arguments, fails=False, status=0):
         done = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
-        assert done.returncode == int(fails), done.stderr
-        return done.stderr if fails else done.stdout
+        assert done.returncode == (status or int(fails)), done.stderr
+        return done.stderr if fails or status else done.stdout
 
     return run
 
@@ -25,3 +25,8 @@ def tandem():
 @pytest.fixture(scope="session")
 def func_bridge():
     return _runner("tests/interop/func_bridge")
+
+
+@pytest.fixture(scope="session")
+def env_bridge():
+    return _runner("tests/interop/env_bridge")

@@ -95,6 +95,7 @@ struct Unregistered : nn::Module {
 
 struct Derived : nn::LinearImpl {
   Derived() : LinearImpl(4, 4) {}
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   Tensor forward(const Tensor& x) { return LinearImpl::forward(x).mul(gain); }
   double gain = 2;
 };

@@ -127,3 +127,17 @@ tandem_library(
     ],
     alwayslink = True,
 )
+
+tandem_library(
+    name = "gadget",
+    hdrs = [],
+    deps = [
+        "//envs:env",
+        "//envs:registry",
+        "//envs:step_layout",
+        "//envs/transforms:casts",
+        "//envs/transforms:transformed_env",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)

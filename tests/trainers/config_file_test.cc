@@ -125,5 +125,13 @@ TEST(ConfigFile, WhatItWritesReadsBackTheSame) {
   EXPECT_EQ(Entries(Load(ToYaml(args.Given()))), Entries(args));
 }
 
+TEST(ConfigFile, AListOfMapsBecomesSectionsThatAnOverrideReplacesWhole) {
+  const std::string text = "t:\n  - {id: A, keys: [x, y]}\n  - B\n  - id: C\n";
+  EXPECT_EQ(Entries(Load(text)),
+            Entries(Load("t: {0: {id: A, keys: [x, y]}, 1: B, 2.id: C}")));
+  EXPECT_EQ(Entries(Load(text, {"t=[{id: D}]"})), Entries(Load("t.0.id: D")));
+  EXPECT_TRUE(Refused(Load("t: [{id: A}, [B]]"), "cannot hold a list"));
+}
+
 }  // namespace
 }  // namespace tandem::internal

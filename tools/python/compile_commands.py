@@ -80,6 +80,7 @@ def commands_for(targets: str) -> list[Command]:
         f"--gcc-install-dir={Path(_output(gcc, '-print-libgcc-file-name').strip()).parent}",
         f"-I{link.parent}",
         "-iquote.",
+        "-iquotebazel-bin",
     ]
     return [
         Command(
@@ -125,6 +126,8 @@ def write() -> list[Command]:
     # Analysing the other targets would create the Python environments.
     labels = bazel("query", 'kind("cc_.*", //...)').split()
     commands = commands_for(f"set({' '.join(labels)})")
+    # Some sources include what these write.
+    bazel("build", *bazel("query", "kind(genrule, //...)").split())
     (ROOT / "compile_commands.json").write_text(json.dumps(commands, indent=1) + "\n")
     return commands
 

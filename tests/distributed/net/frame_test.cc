@@ -29,7 +29,7 @@ TEST(Frame, HasTheDocumentedLayout) {
   ASSERT_EQ(frame->header.size(), kFrameHeaderSize);
   EXPECT_EQ(frame->header.substr(0, 4), "TNDM");
   EXPECT_EQ(absl::BytesToHexString(frame->header.substr(4, 12)),
-            "0100070009000000839206e3");
+            "0200070009000000839206e3");
 
   const absl::StatusOr<FrameHeader> header = ParseFrameHeader(frame->header, 9);
   ASSERT_OK(header);
@@ -59,7 +59,7 @@ TEST(Frame, AnotherVersionOrProtocolIsNamed) {
   header[4] = 9;
   EXPECT_TRUE(
       Failed(Open(header), StatusCode::kFailedPrecondition,
-             "speaks version 9 of the protocol, and this build version 1"));
+             "speaks version 9 of the protocol, and this build version 2"));
   EXPECT_TRUE(Failed(Open("GET /index.html HTTP/1.1"), StatusCode::kDataLoss,
                      "does not speak Tandem's protocol"));
 }

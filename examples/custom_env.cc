@@ -1,6 +1,6 @@
 // An environment of your own, linked into the `tandem` program:
 //
-//   ./bazelw run //examples:corridor -- train examples/corridor.yaml
+//   ./bazelw run //examples:custom_env -- train examples/custom_env.yaml
 
 #include <algorithm>
 #include <cstdint>

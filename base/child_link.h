@@ -1,0 +1,64 @@
+#ifndef TANDEM_BASE_CHILD_LINK_H_
+#define TANDEM_BASE_CHILD_LINK_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tandem/base/channel.h"
+#include "tandem/base/worker_process.h"
+
+namespace tandem::internal {
+
+// A child process that answers each request with one message, whose first byte
+// is an Answer. Not thread-safe.
+class ChildLink {
+ public:
+  // After the last two comes the text of the error.
+  enum class Answer : uint8_t { kDone, kFailed, kBadOption };
+
+  // `spawn` gets the descriptor of the child's end of the channel. Throws a
+  // StatusError.
+  explicit ChildLink(
+      const std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>&
+          spawn);
+  ChildLink(const ChildLink&) = delete;
+  ChildLink& operator=(const ChildLink&) = delete;
+
+  // Closes the channel, gives the child two seconds to tidy up and exit, and
+  // then kills it.
+  ~ChildLink();
+
+  // Starts that without waiting.
+  void HangUp();
+
+  // A failure shows in the next Receive, as does the time that this took.
+  void Send(std::string_view request, double timeout_s);
+
+  // Returns what follows kDone. Throws ArgError for kBadOption, and otherwise a
+  // StatusError: Aborted for kFailed, and Unavailable, having killed the child,
+  // if it has ended or the time is up.
+  std::string Receive();
+
+ private:
+  ChildLink(
+      std::pair<Channel, Channel> ends,
+      const std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>&
+          spawn);
+
+  void AwaitExit(const Deadline& deadline);
+
+  Channel channel_;
+  std::unique_ptr<WorkerProcess> process_;
+  double timeout_s_ = 0;
+  Deadline deadline_{0};
+  std::optional<Deadline> grace_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_BASE_CHILD_LINK_H_

@@ -1,0 +1,60 @@
+load("//tools/bazel:rules.bzl", "tandem_library")
+
+tandem_library(
+    name = "worker",
+    srcs = [
+        "process_worker.cc",
+        "thread_worker.cc",
+        "worker.cc",
+    ],
+    deps = [
+        ":worker_kind",
+        "//base:at_startup",
+        "//base:bytes",
+        "//base:child_link",
+        "//base:file",
+        "//base:rng",
+        "//base:status",
+        "//envs:env",
+        "//envs:registry",
+        "//envs:step_layout",
+        "//kernels:switch",
+        "//modules:global_generator",
+        "//specs:spec_json",
+        "//tensordict:codec",
+        "//tensordict:layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "batched_env",
+    deps = [
+        ":joined_specs",
+        ":worker",
+        ":worker_kind",
+        "//base:status",
+        "//envs:env",
+        "//envs:registry",
+        "//envs:step_layout",
+        "//modules:global_generator",
+        "//tensordict:container",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "joined_specs",
+    deps = [
+        "//specs:composite",
+        "//specs:env_specs",
+        "//tensordict:layout",
+    ],
+)
+
+tandem_library(
+    name = "worker_kind",
+)

@@ -1,0 +1,374 @@
+#include "tandem/envs/batched/batched_env.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <c10/util/FunctionRef.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/envs/batched/joined_specs.h"
+#include "tandem/envs/step_layout.h"
+#include "tandem/modules/global_generator.h"
+#include "tandem/tensordict/level.h"
+
+namespace tandem {
+namespace {
+
+using internal::Order;
+using Workers = std::vector<std::unique_ptr<internal::Worker>>;
+
+// Throws the current exception again, with the worker's index. A bad option is
+// no worker's fault.
+[[noreturn]] void Blame(size_t worker) {
+  const absl::Status status = internal::StatusOfCurrentException();
+  if (absl::IsInvalidArgument(status))
+    throw ArgError(std::string(status.message()));
+  throw internal::StatusError(
+      status.code(),
+      absl::StrCat("worker ", worker,
+                   " of the environment failed: ", status.message()));
+}
+
+template <typename Make>
+std::unique_ptr<BatchedEnv> Start(int64_t count, const WorkerTimeouts& timeouts,
+                                  Make make) {
+  TORCH_CHECK(count > 0 && count <= BatchedEnv::kMaxWorkers,
+              "an environment needs from 1 to ", BatchedEnv::kMaxWorkers,
+              " workers, not ", count);
+  for (const double seconds : {timeouts.start_s, timeouts.step_s}) {
+    TORCH_CHECK(seconds > 0 && seconds <= 1e9,
+                "a worker's timeout must be positive and at most 1e9 s, not ",
+                seconds);
+  }
+  Workers workers;
+  int64_t i = 0;
+  try {
+    for (; i < count; ++i) workers.push_back(make(i));
+    for (i = 0; i < count; ++i) workers[i]->AwaitStart();
+  } catch (...) {
+    for (const auto& worker : workers) worker->Dismiss();
+    Blame(i);
+  }
+  return std::make_unique<BatchedEnv>(std::move(workers));
+}
+
+EnvSpecs SpecsOf(const Workers& workers) {
+  std::vector<EnvSpecs> specs;
+  for (const auto& worker : workers) specs.push_back(worker->specs());
+  return internal::JoinedSpecs(specs);
+}
+
+// Copies between some rows of `whole` and a worker's buffer, without libtorch
+// if it can.
+void CopyRows(const at::Tensor& whole, int64_t first, const at::Tensor& part,
+              bool to_worker) {
+  if (part.numel() == 0) return;
+  if (!whole.is_cpu() || !whole.is_contiguous()) {
+    const at::Tensor rows = whole.narrow(0, first, part.size(0));
+    (to_worker ? part : rows).copy_(to_worker ? rows : part);
+    return;
+  }
+  char* rows = static_cast<char*>(whole.data_ptr()) +
+               first * part.nbytes() / part.size(0);
+  std::memcpy(to_worker ? part.data_ptr() : rows,
+              to_worker ? rows : part.data_ptr(), part.nbytes());
+}
+
+// A transform further out may have put something else under an observation's
+// key.
+bool Fits(const at::Tensor& whole, int64_t rows, const at::Tensor& part) {
+  return whole.defined() && whole.dtype() == part.dtype() &&
+         whole.dim() == part.dim() && whole.size(0) == rows &&
+         whole.sizes().slice(1) == part.sizes().slice(1);
+}
+
+// The rows get the streams that one batch would give them. Workers may draw
+// from their copies any number of times, so the caller goes on with another.
+Order NewOrder(const Context& context) {
+  Rng* const rows =
+      context.rows_rng != nullptr ? context.rows_rng : context.rng;
+  Order order = {.rows_rng = rows != nullptr ? *rows : context.NewStream(),
+                 .first_row = context.first_row,
+                 .actions = context.actions};
+  if (rows != nullptr) *rows = rows->Fork(~rows->Bits64());
+  order.rng = context.NewStream();
+  return order;
+}
+
+Order For(Order order, int64_t first_row) {
+  order.first_row += first_row;
+  order.rng = order.rng.Fork(first_row);
+  return order;
+}
+
+std::vector<at::Tensor> TensorsIn(const TensorDict& data,
+                                  const std::vector<Key>& keys) {
+  std::vector<at::Tensor> tensors;
+  tensors.reserve(keys.size());
+  for (const Key& key : keys) tensors.push_back(data.Get(key, at::Tensor()));
+  return tensors;
+}
+
+std::vector<at::Tensor> At(std::vector<at::Tensor> tensors, int64_t t) {
+  for (at::Tensor& tensor : tensors) {
+    if (tensor.defined()) tensor = tensor.select(0, t);
+  }
+  return tensors;
+}
+
+}  // namespace
+
+BatchedEnv::BatchedEnv(Workers workers)
+    : Env(SpecsOf(workers)),
+      workers_(std::move(workers)),
+      observations_(internal::KeysOf({specs().observation})),
+      input_keys_(internal::KeysOf(
+          {specs().observation, specs().done, specs().action})),
+      output_keys_(internal::KeysOf(
+          {specs().observation, specs().reward, specs().done})) {
+  int64_t first_row = 0;
+  for (const auto& worker : workers_) {
+    const TensorDict& buffers = worker->buffers();
+    const TensorDict next = buffers.GetNested("next");
+    shares_.push_back({.first_row = first_row,
+                       .rows = buffers.batch_size()[1],
+                       .inputs = At(TensorsIn(buffers, input_keys_), 0),
+                       .outputs = At(TensorsIn(next, output_keys_), 0),
+                       .fresh = At(TensorsIn(buffers, observations_), 1),
+                       .mask = next.Get("done")[0].squeeze(-1)});
+    first_row += shares_.back().rows;
+  }
+}
+
+void BatchedEnv::Send(const TensorDict& data, const Context& context) {
+  CheckIdle();
+  CheckActions(data);
+  BeginStep(data, context);
+  sent_ = data;
+}
+
+TensorDict BatchedEnv::Receive() {
+  if (sent_) return Step(*sent_);
+  TORCH_CHECK(false, "there is nothing to receive; call Send first");
+}
+
+void BatchedEnv::Close() {
+  for (const auto& worker : workers_) worker->Dismiss();
+  workers_.clear();
+  shares_.clear();
+  sent_.reset();
+}
+
+std::optional<EnvSnapshot> BatchedEnv::Save() const {
+  CheckIdle();
+  TensorDict state;
+  ForEachWorker([&](size_t i) {
+    const std::optional<EnvSnapshot> own = workers_[i]->Save();
+    if (own) {
+      state.Set(
+          std::to_string(i),
+          TensorDict({{"version", at::scalar_tensor(own->version, at::kLong)},
+                      {"state", own->state}},
+                     {}));
+    }
+  });
+  return state.Keys().size() == workers_.size()
+             ? std::optional(EnvSnapshot{.state = state})
+             : std::nullopt;
+}
+
+void BatchedEnv::Load(const EnvSnapshot& snapshot) {
+  CheckIdle();
+  TORCH_CHECK(
+      snapshot.version == 1 && snapshot.state.Keys().size() == workers_.size(),
+      "the snapshot is not of an environment with ", workers_.size(),
+      " workers");
+  ForEachWorker([&](size_t i) {
+    const TensorDict own = snapshot.state.GetNested(std::to_string(i));
+    workers_[i]->Load({.version = own.Get("version").item<int64_t>(),
+                       .state = own.GetNested("state")});
+  });
+}
+
+Env::Bound BatchedEnv::Bind(const TensorDict& steps,
+                            const std::vector<Key>& carried) {
+  const TensorDict next = steps.GetNested("next");
+  Bound bound = Env::Bind(steps, carried);
+  bound.step = [this, inputs = TensorsIn(steps, input_keys_),
+                written = TensorsIn(next.Select(carried), observations_),
+                outputs = TensorsIn(next, output_keys_)](
+                   int64_t t, const Context& context) {
+    CheckIdle();
+    BeginStep(At(inputs, t), At(written, t), context);
+    FinishStep(At(outputs, t));
+  };
+  return bound;
+}
+
+void BatchedEnv::DoReset(const at::Tensor& mask, TensorDict& observation,
+                         const Context& context) {
+  CheckIdle();
+  Order order = NewOrder(context);
+  order.reset = true;
+  std::vector<bool> asked;
+  for (size_t i = 0; const Share& share : shares_) {
+    CopyRows(mask, share.first_row, share.mask, /*to_worker=*/true);
+    asked.push_back(
+        std::ranges::count(
+            std::span(share.mask.const_data_ptr<bool>(), share.rows), true) >
+        0);
+    if (asked.back()) workers_[i]->Begin(For(order, share.first_row));
+    ++i;
+  }
+  const std::vector<at::Tensor> outputs = TensorsIn(observation, observations_);
+  ForEachWorker([&](size_t i) {
+    if (!asked[i]) return;
+    workers_[i]->Finish();
+    for (size_t k = 0; k < outputs.size(); ++k) {
+      CopyRows(outputs[k], shares_[i].first_row, shares_[i].fresh[k],
+               /*to_worker=*/false);
+    }
+  });
+}
+
+void BatchedEnv::DoStep(const TensorDict& input, TensorDict& next,
+                        const Context& context) {
+  // Receive passes the very container that was sent.
+  if (sent_ && &internal::Level::Of(*sent_) == &internal::Level::Of(input)) {
+    sent_.reset();
+  } else {
+    CheckIdle();
+    BeginStep(input, context);
+  }
+  FinishStep(TensorsIn(next, output_keys_));
+}
+
+void BatchedEnv::CheckIdle() const {
+  TORCH_CHECK(!workers_.empty(),
+              "the environment has been closed, or has lost a worker");
+  TORCH_CHECK(!sent_, "a step has been sent; call Receive first");
+}
+
+void BatchedEnv::BeginStep(const TensorDict& data, const Context& context) {
+  const at::NoGradGuard no_grad;
+  BeginStep(
+      TensorsIn(data, input_keys_),
+      TensorsIn(data.Contains("next") ? data.GetNested("next") : TensorDict(),
+                observations_),
+      context);
+}
+
+void BatchedEnv::BeginStep(at::TensorList inputs, at::TensorList carried,
+                           const Context& context) {
+  Order order = NewOrder(context);
+  for (size_t k = 0; k < carried.size(); ++k) {
+    if (Fits(carried[k], batch(), shares_.front().outputs[k]))
+      order.carried.push_back(static_cast<int64_t>(k));
+  }
+  for (const Share& share : shares_) {
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      if (Fits(inputs[k], batch(), share.inputs[k])) {
+        CopyRows(inputs[k], share.first_row, share.inputs[k],
+                 /*to_worker=*/true);
+      }
+    }
+    for (const int64_t k : order.carried) {
+      CopyRows(carried[k], share.first_row, share.outputs[k],
+               /*to_worker=*/true);
+    }
+  }
+  for (size_t i = 0; i < workers_.size(); ++i)
+    workers_[i]->Begin(For(order, shares_[i].first_row));
+}
+
+void BatchedEnv::FinishStep(at::TensorList outputs) {
+  ForEachWorker([&](size_t i) {
+    workers_[i]->Finish();
+    for (size_t k = 0; k < outputs.size(); ++k) {
+      CopyRows(outputs[k], shares_[i].first_row, shares_[i].outputs[k],
+               /*to_worker=*/false);
+    }
+  });
+}
+
+void BatchedEnv::ForEachWorker(c10::function_ref<void(size_t)> call) const {
+  std::exception_ptr first;
+  size_t blamed = 0;
+  bool lost = false;
+  for (size_t i = 0; i < workers_.size() && !lost; ++i) {
+    try {
+      call(i);
+    } catch (...) {
+      lost = absl::IsUnavailable(internal::StatusOfCurrentException());
+      if (first && !lost) continue;
+      first = std::current_exception();
+      blamed = i;
+    }
+  }
+  if (!first) return;
+  if (lost) {
+    for (const auto& worker : workers_) worker->Dismiss();
+    workers_.clear();
+  }
+  try {
+    std::rethrow_exception(first);
+  } catch (...) {
+    Blame(blamed);
+  }
+}
+
+std::unique_ptr<BatchedEnv> SerialEnv(int64_t workers,
+                                      const WorkerFactory& factory) {
+  return Start(workers, {}, [&](int64_t i) {
+    return internal::InlineWorker([&] { return factory(i); });
+  });
+}
+
+std::unique_ptr<BatchedEnv> ParallelEnv(int64_t workers,
+                                        const WorkerFactory& factory,
+                                        const WorkerTimeouts& timeouts) {
+  return Start(workers, timeouts, [&](int64_t i) {
+    return internal::ThreadWorker([factory, i] { return factory(i); },
+                                  timeouts);
+  });
+}
+
+std::unique_ptr<BatchedEnv> ParallelEnv(int64_t workers, std::string_view id,
+                                        const EnvOptions& options,
+                                        WorkerKind kind,
+                                        const WorkerTimeouts& timeouts) {
+  TORCH_CHECK(workers <= options.batch, workers,
+              " workers cannot share a batch of ", options.batch);
+  const auto share = [workers, options](int64_t i) {
+    EnvOptions own = options;
+    own.batch = options.batch / workers + (i < options.batch % workers ? 1 : 0);
+    return own;
+  };
+  // A constructor has no other source of randomness, and must find the same in
+  // any kind of worker.
+  const Rng seeds = internal::SeedFromGlobalGenerator();
+  const WorkerFactory factory = [share, seeds,
+                                 id = std::string(id)](int64_t i) {
+    const internal::ScopedSeed seed(seeds.Fork(i));
+    return MakeEnv(id, share(i));
+  };
+  if (kind == WorkerKind::kSerial) return SerialEnv(workers, factory);
+  if (kind == WorkerKind::kThread)
+    return ParallelEnv(workers, factory, timeouts);
+  return Start(workers, timeouts, [&](int64_t i) {
+    return internal::ProcessWorker(id, share(i), seeds.Fork(i), timeouts);
+  });
+}
+
+}  // namespace tandem

@@ -1,0 +1,326 @@
+// A Worker in a child process. Its buffers are shared memory without a name,
+// which goes with the last process that has it. Orders go over a Channel; both
+// ends are the same program, so their format has no version.
+
+#include <ATen/Parallel.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <initializer_list>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tandem/base/at_startup.h"
+#include "tandem/base/bytes.h"
+#include "tandem/base/child_link.h"
+#include "tandem/base/file.h"
+#include "tandem/base/status.h"
+#include "tandem/envs/batched/worker.h"
+#include "tandem/kernels/switch.h"
+#include "tandem/modules/global_generator.h"
+#include "tandem/specs/spec_json.h"
+#include "tandem/tensordict/codec.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr const char* kRole = "env";
+
+enum class Request : uint8_t { kServe, kSave, kLoad };
+
+ByteWriter Starting(auto first) {
+  ByteWriter out;
+  out.Write(static_cast<uint8_t>(first));
+  return out;
+}
+
+template <typename Range>
+void WriteTexts(ByteWriter& out, const Range& texts) {
+  out.Write<uint64_t>(texts.size());
+  for (const std::string& text : texts) out.WriteString(text);
+}
+
+std::vector<std::string> ReadTexts(ByteReader& in) {
+  std::vector<std::string> texts;
+  for (auto count = in.Read<uint64_t>(); count > 0; --count)
+    texts.emplace_back(in.ReadString());
+  return texts;
+}
+
+void WriteEntries(ByteWriter& out, const std::vector<Args::Entry>& entries) {
+  out.Write<uint64_t>(entries.size());
+  for (const Args::Entry& entry : entries) {
+    out.WriteString(entry.name);
+    WriteTexts(out, entry.items);
+    out.Write(entry.is_list);
+    out.WriteString(entry.place);
+  }
+}
+
+std::vector<Args::Entry> ReadEntries(ByteReader& in) {
+  std::vector<Args::Entry> entries;
+  for (auto count = in.Read<uint64_t>(); count > 0; --count) {
+    entries.push_back({std::string(in.ReadString()), ReadTexts(in),
+                       in.ReadBool(), std::string(in.ReadString())});
+  }
+  return entries;
+}
+
+void WriteSpecs(ByteWriter& out, const EnvSpecs& specs) {
+  for (const Composite& part : std::initializer_list<Composite>{
+           specs.observation, specs.action, specs.reward, specs.done}) {
+    out.WriteString(ToJson(part));
+  }
+  out.Write<uint64_t>(specs.action_masks.size());
+  for (const auto& [action, mask] : specs.action_masks) {
+    WriteTexts(out, action.names());
+    WriteTexts(out, mask.names());
+  }
+}
+
+EnvSpecs ReadSpecs(ByteReader& in) {
+  const auto part = [&] {
+    const absl::StatusOr<Composite> read = CompositeFromJson(in.ReadString());
+    TORCH_CHECK(read.ok(),
+                "cannot read a worker's specs: ", read.status().message());
+    return *read;
+  };
+  EnvSpecs specs = {part(), part(), part(), part()};
+  for (auto count = in.Read<uint64_t>(); count > 0; --count) {
+    const Key action(ReadTexts(in));
+    specs.action_masks.emplace_back(action, Key(ReadTexts(in)));
+  }
+  return specs;
+}
+
+void WriteSnapshot(ByteWriter& out, const EnvSnapshot& snapshot) {
+  // Apart, since the codec aligns from the start of its bytes.
+  ByteWriter state;
+  Encode(snapshot.state, state);
+  out.Write(snapshot.version);
+  out.WriteString(state.written());
+}
+
+EnvSnapshot ReadSnapshot(ByteReader& in) {
+  const auto version = in.Read<int64_t>();
+  ByteReader state(in.ReadString());
+  return {.version = version, .state = Decode(state)};
+}
+
+void WriteRng(ByteWriter& out, const Rng& rng) {
+  std::memcpy(out.Extend(sizeof(Rng)), &rng, sizeof(Rng));
+}
+
+Rng ReadRng(ByteReader& in) {
+  std::array<char, sizeof(Rng)> bytes{};
+  std::ranges::copy(in.ReadRaw(bytes.size()), bytes.begin());
+  return std::bit_cast<Rng>(bytes);
+}
+
+void WriteOrder(ByteWriter& out, const Order& order) {
+  out.Write(order.reset);
+  WriteRng(out, order.rng);
+  WriteRng(out, order.rows_rng);
+  out.Write(order.first_row);
+  out.Write(static_cast<uint8_t>(order.actions));
+  for (const int64_t position : order.carried) out.Write(position);
+}
+
+Order ReadOrder(ByteReader& in) {
+  Order order = {
+      .reset = in.ReadBool(), .rng = ReadRng(in), .rows_rng = ReadRng(in)};
+  order.first_row = in.Read<int64_t>();
+  order.actions = static_cast<ActionMode>(in.Read<uint8_t>());
+  while (in.remaining() > 0) order.carried.push_back(in.Read<int64_t>());
+  return order;
+}
+
+std::shared_ptr<void> Map(int descriptor, size_t size) {
+  void* memory =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  if (memory == MAP_FAILED) FailWithErrno("map", "a worker's shared memory");
+  return {memory, [size](void* mapped) { munmap(mapped, size); }};
+}
+
+// The child's side.
+class Child {
+ public:
+  explicit Child(int memory) : memory_(memory) {
+    fcntl(memory_, F_SETFD, FD_CLOEXEC);
+  }
+
+  std::string Answer(std::string_view request) {
+    ByteWriter out = Starting(ChildLink::Answer::kDone);
+    try {
+      ByteReader in(request);
+      if (server_ == nullptr) {
+        Build(in, out);
+      } else {
+        Handle(in, out);
+      }
+    } catch (...) {
+      const absl::Status status = StatusOfCurrentException();
+      out = Starting(absl::IsInvalidArgument(status)
+                         ? ChildLink::Answer::kBadOption
+                         : ChildLink::Answer::kFailed);
+      out.WriteRaw(status.message());
+    }
+    return std::move(out).Finish();
+  }
+
+ private:
+  void Build(ByteReader& in, ByteWriter& out) {
+    SetKernelsEnabled(in.ReadBool());
+    at::set_num_threads(in.Read<int>());
+    const ScopedSeed seed(ReadRng(in));
+    const std::string id(in.ReadString());
+    EnvOptions options = {.batch = in.Read<int64_t>(),
+                          .device = std::string(in.ReadString())};
+    for (Args::Entry& entry : ReadEntries(in))
+      options.args.Set(std::move(entry));
+    std::unique_ptr<Env> env = MakeEnv(id, options);
+
+    const size_t size = WorkerBufferBytes(env->specs());
+    if (ftruncate(memory_, static_cast<off_t>(size)) != 0)
+      FailWithErrno("make room in", "a worker's shared memory");
+    server_ = std::make_unique<EnvServer>(std::move(env), Map(memory_, size));
+    WriteSpecs(out, server_->env().specs());
+    WriteEntries(out, options.args.Resolved());
+  }
+
+  void Handle(ByteReader& in, ByteWriter& out) const {
+    const auto request = static_cast<Request>(in.Read<uint8_t>());
+    if (request == Request::kServe) {
+      server_->Serve(ReadOrder(in));
+    } else if (request == Request::kLoad) {
+      server_->env().Load(ReadSnapshot(in));
+    } else if (const std::optional<EnvSnapshot> snapshot =
+                   server_->env().Save()) {
+      WriteSnapshot(out, *snapshot);
+    }
+  }
+
+  int memory_;
+  std::unique_ptr<EnvServer> server_;
+};
+
+// Gets the descriptors of the channel and of the memory.
+absl::Status RunChild(std::span<const std::string> arguments) {
+  if (arguments.size() != 2) {
+    return absl::InvalidArgumentError(
+        "an environment's worker needs two descriptors");
+  }
+
+  Channel channel(std::stoi(arguments[0]));
+  Child child(std::stoi(arguments[1]));
+  // The parent's end ends this wait.
+  const Deadline never(std::numeric_limits<double>::infinity());
+  for (std::string request;
+       channel.Receive(request, never) == Channel::Result::kDone;) {
+    channel.Send(child.Answer(request), never);
+  }
+  return absl::OkStatus();
+}
+
+TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kRole, RunChild));
+
+class SharedMemory {
+ public:
+  SharedMemory() : descriptor_(memfd_create("tandem-env", MFD_CLOEXEC)) {
+    if (descriptor_ < 0) FailWithErrno("make", "a worker's shared memory");
+  }
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+  ~SharedMemory() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+class Parent final : public Worker {
+ public:
+  Parent(std::string_view id, const EnvOptions& options, const Rng& seed,
+         const WorkerTimeouts& timeouts)
+      : args_(options.args), timeouts_(timeouts), link_([&](int channel) {
+          return WorkerProcess::Spawn(kRole, {},
+                                      {channel, memory_.descriptor()});
+        }) {
+    ByteWriter out = Starting(KernelsEnabled());
+    out.Write(at::get_num_threads());
+    WriteRng(out, seed);
+    out.WriteString(id);
+    out.Write(options.batch);
+    out.WriteString(options.device.str());
+    WriteEntries(out, args_.Given());
+    link_.Send(out.written(), timeouts_.start_s);
+  }
+
+  void AwaitStart() override {
+    const std::string answer = link_.Receive();
+    ByteReader in(answer);
+    specs_ = ReadSpecs(in);
+    for (const Args::Entry& entry : ReadEntries(in)) args_.MarkRead(entry);
+    buffers_ = WorkerBuffers(
+        specs_, Map(memory_.descriptor(), WorkerBufferBytes(specs_)));
+  }
+
+  const EnvSpecs& specs() const override { return specs_; }
+  const TensorDict& buffers() const override { return buffers_; }
+
+  void Begin(const Order& order) override {
+    ByteWriter out = Starting(Request::kServe);
+    WriteOrder(out, order);
+    link_.Send(out.written(), timeouts_.step_s);
+  }
+
+  void Finish() override { link_.Receive(); }
+
+  std::optional<EnvSnapshot> Save() override {
+    link_.Send(Starting(Request::kSave).written(), timeouts_.step_s);
+    const std::string answer = link_.Receive();
+    ByteReader in(answer);
+    return answer.empty() ? std::nullopt : std::optional(ReadSnapshot(in));
+  }
+
+  void Load(const EnvSnapshot& snapshot) override {
+    ByteWriter out = Starting(Request::kLoad);
+    WriteSnapshot(out, snapshot);
+    link_.Send(out.written(), timeouts_.step_s);
+    link_.Receive();
+  }
+
+  void Dismiss() override { link_.HangUp(); }
+
+ private:
+  Args args_;
+  WorkerTimeouts timeouts_;
+  SharedMemory memory_;
+  ChildLink link_;
+  EnvSpecs specs_;
+  TensorDict buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Worker> ProcessWorker(std::string_view id,
+                                      const EnvOptions& options,
+                                      const Rng& seed,
+                                      const WorkerTimeouts& timeouts) {
+  return std::make_unique<Parent>(id, options, seed, timeouts);
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,38 @@
+#ifndef TANDEM_ENVS_CHECK_ENV_H_
+#define TANDEM_ENVS_CHECK_ENV_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "tandem/envs/env.h"
+
+namespace tandem {
+
+struct CheckOptions {
+  // With random actions.
+  int64_t steps = 100;
+  uint64_t seed = 0;
+};
+
+struct CheckReport {
+  int64_t episodes_ended = 0;
+  bool has_snapshots = false;
+};
+
+// Plays the environment that `make` builds, through episode ends and partial
+// resets, and throws at the first of these faults, naming the step and the key:
+//
+// - an entry whose key, shape, dtype, device or domain is not its spec's, NaN
+// included
+// - flags that contradict each other
+// - a partial reset that disturbs the other rows
+// - an output that changes after it was handed out
+// - data that differs for the same seed, in a new instance or in a used one
+// - a snapshot from which a new instance does not go on identically
+CheckReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
+                          const CheckOptions& options = {});
+
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_CHECK_ENV_H_

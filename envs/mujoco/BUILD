@@ -1,0 +1,26 @@
+load("//tools/bazel:rules.bzl", "tandem_library")
+
+tandem_library(
+    name = "physics",
+    deps = [
+        "//base:args",
+        "//third_party/mujoco",
+    ],
+)
+
+# What users depend on, for the four robots.
+tandem_library(
+    name = "mujoco",
+    srcs = ["locomotion.cc"],
+    hdrs = [],
+    public = True,
+    deps = [
+        ":physics",
+        "//base:text",
+        "//envs:registry",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+        "//third_party/mujoco",
+    ],
+    alwayslink = True,
+)

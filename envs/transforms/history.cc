@@ -1,0 +1,204 @@
+#include "tandem/envs/transforms/history.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <limits>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "tandem/envs/step_layout.h"
+#include "tandem/modules/module_specs.h"
+
+namespace tandem {
+namespace {
+
+// Keeps one entry, `output`, that each step works out from its last value and
+// from `input`.
+class History : public Transform {
+ public:
+  EnvSpecs TransformSpecs(EnvSpecs specs) final {
+    const Spec input = internal::PartWith(specs, input_)[input_];
+    blank_ = input.Zero();
+    specs.observation.Set(output_, OutputSpec(input));
+    state_ = specs.observation[output_].Zero();
+    return specs;
+  }
+
+  TensorDict Forward(TensorDict data, const Context& /*context*/) final {
+    if (!data.Contains("next")) {
+      return data.Contains(input_) ? data.Set(output_, Start(data.Get(input_)))
+                                   : data;
+    }
+    TORCH_CHECK(data.batch_dims() > 0 && data.batch_size().back() > 0,
+                "this transform needs a rollout, whose last batch dim is time, "
+                "not the batch size ",
+                data.batch_size());
+    const int64_t time = data.batch_dims() - 1;
+    const at::Tensor inputs = data.Get(internal::Next(input_));
+    const at::Tensor starts = Start(data.Get(input_, inputs));
+    const at::Tensor done = data.Get({"next", "done"});
+    std::vector<at::Tensor> before;
+    std::vector<at::Tensor> after;
+    for (int64_t t = 0; t < inputs.size(time); ++t) {
+      const at::Tensor start = starts.select(time, t);
+      before.push_back(
+          t == 0 ? start
+                 : internal::WhereRows(done.select(time, t - 1).squeeze(-1),
+                                       start, after.back()));
+      after.push_back(Advance(before.back(), inputs.select(time, t)));
+    }
+    return data.Set(output_, at::stack(before, time))
+        .Set(internal::Next(output_), at::stack(after, time));
+  }
+
+  TensorDict Step(const TensorDict& /*input*/, TensorDict next,
+                  const Context& /*context*/) override {
+    state_ = Advance(state_, next.Get(input_));
+    return next.Set(output_, state_);
+  }
+
+  TensorDict Reset(const at::Tensor& mask, TensorDict observation,
+                   const Context& /*context*/) final {
+    state_ = internal::WhereRows(mask, Start(observation.Get(input_, blank_)),
+                                 state_);
+    return observation.Set(output_, state_);
+  }
+
+  TensorDict Save() const final { return TensorDict().Set("state", state_); }
+
+  void Load(const TensorDict& state) final {
+    const at::Tensor saved = state.Get("state");
+    TORCH_CHECK(saved.sizes() == state_.sizes(), "the snapshot of ", output_,
+                " has the shape ", saved.sizes(), ", not ", state_.sizes());
+    state_ = saved.to(state_.options());
+  }
+
+ protected:
+  History(Key input, Key output)
+      : input_(std::move(input)), output_(std::move(output)) {}
+
+ private:
+  virtual Spec OutputSpec(const Spec& input) const = 0;
+
+  // An input that a reset does not give, such as the reward, comes only for its
+  // shape.
+  virtual at::Tensor Start(const at::Tensor& input) const = 0;
+  virtual at::Tensor Advance(const at::Tensor& state,
+                             const at::Tensor& input) const = 0;
+
+  Key input_;
+  Key output_;
+  at::Tensor blank_;
+  at::Tensor state_;
+};
+
+class Steps final : public History {
+ public:
+  explicit Steps(std::optional<int64_t> limit)
+      : History("done", "step_count"), limit_(limit) {}
+
+  TensorDict Step(const TensorDict& input, TensorDict next,
+                  const Context& context) override {
+    next = History::Step(input, std::move(next), context);
+    if (!limit_) return next;
+    const at::Tensor over = next.Get("step_count").ge(*limit_);
+    for (const char* flag : {"truncated", "done"}) {
+      next.Set(flag,
+               next.Get(flag).logical_or(over.to(next.Get(flag).device())));
+    }
+    return next;
+  }
+
+ private:
+  Spec OutputSpec(const Spec& input) const override {
+    const at::Tensor zeros = input.Zero().to(at::kLong);
+    return Bounded(
+        zeros, zeros.add(limit_.value_or(std::numeric_limits<int64_t>::max())));
+  }
+  at::Tensor Start(const at::Tensor& input) const override {
+    return at::zeros_like(input, at::kLong);
+  }
+  at::Tensor Advance(const at::Tensor& state,
+                     const at::Tensor& /*input*/) const override {
+    return state.add(1);
+  }
+
+  std::optional<int64_t> limit_;
+};
+
+class Total final : public History {
+ public:
+  Total(const Key& input, const Key& output) : History(input, output) {
+    TORCH_CHECK(input != output,
+                "RewardSum needs a key of its own for the sum of ", input);
+  }
+
+ private:
+  Spec OutputSpec(const Spec& input) const override {
+    return Unbounded(input.shape(), input.Zero().options());
+  }
+  at::Tensor Start(const at::Tensor& input) const override {
+    return at::zeros_like(input);
+  }
+  at::Tensor Advance(const at::Tensor& state,
+                     const at::Tensor& input) const override {
+    return state.add(input);
+  }
+};
+
+class Frames final : public History {
+ public:
+  Frames(const Key& input, const Key& output, int64_t frames, int64_t dim)
+      : History(input, output), frames_(frames), dim_(dim) {}
+
+ private:
+  Spec OutputSpec(const Spec& input) const override {
+    TORCH_CHECK(-dim_ < std::ssize(input.shape()),
+                "cannot join frames along dim ", dim_, " of ", input,
+                ", whose first dim is the batch");
+    return internal::Between(Start(input.low()), Start(input.high()));
+  }
+  at::Tensor Start(const at::Tensor& input) const override {
+    return at::cat(std::vector(frames_, input), dim_);
+  }
+  at::Tensor Advance(const at::Tensor& state,
+                     const at::Tensor& input) const override {
+    return at::cat({state.slice(dim_, input.size(dim_)), input}, dim_);
+  }
+
+  int64_t frames_;
+  int64_t dim_;
+};
+
+}  // namespace
+
+TransformPtr StepCounter(std::optional<int64_t> max_steps) {
+  TORCH_CHECK(max_steps.value_or(1) > 0, "a step limit must be positive, not ",
+              max_steps.value_or(1));
+  return std::make_shared<Steps>(max_steps);
+}
+
+TransformPtr RewardSum(const Key& reward, const Key& sum) {
+  return std::make_shared<Total>(reward, sum);
+}
+
+TransformPtr CatFrames(int64_t frames, int64_t dim, const TransformKeys& keys) {
+  TORCH_CHECK(
+      frames > 0 && dim < 0,
+      "CatFrames needs a positive number of frames and a negative dim, not ",
+      frames, " and ", dim);
+  const TransformKeys named = internal::OutwardKeys(keys, "observation");
+  std::vector<TransformPtr> each;
+  each.reserve(named.in_keys.size());
+  for (size_t i = 0; i < named.in_keys.size(); ++i) {
+    each.push_back(std::make_shared<Frames>(named.in_keys[i], named.out_keys[i],
+                                            frames, dim));
+  }
+  return Compose(std::move(each));
+}
+
+}  // namespace tandem

@@ -1,0 +1,90 @@
+// What the transforms that work entry by entry share.
+
+#ifndef TANDEM_ENVS_TRANSFORMS_KEYED_H_
+#define TANDEM_ENVS_TRANSFORMS_KEYED_H_
+
+#include <cstddef>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "tandem/modules/transform.h"
+#include "tandem/specs/env_specs.h"
+
+namespace tandem {
+
+// In each direction the in-keys are read and the out-keys written; without
+// out-keys, the in-keys are replaced. An entry that the data lacks is skipped,
+// but an environment must have it.
+struct TransformKeys {
+  // On the way out of the environment.
+  std::vector<Key> in_keys;
+  std::vector<Key> out_keys;
+  // On the way in: the caller's names, and the environment's.
+  std::vector<Key> in_keys_inv;
+  std::vector<Key> out_keys_inv;
+};
+
+namespace internal {
+
+// The part among observation, reward and flags that has this key. Throws if
+// none has.
+Composite& PartWith(EnvSpecs& specs, const Key& key);
+
+// With the out-keys filled in, and `fallback` as the in-keys if there are none
+// at all.
+TransformKeys Completed(TransformKeys keys,
+                        const std::vector<Key>& fallback = {});
+
+// As Completed, for a transform that acts in one direction only.
+TransformKeys OutwardKeys(const TransformKeys& keys, const Key& fallback);
+TransformKeys InwardKeys(const TransformKeys& keys);
+
+// Bounded, unless no bound is finite.
+Spec Between(const at::Tensor& low, const at::Tensor& high);
+
+// The spec of what an elementwise function, rising or falling, makes of
+// members.
+Spec Mapped(const Spec& spec, TensorDict::LeafFunction function);
+
+// By default it copies each entry as it is.
+class KeyedTransform : public Transform {
+ public:
+  // With `moves`, an entry that gets another key loses its old one.
+  explicit KeyedTransform(TransformKeys keys, bool moves = false)
+      : keys_(std::move(keys)), moves_(moves) {}
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override;
+  TensorDict Forward(TensorDict data, const Context& context) override;
+  TensorDict Inverse(TensorDict data, const Context& context) override;
+
+ protected:
+  const TransformKeys& keys() const { return keys_; }
+  void set_keys(TransformKeys keys) { keys_ = std::move(keys); }
+
+ private:
+  // `i` is the position of the key.
+  virtual at::Tensor Outward(size_t /*i*/, const at::Tensor& value) const {
+    return value;
+  }
+  virtual at::Tensor Inward(size_t /*i*/, const at::Tensor& value) const {
+    return value;
+  }
+
+  // Both give the caller's spec for the environment's.
+  virtual Spec OutwardSpec(size_t /*i*/, const Spec& spec) { return spec; }
+  virtual Spec InwardSpec(size_t /*i*/, const Spec& spec) { return spec; }
+
+  TransformKeys keys_;
+  bool moves_;
+};
+
+// One function on the way out, for each key.
+TransformPtr MapOutward(const TransformKeys& keys,
+                        std::function<at::Tensor(const at::Tensor&)> value,
+                        std::function<Spec(const Spec&)> spec);
+
+}  // namespace internal
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_TRANSFORMS_KEYED_H_

@@ -1,0 +1,28 @@
+// Normalisation by statistics that only Transform::Learn changes. In a run the
+// learner calls that on each round, and the statistics reach the actors with
+// the weights; so they are fixed within an unroll, and in evaluation. What
+// Learn needs is added to the observation, under "raw".
+//
+// Both take their shapes from the environment's specs, so elsewhere they need
+// TransformSpecs first.
+
+#ifndef TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
+#define TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
+
+#include "tandem/envs/transforms/keyed.h"
+#include "tandem/modules/transform.h"
+
+namespace tandem {
+
+// Gives each element mean 0 and standard deviation 1, and then clips it to lie
+// within `clip` of 0. By default it acts on "observation".
+TransformPtr RunningObservationNorm(double clip = 10,
+                                    const TransformKeys& keys = {});
+
+// Divides "reward" by the standard deviation of the discounted return, and
+// clips it likewise.
+TransformPtr RunningReturnNorm(double gamma = 0.99, double clip = 10);
+
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_

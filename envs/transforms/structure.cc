@@ -1,0 +1,161 @@
+#include "tandem/envs/transforms/structure.h"
+
+#include <ATen/ops/cat.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace tandem {
+namespace {
+
+bool Within(const Key& key, const Key& outer) {
+  return key.names().size() >= outer.names().size() &&
+         std::ranges::equal(key.names().first(outer.names().size()),
+                            outer.names());
+}
+
+class Filter final : public Transform {
+ public:
+  Filter(std::vector<Key> keys, bool keeps)
+      : keys_(std::move(keys)), keeps_(keeps) {}
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    for (const Key& key : keys_) {
+      TORCH_CHECK(specs.observation.Has(key), "cannot select or exclude ", key,
+                  ", since the environment's observation is ",
+                  specs.observation);
+    }
+    for (const Composite& part : std::initializer_list<Composite>{
+             specs.action, specs.reward, specs.done}) {
+      for (const auto& [key, spec] : part.Leaves()) fixed_.push_back(key);
+    }
+    Composite kept({}, specs.observation.shape(), specs.observation.device());
+    for (const auto& [key, spec] : specs.observation.Leaves()) {
+      if (Stays(key)) kept.Set(key, spec);
+    }
+    specs.observation = kept;
+    std::erase_if(specs.action_masks,
+                  [&](const auto& pair) { return !kept.Has(pair.second); });
+    return specs;
+  }
+
+  TensorDict Forward(TensorDict data, const Context& /*context*/) override {
+    std::vector<Key> kept;
+    for (const auto& [key, value] : data.Leaves()) {
+      const bool in_next =
+          key.names().size() > 1 && key.names().front() == "next";
+      if (Stays(in_next ? Key(key.names().subspan(1)) : key))
+        kept.push_back(key);
+    }
+    return data.Select(kept);
+  }
+
+ private:
+  bool Stays(const Key& key) const {
+    const auto holds = [&](const Key& outer) { return Within(key, outer); };
+    return std::ranges::any_of(fixed_, holds) ||
+           std::ranges::any_of(keys_, holds) == keeps_;
+  }
+
+  std::vector<Key> keys_;
+  bool keeps_;
+  std::vector<Key> fixed_ = {"action", "raw",        "reward",
+                             "done",   "terminated", "truncated"};
+};
+
+class Concatenation final : public Transform {
+ public:
+  Concatenation(std::vector<Key> in_keys, Key out_key)
+      : in_keys_(std::move(in_keys)), out_key_(std::move(out_key)) {}
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    if (in_keys_.empty()) {
+      for (const auto& [key, spec] : specs.observation.Leaves()) {
+        if (!Within(key, "raw")) in_keys_.push_back(key);
+      }
+      for (const auto& [action, mask] : specs.action_masks)
+        std::erase(in_keys_, mask);
+      std::ranges::sort(in_keys_);
+    }
+    TensorDict low(specs.observation.shape());
+    TensorDict high(specs.observation.shape());
+    for (const Key& key : in_keys_) {
+      TORCH_CHECK(&internal::PartWith(specs, key) == &specs.observation,
+                  "CatTensors joins observations, and ", key, " is none");
+      low.Set(key, specs.observation[key].low());
+      high.Set(key, specs.observation[key].high());
+    }
+    Composite rest({}, specs.observation.shape(), specs.observation.device());
+    for (const auto& [key, spec] : specs.observation.Leaves()) {
+      if (!low.Contains(key)) rest.Set(key, spec);
+    }
+    std::erase_if(specs.action_masks,
+                  [&](const auto& pair) { return !rest.Has(pair.second); });
+    specs.observation =
+        rest.Set(out_key_, internal::Between(Joined(low), Joined(high)));
+    return specs;
+  }
+
+  TensorDict Forward(TensorDict data, const Context& context) override {
+    TORCH_CHECK(!in_keys_.empty(),
+                "outside an environment, CatTensors needs in-keys");
+    if (data.Contains("next"))
+      data.Set("next", Forward(data.GetNested("next").ShallowCopy(), context));
+    if (std::ranges::none_of(
+            in_keys_, [&](const Key& key) { return data.Contains(key); })) {
+      return data;
+    }
+    const at::Tensor joined = Joined(data);
+    for (const Key& key : in_keys_) {
+      data.Erase(key);
+      // Nor does a level stay that has become empty.
+      for (auto names = key.names(); names.size() > 1;) {
+        names = names.first(names.size() - 1);
+        if (data.GetNested(Key(names)).Keys().empty()) data.Erase(Key(names));
+      }
+    }
+    return data.Set(out_key_, joined);
+  }
+
+ private:
+  at::Tensor Joined(const TensorDict& data) const {
+    std::vector<at::Tensor> parts;
+    for (const Key& key : in_keys_) {
+      const at::Tensor value = data.Get(key);
+      parts.push_back(
+          value.unsqueeze(-1)
+              .flatten(data.batch_dims())
+              .to(at::promoteTypes(value.scalar_type(), at::kFloat)));
+    }
+    return at::cat(parts, -1);
+  }
+
+  std::vector<Key> in_keys_;
+  Key out_key_;
+};
+
+}  // namespace
+
+TransformPtr RenameKeys(const TransformKeys& keys) {
+  TORCH_CHECK(keys.in_keys.size() == keys.out_keys.size() &&
+                  keys.in_keys_inv.size() == keys.out_keys_inv.size(),
+              "RenameKeys needs an out-key for each in-key");
+  return std::make_shared<internal::KeyedTransform>(keys, /*moves=*/true);
+}
+
+TransformPtr SelectKeys(const std::vector<Key>& keys) {
+  return std::make_shared<Filter>(keys, /*keeps=*/true);
+}
+
+TransformPtr ExcludeKeys(const std::vector<Key>& keys) {
+  return std::make_shared<Filter>(keys, /*keeps=*/false);
+}
+
+TransformPtr CatTensors(const std::vector<Key>& in_keys, const Key& out_key) {
+  return std::make_shared<Concatenation>(in_keys, out_key);
+}
+
+}  // namespace tandem
