@@ -23,7 +23,7 @@ local_repository(
     path = "third_party/stand_ins/rules_shell",
 )
 
-load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_mujoco",  "conda_python", "conda_toolchain")
+load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_mujoco", "conda_python", "conda_toolchain")
 
 conda_libraries(name = "tandem_conda")
 

@@ -54,6 +54,7 @@ def main() -> None:
         ("Collected/native", "TorchRL", lambda: python_us(step)),
         ("ByHand/native", "TorchRL", lambda: python_us(step)),
         ("Collected/gym", "AsyncVectorEnv", lambda: python_us(asynchronous)),
+        ("Collected/gym_in_one", "AsyncVectorEnv", lambda: python_us(asynchronous)),
         ("StartUp", "TorchRL, once", lambda: start_up),
     ]
     print("| Benchmark | Tandem, µs | Peer | Peer, µs | Times as fast |")

@@ -42,6 +42,11 @@ std::unique_ptr<Env> Gym() {
   return ParallelEnv(2, "gym:CartPole-v1", {.batch = 2}, WorkerKind::kThread);
 }
 
+// The default, without workers: both in one Python process.
+std::unique_ptr<Env> GymInOne() {
+  return MakeEnv("gym:CartPole-v1", {.batch = 2});
+}
+
 // As a collector steps it.
 void Collected(benchmark::State& state, std::unique_ptr<Env> (*make)()) {
   at::set_num_threads(1);
@@ -69,6 +74,7 @@ void StartUp(benchmark::State& state) {
 BENCHMARK_CAPTURE(Collected, native, Native)->UseRealTime();
 BENCHMARK_CAPTURE(ByHand, native, Native)->UseRealTime();
 BENCHMARK_CAPTURE(Collected, gym, Gym)->UseRealTime();
+BENCHMARK_CAPTURE(Collected, gym_in_one, GymInOne)->UseRealTime();
 BENCHMARK(StartUp)->UseRealTime();
 
 }  // namespace
