@@ -33,7 +33,7 @@ at::Tensor MaskIn(const Inputs& inputs) {
   return inputs.size() > 1 ? inputs[1] : at::Tensor();
 }
 
-const SamplerOptions& Unmasked(const SamplerOptions& options) {
+SamplerOptions Unmasked(const SamplerOptions& options) {
   TORCH_CHECK(!options.mask, "only a discrete action can have a mask");
   return options;
 }

@@ -80,26 +80,24 @@ struct ForwardOf {
 // kIndices upwards.
 template <typename Callable, size_t... kIndices>
 decltype(Callee::function) WithArity(
-    Callable callable, size_t count,
+    const Callable& callable, size_t count,
     std::index_sequence<kIndices...> /*unused*/) {
   constexpr size_t kArity = sizeof...(kIndices);
-  if constexpr (requires(torch::nn::Module* network,
+  if constexpr (requires(Callable& own, torch::nn::Module* network,
                          std::span<const at::Tensor> inputs) {
-                  callable(network, inputs[kIndices]...);
+                  own(network, inputs[kIndices]...);
                 }) {
     if (count == kArity) {
-      return [callable = std::move(callable)](
-                 torch::nn::Module* network,
-                 std::span<const at::Tensor> inputs) mutable {
+      return [own = callable](torch::nn::Module* network,
+                              std::span<const at::Tensor> inputs) mutable {
         std::vector<at::Tensor> outputs;
-        AppendTensors(outputs, callable(network, inputs[kIndices]...));
+        AppendTensors(outputs, own(network, inputs[kIndices]...));
         return outputs;
       };
     }
   }
   if constexpr (kArity < kMaxWrappedInputs) {
-    return WithArity(std::move(callable), count,
-                     std::make_index_sequence<kArity + 1>());
+    return WithArity(callable, count, std::make_index_sequence<kArity + 1>());
   } else {
     return nullptr;
   }

@@ -50,6 +50,13 @@ std::string ReadFile(const std::string& path) {
   return text;
 }
 
+bool IsListWithMaps(const YAML::Node& value) {
+  for (size_t i = 0; value.IsSequence() && i < value.size(); ++i) {
+    if (value[i].IsMap()) return true;
+  }
+  return false;
+}
+
 // Turns one YAML text into entries with dotted names.
 class Flattener {
  public:
@@ -111,9 +118,7 @@ class Flattener {
       return;
     }
     // A list that has maps becomes the sections 0, 1 and so on.
-    if (value.IsSequence() &&
-        std::any_of(value.begin(), value.end(),
-                    [](const YAML::Node& item) { return item.IsMap(); })) {
+    if (IsListWithMaps(value)) {
       for (size_t i = 0; i < value.size(); ++i) {
         if (value[i].IsSequence()) {
           Fail(place,

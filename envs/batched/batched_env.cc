@@ -81,8 +81,11 @@ void CopyRows(const at::Tensor& whole, int64_t first, const at::Tensor& part,
   }
   char* rows = static_cast<char*>(whole.data_ptr()) +
                first * part.nbytes() / part.size(0);
-  std::memcpy(to_worker ? part.data_ptr() : rows,
-              to_worker ? rows : part.data_ptr(), part.nbytes());
+  if (to_worker) {
+    std::memcpy(part.data_ptr(), rows, part.nbytes());
+  } else {
+    std::memcpy(rows, part.const_data_ptr(), part.nbytes());
+  }
 }
 
 // A transform further out may have put something else under an observation's

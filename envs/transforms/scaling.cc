@@ -42,8 +42,8 @@ class ActionBounds final : public internal::KeyedTransform {
   Spec InwardSpec(size_t i, const Spec& spec) override {
     TORCH_CHECK(!spec.is_discrete() && at::isFloatingType(spec.dtype()),
                 "cannot clip or rescale the action ", spec);
-    at::Tensor low = spec.low();
-    at::Tensor high = spec.high();
+    const at::Tensor low = spec.low();
+    const at::Tensor high = spec.high();
     TORCH_CHECK(!range_ || high.sub(low).isfinite().all().item<bool>(),
                 "cannot rescale to the infinite bounds of ", spec);
     // Bounds that all rows share then serve data of any batch size.

@@ -85,10 +85,10 @@ TEST(Transforms, StayWithTheRunAndLeaveItsReturnsTrue) {
   ASSERT_EQ(rollout.Wait(), 0) << rollout.Stderr();
   Tandem inspect({"inspect", rollout.folder() / "data", "--json"});
   ASSERT_EQ(inspect.Wait(), 0);
-  const nlohmann::json leaves =
-      nlohmann::json::parse(inspect.Stdout())["leaves"];
-  const auto reward = std::find_if(
-      leaves.begin(), leaves.end(), [](const nlohmann::json& leaf) {
+  const auto leaves = nlohmann::json::parse(inspect.Stdout())["leaves"]
+                          .get<std::vector<nlohmann::json>>();
+  const auto reward =
+      std::ranges::find_if(leaves, [](const nlohmann::json& leaf) {
         return leaf["key"] == nlohmann::json::array({"next", "reward"});
       });
   ASSERT_NE(reward, leaves.end());

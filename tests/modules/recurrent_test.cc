@@ -96,7 +96,7 @@ TEST(Recurrent, ASequenceEqualsItsStepsOneByOne) {
 
 TEST(Recurrent, StartsFromZerosWhereIsInit) {
   const ModulePtr module = Lstm({.input_size = 3, .hidden_size = 4});
-  TensorDict data =
+  const TensorDict data =
       Steps(*module, {2}, 0).Set("is_init", test::Bools({1, 0}).view({2, 1}));
   data["recurrent_state_c"][0].fill_(std::numeric_limits<double>::quiet_NaN());
   const Tensor fresh =
