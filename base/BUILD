@@ -81,6 +81,14 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "args_bytes",
+    deps = [
+        ":args",
+        ":bytes",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "base",

@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -20,10 +21,11 @@ from torchrl.envs import GymEnv, ParallelEnv
 from timing import REPEATS, build, python_us, tandem_us
 
 
-def _torchrl() -> tuple[Callable[[], None], float]:
+def _torchrl(stack: ExitStack) -> tuple[Callable[[], None], float]:
     """A step, and the microseconds until the first observation."""
     start = time.perf_counter()
     env = ParallelEnv(2, partial(GymEnv, "CartPole-v1", categorical_action_encoding=True))
+    stack.callback(env.close)  # Or Python waits for its workers for ever.
     data = env.reset()
     start_up = 1e6 * (time.perf_counter() - start)
     actions = itertools.cycle(torch.randint(2, (1009, 2)))
@@ -42,14 +44,14 @@ def _gymnasium() -> Callable[[], object]:
     return lambda: env.step(next(actions))
 
 
-def main() -> None:
+def main(stack: ExitStack) -> None:
     build("workers")
     logging.disable(logging.INFO)  # TorchRL logs to stdout.
     torch.set_num_threads(1)
     # So that Tandem's Gymnasium workers run in this Python.
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     asynchronous = _gymnasium()
-    step, start_up = _torchrl()
+    step, start_up = _torchrl(stack)
     rows: list[tuple[str, str, Callable[[], float]]] = [
         ("Collected/native", "TorchRL", lambda: python_us(step)),
         ("ByHand/native", "TorchRL", lambda: python_us(step)),
@@ -68,4 +70,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with ExitStack() as cleanups:
+        main(cleanups)

@@ -77,19 +77,26 @@ absl::Status Inspect(const std::string& path, bool json) {
                    : absl::UnavailableError("cannot write to stdout");
 }
 
-absl::Status Roll(const RolloutArguments& typed) {
+absl::StatusOr<RolloutRequest> Parsed(const RolloutArguments& typed,
+                                      double least_steps) {
   const Args numbers = {
       {"--envs", typed.envs}, {"--steps", typed.steps}, {"--seed", typed.seed}};
   RolloutRequest request = {
       .env_id = typed.env_id,
       .envs = numbers.Get("--envs", int64_t{1},
                           {.min = 1, .max = Job::kMaxEnvsPerShard}),
-      .steps = numbers.Get("--steps", int64_t{1}, {.min = 1, .max = 1e15}),
+      .steps =
+          numbers.Get("--steps", int64_t{1}, {.min = least_steps, .max = 1e15}),
       .seed = numbers.Get("--seed", uint64_t{0}),
       .out = typed.out,
       .run_dir = typed.policy,
       .deterministic = typed.deterministic};
   TANDEM_ASSIGN_OR_RETURN(request.env_args, ParseOverrides(typed.env_args));
+  return request;
+}
+
+absl::Status Roll(const RolloutArguments& typed) {
+  TANDEM_ASSIGN_OR_RETURN(const RolloutRequest request, Parsed(typed, 1));
   TANDEM_RETURN_IF_ERROR(RecordRollout(request));
   std::cerr << "saved [" << request.envs << ", " << request.steps
             << "] frames in " << Printable(request.out) << '\n';
@@ -97,16 +104,9 @@ absl::Status Roll(const RolloutArguments& typed) {
 }
 
 absl::Status CheckEnv(const RolloutArguments& typed) {
-  const Args numbers = {
-      {"--envs", typed.envs}, {"--steps", typed.steps}, {"--seed", typed.seed}};
-  TANDEM_ASSIGN_OR_RETURN(const Args args, ParseOverrides(typed.env_args));
-  const EnvOptions options = {
-      .batch = numbers.Get("--envs", int64_t{1},
-                           {.min = 1, .max = Job::kMaxEnvsPerShard}),
-      .args = args};
-  const CheckOptions check = {
-      .steps = numbers.Get("--steps", int64_t{2}, {.min = 2}),
-      .seed = numbers.Get("--seed", uint64_t{0})};
+  TANDEM_ASSIGN_OR_RETURN(const RolloutRequest request, Parsed(typed, 2));
+  const EnvOptions options = {.batch = request.envs, .args = request.env_args};
+  const CheckOptions check = {.steps = request.steps, .seed = request.seed};
   const CheckReport report =
       CheckEnvSpecs([&] { return MakeEnv(typed.env_id, options); }, check);
   std::cout << Printable(typed.env_id) << " passed " << check.steps

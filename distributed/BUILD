@@ -135,7 +135,7 @@ tandem_library(
         "//modules:transform",
         "//modules:weights",
         "//tensordict:layout",
-        "//tensordict:same_layout",
+        "//tensordict:restore",
         "//third_party/libtorch",
     ],
 )

@@ -1,7 +1,6 @@
 #include "tandem/distributed/shard_runner.h"
 
 #include <ATen/Parallel.h>
-#include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
 
 #include <utility>
@@ -16,7 +15,7 @@
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/same_layout.h"
+#include "tandem/tensordict/restore.h"
 
 namespace tandem::internal {
 namespace {
@@ -69,10 +68,8 @@ TensorDict ActingWeights(const TensorDictModule& policy,
 
 void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
                        const TensorDict& weights) {
-  const at::NoGradGuard no_grad;
-  TensorDict own = ActingWeights(policy, transforms);
-  CheckSameLayout(weights, own, "the weights do not fit the module");
-  own.UpdateInPlace(weights);
+  Restore(ActingWeights(policy, transforms), weights,
+          "the weights do not fit the module");
 }
 
 ShardRunner::ShardRunner(Job job, std::function<void()> before_step)

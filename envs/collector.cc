@@ -76,8 +76,8 @@ void CheckInputs(const TensorDictModule& policy, const TensorDict& root,
 std::vector<Key> CarriedKeys(const TensorDictModule& policy) {
   std::vector<Key> keys;
   for (const Key& key : policy.out_keys()) {
-    if (key.names().size() > 1 && key.names().front() == "next")
-      keys.emplace_back(key.names().subspan(1));
+    if (const std::optional<Key> carried = internal::WithinNext(key))
+      keys.push_back(*carried);
   }
   return keys;
 }

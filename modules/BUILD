@@ -168,6 +168,7 @@ tandem_library(
         ":module",
         "//tensordict:container",
         "//tensordict:join",
+        "//tensordict:restore",
         "//tensordict:same_layout",
         "//tensordict:value_ops",
         "//third_party/libtorch",

@@ -34,12 +34,8 @@ FlatParameters::FlatParameters(const TensorDict& parameters) {
   values_ = at::zeros({size}, slots_.front().parameter.options());
   gradients_ = at::zeros({size}, values_.options());
   for (Slot& slot : slots_) {
-    const auto part_of = [&](const at::Tensor& flat) {
-      return flat.narrow(0, slot.offset, slot.parameter.numel())
-          .view(slot.parameter.sizes());
-    };
-    slot.parameter.set_data(part_of(values_).copy_(slot.parameter));
-    slot.gradient = part_of(gradients_).tensor_data();
+    slot.parameter.set_data(slot.PartOf(values_).copy_(slot.parameter));
+    slot.gradient = slot.PartOf(gradients_).tensor_data();
   }
   Gradients();
 }
@@ -66,6 +62,16 @@ const at::Tensor& FlatParameters::Gradients() {
     gradient = slot.gradient;
   }
   return gradients_;
+}
+
+at::Tensor FlatParameters::Slot::PartOf(const at::Tensor& flat) const {
+  return flat.narrow(0, offset, parameter.numel()).view(parameter.sizes());
+}
+
+TensorDict FlatParameters::ByKey(const at::Tensor& flat) const {
+  TensorDict views;
+  for (const Slot& slot : slots_) views.Set(slot.key, slot.PartOf(flat));
+  return views;
 }
 
 void FlatParameters::MarkChanged() const {

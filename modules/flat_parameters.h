@@ -28,6 +28,9 @@ class FlatParameters {
 
   void ZeroGradients() { Gradients().zero_(); }
 
+  // Views of a buffer like these two, under the parameters' keys.
+  TensorDict ByKey(const at::Tensor& flat) const;
+
   // Tells autograd that the buffer was written, so that a stale graph fails
   // instead of misleading.
   void MarkChanged() const;
@@ -38,6 +41,8 @@ class FlatParameters {
     at::Tensor parameter;
     int64_t offset;
     at::Tensor gradient;  // Within gradients_.
+
+    at::Tensor PartOf(const at::Tensor& flat) const;
   };
 
   std::vector<Slot> slots_;

@@ -135,11 +135,9 @@ Spec SpecOfAction(const Composite::Value& spec, const Key& action,
 std::optional<Spec> OutputSpec(const TensorDictModule& module, const Key& key) {
   const ModuleParts& parts = module.parts();
   if (parts.outputs.Has(key)) return parts.outputs.Get(key);
-  if (key.names().size() > 1 && key.names().front() == "next") {
-    if (std::optional<Spec> state =
-            FindLeaf(parts.state, Key(key.names().subspan(1)))) {
+  if (const std::optional<Key> carried = WithinNext(key)) {
+    if (std::optional<Spec> state = FindLeaf(parts.state, *carried))
       return state;
-    }
   }
   for (const auto& [name, inner] : std::views::reverse(parts.modules)) {
     if (Has(inner->out_keys(), key)) return OutputSpec(*inner, key);

@@ -26,7 +26,7 @@ namespace {
 using internal::ReplacePrefix;
 using Tensors = std::vector<at::Tensor>;
 
-constexpr const char* kIsInit = "is_init";
+using internal::kIsInit;
 
 std::vector<Key> InKeys(const RecurrentOptions& options,
                         std::vector<Key> states) {

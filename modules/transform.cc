@@ -74,8 +74,8 @@ class Composition final : public Transform {
     return all;
   }
 
-  void Learn(const TensorDict& rollout) override {
-    for (const TransformPtr& part : parts_) part->Learn(rollout);
+  void Learn(const TensorDict& rollout, SumOverLearners sum) override {
+    for (const TransformPtr& part : parts_) part->Learn(rollout, sum);
   }
 
  private:

@@ -12,6 +12,12 @@
 
 namespace tandem {
 
+// Adds up a tensor that each of a job's learners has.
+using SumOverLearners = c10::function_ref<at::Tensor(const at::Tensor&)>;
+
+// That sum for a single learner.
+inline at::Tensor Alone(const at::Tensor& own) { return own; }
+
 // Changes what passes between an environment and its caller. Every method does
 // nothing by default.
 //
@@ -66,10 +72,10 @@ class Transform {
   }
 
   // What all instances must agree on, such as a mean: its own tensors, not
-  // copies. A learner calls Learn with each round, and sends the result to its
-  // actors.
+  // copies. A learner calls Learn with its part of each round, and sends the
+  // result to its actors. Every learner must call `sum` alike.
   virtual TensorDict Statistics() const { return {}; }
-  virtual void Learn(const TensorDict& /*rollout*/) {}
+  virtual void Learn(const TensorDict& /*rollout*/, SumOverLearners /*sum*/) {}
 };
 
 using TransformPtr = std::shared_ptr<Transform>;

@@ -5,19 +5,11 @@
 #include <vector>
 
 #include "tandem/tensordict/join.h"
+#include "tandem/tensordict/restore.h"
 #include "tandem/tensordict/same_layout.h"
 #include "tandem/tensordict/value_ops.h"
 
 namespace tandem {
-namespace {
-
-void Load(TensorDict own, const TensorDict& given, const char* complaint) {
-  const at::NoGradGuard no_grad;
-  internal::CheckSameLayout(given, own, complaint);
-  own.UpdateInPlace(given);
-}
-
-}  // namespace
 
 TensorDict Weights(const TensorDictModule& module) {
   return TensorDict()
@@ -26,11 +18,13 @@ TensorDict Weights(const TensorDictModule& module) {
 }
 
 void LoadWeights(TensorDictModule& module, const TensorDict& weights) {
-  Load(Weights(module), weights, "the weights do not fit the module");
+  internal::Restore(Weights(module), weights,
+                    "the weights do not fit the module");
 }
 
 void LoadParameters(TensorDictModule& module, const TensorDict& parameters) {
-  Load(module.Parameters(), parameters, "the parameters do not fit the module");
+  internal::Restore(module.Parameters(), parameters,
+                    "the parameters do not fit the module");
 }
 
 TensorDict StackWeights(const std::vector<ModulePtr>& modules) {

@@ -7,6 +7,7 @@ tandem_library(
         "//kernels:switch",
         "//modules:flat_parameters",
         "//tensordict:container",
+        "//tensordict:restore",
         "//third_party/libtorch",
     ],
 )

@@ -1,6 +1,7 @@
 #include "tandem/objectives/adam.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/zeros_like.h>
 
 #include <cmath>
@@ -8,6 +9,7 @@
 
 #include "tandem/kernels/adam.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/tensordict/restore.h"
 
 namespace tandem {
 namespace {
@@ -38,6 +40,19 @@ Adam::Adam(const TensorDict& parameters, const AdamOptions& options)
       flat_(parameters),
       mean_(at::zeros_like(flat_.Values())),
       variance_(at::zeros_like(flat_.Values())) {}
+
+TensorDict Adam::Save() const {
+  return {{{"mean", flat_.ByKey(mean_)},
+           {"variance", flat_.ByKey(variance_)},
+           {"steps", at::scalar_tensor(steps_, at::kLong)}},
+          {}};
+}
+
+void Adam::Load(const TensorDict& state) {
+  TensorDict own = Save();
+  internal::Restore(own, state, "the state does not fit the optimiser");
+  steps_ = own["steps"].item<int64_t>();
+}
 
 double Adam::Step(double learning_rate) {
   TORCH_CHECK(learning_rate >= 0,

@@ -35,6 +35,15 @@ class Adam {
   // Returns the gradient's norm before clipping.
   double Step(double learning_rate);
 
+  // All gradients in one vector, not a copy: what several learners add up
+  // before Step.
+  const at::Tensor& Gradients() { return flat_.Gradients(); }
+
+  // The moments under the parameters' keys, not copies, and the count of steps.
+  // Load throws, having changed nothing, if a key or a shape differs.
+  TensorDict Save() const;
+  void Load(const TensorDict& state);
+
  private:
   AdamOptions options_;
   internal::FlatParameters flat_;

@@ -85,6 +85,15 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "restore",
+    deps = [
+        ":container",
+        ":same_layout",
+        "//third_party/libtorch",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "tensordict",

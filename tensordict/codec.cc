@@ -78,7 +78,8 @@ NonTensor ReadNonTensor(ByteReader& in) {
              : FromTexts(texts, ReadElements(shape, at::kLong, in));
 }
 
-void WriteLevel(const TensorDict& data, size_t depth, ByteWriter& out) {
+void WriteLevel(const TensorDict& data, size_t depth, ByteWriter& out,
+                TensorTaker take) {
   const Level& level = Level::Of(data);
   const size_t count = level.entries.size() + level.members.size();
   CheckLimit(depth, kMaxLevels, "levels");
@@ -91,36 +92,37 @@ void WriteLevel(const TensorDict& data, size_t depth, ByteWriter& out) {
   if (data.is_lazy()) out.Write(static_cast<uint8_t>(level.stack_dim));
   out.Write(static_cast<uint32_t>(count));
   for (const TensorDict& member : level.members)
-    WriteLevel(member, depth + 1, out);
+    WriteLevel(member, depth + 1, out, take);
   for (const auto& [name, value] : level.entries) {
     out.WriteString(name);
     if (const at::Tensor* tensor = value.tensor()) {
       out.Write(StoredDtypeOf(name, *tensor));
       WriteShape(tensor->sizes(), out);
-      WriteElements(*tensor, out);
+      take(*tensor);
     } else if (value.non_tensor() != nullptr) {
       out.Write(kNonTensorCode);
       WriteNonTensor(*value.non_tensor(), out);
     } else {
       out.Write(kNestedCode);
-      WriteLevel(*value.nested(), depth + 1, out);
+      WriteLevel(*value.nested(), depth + 1, out, take);
     }
   }
 }
 
-TensorDict ReadLevel(size_t depth, ByteReader& in);
+TensorDict ReadLevel(size_t depth, ByteReader& in, TensorGiver give);
 
-TensorDict::Value ReadValue(const Key& key, size_t depth, ByteReader& in) {
+TensorDict::Value ReadValue(const Key& key, size_t depth, ByteReader& in,
+                            TensorGiver give) {
   const auto code = in.Read<uint8_t>();
-  if (code == kNestedCode) return ReadLevel(depth + 1, in);
+  if (code == kNestedCode) return ReadLevel(depth + 1, in, give);
   if (code == kNonTensorCode) return ReadNonTensor(in);
   TORCH_CHECK(code < kStoredDtypes.size(), key, " has the unknown dtype code ",
               int{code});
   const c10::DimVector shape = ReadShape(in);
-  return ReadElements(shape, kStoredDtypes[code], in);
+  return give(shape, kStoredDtypes[code]);
 }
 
-TensorDict ReadLevel(size_t depth, ByteReader& in) {
+TensorDict ReadLevel(size_t depth, ByteReader& in, TensorGiver give) {
   CheckLimit(depth, kMaxLevels, "levels");
   const c10::DimVector batch_size = ReadShape(in);
   const auto flags = in.Read<uint8_t>();
@@ -138,7 +140,8 @@ TensorDict ReadLevel(size_t depth, ByteReader& in) {
                                   : std::optional<at::Device>(at::kCPU));
   if ((flags & kIsLazy) != 0) {
     std::vector<TensorDict> members;
-    while (members.size() < count) members.push_back(ReadLevel(depth + 1, in));
+    while (members.size() < count)
+      members.push_back(ReadLevel(depth + 1, in, give));
     data = LazyStack(std::move(members), stack_dim);
     TORCH_CHECK(data.batch_size() == at::IntArrayRef(batch_size),
                 "a lazy stack's members do not make up its batch size ",
@@ -148,7 +151,8 @@ TensorDict ReadLevel(size_t depth, ByteReader& in) {
   for (uint32_t i = 0; i < count && !data.is_lazy(); ++i) {
     const Key key = in.ReadString();
     TORCH_CHECK(!data.Contains(key), "the key ", key, " appears twice");
-    Level::Of(data).Append({nullptr, key.names()}, ReadValue(key, depth, in));
+    Level::Of(data).Append({nullptr, key.names()},
+                           ReadValue(key, depth, in, give));
   }
   return data;
 }
@@ -158,18 +162,29 @@ TensorDict ReadLevel(size_t depth, ByteReader& in) {
 void Encode(const TensorDict& data, ByteWriter& out) {
   constexpr size_t kRoomForNames = 4096;
   out.Reserve(DataBytes(data) + kRoomForNames);
+  EncodeApart(data, out,
+              [&](const at::Tensor& tensor) { WriteElements(tensor, out); });
+}
+
+void EncodeApart(const TensorDict& data, ByteWriter& out, TensorTaker take) {
   out.WriteRaw(kMagic);
   out.Write(kVersion);
-  WriteLevel(data, 1, out);
+  WriteLevel(data, 1, out, take);
 }
 
 TensorDict Decode(ByteReader& in) {
+  return DecodeApart(in, [&](at::IntArrayRef shape, at::ScalarType dtype) {
+    return ReadElements(shape, dtype, in);
+  });
+}
+
+TensorDict DecodeApart(ByteReader& in, TensorGiver give) {
   TORCH_CHECK(in.ReadRaw(kMagic.size()) == kMagic,
               "these bytes are no encoded TensorDict");
   const auto version = in.Read<uint16_t>();
   TORCH_CHECK(version == kVersion, "the TensorDict is encoded in version ",
               version, ", and this build reads version ", kVersion);
-  return ReadLevel(1, in);
+  return ReadLevel(1, in, give);
 }
 
 int64_t DataBytes(const TensorDict& data) {

@@ -6,6 +6,8 @@
 #ifndef TANDEM_TENSORDICT_CODEC_H_
 #define TANDEM_TENSORDICT_CODEC_H_
 
+#include <c10/util/FunctionRef.h>
+
 #include "tandem/base/bytes.h"
 #include "tandem/tensordict/tensordict.h"
 
@@ -18,6 +20,15 @@ void Encode(const TensorDict& data, ByteWriter& out);
 // Gives contiguous CPU tensors that own their memory. Throws for any malformed
 // input, and never allocates more for tensors than the input's size.
 TensorDict Decode(ByteReader& in);
+
+// The same, but the tensors' data travels apart and need not be copied. One
+// gives each tensor to `take`, and the other asks `give` for them in the same
+// order.
+using TensorTaker = c10::function_ref<void(const at::Tensor&)>;
+using TensorGiver =
+    c10::function_ref<at::Tensor(at::IntArrayRef, at::ScalarType)>;
+void EncodeApart(const TensorDict& data, ByteWriter& out, TensorTaker take);
+TensorDict DecodeApart(ByteReader& in, TensorGiver give);
 
 // The size of all tensors' data together.
 int64_t DataBytes(const TensorDict& data);

@@ -140,7 +140,7 @@ class Learner {
 
       Rng rng = StreamOf(job().seed, Stream::kUpdate).Fork(update);
       const ScopedSeed seed(rng.Split());
-      transforms_->Learn(rollout);
+      transforms_->Learn(rollout, Alone);
       report.metrics = algorithm_->Update(rollout, frames, rng);
       TANDEM_RETURN_IF_ERROR(CheckFinite(report.metrics, update));
 

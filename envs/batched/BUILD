@@ -9,9 +9,11 @@ tandem_library(
     ],
     deps = [
         ":worker_kind",
+        "//base:args_bytes",
         "//base:at_startup",
         "//base:bytes",
         "//base:child_link",
+        "//base:deadline",
         "//base:file",
         "//base:rng",
         "//base:status",

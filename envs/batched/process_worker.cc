@@ -22,6 +22,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "tandem/base/args_bytes.h"
 #include "tandem/base/at_startup.h"
 #include "tandem/base/bytes.h"
 #include "tandem/base/child_link.h"
@@ -44,38 +45,6 @@ ByteWriter Starting(auto first) {
   ByteWriter out;
   out.Write(static_cast<uint8_t>(first));
   return out;
-}
-
-template <typename Range>
-void WriteTexts(ByteWriter& out, const Range& texts) {
-  out.Write<uint64_t>(texts.size());
-  for (const std::string& text : texts) out.WriteString(text);
-}
-
-std::vector<std::string> ReadTexts(ByteReader& in) {
-  std::vector<std::string> texts;
-  for (auto count = in.Read<uint64_t>(); count > 0; --count)
-    texts.emplace_back(in.ReadString());
-  return texts;
-}
-
-void WriteEntries(ByteWriter& out, const std::vector<Args::Entry>& entries) {
-  out.Write<uint64_t>(entries.size());
-  for (const Args::Entry& entry : entries) {
-    out.WriteString(entry.name);
-    WriteTexts(out, entry.items);
-    out.Write(entry.is_list);
-    out.WriteString(entry.place);
-  }
-}
-
-std::vector<Args::Entry> ReadEntries(ByteReader& in) {
-  std::vector<Args::Entry> entries;
-  for (auto count = in.Read<uint64_t>(); count > 0; --count) {
-    entries.push_back({std::string(in.ReadString()), ReadTexts(in),
-                       in.ReadBool(), std::string(in.ReadString())});
-  }
-  return entries;
 }
 
 void WriteSpecs(ByteWriter& out, const EnvSpecs& specs) {
@@ -186,10 +155,9 @@ class Child {
     at::set_num_threads(in.Read<int>());
     const ScopedSeed seed(ReadRng(in));
     const std::string id(in.ReadString());
-    EnvOptions options = {.batch = in.Read<int64_t>(),
-                          .device = std::string(in.ReadString())};
-    for (Args::Entry& entry : ReadEntries(in))
-      options.args.Set(std::move(entry));
+    const EnvOptions options = {.batch = in.Read<int64_t>(),
+                                .args = ReadArgs(in),
+                                .device = std::string(in.ReadString())};
     std::unique_ptr<Env> env = MakeEnv(id, options);
 
     const size_t size = WorkerBufferBytes(env->specs());
@@ -264,8 +232,8 @@ class Parent final : public Worker {
     WriteRng(out, seed);
     out.WriteString(id);
     out.Write(options.batch);
-    out.WriteString(options.device.str());
     WriteEntries(out, args_.Given());
+    out.WriteString(options.device.str());
     link_.Send(out.written(), timeouts_.start_s);
   }
 

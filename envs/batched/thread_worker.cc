@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/worker.h"
 
@@ -35,13 +36,24 @@ struct Mailbox {
   bool ended = false;
 };
 
+// Sleeping costs more than a quick step takes, so this comes first.
+template <typename Ready>
+void YieldBriefly(std::unique_lock<std::mutex>& lock, Ready ready) {
+  for (const Deadline deadline(200e-6); !ready() && !deadline.Passed();
+       lock.lock()) {
+    lock.unlock();
+    std::this_thread::yield();
+  }
+}
+
 void Work(const std::shared_ptr<Mailbox>& mailbox) {
   at::init_num_threads();
   std::optional<EnvServer> server;
   std::unique_lock lock(mailbox->mutex);
   while (true) {
-    mailbox->changed.wait(lock,
-                          [&] { return mailbox->task || mailbox->dismissed; });
+    const auto has_news = [&] { return mailbox->task || mailbox->dismissed; };
+    YieldBriefly(lock, has_news);
+    mailbox->changed.wait(lock, has_news);
     if (!mailbox->task) break;
     const Task task = mailbox->task;
     std::exception_ptr error;
@@ -152,8 +164,9 @@ class Threaded final : public Worker {
   // Whether the thread is idle by the deadline.
   bool Wait() {
     std::unique_lock lock(mailbox_->mutex);
-    return mailbox_->changed.wait_until(lock, deadline_,
-                                        [&] { return !mailbox_->task; });
+    const auto is_idle = [&] { return !mailbox_->task; };
+    YieldBriefly(lock, is_idle);
+    return mailbox_->changed.wait_until(lock, deadline_, is_idle);
   }
 
   bool AwaitEnd() {

@@ -20,6 +20,7 @@ tandem_library(
         "//envs:env",
         "//envs:step_layout",
         "//envs/transforms:keyed",
+        "//modules:step_view",
         "//tensordict:stored_form",
         "//third_party/abseil",
         "//third_party/libtorch",

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@
 #include "tandem/base/text.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/modules/step_view.h"
 #include "tandem/tensordict/stored_form.h"
 
 namespace tandem::internal {
@@ -137,6 +139,32 @@ Spaces ReadSpaces(const std::string& answer) {
   return spaces;
 }
 
+// What the answer to a step holds.
+std::vector<Key> OutputsOf(const Spaces& spaces) {
+  std::vector<Key> keys = spaces.observations;
+  keys.insert(keys.end(), {"reward", "terminated", "truncated"});
+  return keys;
+}
+
+using Bytes = RawSteps<uint8_t>;
+
+std::vector<Bytes> BytesOf(const TensorDict& steps,
+                           const std::vector<Key>& keys) {
+  std::vector<Bytes> all;
+  for (const Key& key : keys) {
+    const at::Tensor leaf = steps.Get(key);
+    TORCH_CHECK(leaf.is_cpu() && leaf.is_contiguous(),
+                "a Gymnasium environment needs ", key,
+                " to be contiguous and on the CPU");
+    all.emplace_back(
+        leaf.view({leaf.numel()})
+            .view(at::kByte)
+            .view({leaf.size(0),
+                   static_cast<int64_t>(leaf.nbytes()) / leaf.size(0)}));
+  }
+  return all;
+}
+
 class GymEnv final : public Env {
  public:
   GymEnv(Python python, Spaces spaces, int64_t batch)
@@ -144,12 +172,30 @@ class GymEnv final : public Env {
         python_(std::move(python)),
         spaces_(std::move(spaces)) {}
 
+  // Spares a step all calls into libtorch.
+  Bound Bind(const TensorDict& steps,
+             const std::vector<Key>& carried) override {
+    const TensorDict next = steps.GetNested("next");
+    Bound bound = Env::Bind(steps, carried);
+    bound.step = [this, actions = BytesOf(steps, spaces_.actions),
+                  outputs = BytesOf(next, outputs_),
+                  flags = BytesOf(next, {"done", "terminated", "truncated"})](
+                     int64_t t, const Context& /*context*/) {
+      Exchange(actions, outputs, t);
+      std::ranges::transform(flags[1][t], flags[2][t], flags[0][t].begin(),
+                             std::bit_or());
+    };
+    return bound;
+  }
+
  private:
   void DoReset(const at::Tensor& mask, TensorDict& observation,
                const Context& context) override {
     ByteWriter request;
     request.Write('R');
-    Append(request, mask);
+    const at::Tensor rows = mask.contiguous();
+    request.WriteRaw(
+        {static_cast<const char*>(rows.const_data_ptr()), rows.nbytes()});
     const RowStreams streams = context.NewRowStreams();
     for (int64_t row = 0; row < batch(); ++row)
       request.Write(streams[row].Bits32());
@@ -160,24 +206,28 @@ class GymEnv final : public Env {
 
   void DoStep(const TensorDict& input, TensorDict& next,
               const Context& /*context*/) override {
-    ByteWriter request;
-    request.Write('S');
-    for (const Key& key : spaces_.actions) Append(request, input.Get(key));
-    const std::string answer = python_.Ask(request.written());
-    ByteReader in(answer);
-    for (const Key& key : spaces_.observations) Fill(next.Get(key), in);
-    for (const char* key : {"reward", "terminated", "truncated"})
-      Fill(next.Get(key), in);
+    const auto one_step = [](const at::Tensor& leaf) {
+      return leaf.cpu().contiguous().unsqueeze(0);
+    };
+    Exchange(BytesOf(input.Select(spaces_.actions).Apply(one_step, {1}),
+                     spaces_.actions),
+             BytesOf(next.Apply(one_step, {1}), outputs_), 0);
   }
 
-  static void Append(ByteWriter& out, const at::Tensor& tensor) {
-    const at::Tensor plain = tensor.cpu().contiguous();
-    out.WriteRaw(
-        {static_cast<const char*>(plain.const_data_ptr()), plain.nbytes()});
+  void Exchange(const std::vector<Bytes>& actions,
+                const std::vector<Bytes>& outputs, int64_t t) const {
+    std::string request = "S";
+    for (const Bytes& action : actions)
+      request.append(action[t].begin(), action[t].end());
+    const std::string answer = python_.Ask(request);
+    ByteReader in(answer);
+    for (const Bytes& output : outputs)
+      std::ranges::copy(in.ReadRaw(output[t].size()), output[t].begin());
   }
 
   Python python_;
   Spaces spaces_;
+  std::vector<Key> outputs_ = OutputsOf(spaces_);
 };
 
 }  // namespace

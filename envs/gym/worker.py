@@ -83,9 +83,9 @@ class Leaf:
 
     def read(self, data: memoryview) -> list[Any]:
         """Each row of an action, as the environment takes it."""
-        rows = np.frombuffer(data, self.rows.dtype).reshape(self.rows.shape)
         if self.kind == "discrete":
-            return [int(index + self.start) for index in rows]
+            return [index + int(self.start) for index in data.cast("q")]
+        rows = np.frombuffer(data, self.rows.dtype).reshape(self.rows.shape)
         if self.kind == "box":
             rows = rows.astype(self.space.dtype).clip(self.space.low, self.space.high)
         else:
@@ -190,12 +190,12 @@ class Batch:
             columns.append(leaf.read(data[: leaf.rows.nbytes]))
             data = data[leaf.rows.nbytes :]
         # Gymnasium forbids a step after an episode's end, so such a row stays as it is.
-        ended = self.flags.any(0).tolist()
-        self.reward[:] = 0
+        terminated, truncated = self.flags.tolist()
+        self.reward.fill(0)
         for row, env in enumerate(self.envs):
             if not self.started[row]:
                 raise ValueError(f"row {row} was stepped before it was reset")
-            if not ended[row]:
+            if not (terminated[row] or truncated[row]):
                 action = assemble(self.action_space, (column[row] for column in columns))
                 seen, reward, self.flags[0, row], self.flags[1, row], _ = env.step(action)
                 self.reward[row : row + 1] = reward

@@ -95,6 +95,7 @@ tandem_library(
     name = "structure",
     deps = [
         ":keyed",
+        "//modules:module",
         "//modules:transform",
         "//third_party/libtorch",
     ],

@@ -14,7 +14,7 @@
 namespace tandem {
 namespace {
 
-constexpr const char* kIsInit = "is_init";
+using internal::kIsInit;
 
 class InitTrackerTransform final : public Transform {
  public:

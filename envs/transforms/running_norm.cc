@@ -1,6 +1,7 @@
 #include "tandem/envs/transforms/running_norm.h"
 
 #include <ATen/ops/ones_like.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 
@@ -41,18 +42,21 @@ class Moments {
   }
 
   // Chan's update, for samples with any batch dims.
-  void Add(const at::Tensor& samples) const {
-    if (samples.numel() == 0) return;
+  void Add(const at::Tensor& samples, SumOverLearners sum) const {
+    const auto added =
+        sum(at::scalar_tensor(samples.numel(), at::kDouble)).item<double>() /
+        static_cast<double>(mean_.numel());
+    if (!(added > 0)) return;
     const at::Tensor rows =
         samples.detach()
             .cpu()
             .to(at::kDouble)
             .reshape(internal::ReplacePrefix(mean_.sizes(), 0, {-1}));
-    const double share = static_cast<double>(rows.size(0)) /
-                         count_.add_(rows.size(0)).item<double>();
-    const at::Tensor shift = rows.mean(0).sub(mean_);
+    const double share = added / count_.add_(added).item<double>();
+    const at::Tensor mean = sum(rows.sum(0)).div(added);
+    const at::Tensor shift = mean.sub(mean_);
     variance_.mul_(1 - share)
-        .add_(rows.var(0, /*unbiased=*/false), share)
+        .add_(sum(rows.sub(mean).square().sum(0)), share / added)
         .add_(shift.square(), share * (1 - share));
     mean_.add_(shift, share);
   }
@@ -120,10 +124,10 @@ class ObservationStatistics final : public Transform {
     return all;
   }
 
-  void Learn(const TensorDict& rollout) override {
+  void Learn(const TensorDict& rollout, SumOverLearners sum) override {
     TORCH_CHECK(!moments_.empty(), kNeedsSpecs);
     for (size_t i = 0; i < moments_.size(); ++i)
-      moments_[i].Add(rollout.Get(Raw(keys_.in_keys[i])));
+      moments_[i].Add(rollout.Get(Raw(keys_.in_keys[i])), sum);
   }
 
  private:
@@ -183,8 +187,8 @@ class ReturnStatistics final : public Transform {
   }
 
   TensorDict Statistics() const override { return moments().Tensors(); }
-  void Learn(const TensorDict& rollout) override {
-    moments().Add(rollout.Get(Key("next") / Raw("return")));
+  void Learn(const TensorDict& rollout, SumOverLearners sum) override {
+    moments().Add(rollout.Get(Key("next") / Raw("return")), sum);
   }
 
  private:

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/modules/module_specs.h"
+
 namespace tandem {
 namespace {
 
@@ -45,10 +47,7 @@ class Filter final : public Transform {
   TensorDict Forward(TensorDict data, const Context& /*context*/) override {
     std::vector<Key> kept;
     for (const auto& [key, value] : data.Leaves()) {
-      const bool in_next =
-          key.names().size() > 1 && key.names().front() == "next";
-      if (Stays(in_next ? Key(key.names().subspan(1)) : key))
-        kept.push_back(key);
+      if (Stays(internal::WithinNext(key).value_or(key))) kept.push_back(key);
     }
     return data.Select(kept);
   }

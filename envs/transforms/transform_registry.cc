@@ -220,7 +220,9 @@ class Configured final : public Transform {
   TensorDict Save() const override { return inner_->Save(); }
   void Load(const TensorDict& state) override { inner_->Load(state); }
   TensorDict Statistics() const override { return inner_->Statistics(); }
-  void Learn(const TensorDict& rollout) override { inner_->Learn(rollout); }
+  void Learn(const TensorDict& rollout, SumOverLearners sum) override {
+    inner_->Learn(rollout, sum);
+  }
 
  private:
   template <typename Function>

@@ -112,6 +112,8 @@ tandem_test(
         "//envs/transforms:structure",
         "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
+        "//modules:policies",
+        "//modules:sequential",
         "//modules:transform_module",
         "//modules:wrap",
         "//tensordict:key_ops",

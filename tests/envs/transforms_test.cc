@@ -26,6 +26,8 @@
 #include "tandem/envs/transforms/structure.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
+#include "tandem/modules/policies.h"
+#include "tandem/modules/sequential.h"
 #include "tandem/modules/transform_module.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tensordict/key_ops.h"
@@ -282,8 +284,8 @@ TEST(RunningNorm, ChangesOnlyWhenItLearns) {
            1e-5));
 
   const TensorDict second = Rollout(env, nullptr, {.steps = 4, .seed = 1});
-  both->Learn(first);
-  both->Learn(second);
+  both->Learn(first, Alone);
+  both->Learn(second, Alone);
   const auto seen = [&](const Key& key) {
     return at::cat({first[key], second[key]}, 1).flatten(0, 1);
   };
@@ -306,7 +308,7 @@ TEST(RunningNorm, SurvivesLaterTransformsAndReachesNextInARollout) {
        SelectKeys({"observation", "precise", "action_mask"}), CatTensors()});
   const TensorDict data = Play(Transformed(Gadget(), all));
   EXPECT_EQ(data["observation"].size(-1), 3);
-  all->Learn(data);
+  all->Learn(data, Alone);
   const TensorDict normal = norm->Forward(Play(Gadget()), {});
   EXPECT_TRUE(Equal(normal[{"next", "observation"}].select(1, 0),
                     normal["observation"].select(1, 1)));
@@ -351,6 +353,17 @@ TEST(ActionMask, BindsRandomActionsAndRefusesOthers) {
       },
       {"observation"}, {"action", "pick"});
   EXPECT_ERROR("does not allow", Rollout(env, careless, {.steps = 50}));
+
+  const ModulePtr careful =
+      Sequential({Wrap(
+                      [](const Tensor& seen) {
+                        return std::tuple(seen, at::zeros({3, 3}));
+                      },
+                      {"observation"}, {"action", "logits"}),
+                  SampleCategorical("logits", "pick", {.mask = "allowed"})});
+  const TensorDict chosen = Rollout(env, careful, {.steps = 50});
+  EXPECT_TRUE(Near(chosen["action_log_prob"].flatten(),
+                   chosen["allowed"].sum(2).log().neg().flatten(), 1e-6));
 }
 
 TEST(MakeTransforms, BuildsAListAndNamesWhatIsWrong) {

@@ -62,6 +62,7 @@ tandem_library(
         "test_device_layers.cc",
     ],
     deps = [
+        ":pending_copies",
         "//modules/func:cells",
         "//third_party/libtorch",
     ],
@@ -140,4 +141,9 @@ tandem_library(
         "//third_party/libtorch",
     ],
     alwayslink = True,
+)
+
+tandem_library(
+    name = "pending_copies",
+    deps = ["//third_party/libtorch"],
 )

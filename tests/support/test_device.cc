@@ -14,10 +14,13 @@
 #include <c10/core/impl/alloc_cpu.h>
 #include <torch/library.h>
 
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <optional>
 #include <set>
+
+#include "tandem/tests/support/pending_copies.h"
 
 namespace tandem::test {
 namespace {
@@ -28,7 +31,19 @@ constexpr c10::DeviceIndex kDevices = 2;
 thread_local c10::DeviceIndex current_index = 0;
 std::atomic<int64_t> transfers = 0;
 
-// Work is synchronous, so streams and events have nothing to do.
+thread_local std::array<c10::StreamId, kDevices> current_stream = {};
+
+c10::Stream CurrentStream(c10::Device device) {
+  if (!device.has_index()) device.set_index(current_index);
+  return c10::Stream(c10::Stream::UNSAFE, device,
+                     current_stream.at(device.index()));
+}
+
+const PendingCopies::Mark& MarkOf(void* event) {
+  return *static_cast<PendingCopies::Mark*>(event);
+}
+
+// Only copies that do not block are ever late.
 class Guard final : public c10::impl::NoOpDeviceGuardImpl<kType> {
  public:
   c10::Device getDevice() const override { return {kType, current_index}; }
@@ -46,13 +61,39 @@ class Guard final : public c10::impl::NoOpDeviceGuardImpl<kType> {
   }
   c10::DeviceIndex deviceCount() const noexcept override { return kDevices; }
   c10::Stream getStream(c10::Device device) const noexcept override {
-    return c10::Stream(c10::Stream::DEFAULT, device);
+    return CurrentStream(device);
   }
-  void record(void** /*event*/, const c10::Stream& /*stream*/,
+  c10::Stream getStreamFromGlobalPool(c10::Device device,
+                                      bool /*high_priority*/) const override {
+    return c10::Stream(c10::Stream::UNSAFE, CurrentStream(device).device(), 1);
+  }
+  c10::Stream exchangeStream(c10::Stream stream) const noexcept override {
+    const c10::Stream former = CurrentStream(stream.device());
+    current_stream[former.device_index()] = stream.id();
+    return former;
+  }
+  void synchronizeStream(const c10::Stream& stream) const override {
+    PendingCopies::Get().Complete(stream);
+  }
+  void record(void** event, const c10::Stream& stream,
               c10::DeviceIndex /*index*/,
-              c10::EventFlag /*flag*/) const override {}
-  void block(void* /*event*/, const c10::Stream& /*stream*/) const override {}
-  bool queryEvent(void* /*event*/) const override { return true; }
+              c10::EventFlag /*flag*/) const override {
+    destroyEvent(*event, 0);
+    *event = new PendingCopies::Mark(PendingCopies::Get().Now(stream));
+  }
+  void block(void* event, const c10::Stream& /*stream*/) const override {
+    synchronizeEvent(event);
+  }
+  void synchronizeEvent(void* event) const override {
+    if (event != nullptr) PendingCopies::Get().Complete(MarkOf(event));
+  }
+  bool queryEvent(void* event) const override {
+    return event == nullptr || PendingCopies::Get().Reached(MarkOf(event));
+  }
+  void destroyEvent(void* event,
+                    c10::DeviceIndex /*index*/) const noexcept override {
+    delete static_cast<PendingCopies::Mark*>(event);
+  }
 };
 
 class Memory final : public c10::Allocator {
@@ -144,9 +185,20 @@ at::Tensor AsHost(const at::Tensor& tensor) {
 }
 
 at::Tensor Copy(const at::Tensor& from, const at::Tensor& to,
-                bool /*non_blocking*/) {
+                bool non_blocking) {
   if (from.device() != to.device()) ++transfers;
-  AsHost(to).copy_(AsHost(from));
+  const c10::Stream stream = CurrentStream((to.is_cpu() ? from : to).device());
+  const auto copy = [from, to] { AsHost(to).copy_(AsHost(from)); };
+  // As on CUDA, only pinned memory can be copied in the background.
+  if (non_blocking && (from.is_pinned() || to.is_pinned())) {
+    AsHost(to).zero_();
+    PendingCopies::Get().Add(stream, copy);
+    return to;
+  }
+  PendingCopies::Get().Complete(stream);
+  if (!from.is_cpu())
+    PendingCopies::Get().Complete(CurrentStream(from.device()));
+  copy();
   return to;
 }
 

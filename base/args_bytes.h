@@ -1,0 +1,26 @@
+// Options as fields of a message between processes. Readers throw as ByteReader
+// does.
+#ifndef TANDEM_BASE_ARGS_BYTES_H_
+#define TANDEM_BASE_ARGS_BYTES_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tandem/base/args.h"
+#include "tandem/base/bytes.h"
+
+namespace tandem::internal {
+
+void WriteTexts(ByteWriter& out, std::span<const std::string> texts);
+std::vector<std::string> ReadTexts(ByteReader& in);
+
+void WriteEntries(ByteWriter& out, const std::vector<Args::Entry>& entries);
+std::vector<Args::Entry> ReadEntries(ByteReader& in);
+
+// What WriteEntries wrote, as given options.
+Args ReadArgs(ByteReader& in);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_BASE_ARGS_BYTES_H_
