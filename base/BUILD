@@ -89,6 +89,16 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "checksum",
+    deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "handover",
+    deps = [":file"],
+)
+
 # What users depend on.
 tandem_package(
     name = "base",

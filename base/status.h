@@ -60,6 +60,18 @@ auto Catching(Function&& function) -> decltype(function()) {
   }
 }
 
+// The other way round: an error becomes a StatusError.
+inline void OrThrow(const absl::Status& status) {
+  if (!status.ok())
+    throw StatusError(status.code(), std::string(status.message()));
+}
+
+template <typename T>
+T OrThrow(absl::StatusOr<T> result) {
+  OrThrow(result.status());
+  return *std::move(result);
+}
+
 // The same error, with "`context`: " before its message.
 absl::Status Annotate(const absl::Status& status, std::string_view context);
 

@@ -15,7 +15,8 @@ enum class Stream : uint8_t {
   kUnroll,
   kUpdate,
   kEvaluation,
-  kEnvConstruction
+  kEnvConstruction,
+  kDevice
 };
 
 inline Rng StreamOf(uint64_t seed, Stream use) {

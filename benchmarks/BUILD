@@ -83,3 +83,40 @@ tandem_binary(
         "//third_party/libtorch",
     ],
 )
+
+tandem_binary(
+    name = "stream",
+    srcs = ["stream.cc"],
+    deps = [
+        ":main",
+        "//distributed:messages",
+        "//distributed/net:transport",
+        "//tensordict:codec",
+        "//tensordict:same_layout",
+        "//third_party/abseil",
+        "//third_party/asio",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_binary(
+    name = "soak",
+    srcs = ["soak.cc"],
+    deps = [
+        "//base:at_startup",
+        "//base:deadline",
+        "//base:heap",
+        "//base:init",
+        "//base:status",
+        "//base:worker_process",
+        "//distributed:actor",
+        "//distributed:distributed_collector",
+        "//distributed:shard_runner",
+        "//envs",
+        "//modules:weights",
+        "//tensordict:codec",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)

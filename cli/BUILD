@@ -4,7 +4,7 @@ tandem_library(
     name = "commands",
     deps = [
         ":inspect",
-        "//base:deadline",
+        "//base:heap",
         "//base:status",
         "//base:text",
         "//distributed:actor",
@@ -16,6 +16,7 @@ tandem_library(
         "//trainers:config_file",
         "//trainers:record_rollout",
         "//trainers:run_folder",
+        "//trainers:stop_signal",
         "//trainers:train",
     ],
 )

@@ -1,13 +1,12 @@
 #include "tandem/cli/commands.h"
 
-#include <atomic>
-#include <chrono>
+#include <unistd.h>
+
 #include <csignal>
 #include <iostream>
-#include <thread>
 
 #include "absl/strings/str_split.h"
-#include "tandem/base/deadline.h"
+#include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/cli/inspect.h"
@@ -19,55 +18,25 @@
 #include "tandem/trainers/config_file.h"
 #include "tandem/trainers/record_rollout.h"
 #include "tandem/trainers/run_folder.h"
+#include "tandem/trainers/stop_signal.h"
 #include "tandem/trainers/train.h"
 
 namespace tandem::internal {
 namespace {
-
-std::atomic<int> received_signal = 0;
-
-// The first signal asks the run to stop; a second of the same kind ends the
-// process.
-void CatchStopSignals() {
-  struct sigaction action = {};
-  action.sa_handler = [](int number) { received_signal = number; };
-  action.sa_flags = SA_RESTART | SA_RESETHAND;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-}
 
 int Report(const absl::Status& status) {
   if (status.ok()) return 0;
   std::cerr << "tandem: ";
   for (const std::string_view line : absl::StrSplit(status.message(), '\n'))
     std::cerr << Printable(line) << '\n';
-  if (received_signal != 0) return 128 + received_signal;
+  if (ReceivedSignal() != 0) return 128 + ReceivedSignal();
+  // Another rank had the signal.
+  if (absl::IsCancelled(status)) return 128 + SIGTERM;
   return absl::IsInvalidArgument(status) ? kExitUsage : kExitFailure;
 }
 
-absl::StatusOr<std::string> AwaitAddress(const std::string& run_dir,
-                                         double wait_s) {
-  for (const Deadline deadline(wait_s);;
-       std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
-    absl::StatusOr<std::string> address = ListeningAddress(run_dir);
-    if (!absl::IsNotFound(address.status()) || deadline.Passed())
-      return address;
-  }
-}
-
-absl::Status JoinRun(const std::string& connect, const std::string& run_dir,
-                     double wait_s) {
-  TANDEM_ASSIGN_OR_RETURN(
-      const std::string text,
-      run_dir.empty() ? connect : AwaitAddress(run_dir, wait_s));
-  TANDEM_ASSIGN_OR_RETURN(const Address learner, Address::Parse(text));
-  TANDEM_RETURN_IF_ERROR(
-      RunActor({.learner = learner, .patience_s = wait_s, .on_joined = [&] {
-                  std::cerr << "collecting for " << Printable(text) << '\n';
-                }}));
-  std::cerr << "the job is over\n";
-  return absl::OkStatus();
-}
+// Gloo and environments print, and that is no result of the command.
+void PrintToStderr() { dup2(STDERR_FILENO, STDOUT_FILENO); }
 
 absl::Status Inspect(const std::string& path, bool json) {
   TANDEM_ASSIGN_OR_RETURN(const TensorDict data, LoadMapped(path));
@@ -131,13 +100,21 @@ int TrainCommand(const std::string& config,
                  const std::vector<std::string>& overrides) {
   const absl::StatusOr<Args> args = LoadConfig(config, overrides);
   if (!args.ok()) return Report(args.status());
-  CatchStopSignals();
-  return Report(Train(*args, [] { return received_signal != 0; }));
+  PrintToStderr();
+  return Report(Train(*args));
 }
 
-int ActorCommand(const std::string& connect, const std::string& run_dir,
-                 double wait_s) {
-  return Report(JoinRun(connect, run_dir, wait_s));
+int ActorCommand(RemoteActorOptions options, const std::string& run_dir) {
+  KeepFreedMemory();
+  PrintToStderr();
+  options.on_news = [](const std::string& news) { std::cerr << news << '\n'; };
+  const absl::Status status =
+      run_dir.empty() ? RunActor(options)
+                      : KeepJoining({.options = options, .find_learner = [&] {
+                                       return ListeningAddress(run_dir);
+                                     }});
+  if (status.ok()) std::cerr << "the job is over\n";
+  return Report(status);
 }
 
 int InspectCommand(const std::string& path, bool json) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "tandem/distributed/remote_actor.h"
+
 namespace tandem::internal {
 
 inline constexpr int kExitFailure = 1;
@@ -15,9 +17,8 @@ inline constexpr int kExitUsage = 2;
 int TrainCommand(const std::string& config,
                  const std::vector<std::string>& overrides);
 
-// Exactly one of `connect` and `run_dir` is not empty.
-int ActorCommand(const std::string& connect, const std::string& run_dir,
-                 double wait_s);
+// Exactly one of `options.learner` and `run_dir` is not empty.
+int ActorCommand(RemoteActorOptions options, const std::string& run_dir);
 
 int InspectCommand(const std::string& path, bool json);
 

@@ -50,7 +50,7 @@ void AddTrain(CLI::App& app, Commands& commands) {
   const auto config = std::make_shared<std::string>();
   const auto overrides = std::make_shared<std::vector<std::string>>();
   CLI::App* train = app.add_subcommand(
-      "train", "Train with a learner and actors on this machine.");
+      "train", "Train on this machine, or as one rank under torchrun or srun.");
   train->add_option("config", *config, "A YAML file.")
       ->required()
       ->type_name("FILE");
@@ -62,13 +62,13 @@ void AddTrain(CLI::App& app, Commands& commands) {
 }
 
 void AddActor(CLI::App& app, Commands& commands) {
-  const auto connect = std::make_shared<std::string>();
+  const auto options = std::make_shared<RemoteActorOptions>();
   const auto run_dir = std::make_shared<std::string>();
-  const auto wait_s = std::make_shared<double>(10);
+
   CLI::App* actor = app.add_subcommand(
       "actor", "Collect for a learner, which sends the job.");
   CLI::Option_group* learner = actor->add_option_group("Learner");
-  learner->add_option("--connect", *connect, "Where it listens.")
+  learner->add_option("--connect", options->learner, "Where it listens.")
       ->type_name("HOST:PORT")
       ->check(NotEmpty());
   learner->add_option("--run-dir", *run_dir, "Its run folder.")
@@ -76,13 +76,25 @@ void AddActor(CLI::App& app, Commands& commands) {
       ->check(NotEmpty());
   learner->require_option(1);
   actor
-      ->add_option("--wait", *wait_s,
-                   "How long to wait for the learner to listen.")
+      ->add_option("--token-file", options->token_file,
+                   "The same secret as the job's actors.token_file.")
+      ->type_name("FILE")
+      ->check(NotEmpty());
+  actor->add_flag(
+      "--insecure", options->insecure,
+      "Without a token, trust a learner of another user or machine.");
+  actor->add_option("--device", options->device, "Where the policy runs.")
+      ->type_name("D")
+      ->capture_default_str();
+  actor
+      ->add_option(
+          "--wait", options->wait_s,
+          "How long to keep trying to reach it, at first and after losing it.")
       ->type_name("SECONDS")
       ->capture_default_str()
       ->check(CLI::Range(0.0, 1e7).description(""));
   actor->footer("Example: tandem actor --connect 127.0.0.1:5000");
-  commands[actor] = [=] { return ActorCommand(*connect, *run_dir, *wait_s); };
+  commands[actor] = [=] { return ActorCommand(*options, *run_dir); };
 }
 
 void AddPlayOptions(CLI::App& command, RolloutArguments& typed) {

@@ -2,26 +2,26 @@
 #define TANDEM_DISTRIBUTED_ACTOR_H_
 
 #include <functional>
+#include <string>
 
 #include "absl/status/status.h"
-#include "tandem/distributed/net/address.h"
+#include "absl/status/statusor.h"
+#include "tandem/distributed/remote_actor.h"
 
 namespace tandem::internal {
 
 struct ActorSettings {
-  Address learner;
-  double patience_s = 10;  // For the learner to accept the connection.
-  bool spawned = false;    // By that learner.
-  std::function<void()> on_joined;
+  RemoteActorOptions options;
+  // Asked before each attempt, in place of `options.learner`. NotFound means
+  // "not yet", and AlreadyExists that the job has its result.
+  std::function<absl::StatusOr<std::string>()> find_learner;
+  // From the learner that started this process, which will start another rather
+  // than take it back.
+  std::string private_token;
 };
 
-// Collects for a learner, in this thread, until that says the job is over,
-// which is success.
-//
-// Meant to be all that a process does: it adopts the job's kernel switch, and
-// since a simulator that is stuck in a step cannot be unwound, it then tells
-// the learner and exits with status 1.
-absl::Status RunActor(const ActorSettings& settings);
+// RunActor, with these additions.
+absl::Status KeepJoining(const ActorSettings& settings);
 
 }  // namespace tandem::internal
 

@@ -1,9 +1,10 @@
 #ifndef TANDEM_DISTRIBUTED_ACTOR_HUB_H_
 #define TANDEM_DISTRIBUTED_ACTOR_HUB_H_
 
+#include <array>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,88 +12,105 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "tandem/distributed/actor_options.h"
+#include "tandem/distributed/admission.h"
+#include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/dispatcher.h"
+#include "tandem/distributed/group_pump.h"
 #include "tandem/distributed/local_actors.h"
 #include "tandem/distributed/messages.h"
 #include "tandem/distributed/net/transport.h"
 #include "tandem/distributed/round_source.h"
-#include "tandem/distributed/scheduler.h"
 
 namespace tandem::internal {
 
 // The learner's end of every actor's connection. On the transport's thread it
-// greets actors, carries out the scheduler's assignments, keeps each shard's
-// last snapshot, and gathers unrolls into rounds; the caller's thread only
-// hands over weights and takes complete rounds.
-class ActorHub final : public RoundSource, private Transport::Delegate {
+// greets actors and passes between them and a Dispatcher; the caller's thread
+// only hands over weights and takes complete rounds.
+class ActorHub final : public RoundSource, private TransportDelegate {
  public:
-  // An unroll that does not have `unroll_layout` costs its actor the
-  // connection.
-  ActorHub(const Job& job, ActorOptions options, TensorDict unroll_layout);
+  // Takes the port, or throws. An unroll that does not have `unroll_layout`
+  // costs its actor the connection; the others go to `device`.
+  ActorHub(const Job& job, ActorOptions options, const Group& learners,
+           const TensorDict& unroll_layout, at::Device device);
+  ~ActorHub() override;
 
-  ~ActorHub() override { transport_.Stop(); }
+  std::string address() const { return admission_.advertised().ToString(); }
+  // Before Start: the addresses of the job's other learners.
+  void SetOthers(std::vector<std::string> others);
 
-  // Before Start. Returns the address with the port that was picked.
-  absl::StatusOr<Address> Listen(const Address& address);
-
-  // Blocks until all local actors, and at least one of any kind, have joined.
-  absl::Status Start() override;
-  void Publish(const std::optional<TensorDict>& weights) override;
+  // Blocks until all local actors, and `min_count` of any kind, have joined.
+  absl::Status Start(const Position& position) override;
+  void Publish(const TensorDict& weights) override;
   absl::StatusOr<Round> Next() override;
   void Stop(const absl::Status& reason) override;
 
  private:
   struct Peer {
     std::optional<HelloMessage> hello;
+    bool local = false;
     bool joined = false;
-    double waited_s = 0;                         // To join.
-    std::shared_ptr<const SealedFrame> weights;  // The last that it was sent.
+    std::string device;
+    double waited_s = 0;  // To join.
+    int group_rank = 0;   // If it is in the group.
   };
 
   void OnOpen(ConnectionId id) override;
-  void OnFrame(ConnectionId id, uint16_t type, std::string payload) override;
+  void OnFrame(ConnectionId id, const Frame& frame) override;
   void OnClose(ConnectionId id, const absl::Status& reason) override;
   void OnTick() override;
 
-  // An error costs the peer its connection.
-  absl::Status Handle(ConnectionId id, const Message& message);
-  void Join(ConnectionId id, Peer& peer, const HelloMessage& hello);
-  absl::Status Take(ConnectionId id, const UnrollMessage& unroll);
-  void Drop(ConnectionId id, std::string reason);
-  void Dispatch();
+  // Runs `step` for a peer, whom an error costs its connection, and then does
+  // all that has become possible.
+  void Serve(ConnectionId id, const std::function<absl::Status()>& step);
+  absl::Status Greet(ConnectionId id, Peer& peer, const HelloMessage& hello);
+  absl::Status Handle(ConnectionId id, Peer& peer, const Message& message);
+  absl::Status Join(ConnectionId id, Peer& peer, const HelloMessage& hello,
+                    const ReadyMessage& ready);
+  absl::Status Take(ConnectionId id, const UnrollMessage& unroll,
+                    const TensorDict& data);
+  // An empty reason is the end of the job.
+  void Drop(ConnectionId id, std::string reason, bool come_back);
+  void ShareOutActors();
+  void Begin();
+  void FormGroup();
+  void Advance();
+  Dispatcher::Weights Sealed(int64_t version, const TensorDict& weights) const;
   void Emit(const Event& event) const;
   void FailIfError(const absl::Status& status);
-
   // Blocks the caller's thread until `ready`, a failure, or cancellation.
   template <typename Ready>
   absl::Status Await(std::unique_lock<std::mutex>& lock, Ready ready);
 
   const ActorOptions options_;
-  const int64_t lag_;
+  const GroupOptions learners_;
   const TensorDict unroll_layout_;
-  const std::shared_ptr<const SealedFrame> job_frame_;
-  Address address_;
+  const at::Device device_;
+  const std::string platform_;  // That actors are expected to have.
+  Admission admission_;
+  JobMessage job_;
+  // For remote actors, and for local ones, which serve only this learner.
+  std::array<FramePtr, 2> job_frames_;
 
   // For the caller's thread.
-  std::shared_ptr<const SealedFrame> last_published_;
+  int64_t next_version_ = 0;
 
   // For the transport's thread.
-  Scheduler scheduler_;
+  std::unique_ptr<Dispatcher> dispatcher_;
   LocalActors local_actors_;
   std::map<ConnectionId, Peer> peers_;
-  std::vector<std::optional<TensorDict>> snapshots_;
-  // By version, while still needed.
-  std::map<int64_t, std::shared_ptr<const SealedFrame>> weights_;
-  std::map<int64_t, Round> open_rounds_;  // At most lag + 1.
-  int64_t versions_ = 0;
-  double alone_s_ = 0;
+  std::unique_ptr<GroupPump> pump_;
+  int joined_ = 0;
+  double short_s_ = 0;  // Of actors.
+  bool begun_ = false;
   bool over_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool staffed_ = false;               // Guarded by mutex_.
-  std::deque<Round> complete_rounds_;  // Guarded by mutex_. At most lag + 1.
-  absl::Status failure_;               // Guarded by mutex_.
+  bool staffed_ = false;  // Guarded by mutex_.
+  Round round_;           // Guarded by mutex_.
+  absl::Status failure_;  // Guarded by mutex_.
 
   Transport transport_{*this};
 };

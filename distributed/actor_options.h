@@ -19,7 +19,16 @@ struct Event {
   std::vector<std::pair<std::string, Value>> fields;
 };
 
-// Who collects a job. None of this changes the data.
+enum class ActorTransport : uint8_t {
+  // Actors may come and go.
+  kAsio,
+  // A fixed set of them forms a Group with its learner, through which unrolls
+  // and weights travel. The loss of one is a failure.
+  kCollective,
+};
+
+// Who collects for one learner. None of this changes the data, except that
+// devices differ in rounding.
 struct ActorOptions {
   static constexpr int kMaxCount = 1024;
   static constexpr double kMinTimeoutSeconds = 1;
@@ -29,12 +38,29 @@ struct ActorOptions {
   // without remote_only, Next collects in the caller's thread and nothing
   // listens.
   int count = 0;
-
   // Starts none, whatever the count, and waits for `tandem actor` to connect.
   bool remote_only = false;
+  // Collecting begins when this many have joined, and all local ones.
+  int min_count = 1;
+  // Those of the local actors' policies, which take them in turn, on through
+  // the learners of one machine.
+  std::vector<std::string> devices = {"cpu"};
+  ActorTransport transport = ActorTransport::kAsio;
 
-  // A loopback HOST:PORT. Port 0 picks a free one.
+  // HOST:PORT. Port 0 picks a free one, and to any other the learner's local
+  // rank is added. Beyond loopback it needs `token_file` or `insecure`.
   std::string listen = "127.0.0.1:0";
+  // The host that actors dial. By default the one above, or this machine's name
+  // if that stands for every interface.
+  std::string advertise;
+  // Actors that were not started here must have the same token, and use TLS.
+  // Without one they must be this user's, on this machine.
+  std::string token_file;
+  // Without a token, lets in whoever can reach the port.
+  bool insecure = false;
+  // Lets in actors that are not this very program, which may collect
+  // differently.
+  bool allow_other_builds = false;
 
   // Silence after which an actor, or the learner, counts as dead.
   double timeout_s = 30;
@@ -42,10 +68,8 @@ struct ActorOptions {
   double start_timeout_s = 300;
   double step_timeout_s = 300;  // For one step of a shard on an actor.
 
-  // Called as things happen, from another thread. Must not throw or block for
-  // long.
+  // Called as things happen, from any thread. Must not throw or block for long.
   std::function<void(const Event&)> on_event;
-
   // Polled while a call waits or collects. Once it returns true, the call
   // returns Cancelled.
   std::function<bool()> cancelled;

@@ -1,185 +1,275 @@
 #include "tandem/distributed/distributed_collector.h"
 
-#include <stdexcept>
-#include <utility>
+#include <c10/util/FunctionRef.h>
 
+#include <functional>
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "tandem/base/memory.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/actor_hub.h"
+#include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/collective/monitor.h"
+#include "tandem/distributed/collective/texts.h"
+#include "tandem/distributed/devices.h"
 #include "tandem/distributed/in_process_source.h"
+#include "tandem/distributed/job_limits.h"
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/tensordict/codec.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/same_layout.h"
+#include "tandem/tensordict/value_ops.h"
 
 namespace tandem {
-namespace {
 
-constexpr int64_t kMib = int64_t{1} << 20;
+using internal::Catching;
 
-template <typename T>
-void CheckRange(const char* name, T value, T least, T most) {
-  if (!(value >= least && value <= most)) {
-    throw ArgError(absl::StrCat(name, " must be from ", least, " to ", most,
-                                ", not ", value));
+struct DistributedCollector::State {
+  State(Job given, const ActorOptions& actors, const LearnerOptions& learner)
+      : job(std::move(given)),
+        on_event(actors.on_event),
+        asked_to_stop(actors.cancelled),
+        group(learner.group == nullptr ? alone : *learner.group) {}
+
+  void Build(ActorOptions actors, at::Device device) {
+    internal::CheckRanges(job, actors, group.size());
+    const bool in_process = actors.count == 0 && !actors.remote_only;
+    const int local_rank = group.options().local_rank;
+    // Bad options are refused even if nothing listens.
+    const internal::Admission checked(actors, local_rank);
+    for (const std::string& name : actors.devices) {
+      if (!actors.remote_only) internal::FindDevice(name);
+    }
+    device = internal::FindDevice(device.str());
+    actors.cancelled = [this] { return IsCancelled(); };
+
+    const at::Device acting =
+        in_process ? internal::FindDevice(
+                         actors.devices[local_rank % actors.devices.size()])
+                   : at::kCPU;
+    auto runner = std::make_unique<internal::ShardRunner>(job, acting, [this] {
+      if (IsCancelled()) throw std::runtime_error("cancelled");
+    });
+    weights_layout = runner->weights_layout();
+    const internal::Share own =
+        internal::ShardsOfRank(group.rank(), group.size(), job.shards);
+    internal::CheckSizes(job, own.count,
+                         internal::DataBytes(runner->unroll_layout()),
+                         internal::DataBytes(weights_layout));
+    position.first_shard = own.first;
+    position.shards.resize(own.count);
+    if (in_process) {
+      source = std::make_unique<internal::InProcessSource>(
+          job, std::move(runner), device);
+    } else {
+      auto made = std::make_unique<internal::ActorHub>(
+          job, std::move(actors), group, runner->unroll_layout(), device);
+      address = made->address();
+      hub = made.get();
+      source = std::move(made);
+    }
   }
-}
 
-void CheckRanges(const Job& job, const ActorOptions& actors) {
-  CheckRange<int64_t>("shards", job.shards, 1, Job::kMaxShards);
-  CheckRange<int64_t>("envs_per_shard", job.envs_per_shard, 1,
-                      Job::kMaxEnvsPerShard);
-  CheckRange<int64_t>("unroll_length", job.unroll_length, 1,
-                      Job::kMaxUnrollLength);
-  CheckRange<int64_t>("env_workers", job.env_workers, 0, job.envs_per_shard);
-  CheckRange<int64_t>("lag", job.lag, 0, Job::kMaxLag);
-  CheckRange("actor_threads", job.actor_threads, 1, Job::kMaxThreads);
-  CheckRange("the actors' count", actors.count, 0, ActorOptions::kMaxCount);
-  for (const double seconds :
-       {actors.timeout_s, actors.start_timeout_s, actors.step_timeout_s}) {
-    CheckRange("a timeout", seconds, ActorOptions::kMinTimeoutSeconds,
-               ActorOptions::kMaxTimeoutSeconds);
+  absl::Status ExchangeAddresses() {
+    TANDEM_ASSIGN_OR_RETURN(std::vector<std::string> others,
+                            internal::AllGatherTexts(group, address));
+    std::set<std::string> seen;
+    for (const std::string& text : others) {
+      if (text.empty() || seen.insert(text).second ||
+          internal::OrThrow(internal::Address::Parse(text)).IsLoopback()) {
+        continue;
+      }
+      return absl::InvalidArgumentError(absl::StrCat(
+          "two learners tell actors to dial ", text,
+          "; leave actors.advertise out, or give each machine its own"));
+    }
+    others.erase(others.begin() + group.rank());
+    std::erase(others, "");
+    if (hub != nullptr) hub->SetOthers(std::move(others));
+    return absl::OkStatus();
   }
-}
 
-// The limits hold without actors too, so that a job never works with only some
-// counts of them.
-void CheckSizes(const Job& job, int64_t unroll_bytes, int64_t weights_bytes) {
-  // Leaves room for names and padding.
-  constexpr int64_t kMaxBytes = internal::kMaxPayload - kMib;
-  if (unroll_bytes > kMaxBytes) {
-    throw ArgError(absl::StrCat(
-        "one shard's unroll would take ", unroll_bytes / kMib,
-        " MiB, and the limit is ", kMaxBytes / kMib,
-        "; use more shards of fewer environments, or a shorter unroll"));
+  // Stays true once it has been.
+  bool IsCancelled() {
+    cancelled = cancelled || (asked_to_stop && asked_to_stop()) ||
+                (group.monitor() != nullptr && group.monitor()->interrupted());
+    return cancelled;
   }
-  if (weights_bytes > kMaxBytes) {
-    throw ArgError(absl::StrCat("the policy's weights take ",
-                                weights_bytes / kMib, " MiB, and the limit is ",
-                                kMaxBytes / kMib));
+
+  // Runs `step` unless there has been a failure, and remembers that of any
+  // learner.
+  absl::Status AttemptTogether(c10::function_ref<absl::Status()> step) {
+    if (!failure.ok()) return failure;
+    absl::Status own = Catching(step);
+    // An error after a cancellation is taken for its consequence.
+    if (cancelled || (own.ok() && IsCancelled())) own = internal::Cancelled();
+    // The others may be waiting for actors.
+    if (!own.ok() && group.monitor() != nullptr) group.monitor()->Interrupt();
+    failure = group.Agree(own);
+    return failure;
   }
-  // The rounds under way, and the one that the caller holds.
-  const int64_t needed = unroll_bytes * job.shards * (job.lag + 2);
-  const int64_t memory = internal::PhysicalMemory();
-  if (needed > memory) {
-    throw ArgError(
-        absl::StrCat("the rounds held at one time would take ", needed / kMib,
-                     " MiB, and this machine has ", memory / kMib,
-                     "; use fewer environments or a shorter unroll"));
+
+  TensorDict Consume(const internal::Round& round) {
+    std::vector<TensorDict> parts;
+    origins.clear();
+    for (const internal::Unroll& unroll : round) {
+      parts.push_back(unroll.data.Finish());
+      origins.push_back({.shard = unroll.order.shard,
+                         .lag = position.rounds - unroll.order.version,
+                         .restarted = unroll.order.restart});
+    }
+    return Contiguous(Cat(parts));
   }
-}
 
-// Copies of the result share one `cancelled`, and stay true once it has been.
-std::function<bool()> Latched(std::function<bool()> cancelled) {
-  const auto latch = std::make_shared<std::function<bool()>>(
-      [cancelled = std::move(cancelled), seen = false]() mutable {
-        seen = seen || (cancelled && cancelled());
-        return seen;
-      });
-  return [latch] { return (*latch)(); };
-}
+  void MoveOn(const internal::Round& round) {
+    for (const auto& [order, data, snapshot] : round) {
+      position.shards[order.shard - position.first_shard] = {
+          .unrolls = order.unroll + 1, .snapshot = snapshot};
+      if (order.restart && on_event) {
+        on_event(
+            {.name = "shard_restarted",
+             .fields = {{"shard", order.shard}, {"unroll", order.unroll}}});
+      }
+    }
+    ++position.rounds;
+    position.weights.push_back(weights);
+    if (std::ssize(position.weights) > internal::LagOf(job))
+      position.weights.pop_front();
+    published = false;
+  }
 
-}  // namespace
+  Job job;
+  std::function<void(const Event&)> on_event;
+  std::function<bool()> asked_to_stop;
+  Group alone;
+  Group& group;
+  TensorDict weights_layout;
+  std::string address;
 
-DistributedCollector::DistributedCollector() = default;
+  internal::Position position;
+  std::vector<UnrollOrigin> origins;
+  TensorDict weights;  // The last that were published.
+  bool has_weights = false;
+  bool published = false;  // For the coming round.
+  bool started = false;
+  bool cancelled = false;
+  absl::Status failure;
+
+  std::unique_ptr<internal::RoundSource> source;
+  internal::ActorHub* hub = nullptr;  // The same, if it is one.
+};
+
+DistributedCollector::DistributedCollector(std::unique_ptr<State> state)
+    : state_(std::move(state)) {}
 
 DistributedCollector::~DistributedCollector() { Stop(); }
 
 absl::StatusOr<std::unique_ptr<DistributedCollector>>
-DistributedCollector::Create(const Job& job, const ActorOptions& actors) {
-  return internal::Catching(
+DistributedCollector::Create(const Job& job, const ActorOptions& actors,
+                             const LearnerOptions& learner) {
+  return Catching(
       [&]() -> absl::StatusOr<std::unique_ptr<DistributedCollector>> {
-        CheckRanges(job, actors);
-        TANDEM_ASSIGN_OR_RETURN(
-            const auto wanted, internal::Address::ParseLoopback(actors.listen));
-        ActorOptions options = actors;
-        options.cancelled = Latched(actors.cancelled);
-        auto runner = std::make_unique<internal::ShardRunner>(
-            job, [cancelled = options.cancelled] {
-              if (cancelled()) throw std::runtime_error("cancelled");
-            });
-        std::unique_ptr<DistributedCollector> collector(
-            new DistributedCollector());
-        collector->cancelled_ = options.cancelled;
-        collector->weights_layout_ = runner->weights_layout();
-        CheckSizes(job, internal::DataBytes(runner->unroll_layout()),
-                   internal::DataBytes(collector->weights_layout_));
-
-        if (actors.count == 0 && !actors.remote_only) {
-          collector->source_ = std::make_unique<internal::InProcessSource>(
-              job, std::move(runner));
-        } else {
-          auto hub = std::make_unique<internal::ActorHub>(
-              job, std::move(options), runner->unroll_layout());
-          TANDEM_ASSIGN_OR_RETURN(const auto address, hub->Listen(wanted));
-          collector->address_ = address.ToString();
-          collector->source_ = std::move(hub);
-        }
-        return collector;
+        auto state = std::make_unique<State>(job, actors, learner);
+        TANDEM_RETURN_IF_ERROR(state->group.Agree(Catching([&] {
+          state->Build(actors, learner.device);
+          return absl::OkStatus();
+        })));
+        TANDEM_RETURN_IF_ERROR(state->ExchangeAddresses());
+        return std::unique_ptr<DistributedCollector>(
+            new DistributedCollector(std::move(state)));
       });
 }
 
+const std::string& DistributedCollector::address() const {
+  return state_->address;
+}
+
+const std::vector<UnrollOrigin>& DistributedCollector::origins() const {
+  return state_->origins;
+}
+
 absl::Status DistributedCollector::Start() {
-  return Attempt([this] {
-    return std::exchange(started_, true) ? absl::OkStatus() : source_->Start();
-  });
+  if (std::exchange(state_->started, true)) return state_->failure;
+  return state_->AttemptTogether(
+      [this] { return state_->source->Start(state_->position); });
 }
 
 absl::Status DistributedCollector::Publish(const TensorDict& weights) {
   TANDEM_RETURN_IF_ERROR(Start());
-  if (versions_ > rounds_) {
+  if (state_->published) {
     return absl::FailedPreconditionError(
         "weights were already published for this round; call Next first");
   }
   try {
-    internal::CheckSameLayout(weights, weights_layout_,
+    internal::CheckSameLayout(weights, state_->weights_layout,
                               "these are not the Weights of the job's policy");
+    state_->weights = weights.Apply(
+        [](const at::Tensor& leaf) { return leaf.detach().clone(); });
+    state_->source->Publish(state_->weights);
   } catch (...) {
     return absl::InvalidArgumentError(
         internal::StatusOfCurrentException().message());
   }
-  return Attempt([&] {
-    source_->Publish(weights);
-    ++versions_;
-    return absl::OkStatus();
-  });
+  state_->published = state_->has_weights = true;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<TensorDict> DistributedCollector::Next() {
-  if (failure_.ok() && versions_ == 0)
+  State& state = *state_;
+  if (state.failure.ok() && !state.has_weights)
     return absl::FailedPreconditionError("call Publish before the first Next");
+  internal::Round round;
   TensorDict rollout;
-  TANDEM_RETURN_IF_ERROR(Attempt([&]() -> absl::Status {
-    if (versions_ == rounds_) {
-      source_->Publish(std::nullopt);
-      ++versions_;
-    }
-    TANDEM_ASSIGN_OR_RETURN(internal::Round round, source_->Next());
-    ++rounds_;
-    restarted_shards_ = std::move(round.restarted_shards);
-    rollout = Cat(round.unrolls).Apply([](const at::Tensor& leaf) {
-      return leaf.contiguous();
-    });
+  TANDEM_RETURN_IF_ERROR(state.AttemptTogether([&]() -> absl::Status {
+    if (!state.published) state.source->Publish(state.weights);
+    TANDEM_ASSIGN_OR_RETURN(round, state.source->Next());
+    rollout = state.Consume(round);
     return absl::OkStatus();
   }));
+  state.MoveOn(round);
   return rollout;
 }
 
-void DistributedCollector::Stop(const absl::Status& reason) {
-  failure_.Update(reason);
-  if (source_ != nullptr) source_->Stop(failure_);
-  source_.reset();
-  failure_.Update(
-      absl::FailedPreconditionError("the collector has been stopped"));
+absl::StatusOr<TensorDict> DistributedCollector::Save() const {
+  return Catching([this]() -> absl::StatusOr<TensorDict> {
+    return internal::SavePosition(state_->position, state_->job);
+  });
 }
 
-absl::Status DistributedCollector::Attempt(
-    const std::function<absl::Status()>& step) {
-  if (!failure_.ok()) return failure_;
-  failure_ = internal::Catching(step);
-  if (cancelled_()) failure_ = internal::Cancelled();
-  return failure_;
+absl::Status DistributedCollector::Load(const std::vector<TensorDict>& parts) {
+  if (state_->started)
+    return absl::FailedPreconditionError("Load must precede Start and Publish");
+  try {
+    internal::Position& position = state_->position;
+    internal::Position loaded = internal::LoadPosition(
+        parts, state_->job,
+        {position.first_shard, std::ssize(position.shards)});
+    for (const TensorDict& weights : loaded.weights) {
+      internal::CheckSameLayout(weights, state_->weights_layout,
+                                "it is of another policy");
+    }
+    position = std::move(loaded);
+    return absl::OkStatus();
+  } catch (...) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot load the collector's state: ",
+                     internal::StatusOfCurrentException().message()));
+  }
+}
+
+void DistributedCollector::Stop(const absl::Status& reason) {
+  state_->failure.Update(reason);
+  if (state_->source != nullptr) state_->source->Stop(state_->failure);
+  state_->hub = nullptr;
+  state_->source.reset();
+  state_->failure.Update(
+      absl::FailedPreconditionError("the collector has been stopped"));
 }
 
 }  // namespace tandem

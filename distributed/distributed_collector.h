@@ -2,11 +2,9 @@
 #define TANDEM_DISTRIBUTED_DISTRIBUTED_COLLECTOR_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
-#include <set>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -15,9 +13,27 @@
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem {
-namespace internal {
-class RoundSource;
-}  // namespace internal
+
+class Group;
+
+struct LearnerOptions {
+  // Where Next puts the data.
+  at::Device device = at::kCPU;
+  // All of the job's learners, if there are several; each then gets a slice of
+  // the shards. Create, Start and Next become calls of this group, which
+  // succeed or fail on all ranks alike. It must outlive the collector.
+  Group* group = nullptr;
+};
+
+// Where `envs_per_shard` consecutive rows of a round come from.
+struct UnrollOrigin {
+  int64_t shard = 0;
+  // How many rounds old its weights were.
+  int64_t lag = 0;
+  // It does not continue the shard's unroll before, because the shard had to
+  // move and its environment has no snapshots.
+  bool restarted = false;
+};
 
 // Gives a training loop its data, a round at a time, from any number of actors:
 //
@@ -27,26 +43,27 @@ class RoundSource;
 //     ...
 //   }
 //
-// The data depends only on the job and on the weights published, not on how
-// many actors there are or on which of them die. Actor processes need
-// tandem::Init in `main`. Not thread-safe. No method throws, and once
-// collecting has failed, every call returns that failure.
+// In sync mode the data depends only on the job and on the weights published,
+// not on how many actors there are or on which of them die. Actor processes
+// need tandem::Init in `main`. Not thread-safe. No method throws, and once
+// collecting has failed, every call but Save returns that failure.
 class DistributedCollector {
  public:
   // Checks the job by building its environment and model, and takes the port. A
   // bad job or option is InvalidArgument, as is one whose unroll or weights
   // exceed 1 GiB.
   static absl::StatusOr<std::unique_ptr<DistributedCollector>> Create(
-      const Job& job, const ActorOptions& actors = {});
+      const Job& job, const ActorOptions& actors = {},
+      const LearnerOptions& learner = {});
 
   // Calls Stop.
   ~DistributedCollector();
 
   // The HOST:PORT for `tandem actor --connect`, or empty if nothing listens.
-  const std::string& address() const { return address_; }
+  const std::string& address() const;
 
-  // Starts the local actors, and blocks until they have joined, or with
-  // remote_only until one has. Publish does this if it has not been done.
+  // Starts the local actors, and blocks until they have joined, and `min_count`
+  // in all. Publish does this if it has not been done.
   absl::Status Start();
 
   // Copies the policy's Weights for the coming round, and lets actors go ahead.
@@ -54,36 +71,31 @@ class DistributedCollector {
   // round without it keeps the last weights.
   absl::Status Publish(const TensorDict& weights);
 
-  // Blocks for the next round: new contiguous tensors of batch size [shards *
-  // envs_per_shard, unroll_length], in shard order.
+  // Blocks for this learner's part of the next round: new contiguous tensors of
+  // batch size [its shards * envs_per_shard, unroll_length], in shard order. In
+  // async mode a shard may come several times, and another not at all.
   absl::StatusOr<TensorDict> Next();
 
+  // Of the last round, in the order of its rows.
+  const std::vector<UnrollOrigin>& origins() const;
+
+  // Where this learner's shards stood at the end of the last round that Next
+  // gave, also after a failure or Stop. Load takes that of every learner in
+  // rank order, however many there were, and must precede Start.
+  absl::StatusOr<TensorDict> Save() const;
+  absl::Status Load(const std::vector<TensorDict>& parts);
+
   // Ends the local actors, and tells the others that the job is over, or that
-  // it failed for the reason given. Blocks for a few seconds at most. Later
-  // calls to the methods above fail.
+  // it failed for the reason given. After Cancelled or Unavailable they wait
+  // for it to be resumed. Blocks for a few seconds at most.
   void Stop(const absl::Status& reason = absl::OkStatus());
 
-  // The shards whose rows in the last round do not continue the round before,
-  // because they had to move and their environment has no snapshots.
-  const std::set<int64_t>& restarted_shards() const {
-    return restarted_shards_;
-  }
-
  private:
-  DistributedCollector();
+  struct State;
 
-  // Runs `step` unless there has been a failure, and remembers its own.
-  absl::Status Attempt(const std::function<absl::Status()>& step);
+  explicit DistributedCollector(std::unique_ptr<State> state);
 
-  std::unique_ptr<internal::RoundSource> source_;
-  std::function<bool()> cancelled_;
-  TensorDict weights_layout_;
-  std::string address_;
-  std::set<int64_t> restarted_shards_;
-  absl::Status failure_;
-  bool started_ = false;
-  int64_t versions_ = 0;
-  int64_t rounds_ = 0;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace tandem

@@ -4,27 +4,35 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "tandem/distributed/round_source.h"
 #include "tandem/distributed/shard_runner.h"
 
 namespace tandem::internal {
 
-// Collects every shard in the thread that calls Next.
+// Collects every shard in the thread that calls Next. In async mode it uses the
+// newest weights.
 class InProcessSource final : public RoundSource {
  public:
-  InProcessSource(const Job& job, std::unique_ptr<ShardRunner> runner)
-      : shards_(job.shards), lag_(job.lag), runner_(std::move(runner)) {}
+  InProcessSource(const Job& job, std::unique_ptr<ShardRunner> runner,
+                  at::Device learner)
+      : lag_(job.mode == ScheduleMode::kSync ? job.lag : 0),
+        learner_(learner),
+        runner_(std::move(runner)) {}
 
-  absl::Status Start() override;
-  void Publish(const std::optional<TensorDict>& weights) override;
+  absl::Status Start(const Position& position) override;
+  void Publish(const TensorDict& weights) override;
   absl::StatusOr<Round> Next() override;
 
  private:
-  int64_t shards_;
   int64_t lag_;
+  at::Device learner_;
   std::unique_ptr<ShardRunner> runner_;
   int64_t round_ = 0;
+  std::vector<Scheduler::Order> orders_;
   // The last lag + 1 versions; the next round needs the first.
   std::deque<TensorDict> weights_;
 };

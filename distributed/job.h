@@ -9,10 +9,18 @@
 
 namespace tandem {
 
-// What is to be collected. With the weights that are published, this decides
-// every bit of the data.
+enum class ScheduleMode : uint8_t {
+  // A round is one unroll of each shard.
+  kSync,
+  // A round is as many unrolls, of whichever shards deliver them. It does not
+  // repeat.
+  kAsync,
+};
+
+// What is to be collected. In sync mode, this and the weights that are
+// published decide every bit of the data.
 struct Job {
-  static constexpr int64_t kMaxShards = 4096;
+  static constexpr int64_t kMaxShards = 65536;
   static constexpr int64_t kMaxEnvsPerShard = int64_t{1} << 20;
   static constexpr int64_t kMaxUnrollLength = int64_t{1} << 24;
   static constexpr int64_t kMaxLag = 64;
@@ -35,14 +43,18 @@ struct Job {
   std::string model_id = "mlp";
   Args model_args;
 
-  // A round is one unroll of each shard, and a shard a batch of environments.
+  // A shard is a batch of environments.
   int64_t shards = 4;
   int64_t envs_per_shard = 16;
   int64_t unroll_length = 128;
 
-  // Round k is collected with the weights published for round k - lag. At 0,
-  // collecting and learning take turns; at 1 or more they overlap.
+  ScheduleMode mode = ScheduleMode::kSync;
+  // In sync mode, round k is collected with the weights published for round k -
+  // lag. At 0, collecting and learning take turns; at 1 or more they overlap.
   int64_t lag = 0;
+  // In async mode, unrolls start with the newest weights, and actors are held
+  // back so that no round gets one that is older than this.
+  int64_t max_lag = 2;
 
   // libtorch's compute threads in each actor. Some operators round differently
   // with another count.

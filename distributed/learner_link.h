@@ -3,43 +3,64 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <cstdint>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include "absl/status/status.h"
 #include "tandem/distributed/messages.h"
 #include "tandem/distributed/net/transport.h"
 
 namespace tandem::internal {
 
-// An actor's connection to its learner, as blocking calls for the one thread
-// that collects. Heartbeats go on while that computes, so the link also watches
-// that it makes progress.
-class LearnerLink final : private Transport::Delegate {
+struct LinkSettings {
+  Address learner;
+  std::string token;
+  // Without a token, serves even a learner that is not this user's.
+  bool trust_anyone = false;
+  HelloMessage hello;
+};
+
+// An actor's connections to the learners of one job, as blocking calls for the
+// one thread that collects. It ends when any of them does. Heartbeats go on
+// while that thread computes, so the link also watches that it makes progress.
+class LearnerLink final : private TransportDelegate {
  public:
-  // Connects in the background, and opens with `hello`.
-  LearnerLink(const Address& learner, double patience_s, HelloMessage hello);
+  struct Arrival {
+    ConnectionId from;
+    Message message;
+  };
+
+  // Connects in the background, to this learner and then to those that it
+  // names.
+  explicit LearnerLink(LinkSettings settings);
   ~LearnerLink() override { transport_.Stop(); }
 
   // Blocks until there is a message, or returns nothing once the link has
-  // ended. It ends if the learner is silent for too long.
-  std::optional<Message> Receive();
+  // ended. The job comes once, when all learners have sent it.
+  std::optional<Arrival> Receive();
 
-  // Queues a message. With `wait`, blocks until the kernel has it, so that a
+  // Queue a message. With `wait`, blocks until the kernel has it, so that a
   // crash cannot lose it.
-  void Send(const Message& message, bool wait = false);
+  void Send(ConnectionId learner, const Message& message, bool wait = false);
+  void SendToAll(const Message& message);
+
+  // Tells the learners why, and ends the link.
+  void Leave(const absl::Status& outcome, std::string_view why);
 
   bool ended() const { return ended_; }
-
-  // Why it has ended: OK if the job is over.
+  // Why it has ended: OK if the job is over, and Unavailable if another attempt
+  // may succeed.
   absl::Status outcome() const;
 
   // If Progress is not called within `limit_s` seconds of this or of its last
-  // call, the process tells the learner that it is stuck `doing` something, and
-  // exits. Receive ends the watch.
+  // call, the process tells the learners that it is stuck `doing` something,
+  // and exits. Receive ends the watch too.
   void Watch(std::string doing, double limit_s);
+  void Unwatch();
   void Progress() { progressed_.store(true, std::memory_order_relaxed); }
 
  private:
@@ -49,21 +70,35 @@ class LearnerLink final : private Transport::Delegate {
     double stalled_s = 0;
   };
 
+  struct Learner {
+    Address address;
+    bool open = false;
+    bool has_sent_job = false;
+  };
+
   void OnOpen(ConnectionId id) override;
-  void OnFrame(ConnectionId id, uint16_t type, std::string payload) override;
+  void OnFrame(ConnectionId id, const Frame& frame) override;
   void OnClose(ConnectionId id, const absl::Status& reason) override;
   void OnTick() override;
-  void End(const absl::Status& outcome);
 
-  HelloMessage hello_;
-  ConnectionId connection_ = 0;  // For the transport's thread.
+  void Dial(const Address& address);
+  absl::Status TakeJob(ConnectionId id, const JobMessage& job);
+  void Deliver(Arrival arrival);
+  void End(const absl::Status& outcome, std::string_view why = "");
+
+  const LinkSettings settings_;
+
+  // For the transport's thread.
+  std::map<ConnectionId, Learner> learners_;
+  std::optional<std::string> epoch_;
+
   std::atomic<bool> ended_ = false;
   std::atomic<bool> progressed_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  // Guarded by mutex_. The learner sends a few for each shard at most.
-  std::deque<Message> inbox_;
+  // Guarded by mutex_. A learner sends a few for each shard at most.
+  std::deque<Arrival> inbox_;
   absl::Status outcome_;         // Guarded by mutex_.
   bool flushed_ = false;         // Guarded by mutex_.
   std::optional<Task> watched_;  // Guarded by mutex_.

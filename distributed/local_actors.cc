@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/deadline.h"
+#include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/actor.h"
 
@@ -20,20 +21,29 @@ constexpr int kMaxFailedStarts = 4;
 constexpr double kDyingSeconds = 0.05;
 
 absl::Status ActorMain(std::span<const std::string> arguments) {
-  if (arguments.size() != 1)
-    return absl::InvalidArgumentError("an actor needs the learner's address");
-  TANDEM_ASSIGN_OR_RETURN(const Address learner, Address::Parse(arguments[0]));
-  return RunActor({.learner = learner, .spawned = true});
+  if (arguments.size() != 3) {
+    return absl::InvalidArgumentError(
+        "an actor needs an address, a device and a descriptor");
+  }
+  KeepFreedMemory();
+  return KeepJoining({.options = {.device = arguments[1]},
+                      .find_learner = [&] { return arguments[0]; },
+                      .private_token = Handover::Take(arguments[2])});
 }
 
 TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kRole, ActorMain));
 
 }  // namespace
 
-LocalActors::LocalActors(int count, Address learner, double start_timeout_s)
+LocalActors::LocalActors(const ActorOptions& options, int local_rank,
+                         Address learner, std::string_view private_token)
     : learner_(std::move(learner)),
-      start_timeout_s_(start_timeout_s),
-      slots_(count) {}
+      token_(std::make_unique<Handover>(private_token)),
+      start_timeout_s_(options.start_timeout_s),
+      slots_(options.remote_only ? 0 : options.count) {
+  for (size_t turn = local_rank * slots_.size(); Slot& slot : slots_)
+    slot.device = options.devices[turn++ % options.devices.size()];
+}
 
 absl::Status LocalActors::Maintain(double elapsed_s) {
   for (Slot& slot : slots_) {
@@ -51,8 +61,10 @@ absl::Status LocalActors::Maintain(double elapsed_s) {
       }
     }
     slot.waited_s = 0;
-    TANDEM_ASSIGN_OR_RETURN(slot.process,
-                            WorkerProcess::Spawn(kRole, {learner_.ToString()}));
+    TANDEM_ASSIGN_OR_RETURN(
+        slot.process,
+        WorkerProcess::Spawn(kRole, {learner_.ToString(), slot.device},
+                             {token_->descriptor()}));
   }
   return absl::OkStatus();
 }
@@ -70,7 +82,7 @@ std::optional<std::string> LocalActors::Drop(int64_t pid) {
   }
   std::optional<std::string> end = slot->process->Poll();
   slot->process->Kill();
-  if (slot->joined) *slot = {};
+  if (slot->joined) *slot = {.device = slot->device};
   return end;
 }
 

@@ -5,10 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "tandem/base/handover.h"
 #include "tandem/base/worker_process.h"
+#include "tandem/distributed/actor_options.h"
 #include "tandem/distributed/net/address.h"
 
 namespace tandem::internal {
@@ -18,7 +21,8 @@ namespace tandem::internal {
 class LocalActors {
  public:
   LocalActors() = default;
-  LocalActors(int count, Address learner, double start_timeout_s);
+  LocalActors(const ActorOptions& options, int local_rank, Address learner,
+              std::string_view private_token);
 
   // Starts those that are missing, and kills those that take too long to join.
   // `elapsed_s` is the time since the last call. Fails if they keep dying
@@ -35,6 +39,7 @@ class LocalActors {
 
  private:
   struct Slot {
+    std::string device;
     std::unique_ptr<WorkerProcess> process;
     bool joined = false;
     double waited_s = 0;
@@ -44,6 +49,7 @@ class LocalActors {
   Slot* Find(int64_t pid);
 
   Address learner_;
+  std::unique_ptr<Handover> token_;
   double start_timeout_s_ = 0;
   std::vector<Slot> slots_;
 };

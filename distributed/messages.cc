@@ -1,134 +1,116 @@
 #include "tandem/distributed/messages.h"
 
-#include <ATen/Version.h>
-#include <torch/version.h>
-
 #include <concepts>
+#include <optional>
+#include <stdexcept>
+#include <string>
 #include <type_traits>
-#include <utility>
+#include <variant>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "tandem/base/bytes.h"
+#include "tandem/base/args_bytes.h"
 #include "tandem/base/status.h"
-#include "tandem/kernels/switch.h"
-#include "tandem/tensordict/codec.h"
+#include "tandem/distributed/parcel.h"
 
 namespace tandem::internal {
 namespace {
 
-// Lists each type's fields once, in wire order, for both writing and reading.
-template <typename Visitor, typename T>
-void VisitFields(Visitor& visit, T& m) {
-  using Type = std::remove_const_t<T>;
-  if constexpr (std::same_as<Type, HelloMessage>) {
-    visit(m.pid, m.host, m.spawned, m.platform);
-  } else if constexpr (std::same_as<Type, JobMessage>) {
-    visit(m.job.seed, m.job.env_id, m.job.env_args, m.job.env_transforms,
-          m.job.env_device, m.job.env_workers, m.job.env_worker_kind,
-          m.job.env_worker_timeout_s, m.job.model_id, m.job.model_args,
-          m.job.shards, m.job.envs_per_shard, m.job.unroll_length, m.job.lag,
-          m.job.actor_threads, m.kernels, m.timeout_s, m.start_timeout_s,
-          m.step_timeout_s);
-  } else if constexpr (std::same_as<Type, WeightsMessage>) {
-    visit(m.weights);
-  } else if constexpr (std::same_as<Type, CollectMessage>) {
-    visit(m.shard, m.unroll, m.place, m.snapshot);
-  } else if constexpr (std::same_as<Type, StartedMessage> ||
-                       std::same_as<Type, ReleaseMessage>) {
-    visit(m.shard);
-  } else if constexpr (std::same_as<Type, UnrollMessage>) {
-    visit(m.shard, m.unroll, m.snapshot, m.data);
-  } else if constexpr (std::same_as<Type, FailureMessage>) {
-    visit(m.shard, m.reason);
-  } else if constexpr (std::same_as<Type, GoodbyeMessage>) {
-    visit(m.error);
-  } else {
-    static_assert(std::is_empty_v<Type>);
-  }
+template <typename T, typename Wanted>
+concept Is = std::same_as<std::remove_const_t<T>, Wanted>;
+
+// Each type's fields, in wire order, for both writing and reading.
+void Fields(auto& visit, Is<Job> auto& job) {
+  visit(job.seed, job.env_id, job.env_args, job.env_transforms, job.env_device,
+        job.env_workers, job.env_worker_kind, job.env_worker_timeout_s,
+        job.model_id, job.model_args, job.shards, job.envs_per_shard,
+        job.unroll_length, job.mode, job.lag, job.max_lag, job.actor_threads);
 }
+void Fields(auto& visit, Is<HelloMessage> auto& m) {
+  visit(m.pid, m.host, m.id, m.private_token);
+}
+void Fields(auto& visit, Is<JobMessage> auto& m) {
+  Fields(visit, m.job);
+  visit(m.kernels, m.deterministic, m.timeout_s, m.start_timeout_s,
+        m.step_timeout_s, m.epoch, m.others);
+}
+void Fields(auto& visit, Is<ReadyMessage> auto& m) {
+  visit(m.build, m.platform, m.device);
+}
+void Fields(auto& visit, Is<WeightsMessage> auto& m) {
+  visit(m.version, m.weights);
+}
+void Fields(auto& visit, Is<CollectMessage> auto& m) {
+  visit(m.shard, m.unroll, m.place, m.snapshot);
+}
+void Fields(auto& visit, Is<StartedMessage> auto& m) { visit(m.shard); }
+void Fields(auto& visit, Is<UnrollMessage> auto& m) {
+  visit(m.shard, m.unroll, m.snapshot, m.data);
+}
+void Fields(auto& visit, Is<FailureMessage> auto& m) {
+  visit(m.shard, m.reason);
+}
+void Fields(auto& visit, Is<ReleaseMessage> auto& m) { visit(m.shard); }
+void Fields(auto& visit, Is<GoodbyeMessage> auto& m) {
+  visit(m.error, m.come_back);
+}
+void Fields(auto& visit, Is<GroupMessage> auto& m) {
+  visit(m.rank, m.size, m.store, m.interface, m.on_cuda);
+}
+void Fields(auto& visit, Is<FetchMessage> auto& m) { visit(m.version); }
 
-class FieldWriter {
- public:
-  template <typename... Fields>
-  void operator()(const Fields&... fields) {
-    (Write(fields), ...);
-  }
+struct FieldWriter {
+  void operator()(const auto&... fields) { (Write(fields), ...); }
 
-  std::string Finish() && { return std::move(out_).Finish(); }
-
- private:
   template <typename T>
     requires std::is_arithmetic_v<T>
   void Write(T value) {
-    out_.Write(value);
+    parcel.fields().Write(value);
   }
-
   void Write(WorkerKind kind) { Write(static_cast<uint8_t>(kind)); }
-  void Write(const std::string& text) { out_.WriteString(text); }
-
-  void Write(const TensorDict& data) { Encode(data, out_); }
-
+  void Write(ScheduleMode mode) { Write(static_cast<uint8_t>(mode)); }
+  void Write(const std::string& text) { parcel.fields().WriteString(text); }
+  void Write(const std::vector<std::string>& texts) {
+    WriteTexts(parcel.fields(), texts);
+  }
+  void Write(const Args& args) { WriteEntries(parcel.fields(), args.Given()); }
   void Write(const std::optional<TensorDict>& data) {
     Write(data.has_value());
-    if (data) Write(*data);
+    if (data) parcel.Write(*data);
   }
 
-  void Write(const Args& args) {
-    const std::vector<Args::Entry> entries = args.Given();
-    Write<uint64_t>(entries.size());
-    for (const Args::Entry& entry : entries) {
-      (*this)(entry.name, entry.is_list, uint64_t{entry.items.size()});
-      for (const std::string& item : entry.items) Write(item);
-    }
-  }
-
-  ByteWriter out_;
+  ParcelWriter parcel;
 };
 
-class FieldReader {
- public:
-  explicit FieldReader(std::string_view payload) : in_(payload) {}
+struct FieldReader {
+  void operator()(auto&... fields) { (Read(fields), ...); }
 
-  template <typename... Fields>
-  void operator()(Fields&... fields) {
-    (Read(fields), ...);
-  }
-
-  void ExpectEnd() const { in_.ExpectEnd(); }
-
- private:
   template <typename T>
     requires std::is_arithmetic_v<T>
   void Read(T& value) {
-    value = in_.Read<T>();
+    value = parcel.fields().Read<T>();
   }
-
-  void Read(bool& flag) { flag = in_.ReadBool(); }
-
-  void Read(WorkerKind& kind) {
-    kind = static_cast<WorkerKind>(in_.Read<uint8_t>());
-    if (kind > WorkerKind::kProcess)
-      throw std::runtime_error("there is no such kind of worker");
+  void Read(bool& flag) { flag = parcel.fields().ReadBool(); }
+  void Read(WorkerKind& kind) { kind = ReadUpTo(WorkerKind::kProcess); }
+  void Read(ScheduleMode& mode) { mode = ReadUpTo(ScheduleMode::kAsync); }
+  void Read(std::string& text) { text = parcel.fields().ReadString(); }
+  void Read(std::vector<std::string>& texts) {
+    texts = ReadTexts(parcel.fields());
   }
-  void Read(std::string& text) { text = in_.ReadString(); }
-
-  void Read(TensorDict& data) { data = Decode(in_); }
-
+  void Read(Args& args) { args = ReadArgs(parcel.fields()); }
   void Read(std::optional<TensorDict>& data) {
-    if (in_.ReadBool()) data = Decode(in_);
+    if (parcel.fields().ReadBool()) data = parcel.Read();
   }
 
-  void Read(Args& args) {
-    for (auto entries = in_.Read<uint64_t>(); entries > 0; --entries) {
-      Args::Entry entry;
-      (*this)(entry.name, entry.is_list);
-      for (auto items = in_.Read<uint64_t>(); items > 0; --items)
-        Read(entry.items.emplace_back());
-      args.Set(std::move(entry));
-    }
+  template <typename Enum>
+  Enum ReadUpTo(Enum last) {
+    const auto code = parcel.fields().Read<uint8_t>();
+    if (code > static_cast<uint8_t>(last))
+      throw std::runtime_error("there is no such choice");
+    return static_cast<Enum>(code);
   }
 
-  ByteReader in_;
+  ParcelReader parcel;
 };
 
 template <size_t kIndex = 0>
@@ -143,30 +125,24 @@ Message Blank(size_t index) {
 
 }  // namespace
 
-std::shared_ptr<const SealedFrame> SealMessage(const Message& message) {
+FramePtr SealMessage(const Message& message) {
   FieldWriter writer;
-  std::visit([&](const auto& fields) { VisitFields(writer, fields); }, message);
-  return Seal(static_cast<uint16_t>(message.index() + 1),
-              std::move(writer).Finish());
+  std::visit([&](const auto& fields) { Fields(writer, fields); }, message);
+  return writer.parcel.ToFrame(static_cast<uint16_t>(message.index() + 1));
 }
 
-absl::StatusOr<Message> ParseMessage(uint16_t type, std::string_view payload) {
+absl::StatusOr<Message> ParseMessage(const Frame& frame) {
   absl::StatusOr<Message> parsed = Catching([&]() -> absl::StatusOr<Message> {
-    Message message = Blank(size_t{type} - 1);
-    FieldReader reader(payload);
-    std::visit([&](auto& fields) { VisitFields(reader, fields); }, message);
-    reader.ExpectEnd();
+    Message message = Blank(size_t{frame.type} - 1);
+    FieldReader reader{ParcelReader(frame)};
+    std::visit([&](auto& fields) { Fields(reader, fields); }, message);
+    reader.parcel.ExpectEnd();
     return message;
   });
   if (parsed.ok()) return parsed;
-  return absl::DataLossError(absl::StrCat("a malformed message of type ", type,
-                                          ": ", parsed.status().message()));
-}
-
-std::string ThisPlatform() {
-  return absl::StrCat("libtorch ", TORCH_VERSION, " on ",
-                      at::get_cpu_capability(), ", kernels on ",
-                      KernelInstructionSet());
+  return absl::DataLossError(absl::StrCat("a malformed message of type ",
+                                          frame.type, ": ",
+                                          parsed.status().message()));
 }
 
 }  // namespace tandem::internal

@@ -1,15 +1,13 @@
 // What a learner and an actor say to each other. docs/protocol.md has the order
 // and the layouts.
-
 #ifndef TANDEM_DISTRIBUTED_MESSAGES_H_
 #define TANDEM_DISTRIBUTED_MESSAGES_H_
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "tandem/distributed/job.h"
@@ -22,26 +20,38 @@ namespace tandem::internal {
 struct HelloMessage {
   int64_t pid = 0;
   std::string host;
-  bool spawned = false;  // By this learner.
-  // All of the machine and the build that rounding depends on.
-  std::string platform;
+  // Random, and the same towards every learner.
+  std::string id;
+  // If this learner started it, the one that it was handed.
+  std::string private_token;
 };
 
 // To an actor: the answer to Hello.
 struct JobMessage {
   Job job;
   bool kernels = true;
+  bool deterministic = false;
   double timeout_s = 0;
   double start_timeout_s = 0;
   double step_timeout_s = 0;
+  // Differs between attempts at a job, so that no actor serves learners of two.
+  std::string epoch;
+  // Where the other learners listen, if the actor is to join them too.
+  std::vector<std::string> others;
 };
 
 // From an actor: it has built the job's environment and model.
-struct ReadyMessage {};
+struct ReadyMessage {
+  uint32_t build = 0;
+  std::string platform;
+  std::string device;
+};
 
-// To an actor: for each Collect from here on.
+// To an actor: for each Collect from here on. Without the weights, it must
+// Fetch them.
 struct WeightsMessage {
-  TensorDict weights;
+  int64_t version = 0;
+  std::optional<TensorDict> weights;
 };
 
 // To an actor.
@@ -62,7 +72,9 @@ struct StartedMessage {
 struct UnrollMessage {
   int64_t shard = 0;
   int64_t unroll = 0;
-  TensorDict data;
+  // [steps, environments], as it lies in the actor's buffers. Without it, the
+  // actor is sending it through its group.
+  std::optional<TensorDict> data;
   std::optional<TensorDict> snapshot;
 };
 
@@ -81,21 +93,38 @@ struct ReleaseMessage {
 // over.
 struct GoodbyeMessage {
   std::string error;
+  // The actor should try to join again.
+  bool come_back = false;
+};
+
+// To an actor: it is to join this group, whose rank 0 is the learner.
+struct GroupMessage {
+  int32_t rank = 0;
+  int32_t size = 0;
+  std::string store;
+  std::string interface;
+  bool on_cuda = false;
+};
+
+// From an actor: it waits in its group for these weights.
+struct FetchMessage {
+  int64_t version = 0;
 };
 
 // A message's frame type is its position here, plus one. Only append.
 using Message =
     std::variant<HelloMessage, JobMessage, ReadyMessage, WeightsMessage,
                  CollectMessage, StartedMessage, UnrollMessage, FailureMessage,
-                 ReleaseMessage, GoodbyeMessage>;
+                 ReleaseMessage, GoodbyeMessage, GroupMessage, FetchMessage>;
 
-// Throws if the message cannot be encoded, or is too large for a frame.
-std::shared_ptr<const SealedFrame> SealMessage(const Message& message);
+inline constexpr uint16_t kHelloType = 1;
 
-absl::StatusOr<Message> ParseMessage(uint16_t type, std::string_view payload);
+// The frame may refer to the message's tensors. Throws if the message cannot be
+// encoded, or is too large.
+FramePtr SealMessage(const Message& message);
 
-// This process's value for HelloMessage::platform.
-std::string ThisPlatform();
+// Its tensors are views of the frame.
+absl::StatusOr<Message> ParseMessage(const Frame& frame);
 
 }  // namespace tandem::internal
 

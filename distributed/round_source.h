@@ -1,22 +1,28 @@
 #ifndef TANDEM_DISTRIBUTED_ROUND_SOURCE_H_
 #define TANDEM_DISTRIBUTED_ROUND_SOURCE_H_
 
-#include <cstdint>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tandem/tensordict/tensordict.h"
+#include "tandem/distributed/position.h"
+#include "tandem/distributed/scheduler.h"
+#include "tandem/distributed/upload.h"
 
 namespace tandem::internal {
 
-struct Round {
-  // By shard. Valid until the next round is asked for.
-  std::vector<TensorDict> unrolls;
-  std::set<int64_t> restarted_shards;
+struct Unroll {
+  Scheduler::Order order;
+  // Of batch size [environments, steps]. Valid until the next round is asked
+  // for.
+  Upload data;
+  // Of the shard at its end.
+  std::optional<TensorDict> snapshot;
 };
+
+// As Scheduler::TakeRound orders it.
+using Round = std::vector<Unroll>;
 
 // Where a DistributedCollector's rounds come from. It calls Start once, then
 // Publish and Next in turn. Methods may throw as well as fail.
@@ -24,13 +30,10 @@ class RoundSource {
  public:
   virtual ~RoundSource() = default;
 
-  virtual absl::Status Start() = 0;
-
-  // Copies the next version of the weights. Nothing means the same as the last.
-  virtual void Publish(const std::optional<TensorDict>& weights) = 0;
-
+  virtual absl::Status Start(const Position& position) = 0;
+  // The next version of the weights, which nobody writes to.
+  virtual void Publish(const TensorDict& weights) = 0;
   virtual absl::StatusOr<Round> Next() = 0;
-
   // The last call. `reason` is OK if the job is simply over.
   virtual void Stop(const absl::Status& /*reason*/) {}
 };

@@ -3,11 +3,14 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 
+#include <initializer_list>
 #include <utility>
 
 #include "tandem/base/streams.h"
+#include "tandem/distributed/devices.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/registry.h"
+#include "tandem/envs/transforms/casts.h"
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
@@ -58,6 +61,35 @@ ShardEnv MakeShardEnv(const Job& job) {
   return made;
 }
 
+Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device) {
+  for (Composite* part : std::initializer_list<Composite*>{
+           &specs.observation, &specs.action, &specs.reward, &specs.done}) {
+    *part = part->To(at::kCPU);
+  }
+  Model model = MakeModel(job.model_id, specs, job.model_args,
+                          StreamOf(job.seed, Stream::kInitialisation));
+  model.policy->To(device);
+  if (model.value != nullptr) model.value->To(device);
+  return model;
+}
+
+std::unique_ptr<Env> FittedTo(const ModulePtr& policy,
+                              std::unique_ptr<Env> env) {
+  const at::Device device = policy->device();
+  bool elsewhere = false;
+  for (const Composite& part : std::initializer_list<Composite>{
+           env->specs().observation, env->specs().action, env->specs().reward,
+           env->specs().done}) {
+    for (const auto& [key, spec] : part.Leaves())
+      elsewhere = elsewhere || !IsOn(spec.device(), device);
+  }
+  if (elsewhere) {
+    env = Transformed(std::move(env),
+                      std::make_shared<DeviceCastTransform>(device));
+  }
+  return Primed(std::move(env), policy);
+}
+
 TensorDict ActingWeights(const TensorDictModule& policy,
                          const Transform& transforms) {
   const TensorDict statistics = transforms.Statistics();
@@ -72,19 +104,20 @@ void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
           "the weights do not fit the module");
 }
 
-ShardRunner::ShardRunner(Job job, std::function<void()> before_step)
-    : job_(std::move(job)), before_step_(std::move(before_step)) {
+ShardRunner::ShardRunner(Job job, at::Device device,
+                         std::function<void()> before_step)
+    : job_(std::move(job)),
+      device_(device),
+      before_step_(std::move(before_step)) {
   const ScopedThreads threads(job_.actor_threads);
   auto [env, transforms] = MakeShardEnv(job_);
-  policy_ = MakeModel(job_.model_id, env->specs(), job_.model_args,
-                      StreamOf(job_.seed, Stream::kInitialisation))
-                .policy;
+  policy_ = MakeJobModel(job_, env->specs(), device).policy;
 
   weights_layout_ =
       ActingWeights(*policy_, *transforms).Apply([](const at::Tensor& leaf) {
         return at::empty({}, leaf.options()).expand(leaf.sizes());
       });
-  env = Primed(std::move(env), policy_);
+  env = FittedTo(policy_, std::move(env));
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
   unroll_layout_ = Collector(*env, policy_, {.steps = 1})
                        .Layout()
@@ -101,7 +134,7 @@ void ShardRunner::Place(int64_t shard,
   const ScopedThreads threads(job_.actor_threads);
   Release(shard);
   auto [env, transforms] = MakeShardEnv(job_);
-  Shard built = {.env = Primed(std::move(env), policy_),
+  Shard built = {.env = FittedTo(policy_, std::move(env)),
                  .transforms = transforms};
   built.collector = std::make_unique<Collector>(
       *built.env, policy_,
@@ -119,6 +152,8 @@ TensorDict ShardRunner::Collect(int64_t shard, int64_t unroll,
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
   LoadActingWeights(*policy_, *found->second.transforms, weights);
+  SeedDevice(device_,
+             StreamOf(job_.seed, Stream::kDevice).Fork(shard).Fork(unroll));
   return found->second.collector->Collect(
       StreamOf(job_.seed, Stream::kUnroll).Fork(shard).Fork(unroll));
 }

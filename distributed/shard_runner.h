@@ -9,6 +9,7 @@
 
 #include "tandem/distributed/job.h"
 #include "tandem/envs/collector.h"
+#include "tandem/modules/model.h"
 #include "tandem/modules/transform.h"
 
 namespace tandem::internal {
@@ -22,6 +23,14 @@ struct ShardEnv {
 };
 ShardEnv MakeShardEnv(const Job& job);
 
+// The job's first model, which is the same on every device.
+Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device);
+
+// The environment with the policy's recurrent state, and with its data on the
+// policy's device.
+std::unique_ptr<Env> FittedTo(const ModulePtr& policy,
+                              std::unique_ptr<Env> env);
+
 // What actors need: the policy's Weights, and any Statistics of the transforms.
 TensorDict ActingWeights(const TensorDictModule& policy,
                          const Transform& transforms);
@@ -34,9 +43,9 @@ void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
 // thread-safe.
 class ShardRunner {
  public:
-  // Builds the policy, and an environment to get its specs from. `before_step`
-  // is as in CollectorOptions.
-  ShardRunner(Job job, std::function<void()> before_step);
+  // Builds the policy on `device`, and an environment to get its specs from.
+  // `before_step` is as in CollectorOptions.
+  ShardRunner(Job job, at::Device device, std::function<void()> before_step);
 
   // Stand-ins with the keys, shapes and dtypes of the real thing, but hardly
   // any memory.
@@ -63,6 +72,7 @@ class ShardRunner {
   };
 
   Job job_;
+  at::Device device_;
   std::function<void()> before_step_;
   ModulePtr policy_;
   TensorDict unroll_layout_;

@@ -1,9 +1,12 @@
 #include "tandem/envs/episode_tracker.h"
 
+#include <utility>
+
 namespace tandem::internal {
 
-EpisodeTracker::EpisodeTracker(int64_t rows) : running_(rows) {
-  for (int64_t row = 0; row < rows; ++row) Abandon(row);
+EpisodeTracker::EpisodeTracker(std::vector<Episode> running)
+    : running_(std::move(running)) {
+  for (int64_t row = 0; Episode& episode : running_) episode.row = row++;
 }
 
 std::vector<Episode> EpisodeTracker::Add(const TensorDict& rollout) {
@@ -25,8 +28,7 @@ std::vector<Episode> EpisodeTracker::Add(const TensorDict& rollout) {
       ++running_[row].length;
       running_[row].total_reward += reward[row][t];
       if (!done[row][t]) continue;
-      ended.push_back(running_[row]);
-      Abandon(row);
+      ended.push_back(std::exchange(running_[row], {.row = row}));
     }
   }
   return ended;

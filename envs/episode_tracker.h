@@ -18,14 +18,14 @@ struct Episode {
 // counts "env_reward" if there is one, which no transform has changed.
 class EpisodeTracker {
  public:
-  explicit EpisodeTracker(int64_t rows);
+  explicit EpisodeTracker(int64_t rows)
+      : EpisodeTracker(std::vector<Episode>(rows)) {}
+  // Goes on with these episodes, one for each row.
+  explicit EpisodeTracker(std::vector<Episode> running);
 
   // Takes a rollout of batch size [rows, steps]. Returns the episodes that
   // ended in it, by row, and within a row by time.
   std::vector<Episode> Add(const TensorDict& rollout);
-
-  // Drops the episode under way in a row whose environment has started anew.
-  void Abandon(int64_t row) { running_[row] = {.row = row}; }
 
   const Episode& running(int64_t row) const { return running_[row]; }
 

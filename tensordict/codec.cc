@@ -109,12 +109,13 @@ void WriteLevel(const TensorDict& data, size_t depth, ByteWriter& out,
   }
 }
 
-TensorDict ReadLevel(size_t depth, ByteReader& in, TensorGiver give);
+TensorDict ReadLevel(size_t depth, ByteReader& in, at::Device device,
+                     TensorGiver give);
 
 TensorDict::Value ReadValue(const Key& key, size_t depth, ByteReader& in,
-                            TensorGiver give) {
+                            at::Device device, TensorGiver give) {
   const auto code = in.Read<uint8_t>();
-  if (code == kNestedCode) return ReadLevel(depth + 1, in, give);
+  if (code == kNestedCode) return ReadLevel(depth + 1, in, device, give);
   if (code == kNonTensorCode) return ReadNonTensor(in);
   TORCH_CHECK(code < kStoredDtypes.size(), key, " has the unknown dtype code ",
               int{code});
@@ -122,7 +123,8 @@ TensorDict::Value ReadValue(const Key& key, size_t depth, ByteReader& in,
   return give(shape, kStoredDtypes[code]);
 }
 
-TensorDict ReadLevel(size_t depth, ByteReader& in, TensorGiver give) {
+TensorDict ReadLevel(size_t depth, ByteReader& in, at::Device device,
+                     TensorGiver give) {
   CheckLimit(depth, kMaxLevels, "levels");
   const c10::DimVector batch_size = ReadShape(in);
   const auto flags = in.Read<uint8_t>();
@@ -137,11 +139,11 @@ TensorDict ReadLevel(size_t depth, ByteReader& in, TensorGiver give) {
 
   TensorDict data(batch_size, (flags & kHasDevice) == 0
                                   ? std::nullopt
-                                  : std::optional<at::Device>(at::kCPU));
+                                  : std::optional(device));
   if ((flags & kIsLazy) != 0) {
     std::vector<TensorDict> members;
     while (members.size() < count)
-      members.push_back(ReadLevel(depth + 1, in, give));
+      members.push_back(ReadLevel(depth + 1, in, device, give));
     data = LazyStack(std::move(members), stack_dim);
     TORCH_CHECK(data.batch_size() == at::IntArrayRef(batch_size),
                 "a lazy stack's members do not make up its batch size ",
@@ -152,7 +154,7 @@ TensorDict ReadLevel(size_t depth, ByteReader& in, TensorGiver give) {
     const Key key = in.ReadString();
     TORCH_CHECK(!data.Contains(key), "the key ", key, " appears twice");
     Level::Of(data).Append({nullptr, key.names()},
-                           ReadValue(key, depth, in, give));
+                           ReadValue(key, depth, in, device, give));
   }
   return data;
 }
@@ -173,18 +175,19 @@ void EncodeApart(const TensorDict& data, ByteWriter& out, TensorTaker take) {
 }
 
 TensorDict Decode(ByteReader& in) {
-  return DecodeApart(in, [&](at::IntArrayRef shape, at::ScalarType dtype) {
-    return ReadElements(shape, dtype, in);
-  });
+  return DecodeApart(in, at::kCPU,
+                     [&](at::IntArrayRef shape, at::ScalarType dtype) {
+                       return ReadElements(shape, dtype, in);
+                     });
 }
 
-TensorDict DecodeApart(ByteReader& in, TensorGiver give) {
+TensorDict DecodeApart(ByteReader& in, at::Device device, TensorGiver give) {
   TORCH_CHECK(in.ReadRaw(kMagic.size()) == kMagic,
               "these bytes are no encoded TensorDict");
   const auto version = in.Read<uint16_t>();
   TORCH_CHECK(version == kVersion, "the TensorDict is encoded in version ",
               version, ", and this build reads version ", kVersion);
-  return ReadLevel(1, in, give);
+  return ReadLevel(1, in, device, give);
 }
 
 int64_t DataBytes(const TensorDict& data) {

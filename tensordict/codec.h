@@ -23,12 +23,12 @@ TensorDict Decode(ByteReader& in);
 
 // The same, but the tensors' data travels apart and need not be copied. One
 // gives each tensor to `take`, and the other asks `give` for them in the same
-// order.
+// order, on `device`.
 using TensorTaker = c10::function_ref<void(const at::Tensor&)>;
 using TensorGiver =
     c10::function_ref<at::Tensor(at::IntArrayRef, at::ScalarType)>;
 void EncodeApart(const TensorDict& data, ByteWriter& out, TensorTaker take);
-TensorDict DecodeApart(ByteReader& in, TensorGiver give);
+TensorDict DecodeApart(ByteReader& in, at::Device device, TensorGiver give);
 
 // The size of all tensors' data together.
 int64_t DataBytes(const TensorDict& data);

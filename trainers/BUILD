@@ -3,6 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library")
 tandem_library(
     name = "algorithm",
     deps = [
+        ":learners",
         "//base:args",
         "//base:registry",
         "//base:rng",
@@ -60,6 +61,7 @@ tandem_library(
 tandem_library(
     name = "run_folder",
     deps = [
+        "//base:deadline",
         "//base:status",
         "//base:text",
         "//third_party/abseil",
@@ -79,6 +81,7 @@ tandem_library(
         "//envs:episode_tracker",
         "//envs:evaluate",
         "//third_party/abseil",
+        "//third_party/libtorch",
     ],
 )
 
@@ -87,9 +90,14 @@ tandem_library(
     deps = [
         ":algorithm",
         "//base:args",
+        "//base:status",
         "//distributed:actor_options",
+        "//distributed:admission",
+        "//distributed:devices",
         "//distributed:job",
+        "//distributed/collective:group_options",
         "//distributed/net:address",
+        "//distributed/net:token",
         "//envs:evaluate",
         "//envs:registry",
         "//envs/batched:batched_env",
@@ -103,28 +111,20 @@ tandem_library(
 tandem_library(
     name = "train",
     deps = [
-        ":algorithm",
-        ":config_file",
-        ":run_log",
+        ":learner",
+        ":local_learners",
         ":settings",
-        ":weights_digest",
+        ":stop_signal",
         "//base:args",
-        "//base:deadline",
         "//base:heap",
         "//base:status",
-        "//base:streams",
-        "//distributed:distributed_collector",
-        "//distributed:shard_runner",
-        "//envs:episode_tracker",
-        "//envs:evaluate",
-        "//envs/transforms:primer",
+        "//distributed:devices",
+        "//distributed/collective:monitor",
         "//kernels:switch",
-        "//modules:global_generator",
-        "//modules:weights",
-        "//tensordict:files",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
+    alwayslink = True,
 )
 
 tandem_library(
@@ -154,5 +154,133 @@ tandem_library(
         "//tensordict:shape_ops",
         "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "checkpoints",
+    deps = [
+        ":config_file",
+        ":manifest",
+        "//base:args",
+        "//base:file",
+        "//base:status",
+        "//base:text",
+        "//distributed/collective:group",
+        "//tensordict:container",
+        "//tensordict:files",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "config_match",
+    deps = [
+        "//base:args",
+        "//base:text",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "event_relay",
+    deps = [
+        "//base:bytes",
+        "//distributed:actor_options",
+        "//distributed/collective:group",
+        "//distributed/collective:monitor",
+    ],
+)
+
+tandem_library(
+    name = "learner",
+    deps = [
+        ":checkpoints",
+        ":config_file",
+        ":config_match",
+        ":event_relay",
+        ":run_log",
+        ":settings",
+        ":shard_episodes",
+        ":trainee",
+        ":weights_digest",
+        "//base:args",
+        "//base:deadline",
+        "//base:status",
+        "//base:text",
+        "//distributed:distributed_collector",
+        "//distributed:identity",
+        "//distributed/collective:group",
+        "//tensordict:files",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "learners",
+    deps = [
+        "//base:status",
+        "//distributed/collective:group",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "local_learners",
+    deps = [
+        "//base:args",
+        "//base:args_bytes",
+        "//base:deadline",
+        "//base:handover",
+        "//base:status",
+        "//base:worker_process",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "manifest",
+    deps = [
+        "//base:checksum",
+        "//base:file",
+        "//base:status",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_library(
+    name = "shard_episodes",
+    deps = [
+        "//distributed:distributed_collector",
+        "//distributed:shares",
+        "//envs:episode_tracker",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "stop_signal",
+)
+
+tandem_library(
+    name = "trainee",
+    deps = [
+        ":algorithm",
+        ":settings",
+        "//base:args",
+        "//base:status",
+        "//base:streams",
+        "//distributed:devices",
+        "//distributed:identity",
+        "//distributed:shard_runner",
+        "//distributed/collective:group",
+        "//modules:global_generator",
+        "//modules:model",
+        "//modules:transform",
+        "//modules:weights",
+        "//tensordict:restore",
+        "//third_party/abseil",
     ],
 )

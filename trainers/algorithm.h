@@ -3,41 +3,42 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
-#include <string>
 
 #include "tandem/base/args.h"
 #include "tandem/base/registry.h"
 #include "tandem/base/rng.h"
 #include "tandem/modules/model.h"
 #include "tandem/tensordict/tensordict.h"
+#include "tandem/trainers/learners.h"
 
 namespace tandem::internal {
-
-using Metrics = std::map<std::string, double>;
 
 // What differs between algorithms: how a round of data changes the model.
 class Algorithm {
  public:
   virtual ~Algorithm() = default;
 
-  // `rollout` is [environments, steps], and `frames` were learned from before
-  // it. All randomness must come from `rng`. A metric that is not finite ends
+  // `rollout` is this learner's [environments, steps], and `frames` were
+  // learned from before it. All randomness must come from `rng`. Every learner
+  // must end with the same parameters and metrics. One that is not finite ends
   // the run.
   virtual Metrics Update(TensorDict rollout, int64_t frames, Rng& rng) = 0;
+
+  // All that it has between updates, beside the model.
+  virtual TensorDict Save() const = 0;
+  virtual void Load(const TensorDict& state) = 0;
 };
 
 struct AlgorithmInputs {
   EnvSpecs specs;
   Model model;
-  Args config;  // The whole of it. The factory must read every key that it
-                // knows.
-  int64_t frames_per_update = 0;
+  // The whole of it. The factory must read every key that it knows.
+  Args config;
+  Learners learners;
+  // In an update, of the learner that has fewest.
+  int64_t frames_per_learner = 0;
   int64_t decay_frames = 0;
-  // To be called between gradient steps. It throws if the run has been
-  // interrupted.
-  std::function<void()> check_interrupted;
 };
 
 using AlgorithmFactory =

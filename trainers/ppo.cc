@@ -4,6 +4,7 @@
 //   tandem train configs/cartpole_ppo.yaml
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/full_like.h>
 
 #include <memory>
 #include <utility>
@@ -51,7 +52,7 @@ class Ppo final : public Algorithm {
  public:
   Ppo(const AlgorithmInputs& inputs, const Args& ppo, const Args& optimizer)
       : model_(inputs.model),
-        check_interrupted_(inputs.check_interrupted),
+        learners_(inputs.learners),
         epochs_(ppo.Get("epochs", 4, {.min = 1})),
         minibatches_(ppo.Get("minibatches", 4, {.min = 1})),
         gae_{.gamma = ppo.Get("gamma", 0.99, {.min = 0, .max = 1}),
@@ -60,14 +61,16 @@ class Ppo final : public Algorithm {
         loss_{.value_coef = ppo.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
               .entropy_coef =
                   ppo.Get("entropy_coef", 0.0, {.min = 0, .max = 1e6}),
-              .normalize_advantage = ppo.Get("normalize_advantage", true)},
+              .normalize_advantage = false},
+        normalize_advantage_(ppo.Get("normalize_advantage", true)),
         learning_rate_(
             ReadSchedule(optimizer, "lr", 3e-4, inputs.decay_frames)),
         adam_(ParametersOf(model_), ReadAdamOptions(optimizer)) {
-    if (minibatches_ > inputs.frames_per_update) {
-      ppo.Refuse("minibatches",
-                 absl::StrCat("is ", minibatches_, ", but an update has only ",
-                              inputs.frames_per_update, " frames"));
+    if (minibatches_ > inputs.frames_per_learner) {
+      ppo.Refuse(
+          "minibatches",
+          absl::StrCat("is ", minibatches_, ", but an update has only ",
+                       inputs.frames_per_learner, " frames for a learner"));
     }
     for (const ModulePtr& module : {model_.policy, model_.value}) {
       loss_keys_.insert(loss_keys_.end(), module->in_keys().begin(),
@@ -87,35 +90,49 @@ class Ppo final : public Algorithm {
 
     Metrics metrics;
     for (int epoch = 0; epoch < epochs_; ++epoch) {
-      for (const at::Tensor& rows :
-           Permutation(data.batch_size()[0], rng).tensor_split(minibatches_)) {
-        check_interrupted_();
-        const TensorDict batch = data.Apply(
+      for (const at::Tensor& rows : Permutation(data.batch_size()[0], rng)
+                                        .to(model_.policy->device())
+                                        .tensor_split(minibatches_)) {
+        TensorDict batch = data.Apply(
             [&](const at::Tensor& leaf) { return leaf.index_select(0, rows); },
             rows.sizes());
+        const Learners::Pooled advantage = learners_.Pool(batch["advantage"]);
+        if (normalize_advantage_)
+          batch.Set("advantage", advantage.Standardised(batch["advantage"]));
         const TensorDict terms =
             PpoLoss(*model_.policy, *model_.value, batch, loss_, context);
         adam_.ZeroGrad();
-        terms["loss"].backward();
-        metrics["grad_norm"] += adam_.Step(learning_rate);
+        terms["loss"].backward(at::full_like(terms["loss"], advantage.share));
+        learners_.Sum(adam_.Gradients());
+        metrics["grad_norm"] += advantage.share * adam_.Step(learning_rate);
         for (const auto& [name, term] : terms.Entries())
-          metrics[name] += term.tensor()->item<double>();
+          metrics[name] += advantage.share * term.tensor()->item<double>();
       }
     }
+    learners_.Sum(metrics);
     for (auto& [name, sum] : metrics)
       sum /= static_cast<double>(epochs_) * minibatches_;
     metrics["lr"] = learning_rate;
     return metrics;
   }
 
+  TensorDict Save() const override {
+    return TensorDict().Set("adam", adam_.Save());
+  }
+  void Load(const TensorDict& state) override {
+    adam_.Load(state.GetNested("adam"));
+  }
+
  private:
   Model model_;
-  std::function<void()> check_interrupted_;
+  Learners learners_;
   int epochs_;
   int minibatches_;
   GaeOptions gae_;
   Schedule clip_;
   PpoLossOptions loss_;
+  // Done here, over all learners, and not by the loss.
+  bool normalize_advantage_;
   Schedule learning_rate_;
   Adam adam_;
   std::vector<Key> loss_keys_ = {"action", "action_log_prob", "advantage",

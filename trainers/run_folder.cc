@@ -1,19 +1,25 @@
 #include "tandem/trainers/run_folder.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <fstream>
+#include <functional>
 #include <system_error>
+#include <thread>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "nlohmann/json.hpp"
+#include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 
@@ -28,6 +34,8 @@ constexpr const char* kEvents = "events.jsonl";
 constexpr const char* kSummary = "summary.json";
 constexpr const char* kWeights = "weights";
 constexpr const char* kCheckpoints = "checkpoints";
+constexpr const char* kLock = ".tandem-lock";
+constexpr double kVisibleSeconds = 70;
 
 absl::Status FileError(std::string_view doing, const fs::path& path,
                        const std::string& cause) {
@@ -62,22 +70,44 @@ std::string ToJson(const Record& record, int indent) {
          "\n";
 }
 
-// Creating the config is what makes the folder this run's.
-absl::Status Claim(const fs::path& folder, std::string_view config_yaml) {
+// The file appears whole or not at all.
+absl::Status Replace(const fs::path& path, std::string_view text) {
+  const fs::path partial =
+      path.parent_path() / absl::StrCat(".", path.filename().string(), ".part");
+  TANDEM_RETURN_IF_ERROR(Write(partial, O_TRUNC | O_SYNC, text));
   std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    return absl::InvalidArgumentError(
-        FileError("make the run folder", folder, error.message()).message());
+  fs::rename(partial, path, error);
+  return error ? FileError("write", path, error.message()) : absl::OkStatus();
+}
+
+// Cuts a file of records off before the first that is half written, or that
+// `keep` refuses.
+absl::Status KeepWhile(const fs::path& path,
+                       const std::function<bool(const nlohmann::json&)>& keep) {
+  TANDEM_RETURN_IF_ERROR(Write(path, O_APPEND, ""));
+  std::ifstream lines(path);
+  size_t size = 0;
+  for (std::string line; std::getline(lines, line) && !lines.eof() &&
+                         keep(nlohmann::json::parse(
+                             line, nullptr, /*allow_exceptions=*/false));) {
+    size += line.size() + 1;
   }
-  for (const char* name :
-       {kMetrics, kEvents, kSummary, kWeights, kCheckpoints}) {
-    if (fs::exists(fs::symlink_status(folder / name, error)))
-      return absl::AlreadyExistsError((folder / name).string());
-  }
-  TANDEM_RETURN_IF_ERROR(Write(folder / kConfig, O_EXCL, config_yaml));
-  TANDEM_RETURN_IF_ERROR(Write(folder / kMetrics, O_APPEND, ""));
-  return Write(folder / kEvents, O_APPEND, "");
+  std::error_code error;
+  fs::resize_file(path, size, error);
+  return error ? FileError("write", path, error.message()) : absl::OkStatus();
+}
+
+// Other programs use the same names for their files. A copy of a run may lack
+// the hidden one.
+bool HoldsRun(const fs::path& folder) {
+  std::error_code ignored;
+  const auto is_checkpoint = [&](const fs::directory_entry& entry) {
+    return fs::exists(entry.path() / "rank-0/collector/meta.json", ignored);
+  };
+  return fs::exists(folder / kLock, ignored) ||
+         std::ranges::any_of(
+             fs::directory_iterator(folder / kCheckpoints, ignored),
+             is_checkpoint);
 }
 
 std::string FreshName(std::string_view label, int attempt) {
@@ -99,16 +129,97 @@ absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Create(
     const fs::path folder = out.empty()
                                 ? fs::path("runs") / FreshName(label, attempt)
                                 : fs::path(out);
-    absl::Status status = Claim(folder, config_yaml);
-    if (status.ok()) return std::unique_ptr<RunFolder>(new RunFolder(folder));
+    std::unique_ptr<RunFolder> made(new RunFolder(folder));
+    absl::Status status = made->Claim(config_yaml);
+    if (status.ok()) return made;
     if (!absl::IsAlreadyExists(status)) return status;
     if (!out.empty() || attempt == kMaxAttempts) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          Quoted(folder.string()), " already holds a run (there is ",
-          Printable(status.message()),
-          "); choose another out, or leave it out"));
+      return absl::InvalidArgumentError(
+          HoldsRun(folder)
+              ? Quoted(folder.string()) +
+                    " already holds a run; choose another out, or go on with "
+                    "resume=true"
+              : absl::StrCat("a run would overwrite ", Quoted(status.message()),
+                             "; move it, or choose another out"));
     }
   }
+}
+
+absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Reopen(
+    const std::string& out) {
+  std::unique_ptr<RunFolder> folder(new RunFolder(out));
+  if (!HoldsRun(out)) return nullptr;
+  const absl::Status status = folder->Lock();
+  if (absl::IsAlreadyExists(status)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("another job is running in ", Quoted(out)));
+  }
+  TANDEM_RETURN_IF_ERROR(status);
+  return folder;
+}
+
+RunFolder::~RunFolder() {
+  if (lock_ >= 0) close(lock_);
+}
+
+absl::Status RunFolder::Lock() {
+  lock_ = open((path_ / kLock).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (lock_ < 0) return FileError("write", path_ / kLock, std::strerror(errno));
+  // Where the file system has no locks, running is better than refusing.
+  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return absl::AlreadyExistsError((path_ / kLock).string());
+  return absl::OkStatus();
+}
+
+absl::Status RunFolder::Claim(std::string_view config_yaml) {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  if (error) {
+    return absl::InvalidArgumentError(
+        FileError("make the run folder", path_, error.message()).message());
+  }
+  for (const char* name :
+       {kConfig, kMetrics, kEvents, kSummary, kWeights, kCheckpoints}) {
+    if (fs::exists(fs::symlink_status(path_ / name, error)))
+      return absl::AlreadyExistsError((path_ / name).string());
+  }
+  TANDEM_RETURN_IF_ERROR(Lock());
+  TANDEM_RETURN_IF_ERROR(Write(path_ / kConfig, O_EXCL, config_yaml));
+  TANDEM_RETURN_IF_ERROR(Write(path_ / kMetrics, O_APPEND, ""));
+  return Write(path_ / kEvents, O_APPEND, "");
+}
+
+absl::Status RunFolder::Rewind(std::string_view config_yaml, int64_t frames) {
+  TANDEM_RETURN_IF_ERROR(Replace(path_ / kConfig, config_yaml));
+  if (unlink((path_ / kSummary).c_str()) != 0 && errno != ENOENT)
+    return FileError("remove", path_ / kSummary, std::strerror(errno));
+  TANDEM_RETURN_IF_ERROR(KeepWhile(
+      path_ / kEvents, [](const nlohmann::json& /*event*/) { return true; }));
+  return KeepWhile(path_ / kMetrics, [&](const nlohmann::json& line) {
+    return line.contains("frames") && line["frames"] <= frames;
+  });
+}
+
+absl::Status RunFolder::Sign(std::string_view epoch) {
+  if (pwrite(lock_, epoch.data(), epoch.size(), 0) == std::ssize(epoch) &&
+      fdatasync(lock_) == 0) {
+    return absl::OkStatus();
+  }
+  return FileError("write", path_ / kLock, std::strerror(errno));
+}
+
+absl::Status CheckSharesFolder(const fs::path& folder, std::string_view epoch) {
+  // A network file system may remember for a while that there was no such file.
+  for (const Deadline deadline(kVisibleSeconds); !deadline.Passed();
+       std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+    std::string signature;
+    if (std::ifstream(folder / kLock) >> signature && signature == epoch)
+      return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat(Quoted(folder.string()),
+                   " is not the folder that rank 0 has; all learners need out "
+                   "on a file system that they share"));
 }
 
 absl::Status RunFolder::AppendMetrics(const Record& record) {
@@ -120,20 +231,22 @@ absl::Status RunFolder::AppendEvent(const Record& record) {
 }
 
 absl::Status RunFolder::WriteSummary(const Record& record) {
-  const fs::path partial = path_ / absl::StrCat(".", kSummary, ".part");
-  TANDEM_RETURN_IF_ERROR(Write(partial, O_TRUNC | O_SYNC, ToJson(record, 2)));
-  std::error_code error;
-  fs::rename(partial, path_ / kSummary, error);
-  return error ? FileError("write", path_ / kSummary, error.message())
-               : absl::OkStatus();
+  return Replace(path_ / kSummary, ToJson(record, 2));
 }
 
 fs::path ConfigOfRun(const fs::path& folder) { return folder / kConfig; }
+fs::path CheckpointsOfRun(const fs::path& folder) {
+  return folder / kCheckpoints;
+}
+
 fs::path WeightsOfRun(const fs::path& folder) { return folder / kWeights; }
 
 absl::StatusOr<std::string> ListeningAddress(const fs::path& folder) {
   std::error_code ignored;
-  bool ended = fs::exists(folder / kSummary, ignored);
+  if (fs::exists(folder / kSummary, ignored)) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("the run in ", Quoted(folder.string()), " has ended"));
+  }
   std::string address;
   std::ifstream events(folder / kEvents);
   for (std::string line; std::getline(events, line);) {
@@ -141,14 +254,11 @@ absl::StatusOr<std::string> ListeningAddress(const fs::path& folder) {
     nlohmann::json event =
         nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!event.is_object()) continue;
-    if (event["event"] == "stopped") ended = true;
+    if (event["event"] == "stopped") address.clear();
     if (event["event"] == "listening" && event["address"].is_string())
       address = event["address"];
   }
-  if (ended) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the run in ", Quoted(folder.string()), " has ended"));
-  }
+
   if (!address.empty()) return address;
   return absl::NotFoundError(
       absl::StrCat("no run in ", Quoted(folder.string()),

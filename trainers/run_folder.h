@@ -19,7 +19,8 @@ namespace tandem::internal {
 using Record = std::vector<
     std::pair<std::string, std::variant<int64_t, double, std::string>>>;
 
-// The files of one run; docs/training.md describes them. Thread-safe.
+// The files of one run; docs/training.md describes them. While this lives, no
+// other job can have the folder. Thread-safe.
 class RunFolder {
  public:
   // Of the folder's layout, and written to summary.json.
@@ -31,6 +32,22 @@ class RunFolder {
   static absl::StatusOr<std::unique_ptr<RunFolder>> Create(
       const std::string& out, std::string_view label,
       std::string_view config_yaml);
+
+  // For a run that is resumed, and without changing anything. Null if the
+  // folder holds none. InvalidArgument if another job has it.
+  static absl::StatusOr<std::unique_ptr<RunFolder>> Reopen(
+      const std::string& out);
+
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  ~RunFolder();
+
+  // Replaces the config, and drops the summary and the metrics from beyond
+  // `frames`.
+  absl::Status Rewind(std::string_view config_yaml, int64_t frames);
+
+  // For CheckSharesFolder.
+  absl::Status Sign(std::string_view epoch);
 
   const std::filesystem::path& path() const { return path_; }
 
@@ -44,15 +61,26 @@ class RunFolder {
  private:
   explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
+  absl::Status Lock();
+  absl::Status Claim(std::string_view config_yaml);
+
   std::filesystem::path path_;
+  // The kernel lets go of it however this process ends.
+  int lock_ = -1;
 };
 
-// Where the run in `folder` has its resolved config, and its final weights.
+// Whether this process sees the folder that rank 0 has signed.
+absl::Status CheckSharesFolder(const std::filesystem::path& folder,
+                               std::string_view epoch);
+
+// Where the run in `folder` has its resolved config, its checkpoints and its
+// final weights.
 std::filesystem::path ConfigOfRun(const std::filesystem::path& folder);
+std::filesystem::path CheckpointsOfRun(const std::filesystem::path& folder);
 std::filesystem::path WeightsOfRun(const std::filesystem::path& folder);
 
 // The HOST:PORT on which the run in `folder` listens. NotFound if it has not
-// said yet, and FailedPrecondition if it has ended.
+// said yet or has stopped, and AlreadyExists if it has its summary.
 absl::StatusOr<std::string> ListeningAddress(
     const std::filesystem::path& folder);
 

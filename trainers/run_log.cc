@@ -1,5 +1,6 @@
 #include "tandem/trainers/run_log.h"
 
+#include <ATen/ops/scalar_tensor.h>
 #include <unistd.h>
 
 #include <numeric>
@@ -28,6 +29,38 @@ RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
                              folder_->path().string()));
 }
 
+TensorDict RunLog::Save() {
+  const auto count = [](int64_t value) {
+    return at::scalar_tensor(value, at::kLong);
+  };
+  const std::scoped_lock lock(mutex_);
+  return {{{"updates", count(updates_)},
+           {"frames", count(frames_)},
+           {"seconds", at::scalar_tensor(seconds_, at::kDouble)},
+           {"unlogged_episodes", count(unlogged_episodes_)},
+           {"unlogged_length", count(unlogged_sum_.length)},
+           {"unlogged_return",
+            at::scalar_tensor(unlogged_sum_.total_reward, at::kDouble)},
+           {"actors_joined", count(actors_joined_)},
+           {"actors_lost", count(actors_lost_)}},
+          {}};
+}
+
+void RunLog::Load(const TensorDict& state) {
+  const auto count = [&](const char* key) {
+    return state[key].item<int64_t>();
+  };
+  updates_ = count("updates");
+  frames_ = count("frames");
+  seconds_ = state["seconds"].item<double>();
+  unlogged_episodes_ = count("unlogged_episodes");
+  unlogged_sum_ = {.length = count("unlogged_length"),
+                   .total_reward = state["unlogged_return"].item<double>()};
+  const std::scoped_lock lock(mutex_);
+  actors_joined_ = count("actors_joined");
+  actors_lost_ = count("actors_lost");
+}
+
 void RunLog::OnEvent(const Event& event) {
   Record record = {{"event", event.name}};
   std::string line = event.name;
@@ -44,6 +77,7 @@ void RunLog::OnEvent(const Event& event) {
   if (event.name == "actor_joined") ++actors_joined_;
   if (event.name == "actor_lost") ++actors_lost_;
 
+  if (event.name == "checkpoint") return;
   // An ordinary start is not worth a line for each actor.
   if (remote_only_ && event.name == "listening") {
     progress_.Say(

@@ -33,7 +33,12 @@ class RunLog {
 
   RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings);
 
-  const std::filesystem::path& folder() const { return folder_->path(); }
+  // Of training, up to the last update.
+  double seconds() const { return seconds_; }
+
+  // Its counts and means, for a checkpoint.
+  TensorDict Save();
+  void Load(const TensorDict& state);
 
   // If the event cannot be written, the next of the other calls fails.
   void OnEvent(const Event& event);

@@ -1,13 +1,20 @@
 #include "tandem/trainers/settings.h"
 
 #include <algorithm>
+#include <exception>
+#include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/admission.h"
+#include "tandem/distributed/devices.h"
 #include "tandem/distributed/net/address.h"
+#include "tandem/distributed/net/token.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/gym/gym_env.h"
 #include "tandem/envs/registry.h"
@@ -78,23 +85,124 @@ void ReadJob(const Args& config, Job& job) {
                                  {.min = 1, .max = Job::kMaxUnrollLength});
   job.model_id = config.Choose("model.id", ModelIds(), job.model_id);
   job.model_args = config.Section("model.args");
-  config.Choose("schedule.mode", {"sync"}, "sync");
+  job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
+                 ? ScheduleMode::kSync
+                 : ScheduleMode::kAsync;
   job.lag =
       config.Get("schedule.lag", job.lag, {.min = 0, .max = Job::kMaxLag});
+  job.max_lag = config.Get("schedule.max_lag", job.max_lag,
+                           {.min = 0, .max = Job::kMaxLag});
   job.actor_threads = config.Get("actors.threads", job.actor_threads, kThreads);
+}
+
+// Runs `check`, and blames this key for what it throws.
+template <typename Check>
+auto Checked(const Args& config, std::string_view name, Check check) {
+  try {
+    return check();
+  } catch (const std::exception& error) {
+    config.Refuse(name, absl::StrCat("cannot be used: ", error.what()));
+  }
+}
+
+std::vector<std::string> ReadDevices(const Args& config) {
+  std::vector<std::string> names = config.GetTexts("devices");
+  if (names.empty()) names = {"cpu"};
+  config.MarkRead({.name = "devices", .items = names, .is_list = true});
+  return names;
+}
+
+void ReadLearners(const Args& config, std::optional<int> child_rank,
+                  Settings& settings) {
+  GroupOptions& learners = settings.learners;
+  learners.interface = config.Get("interface", "");
+  if (!learners.interface.empty()) {
+    Checked(config, "interface",
+            [&] { OrThrow(AddressOfInterface(learners.interface)); });
+  }
+  learners.timeout_s = config.Get("timeout_s", learners.timeout_s, kSeconds);
+  learners.start_timeout_s =
+      config.Get("start_timeout_s", learners.start_timeout_s, kSeconds);
+  if (!child_rank) learners = OrThrow(FromLauncher(learners));
+  settings.launched = learners.size > 1;
+  const int count = config.Get("count", learners.size,
+                               {.min = 1, .max = GroupOptions::kMaxSize});
+
+  if (settings.launched && count != learners.size) {
+    config.Refuse("count",
+                  absl::StrCat("is ", count, ", but the launcher has started ",
+                               learners.size));
+  }
+  if (count > settings.job.shards) {
+    config.Refuse(
+        "count",
+        absl::StrCat(
+            "is ", count,
+            ", and each learner needs a shard of its own, but env.shards is ",
+            settings.job.shards));
+  }
+  learners.size = count;
+  if (child_rank) learners.rank = learners.local_rank = *child_rank;
+  const std::vector<std::string> devices = ReadDevices(config);
+  const auto device_of = [&](int local_rank) {
+    return Checked(config, "devices", [&] {
+      return FindDevice(devices[local_rank % devices.size()]);
+    });
+  };
+  learners.device = device_of(learners.local_rank);
+  const bool all_cuda = std::ranges::all_of(
+      devices,
+      [](const std::string& name) { return name.starts_with("cuda"); });
+  if (count > 1 && learners.device.is_cuda() && !all_cuda)
+    config.Refuse("devices", "must be all CUDA devices or none");
+  // Under a launcher, each rank may see a GPU of its own as cuda:0.
+  if (!settings.launched && all_cuda &&
+      std::ssize(std::set(devices.begin(), devices.end())) < count) {
+    config.Refuse(
+        "devices",
+        "must name a GPU for each learner, since NCCL cannot share one");
+  }
+  // Before they are started.
+  for (int child = 1; child < count && !settings.launched; ++child)
+    device_of(child);
+  settings.learner_threads = config.Get("threads", 1, kThreads);
+}
+
+void ReadCheckpoints(const Args& config, CheckpointSettings& checkpoints) {
+  checkpoints.every_frames =
+      config.Get("every_frames", checkpoints.every_frames, {.min = 0});
+  checkpoints.every_s = config.Get("every_s", checkpoints.every_s, {.min = 0});
+  checkpoints.keep = config.Get("keep", checkpoints.keep, {.min = 1});
+  checkpoints.grace_s = config.Get("grace_s", checkpoints.grace_s,
+                                   {.min = 0, .max = kSeconds.max});
 }
 
 void ReadActors(const Args& config, ActorOptions& actors) {
   actors.count =
       config.Get("count", 1, {.min = 0, .max = ActorOptions::kMaxCount});
   actors.remote_only = config.Get("remote_only", actors.remote_only);
-  actors.listen = config.Get("listen", actors.listen);
-  if (const absl::StatusOr<Address> address =
-          Address::ParseLoopback(actors.listen);
-      !address.ok()) {
-    config.Refuse("listen",
-                  absl::StrCat("cannot be used: ", address.status().message()));
+  actors.min_count = config.Get("min_count", actors.min_count,
+                                {.min = 1, .max = Job::kMaxShards});
+  actors.devices = ReadDevices(config);
+  for (const std::string& name : actors.devices) {
+    if (!actors.remote_only)
+      Checked(config, "devices", [&] { FindDevice(name); });
   }
+  if (config.Choose("transport", {"asio", "collective"}, "asio") ==
+      "collective") {
+    actors.transport = ActorTransport::kCollective;
+  }
+  actors.token_file = config.Get("token_file", "");
+  if (!actors.token_file.empty()) {
+    Checked(config, "token_file",
+            [&] { OrThrow(ReadToken(actors.token_file)); });
+  }
+  actors.insecure = config.Get("insecure", actors.insecure);
+  actors.allow_other_builds =
+      config.Get("allow_other_builds", actors.allow_other_builds);
+  actors.listen = config.Get("listen", actors.listen);
+  Checked(config, "listen", [&] { OrThrow(ListenAddress(actors)); });
+  actors.advertise = config.Get("advertise", "");
   actors.timeout_s = config.Get("timeout_s", actors.timeout_s, kSeconds);
   actors.start_timeout_s =
       config.Get("start_timeout_s", actors.start_timeout_s, kSeconds);
@@ -104,19 +212,22 @@ void ReadActors(const Args& config, ActorOptions& actors) {
 
 }  // namespace
 
-Settings ReadSettings(const Args& config) {
+Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
   Settings settings;
   settings.out = config.Get("out", "");
   settings.algorithm = config.Choose("algorithm", Algorithms().Ids(), "ppo");
   settings.job.seed = config.Get("seed", uint64_t{0});
   settings.total_frames =
       config.Get("total_frames", int64_t{1'000'000}, {.min = 1, .max = 1e18});
-  settings.decay_frames =
-      config.Get("decay_frames", settings.total_frames, {.min = 1});
+  settings.resume = config.Get("resume", false);
+  if (settings.resume && settings.out.empty())
+    config.Refuse("resume", "needs out, the folder of the run");
+  settings.deterministic = config.Get("deterministic", false);
   settings.kernels = config.Get("kernels", true);
   ReadJob(config, settings.job);
   ReadActors(config.Section("actors"), settings.actors);
-  settings.learner_threads = config.Get("learners.threads", 1, kThreads);
+  ReadLearners(config.Section("learners"), child_rank, settings);
+  ReadCheckpoints(config.Section("checkpoint"), settings.checkpoints);
   settings.evaluation.episodes = config.Get(
       "eval.episodes", settings.evaluation.episodes, {.min = 1, .max = 1e7});
   settings.evaluation.max_steps =

@@ -2,31 +2,49 @@
 #define TANDEM_TRAINERS_SETTINGS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "tandem/base/args.h"
 #include "tandem/distributed/actor_options.h"
+#include "tandem/distributed/collective/group_options.h"
 #include "tandem/distributed/job.h"
 #include "tandem/envs/evaluate.h"
 
 namespace tandem::internal {
+
+struct CheckpointSettings {
+  // 0 is never.
+  int64_t every_frames = 0;
+  double every_s = 600;
+  int keep = 3;
+  // Below the 30 s that Slurm and Kubernetes leave between SIGTERM and SIGKILL.
+  double grace_s = 25;
+};
 
 // The config keys that every algorithm shares. docs/training.md describes them.
 struct Settings {
   std::string out;  // Empty for a fresh folder.
   std::string algorithm;
   int64_t total_frames = 0;
-  int64_t decay_frames = 0;
+  bool resume = false;
   int64_t log_every_updates = 0;
   int learner_threads = 0;
   bool kernels = true;
+  bool deterministic = false;
+  // A launcher has started all ranks.
+  bool launched = false;
+  GroupOptions learners;
+  CheckpointSettings checkpoints;
   Job job;
   ActorOptions actors;
   EvaluationOptions evaluation;
 };
 
-// Throws ArgError.
-Settings ReadSettings(const Args& config);
+// For rank 0 or the one that a launcher has given this process, unless
+// `child_rank` says that rank 0 started it. Throws ArgError.
+Settings ReadSettings(const Args& config,
+                      std::optional<int> child_rank = std::nullopt);
 
 }  // namespace tandem::internal
 

@@ -1,183 +1,123 @@
 #include "tandem/trainers/train.h"
 
 #include <ATen/Parallel.h>
+#include <c10/core/DeviceGuard.h>
+#include <sys/resource.h>
 
-#include <cmath>
+#include <algorithm>
+#include <functional>
 #include <memory>
+#include <span>
 #include <stdexcept>
+#include <string>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "tandem/base/deadline.h"
+#include "absl/status/status.h"
 #include "tandem/base/heap.h"
 #include "tandem/base/status.h"
-#include "tandem/base/streams.h"
-#include "tandem/distributed/distributed_collector.h"
-#include "tandem/distributed/shard_runner.h"
-#include "tandem/envs/episode_tracker.h"
-#include "tandem/envs/evaluate.h"
-#include "tandem/envs/transforms/primer.h"
+#include "tandem/distributed/collective/monitor.h"
+#include "tandem/distributed/devices.h"
 #include "tandem/kernels/switch.h"
-#include "tandem/modules/global_generator.h"
-#include "tandem/modules/weights.h"
-#include "tandem/tensordict/files.h"
-#include "tandem/trainers/algorithm.h"
-#include "tandem/trainers/config_file.h"
-#include "tandem/trainers/run_log.h"
+#include "tandem/trainers/learner.h"
+#include "tandem/trainers/local_learners.h"
 #include "tandem/trainers/settings.h"
-#include "tandem/trainers/weights_digest.h"
+#include "tandem/trainers/stop_signal.h"
 
 namespace tandem::internal {
 namespace {
 
-absl::Status CheckFinite(const Metrics& metrics, int64_t update) {
-  for (const auto& [name, value] : metrics) {
-    if (std::isfinite(value)) continue;
-    return absl::AbortedError(absl::StrCat(
-        "training diverged: ", name, " is ", value, " in update ", update + 1,
-        "; look for NaN in the environment, or lower optimizer.lr"));
+void SetUpProcess(const Settings& settings) {
+  CatchStopSignals();
+  KeepFreedMemory();
+  SetKernelsEnabled(settings.kernels);
+  if (settings.deterministic) UseDeterministicAlgorithms();
+  at::set_num_threads(settings.learner_threads);
+  // Each actor takes one or two descriptors, and the usual limit is 1,024.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur =
+        std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 1 << 17));
+    setrlimit(RLIMIT_NOFILE, &files);
   }
+}
+
+bool Interrupted() { return ReceivedSignal() != 0; }
+
+// Runs `step` of this rank, and tells the others if it fails by itself.
+absl::Status OrAbandon(Group& group,
+                       const std::function<absl::Status()>& step) {
+  try {
+    return step();
+  } catch (...) {
+    absl::Status own = StatusOfCurrentException();
+    group.Abandon(own.message());
+    return own;
+  }
+}
+
+absl::Status RunRank(const Args& config, Settings settings, Group& group) {
+  const GracePeriod grace(settings.checkpoints.grace_s, [&] {
+    if (group.monitor() != nullptr) group.monitor()->Interrupt();
+  });
+  const c10::DeviceGuard on_device(settings.learners.device);
+  settings.actors.cancelled = Interrupted;
+  settings.evaluation.before_step = [] {
+    if (Interrupted()) throw std::runtime_error("interrupted");
+  };
+  Learner learner(config, std::move(settings), group);
+  absl::Status status = OrAbandon(group, [&] { return learner.Prepare(); });
+  const bool bad_config = absl::IsInvalidArgument(status);
+  if (status.ok()) status = OrAbandon(group, [&] { return learner.Learn(); });
+  // No rank may go while another is still in the last call that they share.
+  status.Update(group.Leave());
+  if (status.ok()) {
+    status = Catching([&] { return learner.Finish(); });
+    if (!status.ok() && Interrupted()) status = absl::CancelledError();
+  }
+  if (absl::IsCancelled(status)) status = absl::CancelledError("interrupted");
+  if (!status.ok()) learner.Fail(status);
+  return status.ok() || bad_config || absl::IsCancelled(status)
+             ? status
+             : absl::AbortedError(status.message());
+}
+
+absl::StatusOr<std::unique_ptr<Group>> Join(const GroupOptions& options) {
+  if (options.size == 1) return std::make_unique<Group>();
+  return Group::Join(options);
+}
+
+absl::Status ChildMain(std::span<const std::string> arguments) {
+  const LocalLearners::Orders orders = LocalLearners::Read(arguments);
+  Settings settings = ReadSettings(orders.config, orders.rank);
+  settings.learners.store = orders.store;
+  SetUpProcess(settings);
+  TANDEM_ASSIGN_OR_RETURN(const std::unique_ptr<Group> group,
+                          Join(settings.learners));
+  // Rank 0 hears of any failure from here on, and tells the user.
+  RunRank(orders.config, std::move(settings), *group).IgnoreError();
   return absl::OkStatus();
 }
 
-class Learner {
- public:
-  Learner(const Args& config, const std::function<bool()>& interrupted)
-      : config_(config),
-        settings_(ReadSettings(config)),
-        check_interrupted_([interrupted] {
-          if (interrupted()) throw std::runtime_error("interrupted");
-        }) {
-    settings_.actors.cancelled = interrupted;
-    settings_.actors.on_event = [this](const Event& event) {
-      log_->OnEvent(event);
-    };
-    settings_.evaluation.before_step = check_interrupted_;
-  }
-
-  // Builds all that the config could be wrong about, and only then the run's
-  // folder.
-  absl::Status Prepare() {
-    KeepFreedMemory();
-    SetKernelsEnabled(settings_.kernels);
-    at::set_num_threads(settings_.learner_threads);
-    EnvSpecs specs;
-    {
-      const ShardEnv sample = MakeShardEnv(job());
-      specs = sample.env->specs();
-      transforms_ = sample.transforms;
-    }
-    model_ = MakeModel(job().model_id, specs, job().model_args,
-                       StreamOf(job().seed, Stream::kInitialisation));
-    algorithm_ = Algorithms().Find(settings_.algorithm)(
-        {.specs = specs,
-         .model = model_,
-         .config = config_,
-         .frames_per_update = FramesPerUpdate(),
-         .decay_frames = settings_.decay_frames,
-         .check_interrupted = check_interrupted_});
-    config_.CheckAllRead();
-    TANDEM_ASSIGN_OR_RETURN(
-        collector_, DistributedCollector::Create(job(), settings_.actors));
-
-    // Without `out`, so that training from this file repeats the run in a
-    // folder of its own.
-    std::vector<Args::Entry> resolved = config_.Resolved();
-    std::erase_if(resolved,
-                  [](const Args::Entry& entry) { return entry.name == "out"; });
-    TANDEM_ASSIGN_OR_RETURN(
-        auto folder, RunFolder::Create(settings_.out,
-                                       job().env_id + "_" + settings_.algorithm,
-                                       ToYaml(resolved)));
-    log_ = std::make_unique<RunLog>(std::move(folder), settings_);
-    return absl::OkStatus();
-  }
-
-  absl::Status Run() {
-    TANDEM_RETURN_IF_ERROR(Learn());
-    collector_->Stop();
-
-    TensorDict weights =
-        TensorDict().Set("policy", ActingWeights(*model_.policy, *transforms_));
-    if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
-    TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(log_->folder())));
-    const std::string digest = WeightsSha256(weights);
-    auto [env, transforms] = MakeShardEnv(job());
-    transforms->Statistics().UpdateInPlace(transforms_->Statistics());
-    return log_->OnFinish(Evaluate(*Primed(std::move(env), model_.policy),
-                                   model_.policy, settings_.evaluation,
-                                   StreamOf(job().seed, Stream::kEvaluation)),
-                          digest);
-  }
-
-  void LogFailure(const absl::Status& status) {
-    collector_->Stop(status);
-    log_->OnFailure(status);
-  }
-
- private:
-  const Job& job() const { return settings_.job; }
-
-  int64_t FramesPerUpdate() const {
-    return job().shards * job().envs_per_shard * job().unroll_length;
-  }
-
-  absl::Status Learn() {
-    TANDEM_RETURN_IF_ERROR(collector_->Start());
-    const Stopwatch training;
-    EpisodeTracker tracker(job().shards * job().envs_per_shard);
-    for (int64_t update = 0, frames = 0; frames < settings_.total_frames;
-         ++update) {
-      TANDEM_RETURN_IF_ERROR(
-          collector_->Publish(ActingWeights(*model_.policy, *transforms_)));
-      TANDEM_ASSIGN_OR_RETURN(const TensorDict rollout, collector_->Next());
-      for (const int64_t shard : collector_->restarted_shards()) {
-        for (int64_t i = 0; i < job().envs_per_shard; ++i)
-          tracker.Abandon(shard * job().envs_per_shard + i);
-      }
-      RunLog::Update report = {.episodes = tracker.Add(rollout)};
-
-      Rng rng = StreamOf(job().seed, Stream::kUpdate).Fork(update);
-      const ScopedSeed seed(rng.Split());
-      transforms_->Learn(rollout, Alone);
-      report.metrics = algorithm_->Update(rollout, frames, rng);
-      TANDEM_RETURN_IF_ERROR(CheckFinite(report.metrics, update));
-
-      frames += FramesPerUpdate();
-      report.frames = frames;
-      report.seconds = training.Seconds();
-      TANDEM_RETURN_IF_ERROR(log_->OnUpdate(report));
-    }
-    return absl::OkStatus();
-  }
-
-  Args config_;
-  Settings settings_;
-  std::function<void()> check_interrupted_;
-  Model model_;
-  // It serves no environment, and only keeps the statistics.
-  TransformPtr transforms_;
-  std::unique_ptr<Algorithm> algorithm_;
-  std::unique_ptr<RunLog> log_;
-  // Last, since it reports to the log.
-  std::unique_ptr<DistributedCollector> collector_;
-};
+TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(LocalLearners::kRole, ChildMain));
 
 }  // namespace
 
-absl::Status Train(const Args& config,
-                   const std::function<bool()>& interrupted) {
+absl::Status Train(const Args& config) {
   return Catching([&]() -> absl::Status {
-    Learner learner(config, interrupted);
-    TANDEM_RETURN_IF_ERROR(learner.Prepare());
-    const absl::Status status = Catching([&] { return learner.Run(); });
-    if (status.ok()) return absl::OkStatus();
-    // Whatever the cause, it is no longer a bad config.
-    absl::Status failure = interrupted() ? absl::CancelledError("interrupted")
-                                         : absl::AbortedError(status.message());
-    learner.LogFailure(failure);
-    return failure;
+    Settings settings = ReadSettings(config);
+    SetUpProcess(settings);
+    LocalLearners children;
+    GroupOptions options = settings.learners;
+    if (!settings.launched) {
+      options.on_serving = [&](const std::string& store) {
+        children.Start(options.size, store, config);
+      };
+    }
+    options.cancelled = [&] {
+      if (!Interrupted()) children.CheckRunning();
+      return Interrupted();
+    };
+    TANDEM_ASSIGN_OR_RETURN(const std::unique_ptr<Group> group, Join(options));
+    return RunRank(config, std::move(settings), *group);
   });
 }
 

@@ -13,16 +13,22 @@ struct Address {
   std::string host;
   uint16_t port = 0;
 
-  // HOST:PORT, with an IPv6 host in brackets.
+  // HOST:PORT, with an IPv6 host in brackets. "localhost" becomes 127.0.0.1,
+  // whatever a resolver would say.
   static absl::StatusOr<Address> Parse(std::string_view text);
 
-  // As Parse, but only for this machine's loopback addresses. Peers are not
-  // authenticated, so nothing else may be listened on. "localhost" becomes
-  // 127.0.0.1, whatever a resolver would say.
-  static absl::StatusOr<Address> ParseLoopback(std::string_view text);
-
   std::string ToString() const;
+
+  // Only a numeric host can be either.
+  bool IsLoopback() const;
+  bool IsEveryInterface() const;
 };
+
+std::string HostName();
+
+// The IPv4 address of one of this machine's interfaces, such as "eth0", or else
+// its first IPv6 one that is not link-local.
+absl::StatusOr<std::string> AddressOfInterface(const std::string& name);
 
 }  // namespace tandem::internal
 

@@ -1,19 +1,18 @@
 #ifndef TANDEM_DISTRIBUTED_NET_TRANSPORT_H_
 #define TANDEM_DISTRIBUTED_NET_TRANSPORT_H_
 
-#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/distributed/net/frame.h"
+#include "tandem/distributed/net/transport_delegate.h"
 
 namespace tandem::internal {
-
-using ConnectionId = int64_t;
 
 // Framed TCP connections, served by one thread of their own. Each sends
 // heartbeats when it has nothing else to send, and is closed when its peer has
@@ -21,41 +20,19 @@ using ConnectionId = int64_t;
 // process that was itself suspended does not blame its peers.
 class Transport {
  public:
-  // Called on the transport's thread, never from within a call to the
-  // transport. Must not throw.
-  class Delegate {
-   public:
-    virtual ~Delegate() = default;
-    virtual void OnOpen(ConnectionId id) = 0;
-    virtual void OnFrame(ConnectionId id, uint16_t type,
-                         std::string payload) = 0;
-    // The connection failed, or could not be made. Not called after Close.
-    virtual void OnClose(ConnectionId id, const absl::Status& reason) = 0;
-    virtual void OnTick() = 0;
-  };
-
-  static constexpr double kTickSeconds = 0.05;
-
-  // Until Trust is called for it, a connection takes only small frames, and has
-  // this much patience.
-  static constexpr uint32_t kMaxUntrustedPayload = 4096;
-  static constexpr double kUntrustedTimeoutSeconds = 30;
-
-  // Frames of this type never reach the delegate.
-  static constexpr uint16_t kHeartbeat = 0;
-
-  explicit Transport(Delegate& delegate);
+  explicit Transport(TransportDelegate& delegate);
   ~Transport();
 
-  // Before Start. Returns the address with the port that was picked.
-  absl::StatusOr<Address> Listen(const Address& address);
+  // Before Start. Returns the numeric address, with the port that was picked.
+  // With a token, a peer may prove by TLS that it has the same.
+  absl::StatusOr<Address> Listen(const Address& address,
+                                 std::string token = "");
 
-  // Before Start. Keeps trying for `patience_s` seconds, since the peer may not
-  // be up yet.
-  void Connect(const Address& address, double patience_s);
+  // Before Start, or on the transport's thread. Tries once. With a token, the
+  // peer must prove that it has the same.
+  ConnectionId Connect(const Address& address, std::string token = "");
 
   void Start();
-
   // Closes every connection as Close does, and ends the thread. Blocks for two
   // seconds at most.
   void Stop();
@@ -66,13 +43,17 @@ class Transport {
   // The rest are for the transport's thread. They ignore a connection that is
   // closed.
 
-  // Allows frames of up to kMaxPayload, and sets how much silence counts as
-  // death.
+  bool HasToken(ConnectionId id) const;
+  // Whether the peer is a process of this user, over loopback. Nothing if it
+  // has gone.
+  std::optional<bool> IsSameUser(ConnectionId id) const;
+
+  // Lifts the limits on a stranger, and sets how much silence counts as death.
   void Trust(ConnectionId id, double timeout_s);
 
   // `on_sent` runs once the kernel has the whole frame. A peer that lets tens
   // of thousands of frames pile up is dropped.
-  void Send(ConnectionId id, std::shared_ptr<const SealedFrame> frame,
+  void Send(ConnectionId id, FramePtr frame,
             std::function<void()> on_sent = nullptr);
 
   // Sends what is queued, then hangs up.
@@ -83,6 +64,13 @@ class Transport {
 
   std::unique_ptr<Loop> loop_;
 };
+
+// For a server that is not a Transport: a listening socket, which the caller
+// owns, and its address.
+absl::StatusOr<std::pair<int, Address>> ListeningSocket(const Address& address);
+
+// Whether a connection to this address is accepted within a second.
+bool IsListening(const Address& address);
 
 }  // namespace tandem::internal
 

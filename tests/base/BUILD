@@ -31,3 +31,12 @@ tandem_test(
         "//third_party/abseil",
     ],
 )
+
+tandem_test(
+    name = "checksum_test",
+    deps = [
+        "//base:checksum",
+        "//base:rng",
+        "//third_party/abseil",
+    ],
+)

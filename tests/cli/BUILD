@@ -6,9 +6,11 @@ tandem_binary(
     name = "tandem_with_mocks",
     deps = [
         "//cli:main",
+        "//examples:camera",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",
         "//tests/support:mock_models",
+        "//tests/support:test_device",
     ],
 )
 
@@ -83,4 +85,45 @@ tandem_test(
         "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],
+)
+
+tandem_test(
+    name = "access_test",
+    size = "medium",
+    data = ["//cli:tandem"],
+    deps = [
+        ":tandem_program",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "chaos_test",
+    size = "large",
+    deps = [
+        ":tandem_program",
+        "//base:rng",
+    ],
+)
+
+tandem_test(
+    name = "devices_test",
+    size = "medium",
+    deps = [":tandem_program"],
+)
+
+tandem_test(
+    name = "learners_test",
+    size = "large",
+    deps = [
+        ":tandem_program",
+        "//distributed/net:transport",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "resume_test",
+    size = "large",
+    deps = [":tandem_program"],
 )

@@ -23,13 +23,14 @@ std::string UsualDigest(const Words& overrides) {
   return Training(alone).Summary().at("weights_sha256");
 }
 
-void AwaitAnUpdate(const Training& run) {
-  ASSERT_TRUE(Eventually([&] { return !run.Metrics().empty(); }))
-      << run.Stderr();
+Words JoinWords(const Training& run) {
+  return {"actor", "--run-dir", run.out()};
 }
 
-Words JoinWords(const Training& run) {
-  return {"actor", "--run-dir", run.out(), "--wait", "100"};
+// It waits for nothing, so the learner must be listening.
+Words ImpatientWords(const Training& run) {
+  return {"actor", "--connect", run.AwaitEvent("listening").at("address"),
+          "--wait", "0"};
 }
 
 TEST(Processes, AnActorStartedByHandGivesTheUsualWeights) {
@@ -61,13 +62,38 @@ TEST(Processes, ARunWaitsForTheSuccessorOfItsOnlyActor) {
   EXPECT_EQ(summary.at("actors_lost"), 1);
 }
 
+TEST(Processes, AnActorMayComeFirstAndOutlastsInterruptions) {
+  const Setting setting;
+  Tandem actor({"actor", "--run-dir", setting.folder / "run"});
+  const Words job =
+      Brief({"actors.remote_only=true", "resume=true", "decay_frames=2000"});
+  int64_t frames = 0;
+  for (size_t attempt = 0; const int signal : {SIGTERM, SIGKILL}) {
+    Training run(Joined(job, {"total_frames=1e9"}), setting);
+    EXPECT_EQ(run.AwaitEvent("actor_joined", attempt++).at("pid"), actor.pid());
+    run.AwaitAnUpdate();
+    ASSERT_EQ(kill(run.pid(), signal), 0);
+    run.Wait();
+    frames = run.Events("checkpoint").at(0).at("frames");
+  }
+
+  Training last(Joined(job, {absl::StrCat("total_frames=", frames + 500)}),
+                setting);
+  last.Summary();
+  EXPECT_EQ(actor.Wait(), 0) << actor.Stderr();
+  EXPECT_THAT(
+      actor.Stderr(),
+      HasSubstr(
+          "the learner hung up: the collection was cancelled; trying again"));
+}
+
 TEST(Processes, ASignalEndsTheRunAndItsActors) {
   for (const int signal : {SIGINT, SIGTERM}) {
     for (const bool whole_group : {false, true}) {
       SCOPED_TRACE(
           absl::StrCat("signal ", signal, whole_group ? " to all" : ""));
       Training run({"total_frames=1e9"});
-      AwaitAnUpdate(run);
+      run.AwaitAnUpdate();
       ASSERT_EQ(kill(whole_group ? -run.pid() : run.pid(), signal), 0);
       EXPECT_EQ(run.Wait(), 128 + signal) << run.Stderr();
       EXPECT_EQ(run.AwaitEvent("stopped").at("reason"), "interrupted");
@@ -81,7 +107,7 @@ TEST(Processes, ASignalEndsTheRunAndItsActors) {
 TEST(Processes, NoActorOutlivesALearnerThatIsKilled) {
   const Training run({"total_frames=1e9", "actors.count=1"});
   const int64_t local = run.AwaitEvent("actor_joined").at("pid");
-  Tandem remote(JoinWords(run));
+  Tandem remote(ImpatientWords(run));
   run.AwaitEvent("actor_joined", 1);
   ASSERT_EQ(kill(run.pid(), SIGKILL), 0);
   EXPECT_EQ(remote.Wait(), 1);
@@ -92,8 +118,8 @@ TEST(Processes, NoActorOutlivesALearnerThatIsKilled) {
 TEST(Processes, AnActorGivesUpOnAFrozenLearner) {
   const Training run(
       {"total_frames=1e9", "actors.remote_only=true", "actors.timeout_s=2"});
-  Tandem actor(JoinWords(run));
-  AwaitAnUpdate(run);
+  Tandem actor(ImpatientWords(run));
+  run.AwaitAnUpdate();
   ASSERT_EQ(kill(run.pid(), SIGSTOP), 0);
   EXPECT_EQ(actor.Wait(), 1);
   EXPECT_THAT(actor.Stderr(), HasSubstr("nothing was heard for 2 s"));

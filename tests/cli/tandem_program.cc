@@ -14,11 +14,6 @@
 namespace tandem::test {
 namespace {
 
-Words Joined(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 std::vector<nlohmann::json> Lines(const std::filesystem::path& path) {
   Words lines = absl::StrSplit(ReadFile(path), '\n');
   lines.pop_back();
@@ -31,8 +26,15 @@ std::vector<nlohmann::json> Lines(const std::filesystem::path& path) {
 
 }  // namespace
 
-Tandem::Tandem(const Words& arguments, const std::filesystem::path& folder)
-    : Process(Joined({std::filesystem::absolute("tests/cli/tandem_with_mocks")},
+Words Joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Tandem::Tandem(const Words& arguments, const std::filesystem::path& folder,
+               const Words& wrapper)
+    : Process(Joined(Joined(wrapper, {std::filesystem::absolute(
+                                         "tests/cli/tandem_with_mocks")}),
                      arguments),
               folder),
       folder_(folder) {}
@@ -41,8 +43,14 @@ std::string ShippedConfig(std::string_view name) {
   return std::filesystem::absolute(absl::StrCat("configs/", name, ".yaml"));
 }
 
-Training::Training(const Words& overrides, std::string_view config)
-    : Tandem(Joined({"train", ShippedConfig(config), "out=run"}, overrides)) {}
+Training::Training(const Words& overrides, std::string_view config,
+                   const Setting& setting)
+    : Tandem(Joined({"train", ShippedConfig(config), "out=run"}, overrides),
+             setting.folder, setting.wrapper) {}
+
+void Training::AwaitAnUpdate() const {
+  ASSERT_TRUE(Eventually([this] { return !Metrics().empty(); })) << Stderr();
+}
 
 nlohmann::json Training::Summary() {
   EXPECT_EQ(Wait(), 0) << Stderr();

@@ -17,11 +17,20 @@ namespace tandem::test {
 
 using Words = std::vector<std::string>;
 
+Words Joined(Words first, const Words& second);
+
+struct Setting {
+  std::filesystem::path folder = NewFolder();
+  // A command that runs the program, such as `env` with variables.
+  Words wrapper;
+};
+
 // Runs in a new folder, unless it is given one.
 class Tandem : public Process {
  public:
   explicit Tandem(const Words& arguments,
-                  const std::filesystem::path& folder = NewFolder());
+                  const std::filesystem::path& folder = NewFolder(),
+                  const Words& wrapper = {});
 
   const std::filesystem::path& folder() const { return folder_; }
 
@@ -36,12 +45,18 @@ std::string ShippedConfig(std::string_view name);
 class Training : public Tandem {
  public:
   explicit Training(const Words& overrides,
-                    std::string_view config = "cartpole_ppo");
+                    std::string_view config = "cartpole_ppo",
+                    const Setting& setting = {});
+  Training(const Words& overrides, const Setting& setting)
+      : Training(overrides, "cartpole_ppo", setting) {}
 
   std::filesystem::path out() const { return folder() / "run"; }
 
   // Waits for the run, which must succeed.
   nlohmann::json Summary();
+  std::string Digest() { return Summary().at("weights_sha256"); }
+
+  void AwaitAnUpdate() const;
 
   // The complete lines so far.
   std::vector<nlohmann::json> Metrics() const;

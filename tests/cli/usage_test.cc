@@ -33,6 +33,9 @@ TEST(Usage, ABadCommandLineExitsWith2) {
   ExpectRefusal(Tandem({"train", "absent.yaml"}), "absent.yaml: cannot read");
   ExpectRefusal(Tandem({"actor"}), "--connect");
   ExpectRefusal(Tandem({"actor", "--connect", "5000"}), "is not HOST:PORT");
+  ExpectRefusal(Tandem({"actor", "--run-dir", "run", "--device", "cuda:99"}),
+                "there is no device");
+  ExpectRefusal(Training({"out=", "resume=true"}), "needs out");
 }
 
 TEST(Usage, ABadConfigExitsWith2BeforeAnyWork) {
@@ -49,6 +52,12 @@ TEST(Usage, ABadConfigExitsWith2BeforeAnyWork) {
       {"ppo.minibatches=257", "an update has only 256 frames"},
       {"actors=3", R"(a section of keys such as "actors.)"},
       {"actors.listen=0.0.0.0:0", "not a loopback address"},
+      {"actors.token_file=absent", R"(the token file "absent" cannot be read)"},
+      {"actors.devices=[cpu, cuda:99]",
+       R"("actors.devices" cannot be used: there is no device "cuda:99")"},
+      {"learners.devices=gpu", R"(there is no device "gpu")"},
+      {"learners.count=5", "each learner needs a shard of its own"},
+      {"learners.interface=absent0", "no network interface"},
       {"unroll_length=16e6", "the limit is 1023"}};
   for (const auto& [change, message] : messages)
     ExpectRefusal(Training({change}), message);

@@ -32,6 +32,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:kernel_paths",
         "//tests/support:process",
+        "//tests/support:ranks",
         "//tests/support:tensors",
         "//third_party/abseil",
     ],
@@ -42,10 +43,12 @@ tandem_test(
     size = "medium",
     deps = [
         ":collection",
+        "//distributed:identity",
         "//distributed:messages",
         "//distributed/net:address",
         "//tests/support:expect",
         "//tests/support:files",
+        "//tests/support:frames",
         "//tests/support:loopback_client",
         "//tests/support:process",
         "//tests/support:tensors",
@@ -59,6 +62,8 @@ tandem_test(
         "//base:rng",
         "//distributed:messages",
         "//tests/support:expect",
+        "//tests/support:frames",
+        "//tests/support:sample_messages",
         "//tests/support:tensors",
         "//third_party/abseil",
     ],
@@ -67,9 +72,34 @@ tandem_test(
 tandem_test(
     name = "scheduler_test",
     deps = [
+        "//distributed:scheduler",
+        "//distributed:shares",
+        "//tests/support:expect",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "fault_schedules_test",
+    size = "medium",
+    deps = [
         "//base:rng",
         "//distributed:scheduler",
         "//tests/support:expect",
-        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "placement_test",
+    size = "medium",
+    deps = [
+        ":collection",
+        "//distributed:devices",
+        "//distributed:upload",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:kernel_paths",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
     ],
 )

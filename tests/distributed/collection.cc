@@ -37,12 +37,14 @@ TensorDict WeightsFor(const Job& job, int64_t round) {
   });
 }
 
-Collection::Collection(Job job, ActorOptions actors) : job_(std::move(job)) {
+Collection::Collection(Job job, ActorOptions actors,
+                       const LearnerOptions& learner)
+    : job_(std::move(job)) {
   actors.on_event = [this](const Event& event) {
     const std::scoped_lock lock(mutex_);
     events_.push_back(event);
   };
-  collector_ = DistributedCollector::Create(job_, actors).value();
+  collector_ = DistributedCollector::Create(job_, actors, learner).value();
 }
 
 absl::StatusOr<TensorDict> Collection::Rounds(int count) {

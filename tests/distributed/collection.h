@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "tandem/distributed/actor_options.h"
 #include "tandem/distributed/distributed_collector.h"
@@ -27,9 +28,15 @@ TensorDict WeightsFor(const Job& job, int64_t round);
 // are kept.
 class Collection {
  public:
-  Collection(Job job, ActorOptions actors);
+  Collection(Job job, ActorOptions actors, const LearnerOptions& learner = {});
 
   DistributedCollector& collector() { return *collector_; }
+
+  // Goes on from these parts, which were saved after that many rounds.
+  absl::Status Load(const std::vector<TensorDict>& parts, int64_t rounds) {
+    round_ = rounds;
+    return collector_->Load(parts);
+  }
 
   // More rounds, joined along time.
   absl::StatusOr<TensorDict> Rounds(int count);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/process.h"
+#include "tandem/tests/support/ranks.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem {
@@ -96,6 +98,84 @@ TEST(DistributedCollector, PublishedWeightsReachEveryActorAfterExactlyTheLag) {
   }
 }
 
+TEST(DistributedCollector, TheCollectiveTransportGivesTheSameData) {
+  Job job = SmallJob("Counter");
+  job.lag = 1;
+  EXPECT_TRUE(Equal(
+      Collection(job, {.count = 3, .transport = ActorTransport::kCollective})
+          .Rounds(5)
+          .value(),
+      Collected(job, 0)));
+}
+
+TEST(DistributedCollector, InAsyncModeNoUnrollIsTooOldOrLeftOut) {
+  for (const int64_t max_lag : {0, 2}) {
+    Job job = SmallJob("Pendulum-v1");
+    job.mode = ScheduleMode::kAsync;
+    job.max_lag = max_lag;
+    Collection collection(job, {.count = 2});
+    std::map<int64_t, at::Tensor> last_seen;
+    for (int round = 0; round < 20; ++round) {
+      const TensorDict data = collection.Rounds(1).value();
+      ASSERT_EQ(data.batch_size()[0], 12);
+      for (int64_t row = 0;
+           const UnrollOrigin& origin : collection.collector().origins()) {
+        EXPECT_LE(origin.lag, max_lag);
+        const auto ended = data[{"next", "done"}][row][-1].item<bool>();
+        if (const auto last = last_seen.extract(origin.shard)) {
+          EXPECT_TRUE(Equal(data["observation"][row][0], last.mapped()));
+        }
+        if (!ended)
+          last_seen[origin.shard] = data[{"next", "observation"}][row][-1];
+        row += job.envs_per_shard;
+      }
+    }
+  }
+}
+
+TEST(DistributedCollector, GoesOnFromASaveWithOtherActorsAndLearners) {
+  // Each thread needs Args of its own.
+  const auto lagging = [] {
+    Job job = SmallJob("CartPole-v1");
+    job.lag = 2;
+    return job;
+  };
+  const Job job = lagging();
+  const TensorDict expected = Collected(job, 0);
+  Collection first(job, {.count = 2});
+  ASSERT_OK(first.Rounds(1));
+  first.collector().Stop();
+  // Made here, since models draw from libtorch's one generator.
+  const std::vector<TensorDict> weights = {WeightsFor(job, 1),
+                                           WeightsFor(job, 2)};
+  std::vector<TensorDict> parts(3);
+  test::OnRanks(3, [&](Group& group) {
+    const auto collector =
+        DistributedCollector::Create(lagging(), {}, {.group = &group}).value();
+    ASSERT_OK(collector->Load({first.collector().Save().value()}));
+    const Slice rows(3 * group.rank(),
+                     group.rank() == 2 ? 12 : 3 * group.rank() + 3);
+    for (const int64_t round : {1, 2}) {
+      ASSERT_OK(collector->Publish(weights[round - 1]));
+      EXPECT_TRUE(
+          Equal(collector->Next().value(),
+                Index(expected, {rows, Slice(10 * round, 10 * round + 10)})));
+    }
+    parts[group.rank()] = collector->Save().value();
+  });
+
+  Collection last(job, {.count = 1});
+  EXPECT_TRUE(Failed(last.Load({parts[0], parts[2]}, 3),
+                     StatusCode::kInvalidArgument,
+                     "the part with shard 1 is missing"));
+  EXPECT_TRUE(Failed(Collection(SmallJob("CartPole-v1"), {}).Load(parts, 3),
+                     StatusCode::kInvalidArgument,
+                     "another seed, size or schedule"));
+  ASSERT_OK(last.Load(parts, 3));
+  EXPECT_TRUE(
+      Equal(last.Rounds(2).value(), Index(expected, {Slice(), Slice(30, 50)})));
+}
+
 TEST(DistributedCollector, StopLeavesNoProcess) {
   Collection collection(SmallJob("CartPole-v1"), {.count = 2});
   ASSERT_OK(collection.collector().Start());
@@ -147,7 +227,7 @@ TEST(DistributedCollector, ABadJobIsRefusedAtOnce) {
   EXPECT_TRUE(refused({.env_id = id, .env_args = {{"gravity", "1"}}}, {},
                       R"(unknown key "gravity")"));
   EXPECT_TRUE(refused({.env_id = id, .shards = 0}, {},
-                      "shards must be from 1 to 4096"));
+                      "shards must be from 1 to 65536"));
   EXPECT_TRUE(refused(
       {.env_id = id, .envs_per_shard = 1000, .unroll_length = 1'000'000}, {},
       "the limit is 1023"));

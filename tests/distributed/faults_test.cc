@@ -9,11 +9,13 @@
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/distributed/identity.h"
 #include "tandem/distributed/messages.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/tests/distributed/collection.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"
+#include "tandem/tests/support/frames.h"
 #include "tandem/tests/support/loopback_client.h"
 #include "tandem/tests/support/process.h"
 #include "tandem/tests/support/tensors.h"
@@ -121,6 +123,14 @@ TEST(Faults, AShardThatKeepsCrashingEndsTheJob) {
       "shard 0 failed 4 times in a row at unroll 2: its actor was lost"));
 }
 
+std::set<int64_t> Restarted(Collection& collection) {
+  std::set<int64_t> shards;
+  for (const UnrollOrigin& origin : collection.collector().origins()) {
+    if (origin.restarted) shards.insert(origin.shard);
+  }
+  return shards;
+}
+
 TEST(Faults, ShardsWithoutSnapshotsRestartAndSaySo) {
   Collection collection(SmallJob("Counter", {{"snapshots", "false"}}),
                         {.count = 2});
@@ -130,7 +140,7 @@ TEST(Faults, ShardsWithoutSnapshotsRestartAndSaySo) {
   // to 1.
   const at::Tensor counts =
       collection.Rounds(1).value()["observation"].view({4, 3, 10});
-  const std::set<int64_t> restarted = collection.collector().restarted_shards();
+  const std::set<int64_t> restarted = Restarted(collection);
   EXPECT_EQ(restarted.size(), 2);
   EXPECT_THAT(collection.Numbers("shard_restarted", "shard"),
               testing::IsSupersetOf(restarted));
@@ -139,7 +149,7 @@ TEST(Faults, ShardsWithoutSnapshotsRestartAndSaySo) {
               restarted.contains(shard) ? 0 : 1);
   }
   ASSERT_OK(collection.Rounds(1));
-  EXPECT_THAT(collection.collector().restarted_shards(), testing::IsEmpty());
+  EXPECT_THAT(Restarted(collection), testing::IsEmpty());
 }
 
 TEST(Faults, VisitorsThatAreNoActorsAreTurnedAway) {
@@ -154,12 +164,12 @@ TEST(Faults, VisitorsThatAreNoActorsAreTurnedAway) {
     return client.ReadToEnd();
   };
   const auto bytes_of = [](const internal::Message& message) {
-    const auto frame = internal::SealMessage(message);
-    return frame->header + frame->payload;
+    return test::BytesOf(internal::SealMessage(message));
   };
-  const std::string hello = bytes_of(
-      internal::HelloMessage{.host = "elsewhere", .platform = "another CPU"});
-  const std::string ready = bytes_of(internal::ReadyMessage{});
+  const std::string hello =
+      bytes_of(internal::HelloMessage{.host = "elsewhere"});
+  const std::string ready = bytes_of(internal::ReadyMessage{
+      .build = internal::ThisBuild(), .platform = "another CPU"});
 
   EXPECT_THAT(answer_to("GET /index.html HTTP/1.1\r\n\r\n"),
               testing::StartsWith("TNDM"));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -12,61 +13,32 @@
 #include "gtest/gtest.h"
 #include "tandem/base/rng.h"
 #include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/frames.h"
+#include "tandem/tests/support/sample_messages.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem::internal {
 namespace {
 
 using absl::StatusCode;
+using test::Arrived;
 using test::Equal;
 using test::Failed;
+using test::OneOfEach;
+using test::PayloadOf;
+using test::SomeData;
+using test::SomeJob;
 
 uint16_t TypeOf(const Message& message) { return message.index() + 1; }
+
+absl::StatusOr<Message> Parsed(uint16_t type, std::string payload) {
+  return ParseMessage(Arrived(type, std::move(payload)));
+}
 
 template <typename T>
 T Sent(const T& message) {
   return std::get<T>(
-      ParseMessage(TypeOf(message), SealMessage(message)->payload).value());
-}
-
-TensorDict SomeData() {
-  return {
-      {{"a", test::Counting({2, 3})}, {{"next", "done"}, test::Bools({1, 0})}},
-      {2}};
-}
-
-JobMessage SomeJob() {
-  JobMessage message = {.job = {.seed = ~uint64_t{0},
-                                .env_id = "Pendulum-v1",
-                                .env_args = {{"g", "9.81"}},
-                                .model_id = "mine",
-                                .shards = 3,
-                                .envs_per_shard = 5,
-                                .unroll_length = 7,
-                                .lag = 2,
-                                .actor_threads = 4},
-                        .kernels = false,
-                        .timeout_s = 1.5,
-                        .start_timeout_s = 2.5,
-                        .step_timeout_s = 3.5};
-  message.job.model_args.SetList("hidden", {8, 9});
-  return message;
-}
-
-std::vector<Message> OneOfEach() {
-  return {
-      HelloMessage{
-          .pid = 12, .host = "node", .spawned = true, .platform = "some CPU"},
-      SomeJob(),
-      ReadyMessage{},
-      WeightsMessage{SomeData()},
-      CollectMessage{
-          .shard = 1, .unroll = 2, .place = true, .snapshot = SomeData()},
-      StartedMessage{3},
-      UnrollMessage{.shard = 1, .unroll = 2, .data = SomeData()},
-      FailureMessage{.shard = 4, .reason = "broke"},
-      ReleaseMessage{5},
-      GoodbyeMessage{"why"}};
+      Parsed(TypeOf(message), PayloadOf(SealMessage(message))).value());
 }
 
 TEST(Messages, AJobArrivesWhole) {
@@ -84,13 +56,17 @@ TEST(Messages, AJobArrivesWhole) {
   EXPECT_THAT(std::tie(got.kernels, got.timeout_s, got.start_timeout_s,
                        got.step_timeout_s),
               testing::FieldsAre(false, 1.5, 2.5, 3.5));
+  EXPECT_THAT(
+      std::tie(job.mode, job.max_lag, got.deterministic, got.epoch, got.others),
+      testing::FieldsAre(ScheduleMode::kAsync, 6, true, "third",
+                         testing::ElementsAre("node:1")));
 }
 
 TEST(Messages, AnEmptySnapshotDiffersFromNone) {
   const UnrollMessage with = Sent(UnrollMessage{
       .shard = 1, .unroll = 2, .data = SomeData(), .snapshot = TensorDict()});
   EXPECT_THAT(std::tie(with.shard, with.unroll), testing::FieldsAre(1, 2));
-  EXPECT_TRUE(Equal(with.data, SomeData()));
+  EXPECT_TRUE(Equal(with.data.value_or(TensorDict()), SomeData()));
   EXPECT_TRUE(with.snapshot.has_value());
   EXPECT_FALSE(Sent(UnrollMessage{.data = SomeData()}).snapshot.has_value());
 }
@@ -99,15 +75,14 @@ TEST(Messages, EachParsesWholeAndAtNoOtherLength) {
   ASSERT_EQ(OneOfEach().size(), std::variant_size_v<Message>);
   for (const Message& message : OneOfEach()) {
     SCOPED_TRACE(TypeOf(message));
-    const std::string payload = SealMessage(message)->payload;
-    const absl::StatusOr<Message> parsed =
-        ParseMessage(TypeOf(message), payload);
+    const std::string payload = PayloadOf(SealMessage(message));
+    const absl::StatusOr<Message> parsed = Parsed(TypeOf(message), payload);
     ASSERT_OK(parsed);
-    EXPECT_EQ(SealMessage(*parsed)->payload, payload);
-    EXPECT_TRUE(Failed(ParseMessage(TypeOf(message), payload + "x"),
+    EXPECT_EQ(PayloadOf(SealMessage(*parsed)), payload);
+    EXPECT_TRUE(Failed(Parsed(TypeOf(message), payload + "x"),
                        StatusCode::kDataLoss, "stray bytes"));
     for (size_t size = 0; size < payload.size(); ++size) {
-      EXPECT_TRUE(Failed(ParseMessage(TypeOf(message), payload.substr(0, size)),
+      EXPECT_TRUE(Failed(Parsed(TypeOf(message), payload.substr(0, size)),
                          StatusCode::kDataLoss, "cut short"));
     }
   }
@@ -116,13 +91,12 @@ TEST(Messages, EachParsesWholeAndAtNoOtherLength) {
 TEST(Messages, DamageGivesAMessageOfThatTypeOrAnError) {
   Rng rng(0);
   for (const Message& message : OneOfEach()) {
-    const std::string payload = SealMessage(message)->payload;
+    const std::string payload = PayloadOf(SealMessage(message));
     for (int trial = 0; trial < 200 && !payload.empty(); ++trial) {
       std::string damaged = payload;
       damaged[rng.Integer(0, std::ssize(payload) - 1)] =
           static_cast<char>(rng.Bits32());
-      const absl::StatusOr<Message> parsed =
-          ParseMessage(TypeOf(message), damaged);
+      const absl::StatusOr<Message> parsed = Parsed(TypeOf(message), damaged);
       EXPECT_TRUE(parsed.ok() ? parsed->index() == message.index()
                               : absl::IsDataLoss(parsed.status()));
     }
@@ -130,9 +104,9 @@ TEST(Messages, DamageGivesAMessageOfThatTypeOrAnError) {
 }
 
 TEST(Messages, AnUnknownTypeIsRefused) {
-  for (const uint16_t type : {0, 11, 65535}) {
+  for (const uint16_t type : {0, 13, 65535}) {
     EXPECT_TRUE(
-        Failed(ParseMessage(type, ""), StatusCode::kDataLoss, "no such type"));
+        Failed(Parsed(type, ""), StatusCode::kDataLoss, "no such type"));
   }
 }
 

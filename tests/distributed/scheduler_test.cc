@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <deque>
-#include <map>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/base/rng.h"
+#include "tandem/distributed/shares.h"
 #include "tandem/tests/support/expect.h"
 
 namespace tandem::internal {
@@ -19,6 +17,11 @@ using Assignment = Scheduler::Assignment;
 using test::Failed;
 using testing::ElementsAre;
 using testing::IsEmpty;
+
+Scheduler Fresh(size_t shards, int64_t lag) {
+  return Scheduler(
+      {.shards = std::vector<Scheduler::Start>(shards), .lag = lag});
+}
 
 std::vector<ActorId> ActorsIn(const std::vector<Assignment>& assignments) {
   std::vector<ActorId> actors;
@@ -38,16 +41,16 @@ std::vector<Assignment> RunRound(Scheduler& scheduler, bool snapshots = true) {
 }
 
 TEST(Scheduler, NothingStartsWithoutWeightsOrActors) {
-  Scheduler without_actors(2, 0);
+  Scheduler without_actors = Fresh(2, 0);
   without_actors.Publish();
   EXPECT_THAT(without_actors.Poll(), IsEmpty());
-  Scheduler without_weights(2, 3);
+  Scheduler without_weights = Fresh(2, 3);
   without_weights.AddActor(1);
   EXPECT_THAT(without_weights.Poll(), IsEmpty());
 }
 
 TEST(Scheduler, ActorsRunAheadByTheLagAndNoFurther) {
-  Scheduler scheduler(1, 2);
+  Scheduler scheduler = Fresh(1, 2);
   scheduler.AddActor(1);
   scheduler.Publish();
   for (int64_t unroll = 0; unroll < 3; ++unroll) {
@@ -62,7 +65,7 @@ TEST(Scheduler, ActorsRunAheadByTheLagAndNoFurther) {
 }
 
 TEST(Scheduler, AcceptsOnlyWhatItAskedForAndOnlyOnce) {
-  Scheduler scheduler(1, 0);
+  Scheduler scheduler = Fresh(1, 0);
   scheduler.AddActor(1);
   scheduler.AddActor(2);
   scheduler.Publish();
@@ -77,7 +80,7 @@ TEST(Scheduler, AcceptsOnlyWhatItAskedForAndOnlyOnce) {
 
 TEST(Scheduler, ANewActorTakesItsShareOfShardsThatHaveSnapshots) {
   for (const bool snapshots : {true, false}) {
-    Scheduler scheduler(4, 0);
+    Scheduler scheduler = Fresh(4, 0);
     scheduler.AddActor(1);
     RunRound(scheduler, snapshots);
     scheduler.AddActor(2);
@@ -90,7 +93,7 @@ TEST(Scheduler, ANewActorTakesItsShareOfShardsThatHaveSnapshots) {
 
 TEST(Scheduler, OnlyAShardWithoutSnapshotsRestartsWhenItsActorDies) {
   for (const bool snapshots : {true, false}) {
-    Scheduler scheduler(1, 0);
+    Scheduler scheduler = Fresh(1, 0);
     scheduler.AddActor(1);
     EXPECT_FALSE(RunRound(scheduler, snapshots).at(0).restart);
     scheduler.AddActor(2);
@@ -102,7 +105,7 @@ TEST(Scheduler, OnlyAShardWithoutSnapshotsRestartsWhenItsActorDies) {
 }
 
 TEST(Scheduler, AShardThatKeepsFailingIsNamedButSuccessClearsItsRecord) {
-  Scheduler scheduler(1, 0);
+  Scheduler scheduler = Fresh(1, 0);
   scheduler.AddActor(1);
   for (int64_t unroll = 0; unroll < 2; ++unroll) {
     scheduler.Publish();
@@ -118,7 +121,7 @@ TEST(Scheduler, AShardThatKeepsFailingIsNamedButSuccessClearsItsRecord) {
 }
 
 TEST(Scheduler, DeathsCountOnlyAgainstTheShardThatHadBeenStarted) {
-  Scheduler scheduler(2, 0);
+  Scheduler scheduler = Fresh(2, 0);
   scheduler.Publish();
   absl::Status status;
   ActorId actor = 0;
@@ -132,119 +135,83 @@ TEST(Scheduler, DeathsCountOnlyAgainstTheShardThatHadBeenStarted) {
   EXPECT_TRUE(Failed(status, absl::StatusCode::kAborted, "shard 1 failed"));
 }
 
-// A learner and actors that obey the scheduler, under random joins, deaths,
-// failures and delays. A shard's state is a hash of the weight versions that it
-// has been collected with.
-class Simulation {
- public:
-  explicit Simulation(uint64_t seed)
-      : rng_(seed),
-        lag_(rng_.Integer(0, 3)),
-        shards_(rng_.Integer(1, 7)),
-        scheduler_(std::ssize(shards_), lag_) {}
-
-  void Run() {
-    for (int step = 0; scheduler_.CompleteRounds() < kRounds; ++step) {
-      ASSERT_LT(step, 100'000) << "the job is stuck";
-      Act();
-      for (const Assignment& order : scheduler_.Poll()) Hand(order);
-      if (testing::Test::HasFailure()) return;
-    }
-    for (const Shard& shard : shards_) {
-      uint64_t expected = 0;
-      for (int64_t unroll = 0; unroll < shard.unrolls; ++unroll)
-        expected = After(expected, std::max<int64_t>(unroll - lag_, 0));
-      EXPECT_GE(shard.unrolls, kRounds);
-      EXPECT_EQ(shard.snapshot, expected);
-    }
-  }
-
- private:
-  static constexpr int64_t kRounds = 12;
-
-  struct Shard {
-    uint64_t snapshot = 0;
-    int64_t unrolls = 0;
-    int failures = 0;
-  };
-  struct Actor {
-    std::map<int64_t, uint64_t> states;
-    std::deque<Assignment> orders;
-  };
-
-  static uint64_t After(uint64_t state, int64_t version) {
-    return Rng(state).Fork(version).Bits64();
-  }
-
-  void Act() {
-    const int64_t choice = rng_.Integer(0, 19);
-    if (choice == 0 || actors_.empty()) {
-      actors_[++last_actor_];
-      scheduler_.AddActor(last_actor_);
-      return;
-    }
-    const auto actor =
-        std::next(actors_.begin(), rng_.Integer(0, std::ssize(actors_) - 1));
-    if (choice == 1) {
-      ASSERT_OK(scheduler_.RemoveActor(actor->first, "died"));
-      for (const Assignment& late : actor->second.orders) {
-        EXPECT_FALSE(
-            scheduler_.Accept(late.actor, late.shard, late.unroll, true));
+TEST(Scheduler, AnActorThatFailsWhereOthersSucceedIsBlamedAndNotTheShards) {
+  Scheduler scheduler = Fresh(2, 0);
+  scheduler.AddActor(1);
+  scheduler.AddActor(2);
+  for (int round = 0; round < Scheduler::kMaxTries; ++round) {
+    EXPECT_THAT(scheduler.TakeFaulty(), IsEmpty());
+    scheduler.Publish();
+    for (auto orders = scheduler.Poll(); !orders.empty();
+         orders = scheduler.Poll()) {
+      for (const Assignment& order : orders) {
+        EXPECT_TRUE(order.actor == 1
+                        ? scheduler.Fail(1, order.shard, "broke").ok()
+                        : scheduler.Accept(2, order.shard, order.unroll, true));
       }
-      actors_.erase(actor);
-    } else if (choice < 6) {
-      if (published_ > scheduler_.CompleteRounds()) return;
-      scheduler_.Publish();
-      ++published_;
-    } else if (!actor->second.orders.empty()) {
-      Work(actor->second, /*fail=*/choice == 6);
     }
   }
+  EXPECT_THAT(scheduler.TakeFaulty(), ElementsAre(1));
+}
 
-  void Hand(const Assignment& order) {
-    EXPECT_LT(order.version, published_);
-    EXPECT_FALSE(order.restart);
-    if (order.taken_from)
-      actors_.at(*order.taken_from).states.erase(order.shard);
-    if (order.place) {
-      actors_.at(order.actor).states[order.shard] =
-          shards_[order.shard].snapshot;
-    }
-    for (const auto& [id, actor] : actors_)
-      EXPECT_EQ(actor.states.contains(order.shard), id == order.actor);
-    actors_.at(order.actor).orders.push_back(order);
+TEST(Scheduler, ASpareActorHandsOverWhatCanMove) {
+  for (const bool snapshots : {true, false}) {
+    Scheduler scheduler = Fresh(2, 0);
+    scheduler.AddActor(1);
+    scheduler.AddActor(2);
+    EXPECT_THAT(ActorsIn(RunRound(scheduler, snapshots)), ElementsAre(1, 2));
+    scheduler.SetSpare(1, true);
+    EXPECT_THAT(ActorsIn(RunRound(scheduler, snapshots)),
+                ElementsAre(snapshots ? 2 : 1, 2));
   }
+}
 
-  void Work(Actor& actor, bool fail) {
-    const Assignment order = actor.orders.front();
-    actor.orders.pop_front();
-    Shard& shard = shards_[order.shard];
-    if (fail && ++shard.failures < Scheduler::kMaxTries) {
-      actor.states.erase(order.shard);
-      ASSERT_OK(scheduler_.Fail(order.actor, order.shard, "broke"));
-      return;
+TEST(Scheduler, InAsyncModeASlowShardIsWaitedForOnlyAtTheLimitOfTheLag) {
+  Scheduler scheduler({.shards = {{}, {}}, .lag = 1, .async = true});
+  scheduler.AddActor(1);
+  scheduler.AddActor(2);
+  const auto run_the_fast_one = [&] {
+    for (auto orders = scheduler.Poll(); !orders.empty();
+         orders = scheduler.Poll()) {
+      EXPECT_TRUE(scheduler.Accept(1, 0, orders.front().unroll, true));
     }
-    uint64_t& state = actor.states.at(order.shard);
-    state = After(state, order.version);
-    EXPECT_EQ(order.unroll, shard.unrolls);
-    EXPECT_TRUE(
-        scheduler_.Accept(order.actor, order.shard, order.unroll, true));
-    shard = {.snapshot = state, .unrolls = shard.unrolls + 1};
-  }
+  };
+  const auto of = [](int64_t shard, int64_t version) {
+    return testing::FieldsAre(shard, testing::_, version, false);
+  };
+  scheduler.Publish();
+  run_the_fast_one();
+  EXPECT_THAT(scheduler.TakeRound(), ElementsAre(of(0, 0), of(0, 0)));
+  scheduler.Publish();
+  run_the_fast_one();
+  EXPECT_THAT(scheduler.TakeRound(), IsEmpty());
+  EXPECT_TRUE(scheduler.Accept(2, 1, 0, true));
+  EXPECT_THAT(scheduler.TakeRound(), ElementsAre(of(0, 0), of(1, 0)));
+}
 
-  Rng rng_;
-  int64_t lag_;
-  std::vector<Shard> shards_;
-  Scheduler scheduler_;
-  std::map<ActorId, Actor> actors_;
-  ActorId last_actor_ = 0;
-  int64_t published_ = 0;
-};
-
-TEST(Scheduler, NoScheduleOfFaultsChangesTheResult) {
-  for (uint64_t seed = 0; seed < 2000 && !HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
-    Simulation(seed).Run();
+TEST(Shares, EveryRankHasShardsAndActorsInProportion) {
+  for (int64_t ranks = 1; ranks < 7; ++ranks) {
+    for (int64_t shards = ranks; shards < 20; ++shards) {
+      for (int64_t actors = 1; actors < 30; ++actors) {
+        Share last_shards;
+        Share last_actors;
+        for (int64_t rank = 0; rank < ranks; ++rank) {
+          const Share own = ShardsOfRank(rank, ranks, shards);
+          const Share serving = ActorsOfRank(rank, ranks, shards, actors);
+          ASSERT_EQ(own.first, last_shards.end());
+          ASSERT_THAT(own.count - shards / ranks, testing::AnyOf(0, 1));
+          ASSERT_THAT(last_actors.end() - serving.first,
+                      testing::AnyOf(0, actors < ranks ? 1 : 0));
+          ASSERT_GE(serving.count, 1);
+          ASSERT_LT(std::abs(serving.count * shards - actors * own.count),
+                    2 * shards);
+          last_shards = own;
+          last_actors = serving;
+        }
+        ASSERT_EQ(last_shards.end(), shards);
+        ASSERT_EQ(last_actors.end(), actors);
+      }
+    }
   }
 }
 

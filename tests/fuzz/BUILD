@@ -30,6 +30,8 @@ tandem_library(
         "//tensordict:files",
         "//tensordict:shape_ops",
         "//tests/support:files",
+        "//tests/support:frames",
+        "//tests/support:sample_messages",
         "//tests/support:tensors",
         "//third_party/abseil",
     ],

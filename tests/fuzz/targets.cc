@@ -20,6 +20,8 @@
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tests/support/files.h"
+#include "tandem/tests/support/frames.h"
+#include "tandem/tests/support/sample_messages.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem::test {
@@ -157,10 +159,58 @@ bool RunSpec(std::string_view input) {
   return spec.ok();
 }
 
-constexpr std::array kTargets = {FuzzTarget{"codec", CodecSeeds, RunCodec},
-                                 FuzzTarget{"folder", FolderSeeds, RunFolder},
-                                 FuzzTarget{"file", FileSeeds, RunFile},
-                                 FuzzTarget{"spec", SpecSeeds, RunSpec}};
+std::vector<std::string> StreamSeeds() {
+  return {BytesOf(internal::Seal(0, "")) +
+          BytesOf(internal::SealMessage(OneOfEach().front()))};
+}
+
+// However the bytes are cut, they give the same frames or the same error.
+bool RunStream(std::string_view input) {
+  const auto whole = FramesIn(input);
+  const auto trickled = FramesIn(input, 1 << 20, 3);
+  TORCH_CHECK(whole.status() == trickled.status(), whole.status(), " and ",
+              trickled.status());
+  if (!whole.ok()) return false;
+  std::string again;
+  for (const internal::Frame& frame : *trickled)
+    again += BytesOf(internal::Seal(frame.type, std::string(frame.payload())));
+  TORCH_CHECK(input.starts_with(again) && whole->size() == trickled->size(),
+              "the frames are not the input's");
+  return true;
+}
+
+// An input is a type and a payload, since a mutation would hardly ever keep a
+// checksum right.
+std::vector<std::string> MessageSeeds() {
+  std::vector<std::string> seeds;
+  for (const internal::Message& message : OneOfEach()) {
+    seeds.push_back(static_cast<char>(message.index() + 1) +
+                    PayloadOf(internal::SealMessage(message)));
+  }
+  return seeds;
+}
+
+bool RunMessage(std::string_view input) {
+  if (input.empty()) return false;
+  const auto type = static_cast<uint8_t>(input.front());
+  const absl::StatusOr<internal::Message> message =
+      internal::ParseMessage(Arrived(type, std::string(input.substr(1))));
+  if (!message.ok()) return false;
+  const std::string sealed = PayloadOf(internal::SealMessage(*message));
+  TORCH_CHECK(
+      PayloadOf(internal::SealMessage(
+          internal::ParseMessage(Arrived(type, sealed)).value())) == sealed,
+      "sending changes the message");
+  return true;
+}
+
+constexpr std::array kTargets = {
+    FuzzTarget{"stream", StreamSeeds, RunStream},
+    FuzzTarget{"message", MessageSeeds, RunMessage},
+    FuzzTarget{"codec", CodecSeeds, RunCodec},
+    FuzzTarget{"folder", FolderSeeds, RunFolder},
+    FuzzTarget{"file", FileSeeds, RunFile},
+    FuzzTarget{"spec", SpecSeeds, RunSpec}};
 
 }  // namespace
 

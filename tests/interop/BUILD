@@ -66,6 +66,7 @@ tandem_binary(
             ":env_bridge",
             ":func_bridge",
             "//cli:tandem",
+            "//configs",
             "@tandem_%s//:python" % name,
         ],
         tags = tags,

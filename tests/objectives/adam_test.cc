@@ -126,5 +126,26 @@ TEST(Adam, MisuseIsAnError) {
   EXPECT_ERROR(R"("b" was moved)", adam.Step(0.1));
 }
 
+TEST(Adam, GoesOnFromASaveAsIfNothingHadHappened) {
+  const auto step = [](Adam& adam, const TensorDict& parameters) {
+    adam.ZeroGrad();
+    Backward(parameters);
+    adam.Step(0.1);
+  };
+  const TensorDict first = Parameters();
+  Adam adam(first);
+  step(adam, first);
+  const TensorDict second = first.Apply([](const at::Tensor& leaf) {
+    return leaf.detach().clone().requires_grad_();
+  });
+  Adam successor(second);
+  EXPECT_ERROR("does not fit the optimiser",
+               successor.Load(adam.Save().Select({"steps"})));
+  successor.Load(adam.Save());
+  step(adam, first);
+  step(successor, second);
+  EXPECT_TRUE(Equal(second, first));
+}
+
 }  // namespace
 }  // namespace tandem

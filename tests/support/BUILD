@@ -118,6 +118,7 @@ tandem_library(
     name = "mock_models",
     hdrs = [],
     deps = [
+        "//modules:conv_net",
         "//modules:mlp",
         "//modules:model",
         "//modules:policies",
@@ -146,4 +147,26 @@ tandem_library(
 tandem_library(
     name = "pending_copies",
     deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "frames",
+    deps = [
+        "//base:status",
+        "//distributed/net:frame",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "ranks",
+    deps = ["//distributed/collective:group"],
+)
+
+tandem_library(
+    name = "sample_messages",
+    deps = [
+        ":tensors",
+        "//distributed:messages",
+    ],
 )

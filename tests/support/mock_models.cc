@@ -1,9 +1,11 @@
-// Models for CartPole that a config can name, each with something that could
-// make a run depend on its actors.
+// Models that a config can name, all but one for CartPole, each with something
+// that could make a run depend on its actors.
 
+#include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/rnn.h>
 
+#include "tandem/modules/conv_net.h"
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/policies.h"
@@ -16,9 +18,10 @@ namespace {
 
 constexpr int64_t kFeatures = 9;
 
-ModulePtr Actor() {
-  return Sequential({Wrap(Mlp(kFeatures, {}, 2), {"features"}, {"logits"}),
-                     SampleCategorical("logits", "action")});
+ModulePtr Actor(int64_t actions = 2) {
+  return Sequential(
+      {Wrap(Mlp(kFeatures, {}, actions), {"features"}, {"logits"}),
+       SampleCategorical("logits", "action")});
 }
 
 ModulePtr Critic() {
@@ -57,6 +60,26 @@ Model WithStockCell(const EnvSpecs& /*specs*/, const Args& /*args*/) {
       Actor(), Critic());
 }
 
+Model WithBatchNorm(const EnvSpecs& /*specs*/, const Args& /*args*/) {
+  return SharedActorCritic(
+      Sequential(
+          {Wrap(Mlp(4, {}, kFeatures), {"observation"}, {"dense"}),
+           Wrap(torch::nn::BatchNorm1d(kFeatures), {"dense"}, {"features"})}),
+      Actor(), Critic());
+}
+
+// For Camera-v0 after ToTensorImage.
+Model WithConvolution(const EnvSpecs& specs, const Args& /*args*/) {
+  const ConvNet trunk(specs.observation["pixels"].shape().slice(1),
+                      {.layers = {{.channels = 4, .stride = 2}},
+                       .dense = {kFeatures},
+                       .activation = Activation::kTanh});
+  return SharedActorCritic(Wrap(trunk, {"pixels"}, {"features"}), Actor(3),
+                           Critic());
+}
+
+TANDEM_REGISTER_MODEL("batch_norm", WithBatchNorm);
+TANDEM_REGISTER_MODEL("convolution", WithConvolution);
 TANDEM_REGISTER_MODEL("cell", WithStockCell);
 TANDEM_REGISTER_MODEL("dropout", WithDropout);
 TANDEM_REGISTER_MODEL("memory", WithMemory);

@@ -36,6 +36,11 @@ class PendingCopies {
     copies_.push_back({{stream, ++added_}, std::move(copy)});
   }
 
+  int64_t Count() {
+    const std::scoped_lock lock(mutex_);
+    return std::ssize(copies_);
+  }
+
   Mark Now(c10::Stream stream) {
     const std::scoped_lock lock(mutex_);
     return {stream, added_};

@@ -268,6 +268,8 @@ TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
 
 int64_t Transfers() { return transfers; }
 
+int64_t PendingTransfers() { return PendingCopies::Get().Count(); }
+
 c10::Device TestDevice(int index) {
   return {kType, static_cast<c10::DeviceIndex>(index)};
 }

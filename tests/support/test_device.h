@@ -16,6 +16,8 @@ c10::Device TestDevice(int index);
 
 // How many copies between devices this process has made.
 int64_t Transfers();
+// And how many of those are not yet complete.
+int64_t PendingTransfers();
 
 }  // namespace tandem::test
 

@@ -33,3 +33,46 @@ tandem_test(
         "//trainers:weights_digest",
     ],
 )
+
+tandem_test(
+    name = "ppo_test",
+    deps = [
+        "//distributed:shard_runner",
+        "//envs",
+        "//envs:collector",
+        "//envs:registry",
+        "//tests/support:ranks",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+        "//trainers:algorithm",
+        "//trainers:ppo",
+    ],
+)
+
+tandem_test(
+    name = "trainee_test",
+    deps = [
+        "//distributed:distributed_collector",
+        "//envs",
+        "//tests/support:expect",
+        "//tests/support:mock_models",
+        "//tests/support:ranks",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+        "//trainers:ppo",
+        "//trainers:trainee",
+    ],
+)
+
+tandem_test(
+    name = "checkpoints_test",
+    deps = [
+        "//base:checksum",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:ranks",
+        "//tests/support:tensors",
+        "//third_party/nlohmann_json",
+        "//trainers:checkpoints",
+    ],
+)

@@ -29,7 +29,7 @@ TEST(RunFolder, NeverTouchesAnyFileOfAnotherRun) {
     const fs::path out = NewFolder();
     test::WriteFile(out / name, "precious");
     EXPECT_TRUE(Failed(RunFolder::Create(out, "label", "new"),
-                       StatusCode::kInvalidArgument, "already holds a run"));
+                       StatusCode::kInvalidArgument, "would overwrite"));
     EXPECT_EQ(ReadFile(out / name), "precious");
     EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 1);
   }
@@ -84,6 +84,28 @@ TEST(RunFolder, EveryRecordIsOneLineOfJson) {
       "{\"frames\":8,\"loss\":null}\n{\"text\":\"\\\"a\\\"\\n\uFFFD\"}\n");
 }
 
+TEST(RunFolder, IsReopenedOnlyOnceFreeAndLosesItsHalfWrittenAndLaterLines) {
+  const fs::path out = NewFolder();
+  auto first = RunFolder::Create(out, "", "old").value();
+  EXPECT_TRUE(Failed(RunFolder::Reopen(out), StatusCode::kInvalidArgument,
+                     "another job"));
+  first.reset();
+  test::WriteFile(out / "metrics.jsonl",
+                  "{\"frames\":1}\n{\"frames\":2}\n{\"fra");
+  test::WriteFile(out / "events.jsonl", "{}\n{\"eve");
+  ASSERT_OK(RunFolder::Reopen(out).value()->Rewind("new", 1));
+  EXPECT_EQ(ReadFile(out / "config.yaml") + ReadFile(out / "metrics.jsonl") +
+                ReadFile(out / "events.jsonl"),
+            "new{\"frames\":1}\n{}\n");
+
+  const fs::path mine =
+      test::WriteFile(NewFolder() / "config.yaml", "mine").parent_path();
+  for (const char* name : {".lock", "events.jsonl"})
+    test::WriteFile(mine / name, "");
+  fs::create_directories(mine / "checkpoints/100");
+  EXPECT_EQ(RunFolder::Reopen(mine).value(), nullptr);
+}
+
 TEST(RunFolder, TellsWhereARunListensUntilItHasEnded) {
   for (const bool finishes : {true, false}) {
     const auto folder = RunFolder::Create(NewFolder(), "", "").value();
@@ -94,8 +116,10 @@ TEST(RunFolder, TellsWhereARunListensUntilItHasEnded) {
     EXPECT_EQ(ListeningAddress(folder->path()).value_or(""), "127.0.0.1:7");
     ASSERT_OK(finishes ? folder->WriteSummary({})
                        : folder->AppendEvent({{"event", "stopped"}}));
-    EXPECT_TRUE(Failed(ListeningAddress(folder->path()),
-                       StatusCode::kFailedPrecondition, "has ended"));
+    EXPECT_TRUE(
+        Failed(ListeningAddress(folder->path()),
+               finishes ? StatusCode::kAlreadyExists : StatusCode::kNotFound,
+               finishes ? "has ended" : "is listening"));
   }
 }
 

@@ -84,11 +84,15 @@ find_installer() {
 # Prints the prefix of environment NAME, creating it first if need be. The prefix is named after
 # the package list, so checkouts with different lists share one cache. It counts as present only
 # once it is marked complete; whatever an interrupted run left is removed.
-# ensure_env NAME GIB_NEEDED
+# With BASE, the environment also has the packages of that list that its own does not name.
+# ensure_env NAME GIB_NEEDED [BASE]
 ensure_env() (
   local cache packages prefix installer package from_conda=() from_pip=()
   cache=$(cache_folder) || exit
-  mapfile -t packages < <(awk '{ sub(/\r$/, "") } NF && $1 !~ /^#/ { print $1 }' "$TANDEM_ENV_SPECS/$1.txt")
+  mapfile -t packages < <(awk '
+    { sub(/\r$/, ""); split($1, name, "=") }
+    NF && $1 !~ /^#/ && !seen[name[1]]++ { print $1 }
+  ' "$TANDEM_ENV_SPECS/$1.txt" ${3:+"$TANDEM_ENV_SPECS/$3.txt"})
   prefix=$cache/envs/$1-$(printf '%s\n' "${packages[@]}" | sha256sum | cut -c1-12)
   if [[ ! -f $prefix/.complete ]]; then
     # The installer inherits the lock, so one that outlives a killed run still keeps others out.

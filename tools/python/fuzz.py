@@ -13,7 +13,7 @@ from pathlib import Path
 
 from compile_commands import ROOT, Command, actions, commands_for, fingerprint, parallel_jobs
 
-_TARGETS = ["codec", "folder", "file", "spec"]
+_TARGETS = ["codec", "folder", "file", "spec", "stream", "message"]
 # The environment has no program named clang++.
 _CLANG = ["clang", "--driver-mode=g++", "--no-default-config"]
 _SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]

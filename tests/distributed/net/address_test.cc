@@ -29,17 +29,19 @@ TEST(Address, RefusesWhatIsNoHostAndPort) {
   }
 }
 
-TEST(Address, OnlyLoopbackMayBeListenedOn) {
-  EXPECT_OK(Address::ParseLoopback("127.8.9.10:1"));
-  EXPECT_OK(Address::ParseLoopback("[::1]:1"));
-  EXPECT_EQ(Address::ParseLoopback("LocalHost:1").value_or(Address()).host,
-            "127.0.0.1");
+TEST(Address, IsLoopbackOnlyIfNoResolverCouldSayOtherwise) {
+  for (const char* text : {"127.8.9.10:1", "[::1]:1", "LocalHost:1"})
+    EXPECT_TRUE(Address::Parse(text).value().IsLoopback()) << text;
   for (const char* text :
        {"0.0.0.0:1", "[::]:1", "192.0.2.1:1", "127.0.0.1.example:1"}) {
-    EXPECT_TRUE(Failed(Address::ParseLoopback(text), kInvalid,
-                       "not a loopback address"))
-        << text;
+    EXPECT_FALSE(Address::Parse(text).value().IsLoopback()) << text;
   }
+}
+
+TEST(Address, OfAnInterface) {
+  EXPECT_EQ(AddressOfInterface("lo").value(), "127.0.0.1");
+  EXPECT_TRUE(Failed(AddressOfInterface("absent0"), kInvalid,
+                     R"(no network interface "absent0")"));
 }
 
 }  // namespace

@@ -1,0 +1,47 @@
+#ifndef TANDEM_DISTRIBUTED_COLLECTIVE_BACKEND_H_
+#define TANDEM_DISTRIBUTED_COLLECTIVE_BACKEND_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tandem/distributed/collective/group_options.h"
+#include "tandem/distributed/collective/monitor.h"
+#include "tandem/distributed/collective/reduction.h"
+
+namespace tandem::internal {
+
+// c10d's operations, on contiguous tensors on the group's device, with waits
+// that end when any rank fails. All throw. For one thread.
+class Backend {
+ public:
+  // Blocks until all ranks have met.
+  explicit Backend(const GroupOptions& options);
+  ~Backend();
+
+  const std::string& epoch() const;
+  Monitor& monitor() const;
+
+  void Send(const at::Tensor& tensor, int to);
+  void Receive(const at::Tensor& tensor, int from);
+  void Broadcast(const at::Tensor& tensor, int root);
+  void AllReduce(const at::Tensor& tensor, Reduction reduction);
+  // To all ranks if there is no root. The others get nothing.
+  std::vector<at::Tensor> Gather(const at::Tensor& tensor,
+                                 std::optional<int> root);
+
+  absl::Status Leave();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_DISTRIBUTED_COLLECTIVE_BACKEND_H_

@@ -1,0 +1,22 @@
+load("//tools/bazel:rules.bzl", "tandem_test")
+
+tandem_test(
+    name = "group_options_test",
+    deps = [
+        "//distributed/collective:group_options",
+        "//tests/support:expect",
+    ],
+)
+
+tandem_test(
+    name = "group_test",
+    deps = [
+        "//distributed/collective:group",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:ranks",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/abseil",
+    ],
+)

@@ -1,0 +1,76 @@
+// What needs a real GPU. Without one, each case says that it was skipped.
+#include <exception>
+#include <memory>
+
+#include "gtest/gtest.h"
+#include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/devices.h"
+#include "tandem/distributed/upload.h"
+#include "tandem/tests/cli/tandem_program.h"
+#include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/tensors.h"
+
+namespace tandem::test {
+namespace {
+
+class Gpu : public testing::Test {
+ protected:
+  void SetUp() override { Need("cuda:0"); }
+
+  static void Need(const char* device) {
+    try {
+      internal::FindDevice(device);
+    } catch (const std::exception& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  static TensorDict Data() {
+    return {{{"a", Counting({512, 64})}, {"b", Counting({512}).gt(7)}}, {512}};
+  }
+};
+
+TEST_F(Gpu, AnUploadArrives) {
+  const TensorDict there =
+      internal::Upload(Data(), at::Device("cuda:0")).Finish();
+  EXPECT_TRUE(there["a"].is_cuda());
+  EXPECT_TRUE(Equal(there, Data()));
+}
+
+TEST_F(Gpu, OneRankOfNcclExchangesWithItself) {
+  const std::unique_ptr<Group> group =
+      Group::Join({.device = at::Device("cuda:0")}).value();
+  const TensorDict back = group->Broadcast(Data()).value();
+  EXPECT_TRUE(back["a"].is_cuda());
+  EXPECT_OK(group->AllReduce(back));
+  EXPECT_TRUE(Equal(group->AllGather(back).value().at(0), Data()));
+  EXPECT_OK(group->Leave());
+}
+
+TEST_F(Gpu, WeightsDoNotDependOnTheActors) {
+  for (const char* model :
+       {"model.id=mlp", "model.id=memory", "model.id=dropout"}) {
+    const Words job =
+        Brief({model, "deterministic=true", "actors.devices=cuda:0",
+               "learners.devices=cuda:0", "schedule.lag=1"});
+    EXPECT_EQ(Training(job).Digest(),
+              Training(Joined(job, {"actors.count=0"})).Digest())
+        << model;
+  }
+}
+
+TEST_F(Gpu, NcclServesTwoLearnersOrALearnerAndAnActor) {
+  Need("cuda:1");
+  if (IsSkipped()) return;
+  const Words two = Brief({"deterministic=true", "learners.count=2",
+                           "learners.devices=[cuda:0, cuda:1]"});
+  EXPECT_EQ(Training(two).Digest(),
+            Training(Joined(two, {"actors.count=0"})).Digest());
+  const Words pair = Brief({"deterministic=true", "learners.devices=cuda:0",
+                            "actors.devices=cuda:1", "actors.count=1"});
+  EXPECT_EQ(Training(Joined(pair, {"actors.transport=collective"})).Digest(),
+            Training(pair).Digest());
+}
+
+}  // namespace
+}  // namespace tandem::test

@@ -1,0 +1,59 @@
+#ifndef TANDEM_TRAINERS_TRAINEE_H_
+#define TANDEM_TRAINERS_TRAINEE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "tandem/base/args.h"
+#include "tandem/distributed/collective/group.h"
+#include "tandem/modules/model.h"
+#include "tandem/modules/transform.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/settings.h"
+
+namespace tandem::internal {
+
+// All that a run trains, of which each learner has an identical copy: the
+// model, the transforms' statistics, and the algorithm's state. Methods throw.
+class Trainee {
+ public:
+  // `settings` and `group` must outlive it.
+  Trainee(const Args& config, const Settings& settings, int64_t decay_frames,
+          Group& group);
+
+  // Calls of the whole group. The first takes rank 0's weights, and returns
+  // whether all learners round alike. If not, each update ends by taking them
+  // again.
+  bool Align();
+  Metrics Update(const TensorDict& rollout, int64_t update, int64_t frames);
+
+  // What has stopped being finite, if anything has. It is the same on all
+  // ranks.
+  std::optional<std::string> Divergence(const Metrics& metrics) const;
+
+  // Not copies: what actors need, and that under "policy" beside "value".
+  TensorDict ForActors() const;
+  TensorDict AllWeights() const;
+
+  TensorDict Save() const;
+  void Load(const TensorDict& state);
+
+  Evaluation Evaluate() const;
+
+ private:
+  void TakeRankZeros(const TensorDict& tensors);
+
+  const Settings& settings_;
+  Group& group_;
+  Model model_;
+  // It serves no environment, and only keeps the statistics.
+  TransformPtr transforms_;
+  std::unique_ptr<Algorithm> algorithm_;
+  bool round_alike_ = true;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_TRAINEE_H_
