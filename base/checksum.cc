@@ -19,10 +19,10 @@ constexpr size_t kLeastForLanes = 1024;
 // builds are not. It takes three cycles, and one can start in each, so three
 // runs of `words` go side by side.
 __attribute__((target("sse4.2"))) std::array<uint32_t, 3> InLanes(
-    const char* bytes, size_t words) {
+    std::string_view bytes, size_t words) {
   const auto word = [bytes](size_t index) {
     uint64_t value = 0;
-    std::memcpy(&value, bytes + index * sizeof(value), sizeof(value));
+    std::memcpy(&value, &bytes[index * sizeof(value)], sizeof(value));
     return value;
   };
   uint64_t first = ~uint32_t{0};
@@ -43,7 +43,7 @@ uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
   absl::crc32c_t crc{so_far};
   if (bytes.size() >= kLeastForLanes && __builtin_cpu_supports("sse4.2")) {
     const size_t words = bytes.size() / (3 * sizeof(uint64_t));
-    for (const uint32_t lane : InLanes(bytes.data(), words)) {
+    for (const uint32_t lane : InLanes(bytes, words)) {
       crc = absl::ConcatCrc32c(crc, absl::crc32c_t{lane},
                                words * sizeof(uint64_t));
     }

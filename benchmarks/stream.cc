@@ -92,6 +92,7 @@ class End final : private TransportDelegate {
     on_message_(*this, ParseMessage(frame).value());
   }
   void OnClose(ConnectionId /*id*/, const absl::Status& /*reason*/) override {}
+  void OnTick() override {}
 
   std::function<void(End&, const Message&)> on_message_;
   ConnectionId id_ = 0;

@@ -15,8 +15,7 @@
 namespace tandem::internal {
 
 absl::StatusOr<Address> ListenAddress(const ActorOptions& options) {
-  TANDEM_ASSIGN_OR_RETURN(const Address address,
-                          Address::Parse(options.listen));
+  TANDEM_ASSIGN_OR_RETURN(Address address, Address::Parse(options.listen));
   if (address.IsLoopback() || !options.token_file.empty() || options.insecure)
     return address;
   return absl::InvalidArgumentError(

@@ -9,6 +9,7 @@
 #include <c10/util/FunctionRef.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <optional>
@@ -64,7 +65,8 @@ absl::StatusOr<std::unique_ptr<Group>> Group::Join(
         absl::StrCat("there is no rank ", options.rank, " of ", options.size,
                      "; a group has from 1 to ", GroupOptions::kMaxSize));
   }
-  if (!(options.timeout_s >= 1 && options.timeout_s <= 1e7)) {
+  if (std::isnan(options.timeout_s) || options.timeout_s < 1 ||
+      options.timeout_s > 1e7) {
     return absl::InvalidArgumentError(
         "a group's timeout_s must be from 1 to 1e7");
   }
@@ -194,7 +196,7 @@ absl::Status Group::AllReduce(const TensorDict& data, Reduction reduction) {
                 "a lazy stack cannot be reduced in place; Stack it first");
     std::vector<TensorDict::Leaf> leaves = data.Leaves();
     std::ranges::sort(leaves, {}, &TensorDict::Leaf::first);
-    uint32_t layout = static_cast<uint32_t>(reduction);
+    auto layout = static_cast<uint32_t>(reduction);
     std::map<at::ScalarType, std::vector<at::Tensor>> by_dtype;
     for (const auto& [key, tensor] : leaves) {
       layout = internal::Crc32c(

@@ -18,7 +18,7 @@ namespace tandem::internal {
 
 absl::StatusOr<Address> Monitor::Serve(const std::string& host,
                                        const std::string& token) {
-  TANDEM_ASSIGN_OR_RETURN(const Address address,
+  TANDEM_ASSIGN_OR_RETURN(Address address,
                           transport_.Listen({.host = host}, token));
   welcomed_ = true;
   assembled_ = size_ == 1;

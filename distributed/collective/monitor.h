@@ -60,7 +60,7 @@ class Monitor final : private TransportDelegate {
   absl::Status Leave();
 
  private:
-  enum Word : uint16_t {
+  enum Word : uint8_t {
     kArrive = 1,
     kWelcome,
     kAssembled,
@@ -74,6 +74,7 @@ class Monitor final : private TransportDelegate {
   void OnOpen(ConnectionId id) override;
   void OnFrame(ConnectionId id, const Frame& frame) override;
   void OnClose(ConnectionId id, const absl::Status& reason) override;
+  void OnTick() override {}
 
   void Admit(ConnectionId id, std::string_view greeting);
   void Hear(Word word, const std::string& text);

@@ -41,7 +41,7 @@ class TransportDelegate {
   // The connection failed, or could not be made; the reason is PermissionDenied
   // if the peer lacks the token. Not called after Close.
   virtual void OnClose(ConnectionId id, const absl::Status& reason) = 0;
-  virtual void OnTick() {}
+  virtual void OnTick() = 0;
 };
 
 }  // namespace tandem::internal

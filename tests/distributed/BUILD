@@ -27,6 +27,7 @@ tandem_test(
     size = "medium",
     deps = [
         ":collection",
+        "//distributed:admission",
         "//distributed:distributed_collector",
         "//tensordict:indexing",
         "//tests/support:expect",

@@ -97,10 +97,11 @@ TEST(Faults, NorDoesACrash) {
 
 TEST(Faults, NorDoesAStepThatNeverEnds) {
   Collection collection(FaultyJob("hang", /*once=*/true),
-                        {.count = 1, .step_timeout_s = 1});
+                        {.count = 1, .timeout_s = 2, .step_timeout_s = 4});
   EXPECT_TRUE(Equal(collection.Rounds(5).value(), Unharmed()));
+  // Its heartbeats went on all the while.
   EXPECT_THAT(collection.Reasons("actor_lost"),
-              Contains(HasSubstr("stuck for 1 s in a step of shard")));
+              Contains(HasSubstr("stuck for 4 s in a step of shard")));
 }
 
 TEST(Faults, AnExceptionThatRecursReachesTheCaller) {

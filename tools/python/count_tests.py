@@ -1,7 +1,7 @@
 """Prints "N passed, N failed" for the test cases of a run of `bazel test`.
 
 Takes the file that --build_event_json_file wrote. A test program that did not build, crashed or
-timed out counts as one failure, and a skipped case as neither.
+timed out counts as one failure, and skipped cases have a line of their own before that.
 """
 
 import json
@@ -50,5 +50,7 @@ def count(events: list[dict[str, Any]]) -> Counter[str]:
 
 if __name__ == "__main__":
     totals = count([json.loads(line) for line in Path(sys.argv[1]).read_text().splitlines()])
+    if totals["skipped"] > 0:
+        print(f"{totals['skipped']} skipped, such as those that need a GPU; their test.log says why")
     print(f"{totals['passed']} passed, {totals['failed']} failed")
     sys.exit(0 if totals["passed"] > 0 and totals["failed"] == 0 else 1)
