@@ -60,12 +60,15 @@ absl::Status Run(const ActorSettings& settings) {
       return status;
     if (joined) {
       if (!settings.private_token.empty()) return status;
-      tell(absl::StrCat(Printable(status.message()), "; trying again for ",
-                        options.wait_s, " s"));
+
       patience = Deadline(options.wait_s);
       pause_s = kFirstPauseSeconds;
     }
     if (patience.Passed()) return status;
+    if (pause_s == kFirstPauseSeconds) {
+      tell(absl::StrCat(Printable(status.message()), "; trying again for ",
+                        options.wait_s, " s"));
+    }
     std::this_thread::sleep_for(
         std::chrono::duration<double>(pause_s * jitter.Uniform(0.5, 1)));
   }

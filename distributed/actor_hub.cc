@@ -117,7 +117,9 @@ void ActorHub::Stop(const absl::Status& reason) {
     // A job that was interrupted, or that lost a member, is likely to be
     // resumed.
     const FramePtr goodbye = SealMessage(GoodbyeMessage{
-        .error = std::string(reason.message()),
+        .error = reason.ok() || !reason.message().empty()
+                     ? std::string(reason.message())
+                     : reason.ToString(),
         .come_back = absl::IsCancelled(reason) || absl::IsUnavailable(reason)});
     for (const auto& [id, peer] : peers_) {
       transport_.Send(id, goodbye);

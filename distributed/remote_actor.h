@@ -20,8 +20,8 @@ struct RemoteActorOptions {
   std::string device = "cpu";
   // How long to keep trying to reach the learner, at first and after each loss.
   double wait_s = 300;
-  // Gets a line for the user when the actor has joined, and when it has lost
-  // its learner.
+  // Gets a line for the user when the actor has joined, and when it begins to
+  // wait.
   std::function<void(const std::string&)> on_news;
 };
 

@@ -27,7 +27,7 @@ fi
 for _ in 1 2 3; do
   # In the background, or the trap would wait for it.
   srun "${1:?the tandem program}" train "${2:?a config}" "out=runs/$SLURM_JOB_ID" resume=true \
-    "learners.interface=${INTERFACE:-}" "${@:3}" &
+    ${INTERFACE:+"learners.interface=$INTERFACE"} "${@:3}" &
   wait $!
   status=$?
   # Only a failure is worth another try, and not a bad config or a signal. 137 is a killed rank.

@@ -3,6 +3,7 @@
 #include <ATen/ops/scalar_tensor.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -22,7 +23,10 @@ RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
     : folder_(std::move(folder)),
       total_frames_(settings.total_frames),
       every_updates_(settings.log_every_updates),
-      remote_only_(settings.actors.remote_only),
+      awaits_actors_(settings.actors.remote_only ||
+                     settings.actors.min_count >
+                         std::max(settings.actors.count, 1)),
+      needs_token_(!settings.actors.token_file.empty()),
       progress_(STDERR_FILENO, settings.total_frames) {
   progress_.Say(absl::StrCat("training ", settings.algorithm, " on ",
                              settings.job.env_id, " in ",
@@ -79,11 +83,12 @@ void RunLog::OnEvent(const Event& event) {
 
   if (event.name == "checkpoint") return;
   // An ordinary start is not worth a line for each actor.
-  if (remote_only_ && event.name == "listening") {
+  if (awaits_actors_ && event.name == "listening") {
     progress_.Say(
         "waiting for actors; start one with: tandem actor --connect " +
-        std::get<std::string>(event.fields.front().second));
-  } else if (remote_only_ || actors_lost_ > 0 ||
+        std::get<std::string>(event.fields.front().second) +
+        (needs_token_ ? " --token-file FILE" : ""));
+  } else if (awaits_actors_ || actors_lost_ > 0 ||
              (event.name != "listening" && event.name != "actor_joined")) {
     progress_.Say(line);
   }

@@ -55,7 +55,8 @@ class RunLog {
   std::unique_ptr<RunFolder> folder_;
   int64_t total_frames_;
   int64_t every_updates_;
-  bool remote_only_;
+  bool awaits_actors_;
+  bool needs_token_;
   Progress progress_;
 
   int64_t updates_ = 0;

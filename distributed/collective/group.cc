@@ -192,9 +192,14 @@ absl::Status Group::AllReduce(const TensorDict& data, Reduction reduction) {
   if (backend_ == nullptr) return absl::OkStatus();
   bool alike = false;
   TANDEM_RETURN_IF_ERROR(Attempt([&] {
-    TORCH_CHECK(internal::StoredTensors(data).size() == data.Leaves().size(),
-                "a lazy stack cannot be reduced in place; Stack it first");
     std::vector<TensorDict::Leaf> leaves = data.Leaves();
+    const auto is_stored = [](const at::Tensor& stored,
+                              const TensorDict::Leaf& leaf) {
+      return stored.is_same(leaf.second);
+    };
+    TORCH_CHECK(
+        std::ranges::equal(internal::StoredTensors(data), leaves, is_stored),
+        "a lazy stack cannot be reduced in place; Stack it first");
     std::ranges::sort(leaves, {}, &TensorDict::Leaf::first);
     auto layout = static_cast<uint32_t>(reduction);
     std::map<at::ScalarType, std::vector<at::Tensor>> by_dtype;

@@ -4,7 +4,9 @@
 #include <csignal>
 #include <filesystem>
 #include <list>
+#include <map>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <string>
 #include <utility>
@@ -55,8 +57,10 @@ class Storm {
 
  private:
   void StartLearner(const std::string& total_frames) {
-    earlier_joins_ =
-        learner_ == nullptr ? 0 : learner_->Events("actor_joined").size();
+    if (learner_ != nullptr) {
+      earlier_joins_ = learner_->Events("actor_joined").size();
+      earlier_losses_ = learner_->Events("actor_lost").size();
+    }
     learner_ = std::make_unique<Training>(
         Joined(job_, {"total_frames=" + total_frames, "actors.count=1",
                       "actors.timeout_s=1.5", "checkpoint.every_frames=1500"}),
@@ -81,19 +85,34 @@ class Storm {
         << learner_->Stderr();
   }
 
-  // One that is working for this learner.
-  pid_t Victim() {
+  // Those that have joined this learner more often than it has lost them.
+  std::vector<pid_t> Working() const {
+    std::map<pid_t, int> balance;
+    for (const nlohmann::json& event :
+         learner_->Events("actor_joined") | std::views::drop(earlier_joins_)) {
+      ++balance[event.at("pid")];
+    }
+    for (const nlohmann::json& event :
+         learner_->Events("actor_lost") | std::views::drop(earlier_losses_)) {
+      --balance[event.at("pid")];
+    }
     std::vector<pid_t> pids;
-    EXPECT_TRUE(Eventually([&] {
-      const std::vector<nlohmann::json> joins =
-          learner_->Events("actor_joined");
-      for (const nlohmann::json& join :
-           std::span(joins).subspan(earlier_joins_)) {
-        if (IsRunning(join.at("pid"))) pids.push_back(join.at("pid"));
-      }
-      return !pids.empty();
-    }));
-    return pids.at(rng_.Integer(0, std::ssize(pids) - 1));
+    for (const auto& [pid, joins] : balance) {
+      if (joins > 0) pids.push_back(pid);
+    }
+    return pids;
+  }
+
+  // Sends a signal to one of those, and waits until the learner has given it
+  // up.
+  pid_t Strike(int signal) {
+    std::vector<pid_t> pids;
+    EXPECT_TRUE(Eventually([&] { return !(pids = Working()).empty(); }));
+    const pid_t victim = pids.at(rng_.Integer(0, std::ssize(pids) - 1));
+    kill(victim, signal);
+    EXPECT_TRUE(
+        Eventually([&] { return std::ranges::count(Working(), victim) == 0; }));
+    return victim;
   }
 
   void AddActor() {
@@ -102,20 +121,11 @@ class Storm {
     learner_->AwaitEvent("actor_joined", joins);
   }
 
-  void KillActor() { kill(Victim(), SIGKILL); }
+  void KillActor() { Strike(SIGKILL); }
 
   // A remote one wakes up with stale work, and comes back.
   void FreezeActor() {
-    const pid_t victim = Victim();
-    const auto losses = [&] {
-      return std::ranges::count_if(learner_->Events("actor_lost"),
-                                   [&](const nlohmann::json& event) {
-                                     return event.at("pid") == victim;
-                                   });
-    };
-    const int64_t before = losses();
-    if (kill(victim, SIGSTOP) != 0) return;
-    EXPECT_TRUE(Eventually([&] { return losses() > before; }));
+    const pid_t victim = Strike(SIGSTOP);
     if (std::ranges::count(remote_, victim, &Tandem::pid) > 0)
       kill(victim, SIGCONT);
   }
@@ -130,6 +140,7 @@ class Storm {
   std::filesystem::path folder_ = NewFolder();
   std::unique_ptr<Training> learner_;
   size_t earlier_joins_ = 0;
+  size_t earlier_losses_ = 0;
   std::list<Tandem> remote_;
 };
 
