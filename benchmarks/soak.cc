@@ -3,6 +3,7 @@
 //
 //   ./bazelw run //benchmarks:soak -- [ACTORS [SECONDS [ENVS_PER_SHARD]]]
 #include <ATen/Parallel.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -59,6 +60,12 @@ double ResidentMib() {
   return static_cast<double>(pages * getpagesize()) / (1 << 20);
 }
 
+// Without what has been freed, which the resident size includes.
+double AllocatedMib() {
+  const struct mallinfo heap = mallinfo();
+  return (static_cast<double>(heap.uordblks) + heap.hblkhd) / (1 << 20);
+}
+
 double CpuSeconds() {
   return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
@@ -98,8 +105,10 @@ absl::Status Soak(int actors, double seconds, int64_t envs) {
   const TensorDict weights = Weights(
       *MakeJobModel(job, MakeShardEnv(job).env->specs(), at::kCPU).policy);
   absl::PrintF(
-      "| Seconds | Actors | Rounds | Resident MiB | KiB of an unroll | "
-      "Learner's CPU for one, µs |\n| --- | --- | --- | --- | --- | --- |\n");
+      "| Seconds | Actors | Rounds | Resident MiB | Allocated MiB | KiB of an "
+      "unroll | "
+      "Learner's CPU for one, µs |\n| --- | --- | --- | --- | --- | --- | --- "
+      "|\n");
   const Stopwatch watch;
   for (int64_t tenth = 1, all_rounds = 0; tenth <= 10; ++tenth) {
     const double cpu_before = CpuSeconds();
@@ -112,8 +121,9 @@ absl::Status Soak(int actors, double seconds, int64_t envs) {
       unrolls += actors;
       ++all_rounds;
     } while (watch.Seconds() < seconds * static_cast<double>(tenth) / 10);
-    absl::PrintF("| %.0f | %d | %d | %.1f | %d | %.0f |\n", watch.Seconds(),
-                 connected.load(), all_rounds, ResidentMib(), bytes >> 10,
+    absl::PrintF("| %.0f | %d | %d | %.1f | %.1f | %d | %.0f |\n",
+                 watch.Seconds(), connected.load(), all_rounds, ResidentMib(),
+                 AllocatedMib(), bytes >> 10,
                  1e6 * (CpuSeconds() - cpu_before) / unrolls);
     std::fflush(stdout);
   }
