@@ -9,9 +9,10 @@ _BELOW = {
     "kernels": ["base"],
     "modules": ["kernels", "specs"],
     "objectives": ["modules"],
+    "replay": ["modules"],
     "specs": ["tensordict"],
     "tensordict": ["base"],
-    "trainers": ["distributed", "objectives"],
+    "trainers": ["distributed", "objectives", "replay"],
 }
 
 def _may_use(user):

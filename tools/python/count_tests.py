@@ -51,6 +51,6 @@ def count(events: list[dict[str, Any]]) -> Counter[str]:
 if __name__ == "__main__":
     totals = count([json.loads(line) for line in Path(sys.argv[1]).read_text().splitlines()])
     if totals["skipped"] > 0:
-        print(f"{totals['skipped']} skipped, such as those that need a GPU; their test.log says why")
+        print(f"{totals['skipped']} skipped, as for lack of a GPU; their test.log says why")
     print(f"{totals['passed']} passed, {totals['failed']} failed")
     sys.exit(0 if totals["passed"] > 0 and totals["failed"] == 0 else 1)
