@@ -49,7 +49,7 @@ TensorDict Adam::Save() const {
 }
 
 void Adam::Load(const TensorDict& state) {
-  TensorDict own = Save();
+  const TensorDict own = Save();
   internal::Restore(own, state, "the state does not fit the optimiser");
   steps_ = own["steps"].item<int64_t>();
 }

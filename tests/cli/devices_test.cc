@@ -57,7 +57,7 @@ TEST(Devices, TwoLearnersWithOneEachResumeExactly) {
 }
 
 TEST(Devices, AnActorOnAnotherKindIsPointedOut) {
-  Training run(Brief({"actors.remote_only=true", "total_frames=200"}));
+  const Training run(Brief({"actors.remote_only=true", "total_frames=200"}));
   EXPECT_EQ(
       Tandem({"actor", "--run-dir", run.out(), "--device", "test:1"}).Wait(),
       0);
