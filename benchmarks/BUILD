@@ -120,3 +120,14 @@ tandem_binary(
         "//third_party/libtorch",
     ],
 )
+
+tandem_binary(
+    name = "replay",
+    srcs = ["replay.cc"],
+    deps = [
+        ":main",
+        "//replay:replay_buffer",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)

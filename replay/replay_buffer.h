@@ -1,0 +1,86 @@
+#ifndef TANDEM_REPLAY_REPLAY_BUFFER_H_
+#define TANDEM_REPLAY_REPLAY_BUFFER_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tandem/modules/context.h"
+#include "tandem/modules/transform.h"
+#include "tandem/replay/sampling.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+struct ReplayOptions {
+  // In rows, beyond which the oldest are overwritten.
+  int64_t capacity = 1'000'000;
+  Sampling sampling;
+  // By default each tensor is kept where it is in the first write.
+  std::optional<at::Device> device;
+  // Keeps the rows in memory-mapped files there, on the CPU. An older
+  // TensorDict save there is replaced.
+  std::filesystem::path folder;
+  // Its Inverse runs on what is written, and its Forward on samples.
+  TransformPtr transform;
+};
+
+// For SliceSampling, which needs to know which rows follow which. A stream is
+// the steps of one environment.
+struct ReplayStreams {
+  // That of the data's first environment; the others count on from it.
+  int64_t first = 0;
+  // False if the data does not go on from these streams' last steps.
+  bool continues = true;
+};
+
+// Keeps the last rows that it was given, and draws samples from them. Any
+// number of threads may use it at once, and none sees half of a write. Misuse
+// throws, and changes nothing.
+class ReplayBuffer {
+ public:
+  explicit ReplayBuffer(ReplayOptions options);
+  ~ReplayBuffer();
+
+  int64_t size() const;
+  // How many rows it has ever been given.
+  int64_t written() const;
+  // None until it has storage, or if its tensors may be on different devices.
+  std::optional<at::Device> device() const;
+
+  // Makes the storage for rows like these, as the first Extend would. Throws
+  // ArgError, with the size, if that exceeds this machine's memory.
+  void Reserve(const TensorDict& example);
+
+  // Copies the tensors of rows with any batch dims; the last is time. All
+  // writes must have the same keys, shapes and dtypes, and none more rows than
+  // the capacity.
+  void Extend(const TensorDict& data, const ReplayStreams& streams = {});
+
+  // New tensors, of batch size [count] unless the way of sampling says
+  // otherwise. "index" is each row's place among all that were ever written.
+  TensorDict Sample(int64_t count, const Context& context = {});
+
+  // Only for PrioritizedSampling. Rows that have been overwritten since their
+  // "index" was drawn are skipped.
+  void UpdatePriorities(const at::Tensor& index, const at::Tensor& priorities);
+  void SetBeta(double beta);
+
+  // A copy of its state, but without the rows before the index `since`: pass
+  // what `written` was at the save before. Load takes such saves, oldest first,
+  // from any that still has rows in the buffer. It needs the options that they
+  // were made with.
+  TensorDict Save(int64_t since = 0) const;
+  void Load(const std::vector<TensorDict>& saves);
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_REPLAY_REPLAY_BUFFER_H_

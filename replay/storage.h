@@ -1,0 +1,38 @@
+#ifndef TANDEM_REPLAY_STORAGE_H_
+#define TANDEM_REPLAY_STORAGE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "tandem/replay/ring.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem::internal {
+
+// The rows of a ReplayBuffer, by slot. Not thread-safe.
+class Storage {
+ public:
+  // For rows like those of `example`, which has one batch dim, and where its
+  // tensors are. With a folder, they are its files. Throws if there is no room.
+  Storage(const TensorDict& example, int64_t capacity,
+          const std::filesystem::path& folder);
+
+  std::optional<at::Device> device() const { return rows_.device(); }
+
+  // Throws unless they are like the example.
+  void Check(const TensorDict& rows) const;
+  // Rows from the number `first` on. Read makes a copy.
+  void Write(const Ring& ring, int64_t first, const TensorDict& rows);
+  TensorDict Read(const Ring& ring, int64_t first, int64_t count) const;
+
+  TensorDict Gather(const std::vector<int64_t>& slots) const;
+
+ private:
+  TensorDict rows_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_REPLAY_STORAGE_H_

@@ -1,0 +1,25 @@
+load("//tools/bazel:rules.bzl", "tandem_test")
+
+tandem_test(
+    name = "replay_buffer_test",
+    deps = [
+        "//envs/transforms:casts",
+        "//replay:replay_buffer",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "sum_tree_test",
+    deps = [
+        "//base:rng",
+        "//replay:sum_tree",
+    ],
+)
