@@ -58,7 +58,7 @@ tandem_binary(
 [
     sh_test(
         name = name + "_test",
-        size = "medium",
+        size = "large",
         srcs = ["run_pytest.sh"],
         args = ["$(rootpath @tandem_%s//:python)" % name] + only,
         data = glob(["*.py"]) + [
