@@ -6,6 +6,7 @@ tandem_binary(
     name = "tandem_with_mocks",
     deps = [
         "//cli:main",
+        "//envs/mujoco",
         "//examples:camera",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",

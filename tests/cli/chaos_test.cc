@@ -149,8 +149,6 @@ TEST(Chaos, ChangesNothingOnCartPole) { Storm({}, 0).Run(); }
 TEST(Chaos, NorWithALag) { Storm({"schedule.lag=1"}, 1).Run(); }
 
 TEST(Chaos, NorOnAnt) {
-  if (Tandem({"check-env", "Ant-v5", "--steps", "2"}).Wait() == 2)
-    GTEST_SKIP() << "this build has no MuJoCo";
   Storm({"env.id=Ant-v5", "env.transforms=[RunningObservationNorm]"}, 2).Run();
 }
 
