@@ -120,6 +120,7 @@ tandem_library(
 
 tandem_library(
     name = "memory",
+    deps = ["//third_party/abseil"],
 )
 
 tandem_library(

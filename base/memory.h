@@ -1,16 +1,17 @@
 #ifndef TANDEM_BASE_MEMORY_H_
 #define TANDEM_BASE_MEMORY_H_
 
-#include <unistd.h>
-
 #include <cstdint>
+#include <filesystem>
 
 namespace tandem::internal {
 
-// This machine's, in bytes.
-inline int64_t PhysicalMemory() {
-  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-}
+// In bytes: this machine's, or the limit of this process's control group if
+// that is less, as in a container or a Slurm job.
+int64_t PhysicalMemory();
+
+// That limit, from the files under `root`; the greatest int64 if there is none.
+int64_t ControlGroupMemory(const std::filesystem::path& root);
 
 }  // namespace tandem::internal
 

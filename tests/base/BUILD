@@ -40,3 +40,11 @@ tandem_test(
         "//third_party/abseil",
     ],
 )
+
+tandem_test(
+    name = "memory_test",
+    deps = [
+        "//base:memory",
+        "//tests/support:files",
+    ],
+)
