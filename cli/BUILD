@@ -13,11 +13,14 @@ tandem_library(
         "//envs:registry",
         "//tensordict:files",
         "//third_party/abseil",
+        "//third_party/nlohmann_json",
         "//trainers:config_file",
         "//trainers:record_rollout",
         "//trainers:run_folder",
+        "//trainers:settings",
         "//trainers:stop_signal",
         "//trainers:train",
+        "//trainers:use_run",
     ],
 )
 
@@ -32,7 +35,10 @@ tandem_library(
         "//envs",
         "//third_party/abseil",
         "//third_party/cli11",
+        "//trainers:dqn",
+        "//trainers:impala",
         "//trainers:ppo",
+        "//trainers:sac",
     ],
     alwayslink = True,
 )

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <iostream>
 
 #include "absl/strings/str_split.h"
+#include "nlohmann/json.hpp"
 #include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
@@ -18,8 +20,10 @@
 #include "tandem/trainers/config_file.h"
 #include "tandem/trainers/record_rollout.h"
 #include "tandem/trainers/run_folder.h"
+#include "tandem/trainers/settings.h"
 #include "tandem/trainers/stop_signal.h"
 #include "tandem/trainers/train.h"
+#include "tandem/trainers/use_run.h"
 
 namespace tandem::internal {
 namespace {
@@ -38,12 +42,15 @@ int Report(const absl::Status& status) {
 // Gloo and environments print, and that is no result of the command.
 void PrintToStderr() { dup2(STDERR_FILENO, STDOUT_FILENO); }
 
+absl::Status Flushed() {
+  return std::cout.flush() ? absl::OkStatus()
+                           : absl::UnavailableError("cannot write to stdout");
+}
+
 absl::Status Inspect(const std::string& path, bool json) {
   TANDEM_ASSIGN_OR_RETURN(const TensorDict data, LoadMapped(path));
-  std::cout << (json ? DescribeAsJson(data) : DescribeAsTable(data))
-            << std::flush;
-  return std::cout ? absl::OkStatus()
-                   : absl::UnavailableError("cannot write to stdout");
+  std::cout << (json ? DescribeAsJson(data) : DescribeAsTable(data));
+  return Flushed();
 }
 
 absl::StatusOr<RolloutRequest> Parsed(const RolloutArguments& typed,
@@ -90,6 +97,44 @@ absl::Status CheckEnv(const RolloutArguments& typed) {
   return absl::OkStatus();
 }
 
+TrainedRun Opened(const RunArguments& typed) {
+  Args changes = OrThrow(ParseOverrides(typed.overrides));
+  if (!typed.episodes.empty()) {
+    changes.Set({.name = "eval.episodes",
+                 .items = {typed.episodes},
+                 .place = "--episodes"});
+  }
+  TrainedRun run(typed.run_dir, changes);
+  if (!run.checkpoint().empty()) {
+    std::cerr << "the run has not finished; using "
+              << Printable(run.checkpoint().string()) << '\n';
+  }
+  return run;
+}
+
+absl::Status Eval(const RunArguments& typed) {
+  const TrainedRun run = Opened(typed);
+  const uint64_t seed =
+      typed.seed.empty()
+          ? run.job().seed
+          : Args({{"--seed", typed.seed}}).Get("--seed", uint64_t{0});
+  const int results = dup(STDOUT_FILENO);
+  PrintToStderr();
+  const Evaluation evaluation = EvaluateRun(run, seed);
+  std::fflush(stdout);
+  dup2(results, STDOUT_FILENO);
+  close(results);
+  std::cout
+      << nlohmann::ordered_json{{"eval_return_mean", evaluation.return_mean},
+                                {"eval_return_std", evaluation.return_std},
+                                {"episodes",
+                                 ReadEvaluation(run.config()).last.episodes},
+                                {"episodes_cut", evaluation.episodes_cut},
+                                {"seed", seed}}
+      << '\n';
+  return Flushed();
+}
+
 }  // namespace
 
 int CheckEnvCommand(const RolloutArguments& arguments) {
@@ -115,6 +160,18 @@ int ActorCommand(RemoteActorOptions options, const std::string& run_dir) {
                                      }});
   if (status.ok()) std::cerr << "the job is over\n";
   return Report(status);
+}
+
+int EvalCommand(const RunArguments& arguments) {
+  return Report(Catching([&] { return Eval(arguments); }));
+}
+
+int ExportCommand(const RunArguments& arguments) {
+  return Report(Catching([&] {
+    ExportRun(Opened(arguments), arguments.out);
+    std::cerr << "exported the policy to " << Printable(arguments.out) << '\n';
+    return absl::OkStatus();
+  }));
 }
 
 int InspectCommand(const std::string& path, bool json) {

@@ -22,6 +22,17 @@ int ActorCommand(RemoteActorOptions options, const std::string& run_dir);
 
 int InspectCommand(const std::string& path, bool json);
 
+// As typed; those that are empty were not given.
+struct RunArguments {
+  std::string run_dir;
+  std::vector<std::string> overrides;
+  std::string episodes;
+  std::string seed;
+  std::string out;
+};
+int EvalCommand(const RunArguments& arguments);
+int ExportCommand(const RunArguments& arguments);
+
 // As typed.
 struct RolloutArguments {
   std::string env_id;

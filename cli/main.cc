@@ -1,5 +1,5 @@
 // The `tandem` program. Link //cli:main into a binary of your own, and it knows
-// your environments and models too.
+// your environments, models and algorithms too.
 
 #include <csignal>
 #include <cstdlib>
@@ -97,6 +97,48 @@ void AddActor(CLI::App& app, Commands& commands) {
   commands[actor] = [=] { return ActorCommand(*options, *run_dir); };
 }
 
+void AddRunOptions(CLI::App& command, RunArguments& typed) {
+  command
+      .add_option("run", typed.run_dir,
+                  "If it has not finished, its newest checkpoint is used.")
+      ->required()
+      ->type_name("RUN_DIR")
+      ->check(NotEmpty());
+  command
+      .add_option("overrides", typed.overrides,
+                  "Values that replace the run's, under env or eval.")
+      ->type_name("KEY=VALUE");
+}
+
+void AddEval(CLI::App& app, Commands& commands) {
+  const auto typed = std::make_shared<RunArguments>();
+  CLI::App* eval = app.add_subcommand(
+      "eval", "Score a run's policy with deterministic actions, as JSON.");
+  AddRunOptions(*eval, *typed);
+  eval->add_option("--episodes", typed->episodes,
+                   "By default the run's eval.episodes.")
+      ->type_name("N")
+      ->check(NotEmpty());
+  eval->add_option("--seed", typed->seed, "By default the run's.")
+      ->type_name("S")
+      ->check(NotEmpty());
+  eval->footer("Example: tandem eval runs/demo --episodes 1000 --seed 7");
+  commands[eval] = [=] { return EvalCommand(*typed); };
+}
+
+void AddExport(CLI::App& app, Commands& commands) {
+  const auto typed = std::make_shared<RunArguments>();
+  CLI::App* command = app.add_subcommand(
+      "export", "Write a run's policy for use from C++ or Python.");
+  AddRunOptions(*command, *typed);
+  command->add_option("--out", typed->out, "An older export there is replaced.")
+      ->required()
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  command->footer("Example: tandem export runs/demo --out policy");
+  commands[command] = [=] { return ExportCommand(*typed); };
+}
+
 void AddPlayOptions(CLI::App& command, RolloutArguments& typed) {
   command.add_option("env", typed.env_id, "Such as CartPole-v1.")
       ->required()
@@ -137,7 +179,7 @@ void AddRollout(CLI::App& app, Commands& commands) {
   CLI::Option* policy =
       rollout
           ->add_option("--policy", typed->policy,
-                       "A finished run. Without one, actions are random.")
+                       "A run. Without one, actions are random.")
           ->type_name("RUN_DIR")
           ->check(NotEmpty());
   rollout
@@ -169,8 +211,8 @@ int Main(int argc, char** argv) {
       "tandem");
   app.require_subcommand(0, 1);
   Commands commands;
-  for (const auto add :
-       {AddTrain, AddActor, AddRollout, AddInspect, AddCheckEnv}) {
+  for (const auto add : {AddTrain, AddActor, AddEval, AddExport, AddRollout,
+                         AddInspect, AddCheckEnv}) {
     add(app, commands);
   }
 

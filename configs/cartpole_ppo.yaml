@@ -1,7 +1,7 @@
-# PPO balances CartPole within 100,000 frames. docs/training.md describes every key.
+# PPO balances CartPole within 100,000 frames. docs/config.md describes every key.
 algorithm: ppo
 seed: 0
-total_frames: 100_000
+total_frames: 99_840
 
 env:
   id: CartPole-v1

@@ -1,12 +1,13 @@
-# PPO swings Pendulum up within 300,000 frames. docs/training.md describes every key.
+# PPO swings Pendulum up within 300,000 frames. docs/config.md describes every key.
 algorithm: ppo
 seed: 0
-total_frames: 300_000
+total_frames: 299_008
 
 env:
   id: Pendulum-v1
   shards: 4
   envs_per_shard: 4
+  transforms: [{id: RunningReturnNorm, gamma: 0.95}]
 unroll_length: 256
 
 actors:
@@ -15,7 +16,7 @@ actors:
 ppo:
   epochs: 10
   minibatches: 16
-  gamma: 0.9
+  gamma: 0.95
   gae_lambda: 0.95
 
 optimizer:

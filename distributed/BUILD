@@ -148,6 +148,7 @@ tandem_library(
         ":devices",
         ":job",
         "//base:streams",
+        "//envs:acting_weights",
         "//envs:collector",
         "//envs:registry",
         "//envs/batched:batched_env",
@@ -158,9 +159,7 @@ tandem_library(
         "//modules:global_generator",
         "//modules:model",
         "//modules:transform",
-        "//modules:weights",
         "//tensordict:layout",
-        "//tensordict:restore",
         "//third_party/libtorch",
     ],
 )

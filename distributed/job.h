@@ -40,7 +40,7 @@ struct Job {
   int64_t env_workers = 0;
   WorkerKind env_worker_kind = WorkerKind::kThread;
   double env_worker_timeout_s = 300;
-  std::string model_id = "mlp";
+  std::string model_id = "actor_critic";
   Args model_args;
 
   // A shard is a batch of environments.

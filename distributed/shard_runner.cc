@@ -8,6 +8,7 @@
 
 #include "tandem/base/streams.h"
 #include "tandem/distributed/devices.h"
+#include "tandem/envs/acting_weights.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/casts.h"
@@ -16,9 +17,7 @@
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/model.h"
-#include "tandem/modules/weights.h"
 #include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/restore.h"
 
 namespace tandem::internal {
 namespace {
@@ -88,20 +87,6 @@ std::unique_ptr<Env> FittedTo(const ModulePtr& policy,
                       std::make_shared<DeviceCastTransform>(device));
   }
   return Primed(std::move(env), policy);
-}
-
-TensorDict ActingWeights(const TensorDictModule& policy,
-                         const Transform& transforms) {
-  const TensorDict statistics = transforms.Statistics();
-  return statistics.Keys().empty()
-             ? Weights(policy)
-             : Weights(policy).Set("transforms", statistics);
-}
-
-void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
-                       const TensorDict& weights) {
-  Restore(ActingWeights(policy, transforms), weights,
-          "the weights do not fit the module");
 }
 
 ShardRunner::ShardRunner(Job job, at::Device device,

@@ -31,12 +31,6 @@ Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device);
 std::unique_ptr<Env> FittedTo(const ModulePtr& policy,
                               std::unique_ptr<Env> env);
 
-// What actors need: the policy's Weights, and any Statistics of the transforms.
-TensorDict ActingWeights(const TensorDictModule& policy,
-                         const Transform& transforms);
-void LoadActingWeights(TensorDictModule& policy, const Transform& transforms,
-                       const TensorDict& weights);
-
 // Holds some of a job's shards and collects their unrolls. This is all of an
 // actor but the networking, and the learner's own way to collect, so the two
 // cannot differ. Throws whatever the environment or the model does. Not

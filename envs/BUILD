@@ -104,6 +104,56 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "acting_weights",
+    deps = [
+        "//modules:module",
+        "//modules:transform",
+        "//modules:weights",
+        "//tensordict:restore",
+    ],
+)
+
+tandem_library(
+    name = "export_folder",
+    deps = [
+        "//base:args",
+        "//base:file",
+        "//base:replacement",
+        "//base:status",
+        "//base:text",
+        "//envs/transforms:transform_registry",
+        "//specs:env_specs",
+        "//specs:spec_json",
+        "//tensordict:container",
+        "//tensordict:files",
+        "//tensordict/files:older_save",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_library(
+    name = "exported_policy",
+    deps = [
+        ":acting_weights",
+        ":env",
+        ":export_folder",
+        "//base:args",
+        "//base:status",
+        "//envs/transforms:primer",
+        "//envs/transforms:transform_registry",
+        "//envs/transforms:transformed_env",
+        "//modules:context",
+        "//modules:model",
+        "//specs:env_specs",
+        "//tensordict:container",
+        "//tensordict:same_layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "envs",
@@ -111,6 +161,7 @@ tandem_package(
         ":check_env",
         ":collector",
         ":env",
+        ":exported_policy",
         ":plain_env",
         ":registry",
         "//envs/batched:batched_env",

@@ -45,6 +45,21 @@ tandem_binary(
     ],
 )
 
+tandem_binary(
+    name = "custom_algorithm",
+    srcs = ["custom_algorithm.cc"],
+    deps = [
+        "//cli:main",
+        "//trainers",
+    ],
+)
+
+tandem_binary(
+    name = "exported_policy",
+    srcs = ["exported_policy.cc"],
+    deps = ["//envs"],
+)
+
 cc_library(
     name = "camera",
     srcs = ["camera.cc"],
@@ -63,4 +78,7 @@ tandem_binary(
     ],
 )
 
-exports_files(glob(["*.yaml"]))
+exports_files(glob([
+    "*.py",
+    "*.yaml",
+]))

@@ -19,8 +19,8 @@
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/objectives/adam.h"
-#include "tandem/objectives/gae.h"
 #include "tandem/objectives/ppo_loss.h"
+#include "tandem/objectives/value_estimators.h"
 
 namespace {
 

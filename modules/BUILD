@@ -65,14 +65,19 @@ tandem_library(
 )
 
 tandem_library(
-    name = "mlp_model",
+    name = "built_in_models",
     hdrs = [],
     deps = [
+        ":encoder",
+        ":exploration",
         ":mlp",
         ":model",
         ":policies",
-        ":sequential",
+        ":q_values",
+        ":recurrent",
         ":wrap",
+        "//specs:composite",
+        "//third_party/libtorch",
     ],
     alwayslink = True,
 )
@@ -183,6 +188,7 @@ tandem_library(
         ":mlp",
         ":module",
         ":network",
+        ":step_through",
     ],
 )
 
@@ -299,10 +305,37 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "encoder",
+    deps = [
+        ":conv_net",
+        ":module",
+        ":sequential",
+        ":wrap",
+        "//base:args",
+        "//base:text",
+        "//specs:composite",
+        "//specs:env_specs",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "step_through",
+    deps = [
+        ":module",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//third_party/libtorch",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "modules",
     deps = [
+        ":built_in_models",
         ":context",
         ":conv_net",
         ":distributions",
@@ -311,7 +344,6 @@ tandem_package(
         ":functional",
         ":lazy",
         ":mlp",
-        ":mlp_model",
         ":model",
         ":module",
         ":network",

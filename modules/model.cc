@@ -32,6 +32,7 @@ std::vector<std::string> ModelIds() { return Models().Ids(); }
 Model MakeModel(std::string_view id, const EnvSpecs& specs, const Args& args,
                 Rng rng) {
   const internal::ScopedSeed seed(rng);
+  args.MarkRead({.name = "id", .items = {std::string(id)}});
   Model model = Models().Find(id)(specs, args);
   TORCH_CHECK(model.policy != nullptr, "the model ", internal::Quoted(id),
               " has no policy");

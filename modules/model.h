@@ -19,7 +19,8 @@ namespace tandem {
 struct Model {
   // Writes the environment's actions. This is the part that actors run.
   ModulePtr policy;
-  // Writes "state_value", [*batch, 1]. May be null if the algorithm needs none.
+  // Writes "state_value", [*batch, 1], unless the algorithm asks for something
+  // else. May be null if it needs none.
   ModulePtr value;
 };
 
@@ -36,12 +37,13 @@ using ModelFactory =
 
 void RegisterModel(std::string_view id, ModelFactory factory);
 
-// In alphabetical order. "mlp" is built in.
+// In alphabetical order. docs/models.md has those that are built in.
 std::vector<std::string> ModelIds();
 
 // The initial weights depend on `rng` alone, also for layers that use
 // libtorch's global generator. Lazy modules take their sizes from the specs.
-// Throws ArgError for an unknown id or option, or a bad value.
+// Throws ArgError for an unknown id or option, or a bad value. `args` may be a
+// config's whole section "model", with the id in it.
 Model MakeModel(std::string_view id, const EnvSpecs& specs, const Args& args,
                 Rng rng);
 

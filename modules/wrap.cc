@@ -9,6 +9,7 @@
 #include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/mlp.h"
+#include "tandem/modules/step_through.h"
 
 namespace tandem::internal {
 namespace {
@@ -42,7 +43,16 @@ class WrappedModule final : public TensorDictModule {
     return parts().networks.empty() ? nullptr : &network(0);
   }
 
-  void DoForward(TensorDict& data, const Context& /*context*/) override {
+  void DoForward(TensorDict& data, const Context& context) override {
+    if (context.time == TimeMode::kSequence &&
+        !parts().state.Leaves().empty()) {
+      StepThrough(*this, data, [this](TensorDict& step) { Call(step); });
+    } else {
+      Call(data);
+    }
+  }
+
+  void Call(TensorDict& data) {
     std::vector<at::Tensor> inputs;
     inputs.reserve(in_keys().size());
     for (const Key& key : in_keys()) inputs.push_back(Input(data, key));

@@ -13,19 +13,12 @@ tandem_library(
 )
 
 tandem_library(
-    name = "gae",
-    deps = [
-        "//modules:module",
-        "//tensordict:container",
-        "//tensordict:layout",
-        "//tensordict:shape_ops",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "ppo_loss",
     deps = [
+        ":actor_critic_terms",
+        ":columns",
+        ":keys",
+        ":passes",
         "//modules:module",
         "//tensordict:container",
         "//third_party/libtorch",
@@ -34,14 +27,124 @@ tandem_library(
 
 tandem_library(name = "schedule")
 
+tandem_library(
+    name = "actor_critic_terms",
+    deps = [
+        "//modules:distributions",
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "columns",
+    deps = [
+        ":keys",
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "dqn_loss",
+    deps = [
+        ":columns",
+        ":keys",
+        ":passes",
+        "//modules:module",
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "impala_loss",
+    deps = [
+        ":actor_critic_terms",
+        ":columns",
+        ":passes",
+        ":traces",
+        ":value_estimators",
+        "//modules:module",
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "keys",
+    deps = ["//tensordict:key"],
+)
+
+tandem_library(
+    name = "passes",
+    deps = [
+        ":columns",
+        "//modules:module",
+        "//tensordict:shape_ops",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "sac_loss",
+    deps = [
+        ":columns",
+        ":keys",
+        ":passes",
+        "//modules:module",
+        "//tensordict:container",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "target_network",
+    deps = [
+        "//modules:module",
+        "//modules:weights",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "traces",
+    deps = [
+        ":columns",
+        ":keys",
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "value_estimators",
+    deps = [
+        ":columns",
+        ":keys",
+        ":passes",
+        ":traces",
+        "//modules:module",
+        "//tensordict:container",
+        "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "objectives",
     deps = [
         ":adam",
-        ":gae",
+        ":dqn_loss",
+        ":impala_loss",
+        ":keys",
         ":ppo_loss",
+        ":sac_loss",
         ":schedule",
+        ":target_network",
+        ":value_estimators",
         "//modules",
     ],
 )

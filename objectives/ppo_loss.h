@@ -1,17 +1,24 @@
 #ifndef TANDEM_OBJECTIVES_PPO_LOSS_H_
 #define TANDEM_OBJECTIVES_PPO_LOSS_H_
 
+#include <limits>
+
 #include "tandem/modules/module.h"
+#include "tandem/objectives/keys.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem {
 
 struct PpoLossOptions {
   double clip_epsilon = 0.2;
+  // If finite, the value gains nothing by moving further than this from the
+  // batch's "state_value".
+  double value_clip = std::numeric_limits<double>::infinity();
   double value_coef = 0.5;
   double entropy_coef = 0;
   // To mean 0 and standard deviation 1 within the batch.
   bool normalize_advantage = true;
+  ObjectiveKeys keys;
 };
 
 // The clipped PPO loss. `batch` needs the modules' inputs, "action" and

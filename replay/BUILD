@@ -17,6 +17,8 @@ tandem_library(
         ":sampling",
         ":slice_sampler",
         ":storage",
+        "//base:args",
+        "//base:memory",
         "//modules:context",
         "//modules:transform",
         "//tensordict:container",
@@ -73,6 +75,20 @@ tandem_library(
 
 tandem_library(
     name = "sum_tree",
+)
+
+tandem_library(
+    name = "replay_files",
+    deps = [
+        ":replay_buffer",
+        "//base:args",
+        "//base:file",
+        "//base:status",
+        "//base:text",
+        "//tensordict:files",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
 )
 
 # What users depend on.

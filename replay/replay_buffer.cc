@@ -12,6 +12,8 @@
 #include <variant>
 #include <vector>
 
+#include "tandem/base/args.h"
+#include "tandem/base/memory.h"
 #include "tandem/replay/prioritized_sampler.h"
 #include "tandem/replay/sampler.h"
 #include "tandem/replay/slice_sampler.h"
@@ -23,13 +25,21 @@ namespace tandem {
 namespace {
 
 constexpr int64_t kFormatVersion = 1;
-// The samplers keep up to 18 bytes for each row in memory.
+
 constexpr int64_t kMaxCapacity = int64_t{1} << 31;
 
 std::unique_ptr<internal::Sampler> SamplerFor(const ReplayOptions& options) {
   TORCH_CHECK(options.capacity >= 1 && options.capacity <= kMaxCapacity,
               "a replay buffer's capacity must be from 1 to ", kMaxCapacity,
               ", not ", options.capacity);
+  if (const int64_t bytes = options.capacity * internal::kMaxSamplerBytesPerRow;
+      !std::holds_alternative<UniformSampling>(options.sampling) &&
+      bytes > internal::PhysicalMemory()) {
+    throw ArgError(c10::str("sampling this way from ", options.capacity,
+                            " rows would take ", bytes >> 20,
+                            " MiB, and this machine has ",
+                            internal::PhysicalMemory() >> 20));
+  }
   return std::visit(
       [&](const auto& way) {
         return internal::MakeSampler(way, options.capacity);
@@ -72,8 +82,12 @@ struct ReplayBuffer::State {
             : options.transform->Inverse(data.ShallowCopy(), {});
     TensorDict rows =
         Reshape(given, {c10::multiply_integers(given.batch_size())});
-    // Those of a sample that is written again.
-    rows.Erase("index");
+    const bool weighs =
+        std::holds_alternative<PrioritizedSampling>(options.sampling);
+    for (const char* key : {"index", weighs ? "weight" : "index"}) {
+      TORCH_CHECK(!rows.Contains(key), "a replay buffer cannot keep \"", key,
+                  "\", which it sets in each sample; rename or erase it");
+    }
     TORCH_CHECK(
         internal::AllKeys(rows).size() == rows.Leaves().size(),
         "a replay buffer keeps only tensors that all rows have; Select those");
@@ -109,6 +123,8 @@ ReplayBuffer::ReplayBuffer(ReplayOptions options)
     : state_(std::make_unique<State>(std::move(options))) {}
 
 ReplayBuffer::~ReplayBuffer() = default;
+
+const ReplayOptions& ReplayBuffer::options() const { return state_->options; }
 
 int64_t ReplayBuffer::size() const {
   const std::scoped_lock lock(state_->mutex);
@@ -171,6 +187,16 @@ TensorDict ReplayBuffer::Sample(int64_t count, const Context& context) {
   return state_->options.transform == nullptr
              ? sample
              : state_->options.transform->Forward(sample, context);
+}
+
+TensorDict ReplayBuffer::Rows(int64_t first, int64_t count) const {
+  const std::scoped_lock lock(state_->mutex);
+  const internal::Ring& ring = state_->ring;
+  TORCH_CHECK(
+      first >= ring.oldest() && count >= 1 && count <= ring.written - first,
+      "cannot read ", count, " rows from the index ", first,
+      ": the replay buffer has ", ring.size(), " from ", ring.oldest());
+  return state_->storage->Read(ring, first, count);
 }
 
 void ReplayBuffer::UpdatePriorities(const at::Tensor& index,

@@ -44,6 +44,7 @@ class ReplayBuffer {
   explicit ReplayBuffer(ReplayOptions options);
   ~ReplayBuffer();
 
+  const ReplayOptions& options() const;
   int64_t size() const;
   // How many rows it has ever been given.
   int64_t written() const;
@@ -56,12 +57,16 @@ class ReplayBuffer {
 
   // Copies the tensors of rows with any batch dims; the last is time. All
   // writes must have the same keys, shapes and dtypes, and none more rows than
-  // the capacity.
+  // the capacity. None may have an entry that samples get: "index", or with
+  // priorities "weight".
   void Extend(const TensorDict& data, const ReplayStreams& streams = {});
 
   // New tensors, of batch size [count] unless the way of sampling says
   // otherwise. "index" is each row's place among all that were ever written.
   TensorDict Sample(int64_t count, const Context& context = {});
+
+  // A copy of the rows from the index `first` on, as they are kept.
+  TensorDict Rows(int64_t first, int64_t count) const;
 
   // Only for PrioritizedSampling. Rows that have been overwritten since their
   // "index" was drawn are skipped.

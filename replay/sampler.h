@@ -12,6 +12,9 @@
 
 namespace tandem::internal {
 
+// What any but the uniform one may keep in memory.
+inline constexpr int64_t kMaxSamplerBytesPerRow = 18;
+
 // Chooses slots, in one of the ways in sampling.h. A call that throws changes
 // nothing. Not thread-safe.
 class Sampler {

@@ -1,10 +1,11 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
 
 tandem_library(
     name = "algorithm",
     deps = [
         ":learners",
         "//base:args",
+        "//base:at_startup",
         "//base:registry",
         "//base:rng",
         "//modules:model",
@@ -24,28 +25,14 @@ tandem_library(
 )
 
 tandem_library(
-    name = "optimizer_config",
-    deps = [
-        "//base:args",
-        "//objectives:adam",
-        "//objectives:schedule",
-    ],
-)
-
-tandem_library(
     name = "ppo",
     hdrs = [],
     deps = [
         ":algorithm",
-        ":optimizer_config",
-        "//base:at_startup",
-        "//modules:sequential",
-        "//objectives:adam",
-        "//objectives:gae",
+        ":on_policy",
+        ":optimizer",
         "//objectives:ppo_loss",
-        "//tensordict:shape_ops",
-        "//third_party/abseil",
-        "//third_party/libtorch",
+        "//objectives:value_estimators",
     ],
     alwayslink = True,
 )
@@ -61,6 +48,8 @@ tandem_library(
 tandem_library(
     name = "run_folder",
     deps = [
+        ":report",
+        ":tensorboard",
         "//base:deadline",
         "//base:status",
         "//base:text",
@@ -74,6 +63,7 @@ tandem_library(
     deps = [
         ":algorithm",
         ":progress",
+        ":report",
         ":run_folder",
         ":settings",
         "//base:status",
@@ -139,16 +129,13 @@ tandem_library(
 tandem_library(
     name = "record_rollout",
     deps = [
-        ":config_file",
-        ":run_folder",
+        ":trained_run",
         "//base:args",
         "//base:memory",
         "//base:status",
-        "//base:text",
         "//distributed:shard_runner",
         "//envs:collector",
         "//envs/transforms:primer",
-        "//modules:model",
         "//tensordict:codec",
         "//tensordict:files",
         "//tensordict:shape_ops",
@@ -167,6 +154,8 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//distributed/collective:group",
+        "//replay:replay_buffer",
+        "//replay:replay_files",
         "//tensordict:container",
         "//tensordict:files",
         "//third_party/abseil",
@@ -194,6 +183,10 @@ tandem_library(
 
 tandem_library(
     name = "learner",
+    srcs = [
+        "learner.cc",
+        "learner_start.cc",
+    ],
     deps = [
         ":checkpoints",
         ":config_file",
@@ -220,6 +213,7 @@ tandem_library(
 tandem_library(
     name = "learners",
     deps = [
+        "//base:deadline",
         "//base:status",
         "//distributed/collective:group",
         "//third_party/libtorch",
@@ -275,12 +269,174 @@ tandem_library(
         "//distributed:devices",
         "//distributed:identity",
         "//distributed:shard_runner",
+        "//distributed:shares",
         "//distributed/collective:group",
+        "//envs:acting_weights",
         "//modules:global_generator",
         "//modules:model",
         "//modules:transform",
         "//modules:weights",
         "//tensordict:restore",
         "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "impala",
+    hdrs = [],
+    deps = [
+        ":algorithm",
+        ":on_policy",
+        ":optimizer",
+        "//objectives:impala_loss",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "dqn",
+    hdrs = [],
+    deps = [
+        ":algorithm",
+        ":off_policy",
+        ":optimizer",
+        "//modules:module",
+        "//modules:weights",
+        "//objectives:dqn_loss",
+        "//objectives:target_network",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "sac",
+    hdrs = [],
+    deps = [
+        ":algorithm",
+        ":off_policy",
+        ":optimizer",
+        "//modules:module",
+        "//modules:weights",
+        "//objectives:sac_loss",
+        "//objectives:target_network",
+        "//tensordict:restore",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
+    name = "off_policy",
+    deps = [
+        ":algorithm",
+        "//base:file",
+        "//base:memory",
+        "//base:status",
+        "//envs:step_layout",
+        "//modules:exploration",
+        "//modules:module",
+        "//objectives:schedule",
+        "//objectives:value_estimators",
+        "//replay:replay_buffer",
+        "//replay:sampler",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "on_policy",
+    deps = [
+        ":algorithm",
+        "//modules:exploration",
+        "//modules:module",
+        "//modules:sequential",
+        "//tensordict:layout",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "optimizer",
+    deps = [
+        ":algorithm",
+        "//base:args",
+        "//objectives:adam",
+        "//objectives:schedule",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "report",
+    deps = [
+        ":svg_chart",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_library(
+    name = "svg_chart",
+    deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "tensorboard",
+    deps = [
+        "//base:bytes",
+        "//base:checksum",
+    ],
+)
+
+tandem_library(
+    name = "trained_run",
+    deps = [
+        ":checkpoints",
+        ":config_file",
+        ":run_folder",
+        ":settings",
+        "//base:args",
+        "//base:status",
+        "//base:text",
+        "//distributed:devices",
+        "//distributed:job",
+        "//distributed:shard_runner",
+        "//envs:acting_weights",
+        "//modules:module",
+        "//modules:transform",
+        "//tensordict:files",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "use_run",
+    deps = [
+        ":settings",
+        ":trained_run",
+        "//base:streams",
+        "//distributed:shard_runner",
+        "//envs:acting_weights",
+        "//envs:evaluate",
+        "//envs:export_folder",
+        "//envs/gym:gym_env",
+        "//kernels:switch",
+        "//specs:composite",
+        "//third_party/libtorch",
+    ],
+)
+
+# What users depend on, for an algorithm of their own.
+tandem_package(
+    name = "trainers",
+    deps = [
+        ":algorithm",
+        ":learners",
+        ":optimizer",
+        "//objectives",
+        "//replay",
     ],
 )

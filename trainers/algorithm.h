@@ -1,54 +1,112 @@
+// Algorithms by id, so that a config can name one. An algorithm is only the
+// learner's step: collecting, checkpoints, metrics and evaluation are the same
+// for all. examples/custom_algorithm.cc has a whole one.
+
 #ifndef TANDEM_TRAINERS_ALGORITHM_H_
 #define TANDEM_TRAINERS_ALGORITHM_H_
 
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "tandem/base/args.h"
-#include "tandem/base/registry.h"
+#include "tandem/base/at_startup.h"
 #include "tandem/base/rng.h"
 #include "tandem/modules/model.h"
 #include "tandem/tensordict/tensordict.h"
 #include "tandem/trainers/learners.h"
 
-namespace tandem::internal {
+namespace tandem {
 
-// What differs between algorithms: how a round of data changes the model.
+class ReplayBuffer;
+
+struct Round {
+  // This learner's part, [environments, steps].
+  TensorDict rollout;
+  // Of all learners, before this round and with it.
+  int64_t frames_before = 0;
+  int64_t frames = 0;
+};
+
+// How a round of data changes the model.
 class Algorithm {
  public:
   virtual ~Algorithm() = default;
 
-  // `rollout` is this learner's [environments, steps], and `frames` were
-  // learned from before it. All randomness must come from `rng`. Every learner
-  // must end with the same parameters and metrics. One that is not finite ends
-  // the run.
-  virtual Metrics Update(TensorDict rollout, int64_t frames, Rng& rng) = 0;
+  // All randomness must come from `rng`. Every learner must end with the same
+  // parameters and metrics. A metric that is not finite ends the run.
+  virtual Metrics Update(const Round& round, Rng& rng) = 0;
 
-  // All that it has between updates, beside the model.
+  // All that it has between updates, beside the model and `replay`. Only rank
+  // 0's is saved, and every learner loads that.
   virtual TensorDict Save() const = 0;
   virtual void Load(const TensorDict& state) = 0;
+
+  // This learner's own buffer, if it has one, which checkpoints then hold.
+  virtual ReplayBuffer* replay() { return nullptr; }
 };
 
 struct AlgorithmInputs {
   EnvSpecs specs;
+  // On the learner's device.
   Model model;
   // The whole of it. The factory must read every key that it knows.
   Args config;
   Learners learners;
-  // In an update, of the learner that has fewest.
-  int64_t frames_per_learner = 0;
-  int64_t decay_frames = 0;
+  int64_t unroll_length = 1;
+  // How many environments a round has for this learner, and for the one with
+  // the fewest.
+  int64_t own_envs = 1;
+  int64_t fewest_envs = 1;
+
+  // The horizon for schedules.
+  int64_t decay_frames = 1;
 };
 
+// It throws ArgError for a model or a config that the algorithm cannot serve.
 using AlgorithmFactory =
     std::function<std::unique_ptr<Algorithm>(const AlgorithmInputs&)>;
 
-inline Registry<AlgorithmFactory>& Algorithms() {
-  static auto* const algorithms = new Registry<AlgorithmFactory>("algorithm");
-  return *algorithms;
+// `model` is the default of model.id.
+void RegisterAlgorithm(std::string_view id, AlgorithmFactory factory,
+                       std::string_view model = "actor_critic");
+
+template <typename Type>
+void RegisterAlgorithm(std::string_view id,
+                       std::string_view model = "actor_critic") {
+  RegisterAlgorithm(
+      id,
+      [](const AlgorithmInputs& inputs) {
+        return std::make_unique<Type>(inputs);
+      },
+      model);
 }
 
-}  // namespace tandem::internal
+// Registers, before `main`, a type that is constructed from AlgorithmInputs. A
+// third argument names its model. A cc_library that holds this needs
+// `alwayslink = True`.
+#define TANDEM_REGISTER_ALGORITHM(id, Type, ...) \
+  TANDEM_INTERNAL_AT_STARTUP(                    \
+      ::tandem::RegisterAlgorithm<Type>(id __VA_OPT__(, ) __VA_ARGS__))
+
+namespace internal {
+
+struct AlgorithmEntry {
+  AlgorithmFactory factory;
+  std::string model;
+};
+
+// In alphabetical order.
+std::vector<std::string> AlgorithmIds();
+AlgorithmEntry FindAlgorithm(std::string_view id);
+
+// Throws ArgError if the model reads one of these, which the algorithm sets.
+void RefuseInputs(const Model& model, const std::vector<Key>& keys);
+
+}  // namespace internal
+}  // namespace tandem
 
 #endif  // TANDEM_TRAINERS_ALGORITHM_H_

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <string>
@@ -16,6 +18,7 @@
 #include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/replay/replay_files.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/config_file.h"
 
@@ -26,9 +29,15 @@ namespace fs = std::filesystem;
 
 constexpr const char* kConfig = "config.yaml";
 constexpr const char* kLearner = "learner";
+constexpr std::string_view kReplay = "replay-";
 constexpr std::string_view kPartial = ".partial-";
 
 std::string RankName(int64_t rank) { return absl::StrCat("rank-", rank); }
+
+std::string ReplayName(int64_t rank) { return absl::StrCat(kReplay, rank); }
+bool IsReplay(const fs::path& within) {
+  return within.string().starts_with(kReplay);
+}
 
 std::set<std::string> Names(const fs::path& checkpoints) {
   return fs::exists(checkpoints) ? File::Open(checkpoints).List()
@@ -51,10 +60,10 @@ void Rename(const fs::path& from, const fs::path& to) {
 }
 
 void Commit(const fs::path& partial, const fs::path& target,
-            const Manifest& manifest, int keep) {
-  for (int64_t rank = 0; rank < manifest.learners; ++rank)
+            const CheckpointContents& contents, int keep) {
+  for (int64_t rank = 0; rank < contents.manifest.learners; ++rank)
     File::Open(partial / RankName(rank));
-  manifest.Write(partial);
+  contents.manifest.Write(partial, contents.earlier);
   Rename(partial, target);
   const fs::path checkpoints = target.parent_path();
   File::Open(checkpoints).Sync();
@@ -70,10 +79,52 @@ void Commit(const fs::path& partial, const fs::path& target,
   }
 }
 
+std::optional<std::string> DamageFoundBy(const std::function<void()>& verify) {
+  try {
+    verify();
+    return std::nullopt;
+  } catch (const StatusError& error) {
+    // Anything else, such as a missing permission, says nothing of the
+    // checkpoint.
+    using enum absl::StatusCode;
+    if (error.code() != kDataLoss && error.code() != kNotFound &&
+        error.code() != kFailedPrecondition) {
+      throw;
+    }
+    return error.what();
+  }
+}
+
+CheckpointSearch Search(const fs::path& checkpoints,
+                        const std::function<void(const fs::path&)>& verify) {
+  CheckpointSearch search;
+  for (const std::string& name : NewestFirst(checkpoints)) {
+    const std::optional<std::string> damage =
+        DamageFoundBy([&] { verify(checkpoints / name); });
+    if (!damage) {
+      search.found = checkpoints / name;
+      break;
+    }
+    search.damaged.emplace_back(checkpoints / name, *damage);
+  }
+  return search;
+}
+
+CheckpointSearch Served(const fs::path& checkpoints,
+                        const CheckpointSearch& search) {
+  if (!search.found.empty() || search.damaged.empty()) return search;
+  throw StatusError(
+      absl::StatusCode::kDataLoss,
+      absl::StrCat(
+          "no checkpoint in ", Quoted(checkpoints.string()),
+          " is whole; of the newest: ", search.damaged.front().second));
+}
+
 }  // namespace
 
 Checkpoint Checkpoint::Open(const fs::path& folder) {
-  Checkpoint checkpoint = {.manifest = Manifest::Read(folder, /*verify=*/false),
+  Checkpoint checkpoint = {.folder = folder,
+                           .manifest = Manifest::Read(folder),
                            .config = OrThrow(LoadConfig(folder / kConfig, {})),
                            .learner = OrThrow(LoadMapped(folder / kLearner))};
   for (int64_t rank = 0; rank < checkpoint.manifest.learners; ++rank)
@@ -81,30 +132,53 @@ Checkpoint Checkpoint::Open(const fs::path& folder) {
   return checkpoint;
 }
 
-CheckpointSearch FindCheckpoint(const fs::path& checkpoints) {
-  CheckpointSearch search;
-  for (const std::string& name : NewestFirst(checkpoints)) {
-    try {
-      Manifest::Read(checkpoints / name, /*verify=*/true);
-      search.found = checkpoints / name;
-      return search;
-    } catch (const StatusError& error) {
-      // Anything else, such as a missing permission, says nothing of the
-      // checkpoint.
-      using enum absl::StatusCode;
-      if (error.code() != kDataLoss && error.code() != kNotFound &&
-          error.code() != kFailedPrecondition) {
-        throw;
-      }
-      search.damaged.emplace_back(checkpoints / name, error.what());
-    }
+void Checkpoint::LoadReplay(ReplayBuffer& buffer, const Group& group,
+                            const std::set<std::string>& lost) const {
+  const fs::path own = folder / ReplayName(group.rank());
+  std::set<fs::path> skipped;
+  for (const std::string& name : lost) skipped.insert(folder / name);
+  if (manifest.learners != group.size()) {
+    std::vector<fs::path> all(manifest.learners);
+    for (int64_t rank = 0; rank < manifest.learners; ++rank)
+      all[rank] = folder / ReplayName(rank);
+    ReadShareOfReplays(buffer, all, group.rank(), group.size(), skipped);
+  } else if (lost.empty()) {
+    ReadReplay(buffer, own);
+  } else {
+    ReadShareOfReplays(buffer, {own}, 0, 1, skipped);
   }
-  if (search.damaged.empty()) return search;
-  throw StatusError(
-      absl::StatusCode::kDataLoss,
-      absl::StrCat(
-          "no checkpoint in ", Quoted(checkpoints.string()),
-          " is whole; of the newest: ", search.damaged.front().second));
+}
+
+CheckpointSearch FindCheckpoint(const fs::path& checkpoints) {
+  CheckpointSearch search = Search(
+      checkpoints, [](const fs::path& folder) { Manifest::Verify(folder); });
+  if (!search.found.empty() || search.damaged.empty()) return search;
+  // Checkpoints share their older rows, and so any damage to those.
+  std::set<std::string> lost;
+  search = Search(checkpoints, [&](const fs::path& folder) {
+    lost.clear();
+    Manifest::Verify(folder, [&](const fs::path& within,
+                                 const std::function<void()>& verify) {
+      if (!IsReplay(within) ||
+          !IsRowsOfReplay(within.lexically_relative(*within.begin()))) {
+        return false;
+      }
+      if (DamageFoundBy(verify)) lost.insert(within);
+      return true;
+    });
+  });
+  search.lost = std::move(lost);
+  return Served(checkpoints, search);
+}
+
+fs::path FindWeights(const fs::path& checkpoints) {
+  const auto verify = [](const fs::path& folder) {
+    Manifest::Verify(folder,
+                     [](const fs::path& within, const auto& /*verify*/) {
+                       return IsReplay(within);
+                     });
+  };
+  return Served(checkpoints, Search(checkpoints, verify)).found;
 }
 
 void TidyCheckpoints(const fs::path& checkpoints,
@@ -123,26 +197,32 @@ void TidyCheckpoints(const fs::path& checkpoints,
 
 absl::StatusOr<fs::path> WriteCheckpoint(Group& group,
                                          const fs::path& checkpoints,
-                                         const Manifest& manifest,
-                                         std::string_view config_yaml,
-                                         const TensorDict& learner,
-                                         const TensorDict& own, int keep) {
+                                         const CheckpointContents& contents,
+                                         int keep) {
+  const Manifest& manifest = contents.manifest;
   // Never the same name twice, which another machine might still take for the
   // renamed folder.
   const fs::path partial =
       checkpoints / absl::StrCat(kPartial, group.epoch(), "-", manifest.frames);
   fs::path target = checkpoints / absl::StrFormat("%012d", manifest.frames);
   absl::Status status = group.Agree(Catching([&]() -> absl::Status {
-    TANDEM_RETURN_IF_ERROR(Save(own, partial / RankName(group.rank())));
+    TANDEM_RETURN_IF_ERROR(
+        Save(contents.own, partial / RankName(group.rank())));
+    if (contents.replay != nullptr) {
+      const std::string name = ReplayName(group.rank());
+      WriteReplay(
+          *contents.replay, partial / name,
+          contents.earlier.empty() ? fs::path() : contents.earlier / name);
+    }
     if (group.rank() != 0) return absl::OkStatus();
     const File config = File::Open(partial).NewFile(kConfig);
-    config.Append(config_yaml);
+    config.Append(contents.config_yaml);
     config.Sync();
-    return Save(learner, partial / kLearner);
+    return Save(contents.learner, partial / kLearner);
   }));
   if (status.ok()) {
     status = group.Agree(Catching([&] {
-      if (group.rank() == 0) Commit(partial, target, manifest, keep);
+      if (group.rank() == 0) Commit(partial, target, contents, keep);
       return absl::OkStatus();
     }));
   }

@@ -19,7 +19,8 @@ namespace {
 constexpr auto kMayChange = std::to_array<std::string_view>(
     {"out", "resume", "total_frames", "actors.", "learners.", "checkpoint.",
      "eval.", "log.", "env.worker_kind", "env.worker_timeout_s",
-     "env.args.python", "env.args.worker_timeout_s"});
+     "replay.device", "replay.folder", "env.args.python",
+     "env.args.worker_timeout_s"});
 constexpr auto kOnlyWarns = std::to_array<std::string_view>(
     {"decay_frames", "kernels", "deterministic", "env.device", "actors.threads",
      "actors.devices", "learners.count", "learners.threads",

@@ -44,6 +44,11 @@ class Learner {
 
  private:
   bool leads() const { return group_.rank() == 0; }
+  int64_t FramesIn(int64_t updates) const {
+    const Job& job = settings_.job;
+    return updates * job.shards * job.envs_per_shard * job.unroll_length;
+  }
+  // These are in learner_start.cc.
   absl::Status Together(const std::function<void()>& step);
 
   void FindEarlierAttempt();
@@ -54,6 +59,10 @@ class Learner {
   void OpenLog();
 
   absl::StatusOr<TensorDict> NextRound();
+  // Whether the last update has passed a multiple of `frames`, of which 0 has
+  // none.
+  bool Passed(int64_t frames) const;
+  std::optional<Evaluation> EvaluateOnTheWay();
   // Returns whether any rank finds a checkpoint due.
   bool Report(const TensorDict& rollout, Metrics metrics, double seconds);
   absl::Status SaveCheckpoint();
@@ -74,6 +83,11 @@ class Learner {
   int64_t updates_ = 0;
   int64_t saved_updates_ = 0;
   Stopwatch since_saving_;
+  // The last checkpoint of these learners.
+  std::filesystem::path saved_at_;
+  // Since the last update was reported.
+  RunLog::Durations spent_;
+  double evaluating_s_ = 0;
   std::unique_ptr<Trainee> trainee_;
   ShardEpisodes episodes_;
   // Last, since they report to the log.

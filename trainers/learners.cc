@@ -9,9 +9,15 @@
 #include <span>
 #include <vector>
 
+#include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
+#include "tandem/distributed/collective/group.h"
 
-namespace tandem::internal {
+namespace tandem {
+
+int Learners::rank() const { return group_->rank(); }
+int Learners::local_rank() const { return group_->options().local_rank; }
+int Learners::count() const { return group_->size(); }
 
 Learners::Pooled Learners::Pool(const at::Tensor& values) const {
   const at::Tensor host = values.detach().cpu().to(at::kDouble).contiguous();
@@ -23,23 +29,32 @@ Learners::Pooled Learners::Pool(const at::Tensor& values) const {
     sums[2] += value * value;
   }
   Sum(at::from_blob(sums.data(), {std::ssize(sums)}, at::kDouble));
-  const auto [count, sum, squares] = sums;
-  if (count < 2) return {};
-  return {.share = own / count,
-          .mean = sum / count,
-          .deviation = std::sqrt(std::max(squares - sum * sum / count, 0.0) /
-                                 (count - 1))};
+  const auto [all, sum, squares] = sums;
+  if (all < 2) return {};
+  return {.share = own / all,
+          .mean = sum / all,
+          .deviation =
+              std::sqrt(std::max(squares - sum * sum / all, 0.0) / (all - 1))};
 }
 
 void Learners::Sum(const at::Tensor& tensor) const {
-  OrThrow(group_->AllReduce(tensor));
+  if (count() == 1) return;
+  const internal::Stopwatch watch;
+  internal::OrThrow(group_->AllReduce(tensor));
+  *seconds_ += watch.Seconds();
 }
 
 void Learners::Sum(Metrics& metrics) const {
+  if (metrics.empty()) return;
   std::vector<double> values;
   for (const auto& [name, value] : metrics) values.push_back(value);
   Sum(at::from_blob(values.data(), {std::ssize(values)}, at::kDouble));
   for (size_t i = 0; auto& [name, value] : metrics) value = values[i++];
 }
 
-}  // namespace tandem::internal
+double Learners::Sum(double own) const {
+  if (count() > 1) Sum(at::from_blob(&own, {1}, at::kDouble));
+  return own;
+}
+
+}  // namespace tandem

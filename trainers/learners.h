@@ -1,12 +1,16 @@
 #ifndef TANDEM_TRAINERS_LEARNERS_H_
 #define TANDEM_TRAINERS_LEARNERS_H_
 
+#include <ATen/core/Tensor.h>
+
 #include <map>
+#include <memory>
 #include <string>
+#include <utility>
 
-#include "tandem/distributed/collective/group.h"
+namespace tandem {
 
-namespace tandem::internal {
+class Group;
 
 using Metrics = std::map<std::string, double>;
 
@@ -31,17 +35,28 @@ class Learners {
   // `group` must outlive this.
   explicit Learners(Group& group) : group_(&group) {}
 
+  int rank() const;
+  // Among those on this machine.
+  int local_rank() const;
+  int count() const;
+
   // A single value is left as it is.
   Pooled Pool(const at::Tensor& values) const;
 
   // In place.
   void Sum(const at::Tensor& tensor) const;
   void Sum(Metrics& metrics) const;
+  double Sum(double own) const;
+
+  // For Tandem's own use: the time that this and its copies have spent in those
+  // calls since it was last asked.
+  double TakeSeconds() const { return std::exchange(*seconds_, 0); }
 
  private:
   Group* group_;
+  std::shared_ptr<double> seconds_ = std::make_shared<double>();
 };
 
-}  // namespace tandem::internal
+}  // namespace tandem
 
 #endif  // TANDEM_TRAINERS_LEARNERS_H_

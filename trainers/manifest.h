@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 namespace tandem::internal {
@@ -18,11 +19,19 @@ struct Manifest {
   std::string platform;
 
   // Also lists the size and the checksum of every file that is in the folder.
-  void Write(const std::filesystem::path& folder) const;
+  // A hard link to a file of the `earlier` checkpoint keeps the checksum that
+  // it has there, and is not read.
+  void Write(const std::filesystem::path& folder,
+             const std::filesystem::path& earlier) const;
 
-  // With `verify`, reads all those files. A manifest of a later version is
-  // Unimplemented.
-  static Manifest Read(const std::filesystem::path& folder, bool verify);
+  // A manifest of a later version is Unimplemented.
+  static Manifest Read(const std::filesystem::path& folder);
+  // Reads those files, but for the ones in each folder that `skip` is true for.
+  // That gets its path within the checkpoint, and a call that would verify it.
+  using Skip = std::function<bool(const std::filesystem::path&,
+                                  const std::function<void()>&)>;
+  static void Verify(const std::filesystem::path& folder,
+                     const Skip& skip = nullptr);
 };
 
 }  // namespace tandem::internal

@@ -7,20 +7,16 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/base/memory.h"
 #include "tandem/base/status.h"
-#include "tandem/base/text.h"
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/transforms/primer.h"
-#include "tandem/modules/model.h"
 #include "tandem/tensordict/codec.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
-#include "tandem/trainers/config_file.h"
-#include "tandem/trainers/run_folder.h"
+#include "tandem/trainers/trained_run.h"
 
 namespace tandem::internal {
 namespace {
@@ -34,30 +30,6 @@ Args EnvArgs(const RolloutRequest& request, const Args& run_config) {
   for (Args::Entry& entry : request.env_args.Given())
     args.Set(std::move(entry));
   return args;
-}
-
-absl::StatusOr<ModulePtr> TrainedPolicy(const RolloutRequest& request,
-                                        const Args& config,
-                                        const EnvSpecs& specs,
-                                        const Transform& transforms) {
-  const absl::StatusOr<TensorDict> weights =
-      Load(WeightsOfRun(request.run_dir));
-  if (absl::IsNotFound(weights.status())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the run in ", Quoted(request.run_dir),
-                     " has no weights, since it has not finished training"));
-  }
-  TANDEM_RETURN_IF_ERROR(weights.status());
-  const Model model = MakeModel(config.Get("model.id", "mlp"), specs,
-                                config.Section("model.args"), Rng(0));
-  try {
-    LoadActingWeights(*model.policy, transforms, weights->GetNested("policy"));
-  } catch (...) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the policy in ", Quoted(request.run_dir), " cannot act in ",
-        Quoted(request.env_id), ": ", StatusOfCurrentException().message()));
-  }
-  return model.policy;
 }
 
 void CheckFitsMemory(Env& env, const ModulePtr& policy, int64_t steps) {
@@ -74,11 +46,10 @@ void CheckFitsMemory(Env& env, const ModulePtr& policy, int64_t steps) {
 absl::Status RecordRollout(const RolloutRequest& request) {
   return Catching([&]() -> absl::Status {
     at::set_num_threads(1);  // Rounding must not depend on the machine's cores.
-    Args config;
-    if (!request.run_dir.empty()) {
-      TANDEM_ASSIGN_OR_RETURN(config,
-                              LoadConfig(ConfigOfRun(request.run_dir), {}));
-    }
+    const auto run = request.run_dir.empty()
+                         ? nullptr
+                         : std::make_unique<TrainedRun>(request.run_dir);
+    const Args config = run == nullptr ? Args() : run->config();
     auto [env, transforms] =
         MakeShardEnv({.seed = request.seed,
                       .env_id = request.env_id,
@@ -86,9 +57,8 @@ absl::Status RecordRollout(const RolloutRequest& request) {
                       .env_transforms = config.Section("env.transforms"),
                       .envs_per_shard = request.envs});
     ModulePtr policy;
-    if (!request.run_dir.empty()) {
-      TANDEM_ASSIGN_OR_RETURN(
-          policy, TrainedPolicy(request, config, env->specs(), *transforms));
+    if (run != nullptr) {
+      policy = run->PolicyFor(request.env_id, env->specs(), *transforms);
       policy->SetTraining(!request.deterministic);
       env = Primed(std::move(env), policy);
     }

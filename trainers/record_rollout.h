@@ -17,7 +17,7 @@ struct RolloutRequest {
   uint64_t seed = 0;
   std::string out;
 
-  // A finished run, whose policy acts. Its env.args apply too if it has the
+  // A run, whose policy acts. Its env.args apply too if it has the
   // same environment. Without one, actions are drawn from their specs.
   std::string run_dir;
   bool deterministic = false;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <functional>
@@ -22,6 +23,7 @@
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/trainers/tensorboard.h"
 
 namespace tandem::internal {
 namespace {
@@ -34,6 +36,8 @@ constexpr const char* kEvents = "events.jsonl";
 constexpr const char* kSummary = "summary.json";
 constexpr const char* kWeights = "weights";
 constexpr const char* kCheckpoints = "checkpoints";
+constexpr const char* kReport = "report.html";
+constexpr const char* kTensorBoard = "tensorboard";
 constexpr const char* kLock = ".tandem-lock";
 constexpr double kVisibleSeconds = 70;
 
@@ -119,6 +123,20 @@ std::string FreshName(std::string_view label, int attempt) {
   return attempt == 1 ? name : absl::StrCat(name, "_", attempt);
 }
 
+double UnixSeconds() {
+  return absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch());
+}
+
+std::vector<std::pair<std::string, float>> ScalarsIn(const Record& record) {
+  std::vector<std::pair<std::string, float>> scalars;
+  for (const auto& [name, value] : record) {
+    const auto* number = std::get_if<double>(&value);
+    if (number != nullptr && std::isfinite(*number))
+      scalars.emplace_back(name, *number);
+  }
+  return scalars;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Create(
@@ -178,21 +196,39 @@ absl::Status RunFolder::Claim(std::string_view config_yaml) {
     return absl::InvalidArgumentError(
         FileError("make the run folder", path_, error.message()).message());
   }
-  for (const char* name :
-       {kConfig, kMetrics, kEvents, kSummary, kWeights, kCheckpoints}) {
+  for (const char* name : {kConfig, kMetrics, kEvents, kSummary, kWeights,
+                           kCheckpoints, kReport, kTensorBoard}) {
     if (fs::exists(fs::symlink_status(path_ / name, error)))
       return absl::AlreadyExistsError((path_ / name).string());
   }
   TANDEM_RETURN_IF_ERROR(Lock());
   TANDEM_RETURN_IF_ERROR(Write(path_ / kConfig, O_EXCL, config_yaml));
   TANDEM_RETURN_IF_ERROR(Write(path_ / kMetrics, O_APPEND, ""));
-  return Write(path_ / kEvents, O_APPEND, "");
+  TANDEM_RETURN_IF_ERROR(Write(path_ / kEvents, O_APPEND, ""));
+  return StartEventFile(0);
+}
+
+absl::Status RunFolder::StartEventFile(int64_t first_frames) {
+  std::error_code ignored;
+  fs::create_directory(path_ / kTensorBoard, ignored);
+  // TensorBoard reads them in the order of their names, which the clocks of
+  // several machines could not be trusted with.
+  for (int attempt = 1;; ++attempt) {
+    event_file_ = path_ / kTensorBoard /
+                  absl::StrFormat("events.out.tfevents.%06d", attempt);
+    absl::Status status =
+        Write(event_file_, O_EXCL, EventFileStart(UnixSeconds(), first_frames));
+    if (!absl::IsAlreadyExists(status)) return status;
+  }
 }
 
 absl::Status RunFolder::Rewind(std::string_view config_yaml, int64_t frames) {
   TANDEM_RETURN_IF_ERROR(Replace(path_ / kConfig, config_yaml));
-  if (unlink((path_ / kSummary).c_str()) != 0 && errno != ENOENT)
-    return FileError("remove", path_ / kSummary, std::strerror(errno));
+  for (const char* name : {kSummary, kReport}) {
+    if (unlink((path_ / name).c_str()) != 0 && errno != ENOENT)
+      return FileError("remove", path_ / name, std::strerror(errno));
+  }
+  TANDEM_RETURN_IF_ERROR(StartEventFile(frames + 1));
   TANDEM_RETURN_IF_ERROR(KeepWhile(
       path_ / kEvents, [](const nlohmann::json& /*event*/) { return true; }));
   return KeepWhile(path_ / kMetrics, [&](const nlohmann::json& line) {
@@ -222,7 +258,13 @@ absl::Status CheckSharesFolder(const fs::path& folder, std::string_view epoch) {
                    "on a file system that they share"));
 }
 
-absl::Status RunFolder::AppendMetrics(const Record& record) {
+absl::Status RunFolder::AppendMetrics(int64_t frames, const Record& record) {
+  // People clear their plots by removing the files.
+  if (access(event_file_.c_str(), F_OK) != 0)
+    TANDEM_RETURN_IF_ERROR(StartEventFile(frames));
+  TANDEM_RETURN_IF_ERROR(
+      Write(event_file_, O_APPEND,
+            ScalarsEvent(UnixSeconds(), frames, ScalarsIn(record))));
   return Write(path_ / kMetrics, O_APPEND, ToJson(record, -1));
 }
 
@@ -234,6 +276,14 @@ absl::Status RunFolder::WriteSummary(const Record& record) {
   return Replace(path_ / kSummary, ToJson(record, 2));
 }
 
+absl::Status RunFolder::WriteReport(ReportParts parts) {
+  std::ifstream config(path_ / kConfig);
+  parts.config_yaml.assign(std::istreambuf_iterator(config), {});
+  std::ifstream metrics(path_ / kMetrics);
+  return Replace(path_ / kReport, RenderReport(parts, metrics));
+}
+
+fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummary; }
 fs::path ConfigOfRun(const fs::path& folder) { return folder / kConfig; }
 fs::path CheckpointsOfRun(const fs::path& folder) {
   return folder / kCheckpoints;

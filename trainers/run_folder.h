@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "tandem/trainers/report.h"
 
 namespace tandem::internal {
 
@@ -42,8 +43,8 @@ class RunFolder {
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
-  // Replaces the config, and drops the summary and the metrics from beyond
-  // `frames`.
+  // Replaces the config, and drops the summary, the report and the metrics from
+  // beyond `frames`.
   absl::Status Rewind(std::string_view config_yaml, int64_t frames);
 
   // For CheckSharesFolder.
@@ -52,19 +53,24 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
 
   // Each line reaches the kernel before the call returns.
-  absl::Status AppendMetrics(const Record& record);
+  // Metrics also go to TensorBoard's file.
+  absl::Status AppendMetrics(int64_t frames, const Record& record);
   absl::Status AppendEvent(const Record& record);
 
-  // The file appears whole or not at all.
+  // These files appear whole or not at all. The report gets the folder's
+  // config.
   absl::Status WriteSummary(const Record& record);
+  absl::Status WriteReport(ReportParts parts);
 
  private:
   explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
   absl::Status Lock();
   absl::Status Claim(std::string_view config_yaml);
+  absl::Status StartEventFile(int64_t first_frames);
 
   std::filesystem::path path_;
+  std::filesystem::path event_file_;
   // The kernel lets go of it however this process ends.
   int lock_ = -1;
 };
@@ -73,11 +79,12 @@ class RunFolder {
 absl::Status CheckSharesFolder(const std::filesystem::path& folder,
                                std::string_view epoch);
 
-// Where the run in `folder` has its resolved config, its checkpoints and its
-// final weights.
+// Where the run in `folder` has its resolved config, its checkpoints, its final
+// weights and its summary.
 std::filesystem::path ConfigOfRun(const std::filesystem::path& folder);
 std::filesystem::path CheckpointsOfRun(const std::filesystem::path& folder);
 std::filesystem::path WeightsOfRun(const std::filesystem::path& folder);
+std::filesystem::path SummaryOfRun(const std::filesystem::path& folder);
 
 // The HOST:PORT on which the run in `folder` listens. NotFound if it has not
 // said yet or has stopped, and AlreadyExists if it has its summary.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -21,6 +22,7 @@ constexpr size_t kRecentEpisodes = 100;
 
 RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
     : folder_(std::move(folder)),
+      title_(absl::StrCat(settings.algorithm, " on ", settings.job.env_id)),
       total_frames_(settings.total_frames),
       every_updates_(settings.log_every_updates),
       awaits_actors_(settings.actors.remote_only ||
@@ -28,9 +30,8 @@ RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
                          std::max(settings.actors.count, 1)),
       needs_token_(!settings.actors.token_file.empty()),
       progress_(STDERR_FILENO, settings.total_frames) {
-  progress_.Say(absl::StrCat("training ", settings.algorithm, " on ",
-                             settings.job.env_id, " in ",
-                             folder_->path().string()));
+  progress_.Say(
+      absl::StrCat("training ", title_, " in ", folder_->path().string()));
 }
 
 TensorDict RunLog::Save() {
@@ -114,24 +115,59 @@ absl::Status RunLog::OnUpdate(const Update& update) {
   }
   progress_.Update(state);
 
-  if (updates_ % every_updates_ == 0 || frames_ >= total_frames_) {
-    // Without an episode the means are NaN, and are written as null.
-    const auto episodes = static_cast<double>(unlogged_episodes_);
-    Record record = {
-        {"update", updates_},
-        {"frames", frames_},
-        {"wall_s", seconds_},
-        {"episodes", unlogged_episodes_},
-        {"episode_return_mean", unlogged_sum_.total_reward / episodes},
-        {"episode_length_mean",
-         static_cast<double>(unlogged_sum_.length) / episodes}};
-    record.insert(record.end(), update.metrics.begin(), update.metrics.end());
-    unlogged_episodes_ = 0;
-    unlogged_sum_ = {};
-    TANDEM_RETURN_IF_ERROR(folder_->AppendMetrics(record));
+  for (const auto& [name, value] : update.metrics)
+    unlogged_metrics_[name] = value;
+  unlogged_spent_.wait_s += update.spent.wait_s;
+  unlogged_spent_.update_s += update.spent.update_s;
+  unlogged_spent_.communicate_s += update.spent.communicate_s;
+  if (updates_ % every_updates_ == 0 || frames_ >= total_frames_ ||
+      update.evaluation) {
+    TANDEM_RETURN_IF_ERROR(WriteLine(update.evaluation));
   }
   const std::scoped_lock lock(mutex_);
   return event_status_;
+}
+
+absl::Status RunLog::WriteLine(const std::optional<Evaluation>& evaluation) {
+  // Without an episode the means are NaN, and are written as null.
+  const int64_t count = std::exchange(unlogged_episodes_, 0);
+  const auto episodes = static_cast<double>(count);
+  const Episode sum = std::exchange(unlogged_sum_, {});
+  const Durations spent = std::exchange(unlogged_spent_, {});
+  Record record = {
+      {"update", updates_},
+      {"frames", frames_},
+      {"wall_s", seconds_},
+      {"episodes", count},
+      {"episode_return_mean", sum.total_reward / episodes},
+      {"episode_length_mean", static_cast<double>(sum.length) / episodes},
+      {"wait_s", spent.wait_s},
+      {"update_s", spent.update_s},
+      {"communicate_s", spent.communicate_s}};
+  if (evaluation) {
+    record.insert(record.end(), {{"eval_return_mean", evaluation->return_mean},
+                                 {"eval_return_std", evaluation->return_std}});
+  }
+  for (const auto& [name, value] : std::exchange(unlogged_metrics_, {})) {
+    // An algorithm's metric cannot stand in for one of the run's.
+    const bool taken =
+        std::ranges::count(record, name, &Record::value_type::first) > 0;
+    record.emplace_back(taken ? "algorithm_" + name : name, value);
+  }
+  return folder_->AppendMetrics(frames_, record);
+}
+
+absl::Status RunLog::WriteReport(ReportFacts facts) {
+  facts.insert(facts.end(),
+               {{"Frames", absl::StrCat(frames_)},
+                {"Training time", absl::StrFormat("%.1f s", seconds_)}});
+  if (seconds_ > 0) {
+    facts.emplace_back(
+        "Frames a second",
+        absl::StrFormat("%.0f", static_cast<double>(frames_) / seconds_));
+  }
+  return folder_->WriteReport(
+      {.title = title_, .facts = std::move(facts), .frames = frames_});
 }
 
 absl::Status RunLog::OnFinish(const Evaluation& evaluation,
@@ -144,6 +180,10 @@ absl::Status RunLog::OnFinish(const Evaluation& evaluation,
   progress_.Say(absl::StrFormat(
       "evaluation return %.1f (standard deviation %.1f), weights_sha256 %s",
       evaluation.return_mean, evaluation.return_std, weights_sha256));
+  TANDEM_RETURN_IF_ERROR(
+      WriteReport({{"Evaluation return",
+                    absl::StrFormat("%.1f ± %.1f", evaluation.return_mean,
+                                    evaluation.return_std)}}));
   const std::scoped_lock lock(mutex_);
   TANDEM_RETURN_IF_ERROR(folder_->WriteSummary(
       {{"format_version", RunFolder::kFormatVersion},
@@ -163,6 +203,7 @@ void RunLog::OnFailure(const absl::Status& status) {
       ->AppendEvent(
           {{"event", "stopped"}, {"reason", std::string(status.message())}})
       .IgnoreError();
+  WriteReport({{"Stopped", std::string(status.message())}}).IgnoreError();
 }
 
 }  // namespace tandem::internal

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "tandem/envs/evaluate.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/progress.h"
+#include "tandem/trainers/report.h"
 #include "tandem/trainers/run_folder.h"
 #include "tandem/trainers/settings.h"
 
@@ -24,11 +26,20 @@ namespace tandem::internal {
 // thread, and the rest from one.
 class RunLog {
  public:
+  // Where rank 0's time went.
+  struct Durations {
+    double wait_s = 0;
+    double update_s = 0;
+    double communicate_s = 0;
+  };
+
   struct Update {
     int64_t frames = 0;  // So far.
     double seconds = 0;  // Since training began.
     std::vector<Episode> episodes;
     Metrics metrics;
+    Durations spent;
+    std::optional<Evaluation> evaluation;
   };
 
   RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings);
@@ -48,11 +59,16 @@ class RunLog {
   absl::Status OnFinish(const Evaluation& evaluation,
                         const std::string& weights_sha256);
 
-  // The run ends without a summary. Telling the user is left to the caller.
+  // The run ends with a report, but without a summary. Telling the user is left
+  // to the caller.
   void OnFailure(const absl::Status& status);
 
  private:
+  absl::Status WriteLine(const std::optional<Evaluation>& evaluation);
+  absl::Status WriteReport(ReportFacts facts);
+
   std::unique_ptr<RunFolder> folder_;
+  std::string title_;
   int64_t total_frames_;
   int64_t every_updates_;
   bool awaits_actors_;
@@ -64,6 +80,8 @@ class RunLog {
   double seconds_ = 0;
   Episode unlogged_sum_;  // Of the episodes since the last line of metrics.
   int64_t unlogged_episodes_ = 0;
+  Metrics unlogged_metrics_;  // The newest of each.
+  Durations unlogged_spent_;
   std::deque<double> recent_returns_;
 
   std::mutex mutex_;

@@ -65,36 +65,6 @@ void ReadWorkers(const Args& config, Job& job) {
       config.Get("env.worker_timeout_s", job.env_worker_timeout_s, kSeconds);
 }
 
-void ReadJob(const Args& config, Job& job) {
-  const auto is_gym = [](const Args::Entry& entry) {
-    return entry.name == "env.id" && !entry.items.empty() &&
-           entry.items.front().starts_with(kGymPrefix);
-  };
-  job.env_id = std::ranges::any_of(config.Given(), is_gym)
-                   ? config.Get("env.id", "")
-                   : config.Choose("env.id", EnvIds());
-  job.env_device = ReadDevice(config, "env.device", job.env_device).str();
-  job.env_args = config.Section("env.args");
-  job.shards =
-      config.Get("env.shards", job.shards, {.min = 1, .max = Job::kMaxShards});
-  job.envs_per_shard = config.Get("env.envs_per_shard", job.envs_per_shard,
-                                  {.min = 1, .max = Job::kMaxEnvsPerShard});
-  ReadWorkers(config, job);
-  job.env_transforms = TransformList(config);
-  job.unroll_length = config.Get("unroll_length", job.unroll_length,
-                                 {.min = 1, .max = Job::kMaxUnrollLength});
-  job.model_id = config.Choose("model.id", ModelIds(), job.model_id);
-  job.model_args = config.Section("model.args");
-  job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
-                 ? ScheduleMode::kSync
-                 : ScheduleMode::kAsync;
-  job.lag =
-      config.Get("schedule.lag", job.lag, {.min = 0, .max = Job::kMaxLag});
-  job.max_lag = config.Get("schedule.max_lag", job.max_lag,
-                           {.min = 0, .max = Job::kMaxLag});
-  job.actor_threads = config.Get("actors.threads", job.actor_threads, kThreads);
-}
-
 // Runs `check`, and blames this key for what it throws.
 template <typename Check>
 auto Checked(const Args& config, std::string_view name, Check check) {
@@ -212,11 +182,56 @@ void ReadActors(const Args& config, ActorOptions& actors) {
 
 }  // namespace
 
+Job ReadJob(const Args& config, std::string_view default_model) {
+  Job job = {.seed = config.Get("seed", uint64_t{0})};
+  const auto is_gym = [](const Args::Entry& entry) {
+    return entry.name == "env.id" && !entry.items.empty() &&
+           entry.items.front().starts_with(kGymPrefix);
+  };
+  job.env_id = std::ranges::any_of(config.Given(), is_gym)
+                   ? config.Get("env.id", "")
+                   : config.Choose("env.id", EnvIds());
+  job.env_device = ReadDevice(config, "env.device", job.env_device).str();
+  job.env_args = config.Section("env.args");
+  job.shards =
+      config.Get("env.shards", job.shards, {.min = 1, .max = Job::kMaxShards});
+  job.envs_per_shard = config.Get("env.envs_per_shard", job.envs_per_shard,
+                                  {.min = 1, .max = Job::kMaxEnvsPerShard});
+  ReadWorkers(config, job);
+  job.env_transforms = TransformList(config);
+  job.unroll_length = config.Get("unroll_length", job.unroll_length,
+                                 {.min = 1, .max = Job::kMaxUnrollLength});
+  job.model_id = config.Choose("model.id", ModelIds(), default_model);
+  job.model_args = config.Section("model");
+  job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
+                 ? ScheduleMode::kSync
+                 : ScheduleMode::kAsync;
+  job.lag =
+      config.Get("schedule.lag", job.lag, {.min = 0, .max = Job::kMaxLag});
+  job.max_lag = config.Get("schedule.max_lag", job.max_lag,
+                           {.min = 0, .max = Job::kMaxLag});
+  job.actor_threads = config.Get("actors.threads", job.actor_threads, kThreads);
+  return job;
+}
+
+EvaluationSettings ReadEvaluation(const Args& config) {
+  constexpr Args::Range kEpisodes = {.min = 1, .max = 1e7};
+  EvaluationSettings settings;
+  auto& [last, interim, every_frames] = settings;
+  last.episodes = config.Get("eval.episodes", last.episodes, kEpisodes);
+  interim.max_steps = last.max_steps =
+      config.Get("eval.max_steps", last.max_steps, {.min = 1});
+  every_frames = config.Get("eval.every_frames", every_frames, {.min = 0});
+  interim.episodes =
+      config.Get("eval.interim_episodes", interim.episodes, kEpisodes);
+  return settings;
+}
+
 Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
   Settings settings;
   settings.out = config.Get("out", "");
-  settings.algorithm = config.Choose("algorithm", Algorithms().Ids(), "ppo");
-  settings.job.seed = config.Get("seed", uint64_t{0});
+  settings.algorithm = config.Choose("algorithm", AlgorithmIds(), "ppo");
+
   settings.total_frames =
       config.Get("total_frames", int64_t{1'000'000}, {.min = 1, .max = 1e18});
   settings.resume = config.Get("resume", false);
@@ -224,14 +239,11 @@ Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
     config.Refuse("resume", "needs out, the folder of the run");
   settings.deterministic = config.Get("deterministic", false);
   settings.kernels = config.Get("kernels", true);
-  ReadJob(config, settings.job);
+  settings.job = ReadJob(config, FindAlgorithm(settings.algorithm).model);
   ReadActors(config.Section("actors"), settings.actors);
   ReadLearners(config.Section("learners"), child_rank, settings);
   ReadCheckpoints(config.Section("checkpoint"), settings.checkpoints);
-  settings.evaluation.episodes = config.Get(
-      "eval.episodes", settings.evaluation.episodes, {.min = 1, .max = 1e7});
-  settings.evaluation.max_steps =
-      config.Get("eval.max_steps", settings.evaluation.max_steps, {.min = 1});
+  settings.evaluation = ReadEvaluation(config);
   settings.log_every_updates =
       config.Get("log.every_updates", int64_t{1}, {.min = 1});
   return settings;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "tandem/base/args.h"
 #include "tandem/distributed/actor_options.h"
@@ -22,7 +23,15 @@ struct CheckpointSettings {
   double grace_s = 25;
 };
 
-// The config keys that every algorithm shares. docs/training.md describes them.
+struct EvaluationSettings {
+  // At the end of the run, and on the way.
+  EvaluationOptions last;
+  EvaluationOptions interim = {.episodes = 10};
+  // 0 is never.
+  int64_t every_frames = 0;
+};
+
+// The config keys that every algorithm shares. docs/config.md describes them.
 struct Settings {
   std::string out;  // Empty for a fresh folder.
   std::string algorithm;
@@ -38,13 +47,17 @@ struct Settings {
   CheckpointSettings checkpoints;
   Job job;
   ActorOptions actors;
-  EvaluationOptions evaluation;
+  EvaluationSettings evaluation;
 };
 
 // For rank 0 or the one that a launcher has given this process, unless
 // `child_rank` says that rank 0 started it. Throws ArgError.
 Settings ReadSettings(const Args& config,
                       std::optional<int> child_rank = std::nullopt);
+
+// The parts of those that also serve once the run is over.
+Job ReadJob(const Args& config, std::string_view default_model);
+EvaluationSettings ReadEvaluation(const Args& config);
 
 }  // namespace tandem::internal
 

@@ -60,9 +60,10 @@ absl::Status RunRank(const Args& config, Settings settings, Group& group) {
   });
   const c10::DeviceGuard on_device(settings.learners.device);
   settings.actors.cancelled = Interrupted;
-  settings.evaluation.before_step = [] {
-    if (Interrupted()) throw std::runtime_error("interrupted");
-  };
+  settings.evaluation.interim.before_step =
+      settings.evaluation.last.before_step = [] {
+        if (Interrupted()) OrThrow(absl::CancelledError("interrupted"));
+      };
   Learner learner(config, std::move(settings), group);
   absl::Status status = OrAbandon(group, [&] { return learner.Prepare(); });
   const bool bad_config = absl::IsInvalidArgument(status);

@@ -14,6 +14,8 @@
 #include "tandem/distributed/devices.h"
 #include "tandem/distributed/identity.h"
 #include "tandem/distributed/shard_runner.h"
+#include "tandem/distributed/shares.h"
+#include "tandem/envs/acting_weights.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/restore.h"
@@ -22,7 +24,7 @@ namespace tandem::internal {
 
 Trainee::Trainee(const Args& config, const Settings& settings,
                  int64_t decay_frames, Group& group)
-    : settings_(settings), group_(group) {
+    : settings_(settings), group_(group), learners_(group) {
   const Job& job = settings.job;
   EnvSpecs specs;
   {
@@ -31,14 +33,17 @@ Trainee::Trainee(const Args& config, const Settings& settings,
     transforms_ = sample.transforms;
   }
   model_ = MakeJobModel(job, specs, settings.learners.device);
-  algorithm_ = Algorithms().Find(settings.algorithm)(
-      {.specs = specs,
-       .model = model_,
-       .config = config,
-       .learners = Learners(group),
-       .frames_per_learner =
-           job.shards / group.size() * job.envs_per_shard * job.unroll_length,
-       .decay_frames = decay_frames});
+  const Share shards = ShardsOfRank(group.rank(), group.size(), job.shards);
+  algorithm_ = FindAlgorithm(settings.algorithm)
+                   .factory({.specs = specs,
+                             .model = model_,
+                             .config = config,
+                             .learners = learners_,
+                             .unroll_length = job.unroll_length,
+                             .own_envs = shards.count * job.envs_per_shard,
+                             .fewest_envs =
+                                 job.shards / group.size() * job.envs_per_shard,
+                             .decay_frames = decay_frames});
 }
 
 bool Trainee::Align() {
@@ -50,19 +55,18 @@ bool Trainee::Align() {
   return round_alike_;
 }
 
-Metrics Trainee::Update(const TensorDict& rollout, int64_t update,
-                        int64_t frames) {
+Metrics Trainee::Update(const Round& round, int64_t update) {
   Rng rng = StreamOf(settings_.job.seed, Stream::kUpdate).Fork(update);
   if (group_.rank() > 0) rng = rng.Fork(group_.rank());
   const Rng for_stock_layers = rng.Split();
   const ScopedSeed seed(for_stock_layers);
   SeedDevice(settings_.learners.device, for_stock_layers);
-  transforms_->Learn(rollout, [this](const at::Tensor& own) {
+  transforms_->Learn(round.rollout, [this](const at::Tensor& own) {
     at::Tensor sum = own.clone();
-    Learners(group_).Sum(sum);
+    learners_.Sum(sum);
     return sum;
   });
-  Metrics metrics = algorithm_->Update(rollout, frames, rng);
+  Metrics metrics = algorithm_->Update(round, rng);
   if (!round_alike_) {
     TakeRankZeros(AllWeights());
   } else if (group_.size() > 1) {
@@ -105,11 +109,11 @@ void Trainee::Load(const TensorDict& state) {
   algorithm_->Load(state.GetNested("algorithm"));
 }
 
-Evaluation Trainee::Evaluate() const {
+Evaluation Trainee::Evaluate(const EvaluationOptions& options) const {
   auto [env, transforms] = MakeShardEnv(settings_.job);
   transforms->Statistics().UpdateInPlace(transforms_->Statistics());
   return internal::Evaluate(*FittedTo(model_.policy, std::move(env)),
-                            model_.policy, settings_.evaluation,
+                            model_.policy, options,
                             StreamOf(settings_.job.seed, Stream::kEvaluation));
 }
 

@@ -27,7 +27,11 @@ class Trainee {
   // whether all learners round alike. If not, each update ends by taking them
   // again.
   bool Align();
-  Metrics Update(const TensorDict& rollout, int64_t update, int64_t frames);
+  Metrics Update(const Round& round, int64_t update);
+
+  // Those spent on or waiting for other learners in updates since the last
+  // call.
+  double TakeSharingSeconds() const { return learners_.TakeSeconds(); }
 
   // What has stopped being finite, if anything has. It is the same on all
   // ranks.
@@ -40,13 +44,17 @@ class Trainee {
   TensorDict Save() const;
   void Load(const TensorDict& state);
 
-  Evaluation Evaluate() const;
+  // This learner's own, or null.
+  ReplayBuffer* replay() const { return algorithm_->replay(); }
+
+  Evaluation Evaluate(const EvaluationOptions& options) const;
 
  private:
   void TakeRankZeros(const TensorDict& tensors);
 
   const Settings& settings_;
   Group& group_;
+  Learners learners_;
   Model model_;
   // It serves no environment, and only keeps the statistics.
   TransformPtr transforms_;

@@ -10,10 +10,8 @@ env:
 unroll_length: 128
 
 model:
-  id: mlp
-  args:
-    hidden: [64, 64]
-    activation: tanh
+  hidden: [64, 64]
+  activation: tanh
 
 schedule:
   mode: sync

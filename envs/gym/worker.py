@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import ast
 import fcntl
+import importlib
 import json
 import os
 import select
@@ -149,13 +150,26 @@ def keywords(entries: list[dict[str, Any]]) -> dict[str, Any]:
     return {name: with_lists(value) for name, value in result.items()}
 
 
+def make(env_id: str, options: dict[str, Any]) -> Any:
+    wrappers = options.pop("wrappers", [])
+    env = gymnasium.make(env_id, **options)
+    for wrapper in wrappers if isinstance(wrappers, list) else [wrappers]:
+        given = dict(wrapper) if isinstance(wrapper, dict) else {"id": wrapper}
+        module, _, name = str(given.pop("id", "")).rpartition(":")
+        found = getattr(importlib.import_module(module or "gymnasium.wrappers"), name, None)
+        if not callable(found):
+            raise BadOptionError(f"{wrapper!r} needs the id of a Gymnasium wrapper, or MODULE:NAME")
+        env = found(env, **given)
+    return env
+
+
 class Batch:
     def __init__(self, job: dict[str, Any]) -> None:
         if MISSING:
             raise BadOptionError(MISSING)
         size = job["batch"]
         try:
-            self.envs = [gymnasium.make(job["id"], **keywords(job["args"])) for _ in range(size)]
+            self.envs = [make(job["id"], keywords(job["args"])) for _ in range(size)]
         except (gymnasium.error.Error, ImportError) as error:
             raise BadOptionError(f"{error} (in {sys.executable})") from None
         except TypeError:

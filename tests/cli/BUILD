@@ -128,3 +128,35 @@ tandem_test(
     size = "large",
     deps = [":tandem_program"],
 )
+
+tandem_test(
+    name = "algorithms_test",
+    size = "large",
+    deps = [
+        ":tandem_program",
+        "//base:memory",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "scores_test",
+    size = "large",
+    deps = [":tandem_program"],
+)
+
+tandem_test(
+    name = "use_run_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//envs",
+        "//envs:export_folder",
+        "//envs:exported_policy",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)

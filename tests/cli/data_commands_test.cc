@@ -54,7 +54,7 @@ TEST(RolloutCommand, SavesWhatTheLibraryWouldCollect) {
 }
 
 TEST(RolloutCommand, ActsWithARunsPolicyAndOptions) {
-  Training run({"env.id=Corridor", "env.args.length=4", "model.args.hidden=[9]",
+  Training run({"env.id=Corridor", "env.args.length=4", "model.hidden=[9]",
                 "total_frames=5000", "eval.max_steps=50"});
   const nlohmann::json summary = run.Summary();
   EXPECT_EQ(internal::WeightsSha256(Load(run.out() / "weights").value()),
@@ -67,6 +67,7 @@ TEST(RolloutCommand, ActsWithARunsPolicyAndOptions) {
       Tandem({"rollout", "CartPole-v1", "--out", "x", "--policy", run.out()}),
       2, R"(cannot act in "CartPole-v1")");
   std::filesystem::remove_all(run.out() / "weights");
+  std::filesystem::remove_all(run.out() / "checkpoints");
   ExpectFailure(
       Tandem({"rollout", "Corridor", "--out", "x", "--policy", run.out()}), 2,
       "has not finished");

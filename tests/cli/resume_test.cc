@@ -23,7 +23,10 @@ Words Resumable(const Words& more = {}) {
 }
 
 std::vector<nlohmann::json> Untimed(std::vector<nlohmann::json> metrics) {
-  for (nlohmann::json& line : metrics) line.erase("wall_s");
+  for (nlohmann::json& line : metrics) {
+    for (const char* time : {"wall_s", "wait_s", "update_s", "communicate_s"})
+      line.erase(time);
+  }
   return metrics;
 }
 
@@ -181,7 +184,7 @@ TEST(Resume, AContradictionIsRefusedAndChangesNothing) {
            {"env.shards=2", "env.shards"},
 
            {"ppo.gamma=", "ppo.gamma"},
-           {"model.args.hidden=[8]", "model.args.hidden"},
+           {"model.hidden=[8]", "model.hidden"},
            {"env.transforms=[RewardSum]", "env.transforms.0.id"},
            {"schedule.mode=async", "schedule.mode"}}) {
     Training refused(Resumable({change}), {.folder = run.folder()});

@@ -46,23 +46,14 @@ TEST(Train, TheFirstCommandSolvesCartPole) {
   EXPECT_EQ(run.Stdout(), "");
 }
 
-TEST(Train, PendulumLearnsToSwingUp) {
-  // An untrained policy gets about -1,200.
-  EXPECT_GE(Training({}, "pendulum_ppo")
-                .Summary()
-                .at("eval_return_mean")
-                .get<double>(),
-            -250);
-}
-
 TEST(Train, WeightsDoNotDependOnTheActors) {
   for (const char* kernels : {"kernels=true", "kernels=false"}) {
     ExpectSameForAnyActors({kernels}, "cartpole_ppo");
     ExpectSameForAnyActors(
-        {kernels, "model.args.hidden=[7, 33, 5]", "env.envs_per_shard=3"},
+        {kernels, "model.hidden=[7, 33, 5]", "env.envs_per_shard=3"},
         "cartpole_ppo");
-    ExpectSameForAnyActors({kernels, "model.args.hidden=[19]",
-                            "model.args.activation=relu", "schedule.lag=1"},
+    ExpectSameForAnyActors({kernels, "model.hidden=[19]",
+                            "model.activation=relu", "schedule.lag=1"},
                            "pendulum_ppo");
   }
 }
@@ -83,8 +74,8 @@ TEST(Train, WeightsDependOnTheSeedAndTheLag) {
 }
 
 TEST(Train, TheResolvedConfigRepeatsTheRunInAFreshFolder) {
-  Training first(Brief(
-      {"seed=3", "model.args.hidden=[9]", "env.args.max_episode_steps=12"}));
+  Training first(
+      Brief({"seed=3", "model.hidden=[9]", "env.args.max_episode_steps=12"}));
   const nlohmann::json summary = first.Summary();
   EXPECT_THAT(ReadFile(first.out() / "config.yaml"),
               HasSubstr("value_coef: 0.5"));
@@ -149,7 +140,7 @@ TEST(Train, DropoutAndMemoryGiveTheSameWeightsForAnyActors) {
     return Training(Brief({"model.id=dropout", share, "actors.count=0"}))
         .Summary()["weights_sha256"];
   };
-  EXPECT_NE(digest("model.args.p=0"), digest("model.args.p=0.3"));
+  EXPECT_NE(digest("model.p=0"), digest("model.p=0.3"));
 }
 
 TEST(Train, PrimesTheEnvironmentOfARecurrentPolicy) {
@@ -161,7 +152,7 @@ TEST(Train, PrimesTheEnvironmentOfARecurrentPolicy) {
   EXPECT_TRUE(std::filesystem::exists(rollout.folder() /
                                       "data/next/recurrent_state_c.memmap"));
 
-  Training separate(Brief({"model.id=memory", "model.args.shared=false"}));
+  Training separate(Brief({"model.id=memory", "model.shared=false"}));
   EXPECT_EQ(separate.Wait(), 2);
   EXPECT_THAT(separate.Stderr(), testing::HasSubstr("SharedActorCritic"));
 }

@@ -86,7 +86,7 @@ tandem_test(
         "//modules:recurrent",
         "//modules:sequential",
         "//modules:wrap",
-        "//objectives:gae",
+        "//objectives:value_estimators",
         "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:mock_envs",

@@ -31,7 +31,8 @@ using test::Floats;
 using test::Near;
 
 ModulePtr PolicyFor(const Env& env) {
-  return MakeModel("mlp", env.specs(), {{"hidden", "9"}}, Rng(0)).policy;
+  return MakeModel("actor_critic", env.specs(), {{"hidden", "9"}}, Rng(0))
+      .policy;
 }
 
 ModulePtr Constant(int64_t action) {
@@ -75,15 +76,15 @@ TEST(Collector, ItsFastPathsAgreeWithForward) {
     const ModulePtr policy = PolicyFor(*env);
     test::OnEveryPath([&] {
       const TensorDict data = Rollout(env, policy, {.steps = 40});
-      TensorDict again = data.Select({"observation"});
+      TensorDict again = data.Select(policy->in_keys());
       EXPECT_TRUE(Near(
           data["action_log_prob"],
           policy->ActionDistribution(again, {})->LogProb(data["action"]), 1e-5))
           << id;
-      EXPECT_TRUE(Near(
-          data.Select(policy->out_keys()).Update(again),
-          data.Select(policy->out_keys()).Update(data.Select({"observation"})),
-          1e-6))
+      EXPECT_TRUE(Near(data.Select(policy->out_keys()).Update(again),
+                       data.Select(policy->out_keys())
+                           .Update(data.Select(policy->in_keys())),
+                       1e-6))
           << id;
       // Within an episode, each step starts where the last one ended.
       const at::Tensor running =

@@ -13,7 +13,7 @@
 #include "tandem/modules/recurrent.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
-#include "tandem/objectives/gae.h"
+#include "tandem/objectives/value_estimators.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/mock_envs.h"

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -13,9 +14,10 @@
 namespace tandem {
 namespace {
 
-std::string Output(const std::string& name) {
-  test::Process example({std::filesystem::absolute("examples/" + name)},
-                        test::NewFolder());
+std::string Output(const std::string& name,
+                   std::vector<std::string> words = {}) {
+  words.insert(words.begin(), std::filesystem::absolute("examples/" + name));
+  test::Process example(words, test::NewFolder());
   EXPECT_EQ(example.Wait(), 0) << example.Stderr();
   // Such as a warning that an operator is mapped by a slow loop.
   EXPECT_THAT(example.Stderr(), testing::Not(testing::HasSubstr("Warning")));
@@ -71,6 +73,30 @@ TEST(Examples, EnvironmentsOfOnesOwnAreLearned) {
   EXPECT_GE(corridor["eval_return_mean"], -8);
   EXPECT_EQ(corridor["actors_joined"], 2);
   EXPECT_GT(Trained("camera_env")["eval_return_mean"], 0.85);
+}
+
+TEST(Examples, AnAlgorithmAndAModelOfOnesOwnLearn) {
+  // A policy that acts at random gets about 22.
+  EXPECT_GT(Trained("custom_algorithm")["eval_return_mean"], 300);
+}
+
+TEST(Examples, AnExportedPolicyPlaysAsWellWithoutTheTrainers) {
+  const std::string tandem = std::filesystem::absolute("cli/tandem");
+  const std::filesystem::path folder = test::NewFolder();
+  ASSERT_EQ(
+      test::Process({tandem, "train",
+                     std::filesystem::absolute("configs/acrobot_ppo.yaml"),
+                     "out=run", "total_frames=2e5"},
+                    folder)
+          .Wait(),
+      0);
+  ASSERT_EQ(test::Process({tandem, "export", "run", "--out", "policy"}, folder)
+                .Wait(),
+            0);
+  // One that has not learned gets -500.
+  EXPECT_GT(
+      Figure(Output("exported_policy", {folder / "policy"}), "mean return"),
+      -120);
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ TEST_F(Gpu, OneRankOfNcclExchangesWithItself) {
 
 TEST_F(Gpu, WeightsDoNotDependOnTheActors) {
   for (const char* model :
-       {"model.id=mlp", "model.id=memory", "model.id=dropout"}) {
+       {"model.id=actor_critic", "model.id=memory", "model.id=dropout"}) {
     const Words job =
         Brief({model, "deterministic=true", "actors.devices=cuda:0",
                "learners.devices=cuda:0", "schedule.lag=1"});
@@ -70,6 +70,17 @@ TEST_F(Gpu, NcclServesTwoLearnersOrALearnerAndAnActor) {
                             "actors.devices=cuda:1", "actors.count=1"});
   EXPECT_EQ(Training(Joined(pair, {"actors.transport=collective"})).Digest(),
             Training(pair).Digest());
+}
+
+TEST_F(Gpu, ReplayAlgorithmsDoNotDependOnTheActorsEither) {
+  const Words job = {"total_frames=1500",       "eval.episodes=2",
+                     "deterministic=true",      "actors.devices=cuda:0",
+                     "learners.devices=cuda:0", "replay.sampler=prioritized"};
+  for (const char* config : {"cartpole_dqn", "pendulum_sac"}) {
+    EXPECT_EQ(Training(job, config).Digest(),
+              Training(Joined(job, {"actors.count=0"}), config).Digest())
+        << config;
+  }
 }
 
 }  // namespace

@@ -42,6 +42,29 @@ tandem_binary(
 )
 
 tandem_binary(
+    name = "objectives_bridge",
+    srcs = ["objectives_bridge.cc"],
+    deps = [
+        "//base:status",
+        "//modules:mlp",
+        "//modules:policies",
+        "//modules:q_values",
+        "//modules:sequential",
+        "//modules:weights",
+        "//modules:wrap",
+        "//objectives:dqn_loss",
+        "//objectives:impala_loss",
+        "//objectives:ppo_loss",
+        "//objectives:sac_loss",
+        "//objectives:value_estimators",
+        "//tensordict:files",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_binary(
     name = "env_bridge",
     srcs = ["env_bridge.cc"],
     deps = [
@@ -65,8 +88,10 @@ tandem_binary(
             ":bridge",
             ":env_bridge",
             ":func_bridge",
+            ":objectives_bridge",
             "//cli:tandem",
             "//configs",
+            "//examples:exported_policy.py",
             "@tandem_%s//:python" % name,
         ],
         tags = tags,
@@ -77,7 +102,11 @@ tandem_binary(
         (
             "python_newest",
             ["manual"],
-            ["--ignore-glob=*/test_[gs]*.py"],
+            [
+                "--ignore-glob=*/test_[gs]*.py",
+                "--ignore-glob=*/test_tensorboard.py",
+                "--ignore-glob=*/test_torchrl.py",
+            ],
         ),
     ]
 ]

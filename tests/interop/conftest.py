@@ -30,3 +30,8 @@ def func_bridge():
 @pytest.fixture(scope="session")
 def env_bridge():
     return _runner("tests/interop/env_bridge")
+
+
+@pytest.fixture(scope="session")
+def objectives_bridge():
+    return _runner("tests/interop/objectives_bridge")

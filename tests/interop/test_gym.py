@@ -39,6 +39,13 @@ def test_it_passes_the_check(tandem, name):
     assert "no snapshots" in tandem("check-env", name, PYTHON, "--steps", "30")
 
 
+def test_wrappers_apply_in_order(tandem, tmp_path):
+    stack = "{id: 'gymnasium.wrappers:FrameStackObservation', stack_size: 3}"
+    wrappers = f"wrappers=[TimeAwareObservation, {stack}]"
+    tandem("rollout", "gym:CartPole-v1", PYTHON, wrappers, "--steps", "2", "--out", tmp_path / "out")
+    assert TensorDict.load(tmp_path / "out")["next", "observation"][0, 1, :, 4].tolist() == [0, 1, 2]
+
+
 def test_training_gives_the_same_weights_for_any_workers(tandem, tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text(
@@ -59,6 +66,7 @@ def test_training_gives_the_same_weights_for_any_workers(tandem, tmp_path):
         ([ECHO, "fault=exit", "worker_timeout_s=60"], 1, ["exited with status 7"]),
         ([ECHO, "fault=hang", "worker_timeout_s=8"], 1, ["did not answer within 8 s"]),
         ([ECHO, "fault=space"], 2, ["Text(1, 5", "is not supported"]),
+        ([ECHO, "wrappers=Absent"], 2, ["'Absent' needs the id of a Gymnasium wrapper"]),
         ([ECHO, "gian=2"], 2, ["unexpected keyword argument 'gian'"]),
         (["gym:CartPol-v1"], 2, ["Did you mean: `CartPole`"]),
         (["gym:LunarLander-v3"], 2, ["pip install", "box2d"]),

@@ -3,7 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_test")
 tandem_test(
     name = "model_test",
     deps = [
-        "//modules:mlp_model",
+        "//modules:built_in_models",
         "//modules:model",
         "//modules:weights",
         "//tests/support:expect",
@@ -138,5 +138,28 @@ tandem_test(
         "//tests/support:property",
         "//tests/support:tensors",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "built_in_models_test",
+    deps = [
+        "//modules:built_in_models",
+        "//modules:model",
+        "//modules:module",
+        "//tensordict:layout",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "step_through_test",
+    deps = [
+        "//modules:wrap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
     ],
 )

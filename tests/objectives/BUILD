@@ -14,22 +14,11 @@ tandem_test(
 )
 
 tandem_test(
-    name = "gae_test",
-    deps = [
-        "//modules:wrap",
-        "//objectives:gae",
-        "//tensordict:indexing",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-        "//tests/support:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
     name = "ppo_loss_test",
     deps = [
+        "//modules:model",
         "//modules:policies",
+        "//modules:sequential",
         "//modules:wrap",
         "//objectives:ppo_loss",
         "//tests/support:expect",
@@ -42,4 +31,59 @@ tandem_test(
 tandem_test(
     name = "schedule_test",
     deps = ["//objectives:schedule"],
+)
+
+tandem_test(
+    name = "value_estimators_test",
+    deps = [
+        "//modules:policies",
+        "//modules:wrap",
+        "//objectives:impala_loss",
+        "//objectives:value_estimators",
+        "//tensordict:indexing",
+        "//tensordict:key_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "dqn_loss_test",
+    deps = [
+        "//modules:q_values",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//objectives:dqn_loss",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "sac_loss_test",
+    deps = [
+        "//modules:mlp",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//objectives:sac_loss",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "target_network_test",
+    deps = [
+        "//modules:weights",
+        "//modules:wrap",
+        "//objectives:adam",
+        "//objectives:target_network",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
 )

@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/maximum.h>
 #include <ATen/ops/minimum.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
@@ -11,7 +12,9 @@
 #include <cstdint>
 
 #include "gtest/gtest.h"
+#include "tandem/modules/model.h"
 #include "tandem/modules/policies.h"
+#include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
@@ -35,7 +38,8 @@ TensorDict Batch() {
            {"action", at::randint(3, {kRows}, at::kLong)},
            {"action_log_prob", normal(1).squeeze(1).mul(0.3).sub(1.2)},
            {"advantage", normal(1).add(0.5)},
-           {"value_target", normal(1)}},
+           {"value_target", normal(1)},
+           {"state_value", normal(1)}},
           {kRows}};
 }
 
@@ -60,8 +64,14 @@ TensorDict NaiveLoss(const TensorDict& batch, const PpoLossOptions& options) {
       -at::minimum(ratio * advantage,
                    ratio.clamp(1 - epsilon, 1 + epsilon) * advantage)
            .mean();
+  const at::Tensor near_old =
+      batch["state_value"] +
+      (batch["v"] - batch["state_value"])
+          .clamp(-options.value_clip, options.value_clip);
   const at::Tensor critic =
-      (batch["v"] - batch["value_target"]).square().mean();
+      at::maximum((batch["v"] - batch["value_target"]).square(),
+                  (near_old - batch["value_target"]).square())
+          .mean();
   const at::Tensor entropy = -(p * p.log()).sum(1).mean();
   return {{{"loss", objective + options.value_coef * critic -
                         options.entropy_coef * entropy},
@@ -74,8 +84,9 @@ TensorDict NaiveLoss(const TensorDict& batch, const PpoLossOptions& options) {
 }
 
 TEST(PpoLoss, MatchesTheFormulasAndTheirGradients) {
-  for (const PpoLossOptions options :
+  for (const PpoLossOptions& options :
        {PpoLossOptions{}, PpoLossOptions{.clip_epsilon = 0.1,
+                                         .value_clip = 0.5,
                                          .value_coef = 2,
                                          .entropy_coef = 0.3,
                                          .normalize_advantage = false}}) {
@@ -102,6 +113,28 @@ TEST(PpoLoss, WorksOnAnyDevice) {
 TEST(PpoLoss, RefusesShapesThatWouldBroadcast) {
   EXPECT_ERROR(R"(one "advantage" for each)",
                Loss(Batch().Set("advantage", at::zeros({kRows, 2})), {}));
+}
+
+TEST(PpoLoss, RunsASharedPartOnceUnlessTheActorOverwritesIt) {
+  const auto same = [](const at::Tensor& x) { return x; };
+  for (const bool overwrites : {false, true}) {
+    int calls = 0;
+    const ModulePtr shared = Wrap(
+        [&](const at::Tensor& v) {
+          ++calls;
+          return v;
+        },
+        {"v"}, {"features"});
+    const ModulePtr actor =
+        Sequential({Wrap([](const at::Tensor& x) { return x.neg(); },
+                         {"features"}, {overwrites ? "features" : "other"}),
+                    SampleCategorical("logits", "action")});
+    const Model model = SharedActorCritic(
+        shared, actor, Wrap(same, {"features"}, {"state_value"}));
+    EXPECT_TRUE(test::Equal(PpoLoss(*model.policy, *model.value, Batch()),
+                            Loss(Batch(), {})));
+    EXPECT_EQ(calls, overwrites ? 2 : 1);
+  }
 }
 
 }  // namespace

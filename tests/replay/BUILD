@@ -23,3 +23,15 @@ tandem_test(
         "//replay:sum_tree",
     ],
 )
+
+tandem_test(
+    name = "replay_files_test",
+    deps = [
+        "//replay:replay_files",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)

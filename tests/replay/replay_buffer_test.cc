@@ -311,5 +311,17 @@ TEST(SliceSampling, DrawsExactlyTheSlicesThatLieInOneEpisode) {
   }
 }
 
+TEST(ReplayBuffer, RefusesEntriesThatASampleWouldHide) {
+  ReplayBuffer uniform({.capacity = 4});
+  ReplayBuffer prioritized({.capacity = 4, .sampling = PrioritizedSampling{}});
+  const TensorDict weighed = Rows(0, 1).Set("weight", Floats({3}));
+  EXPECT_ERROR(R"(cannot keep "index")",
+               uniform.Extend(Rows(0, 1).Set("index", Longs({7}))));
+  EXPECT_ERROR(R"(cannot keep "weight")", prioritized.Extend(weighed));
+  uniform.Extend(weighed);
+  EXPECT_TRUE(Equal(uniform.Rows(0, 1), weighed));
+  EXPECT_ERROR("cannot read 2 rows", uniform.Rows(0, 2));
+}
+
 }  // namespace
 }  // namespace tandem

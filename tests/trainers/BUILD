@@ -35,7 +35,7 @@ tandem_test(
 )
 
 tandem_test(
-    name = "ppo_test",
+    name = "several_learners_test",
     deps = [
         "//distributed:shard_runner",
         "//envs",
@@ -45,7 +45,27 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers:algorithm",
+        "//trainers:dqn",
+        "//trainers:impala",
         "//trainers:ppo",
+        "//trainers:sac",
+    ],
+)
+
+tandem_test(
+    name = "config_reference_test",
+    data = ["//:docs/config.md"],
+    deps = [
+        "//base:text",
+        "//envs",
+        "//tests/support:files",
+        "//third_party/abseil",
+        "//trainers:dqn",
+        "//trainers:impala",
+        "//trainers:ppo",
+        "//trainers:sac",
+        "//trainers:settings",
+        "//trainers:trainee",
     ],
 )
 
@@ -74,5 +94,13 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/nlohmann_json",
         "//trainers:checkpoints",
+    ],
+)
+
+tandem_test(
+    name = "report_test",
+    deps = [
+        "//third_party/abseil",
+        "//trainers:report",
     ],
 )

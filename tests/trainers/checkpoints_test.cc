@@ -30,11 +30,14 @@ absl::StatusOr<fs::path> Write(Group& group, const fs::path& folder,
                                int64_t frames,
                                const TensorDict& own = Holding(1)) {
   return WriteCheckpoint(group, folder,
-                         {.updates = 1,
-                          .frames = frames,
-                          .learners = group.size(),
-                          .platform = "here"},
-                         "seed: 3\n", Holding(0.5), own, /*keep=*/2);
+                         {.manifest = {.updates = 1,
+                                       .frames = frames,
+                                       .learners = group.size(),
+                                       .platform = "here"},
+                          .config_yaml = "seed: 3\n",
+                          .learner = Holding(0.5),
+                          .own = own},
+                         /*keep=*/2);
 }
 
 fs::path WithCheckpointsAt(const std::vector<int64_t>& frames) {
@@ -123,6 +126,29 @@ TEST(Checkpoints, OneOfALaterFormatIsNotTakenForDamaged) {
   test::WriteFile(folder / "000000000002/manifest.json", later.dump());
   EXPECT_ERROR("format version 2, and this build reads version 1",
                FindCheckpoint(folder));
+}
+
+TEST(Checkpoints, DamageToSharedReplayRowsIsNotBlessedByTheNext) {
+  ReplayBuffer buffer({.capacity = 16});
+  buffer.Extend(TensorDict({{"x", test::Floats({1})}}, {1}));
+  const fs::path folder = NewFolder();
+  Group alone;
+  const auto write = [&](int64_t frames, const fs::path& earlier) {
+    return WriteCheckpoint(alone, folder,
+                           {.manifest = {.frames = frames, .learners = 1},
+                            .replay = &buffer,
+                            .earlier = earlier},
+                           /*keep=*/1)
+        .value();
+  };
+  const fs::path second = write(2, write(1, {}));
+  EXPECT_EQ(FindCheckpoint(folder).found, second);
+  test::WriteFile(second / "replay-0/rows-1/x.memmap", "oops");
+  write(3, second);
+  EXPECT_THAT(FindCheckpoint(folder).lost, ElementsAre("replay-0/rows-1"));
+  fs::remove_all(folder / "000000000003/replay-0/state");
+  EXPECT_ERROR("is whole; of the newest", FindCheckpoint(folder));
+  EXPECT_EQ(FindWeights(folder), folder / "000000000003");
 }
 
 }  // namespace

@@ -76,9 +76,9 @@ TEST(RunFolder, TheDefaultIsAFreshFolderDirectlyUnderRuns) {
 TEST(RunFolder, EveryRecordIsOneLineOfJson) {
   const auto folder = RunFolder::Create(NewFolder(), "", "").value();
   ASSERT_OK(folder->AppendMetrics(
-      {{"frames", int64_t{8}},
-       {"loss", std::numeric_limits<double>::quiet_NaN()}}));
-  ASSERT_OK(folder->AppendMetrics({{"text", "\"a\"\n\xFF"}}));
+      8, {{"frames", int64_t{8}},
+          {"loss", std::numeric_limits<double>::quiet_NaN()}}));
+  ASSERT_OK(folder->AppendMetrics(8, {{"text", "\"a\"\n\xFF"}}));
   EXPECT_EQ(
       ReadFile(folder->path() / "metrics.jsonl"),
       "{\"frames\":8,\"loss\":null}\n{\"text\":\"\\\"a\\\"\\n\uFFFD\"}\n");
@@ -121,6 +121,16 @@ TEST(RunFolder, TellsWhereARunListensUntilItHasEnded) {
                finishes ? StatusCode::kAlreadyExists : StatusCode::kNotFound,
                finishes ? "has ended" : "is listening"));
   }
+}
+
+TEST(RunFolder, StartsAnotherEventFileIfItsOwnIsRemoved) {
+  const auto folder = RunFolder::Create(NewFolder(), "", "").value();
+  fs::remove_all(folder->path() / "tensorboard");
+  ASSERT_OK(folder->AppendMetrics(8, {{"loss", 1.0}}));
+  EXPECT_THAT(
+      ReadFile(folder->path() / "tensorboard/events.out.tfevents.000001"),
+      testing::AllOf(testing::HasSubstr("brain.Event:2"),
+                     testing::HasSubstr("loss")));
 }
 
 }  // namespace

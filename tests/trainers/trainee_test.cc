@@ -41,7 +41,7 @@ std::vector<TensorDict> Train(Group& group) {
   std::vector<TensorDict> states;
   for (int64_t update = 0; update < 3; ++update) {
     EXPECT_OK(collector->Publish(trainee.ForActors()));
-    trainee.Update(collector->Next().value(), update, 0);
+    trainee.Update({.rollout = collector->Next().value()}, update);
     states.push_back(trainee.Save().Clone());
   }
   return states;

@@ -1,0 +1,139 @@
+"""Trains the shipped configs on five seeds each, and prints their scores as a Markdown table.
+
+Run it on a quiet machine, with a Python that has benchmarks/scores_requirements.txt. It takes
+about half an hour on 2 cores. Runs that are already in the folder are not made again, and the exit
+status is 1 if a median misses its mark.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+# The configs were tuned on seeds below 100.
+SEEDS = range(101, 106)
+CURVE_POINTS = 60
+
+
+@dataclass(frozen=True)
+class Row:
+    config: str
+    most_frames: int
+    mark: float
+    # The same config without memory, whose score must stay under the mark.
+    control: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.config}, no memory" if self.control else self.config
+
+
+ROWS = [
+    Row("cartpole_ppo", 100_000, 495),
+    Row("cartpole_impala", 1_000_000, 475),
+    Row("cartpole_dqn", 100_000, 475),
+    Row("cartpole_novelocity_gru", 1_000_000, 450),
+    Row("cartpole_novelocity_gru", 1_000_000, 150, control=True),
+    Row("acrobot_ppo", 500_000, -90),
+    Row("pendulum_ppo", 300_000, -200),
+    Row("pendulum_sac", 20_000, -170),
+    Row("hopper_ppo", 1_000_000, 2000),
+    Row("halfcheetah_ppo", 1_000_000, 1500),
+    Row("lunarlander_ppo", 1_000_000, 200),
+]
+
+
+def trained(row: Row, seed: int, program: Path, folder: Path) -> Path:
+    out = folder / f"{row.config}{'_control' if row.control else ''}_{seed}"
+    if not (out / "summary.json").exists():
+        config = ROOT / f"configs/{row.config}.yaml"
+        words = [f"seed={seed}", f"out={out}", "resume=true"]
+        if row.control:
+            words.append("model.recurrent=none")
+        if "id: gym:" in config.read_text():
+            words.append(f"env.args.python={sys.executable}")
+        subprocess.run([program, "train", config, *words], check=True)
+    return out
+
+
+def table_line(row: Row, runs: list[Path]) -> tuple[str, bool]:
+    summaries = [json.loads((run / "summary.json").read_text()) for run in runs]
+    scores = [summary["eval_return_mean"] for summary in summaries]
+    median, frames = statistics.median(scores), max(summary["frames"] for summary in summaries)
+    met = frames <= row.most_frames and (median < row.mark if row.control else median >= row.mark)
+    cells = [
+        row.name,
+        f"{frames:,}",
+        f"{'under ' if row.control else ''}{row.mark:,}",
+        f"**{median:,.1f}**{'' if met else ' (missed)'}",
+        "; ".join(f"{score:,.1f}" for score in scores),
+        "; ".join(f"{summary['wall_s']:.0f}" for summary in summaries),
+    ]
+    return f"| {' | '.join(cells)} |", met
+
+
+def curve(run: Path) -> tuple[list[float], list[float]]:
+    """Frames, and the mean return of the episodes that ended in each stretch of the run."""
+    lines = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+    stretches: dict[int, list[Any]] = {}
+    for line in lines:
+        if line["episodes"] > 0:
+            stretch = (line["frames"] - 1) * CURVE_POINTS // lines[-1]["frames"]
+            stretches.setdefault(stretch, []).append(line)
+    frames, returns = [], []
+    for part in stretches.values():
+        weights = [line["episodes"] for line in part]
+        frames.append(statistics.fmean([line["frames"] for line in part], weights))
+        returns.append(statistics.fmean([line["episode_return_mean"] for line in part], weights))
+    return frames, returns
+
+
+def plot(results: dict[Row, list[Path]], path: Path) -> None:
+    from matplotlib import pyplot, ticker
+
+    configs = list(dict.fromkeys(row.config for row in results))
+    grid = ((len(configs) + 4) // 5, min(len(configs), 5))
+    figure = pyplot.figure(figsize=(2.8 * grid[1], 2.5 * grid[0]), layout="constrained")
+    for place, config in enumerate(configs, start=1):
+        axes = figure.add_subplot(*grid, place, title=config)
+        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+        axes.spines[["top", "right"]].set_visible(False)
+        for row in (row for row in results if row.config == config):
+            for run in results[row]:
+                axes.plot(*curve(run), color="gray" if row.control else "C0", lw=1, alpha=0.7)
+    figure.supxlabel("frames")
+    figure.supylabel("return in training")
+    figure.savefig(path, dpi=90)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the runs go")
+    parser.add_argument("--only", nargs="+", choices=sorted({row.config for row in ROWS}))
+    parser.add_argument("--program", type=Path, help="by default //cli:tandem is built")
+    parser.add_argument("--plot", type=Path, help="an image of the learning curves")
+    options = parser.parse_args()
+    if options.program is None:
+        subprocess.run([ROOT / "bazelw", "build", "//cli:tandem"], cwd=ROOT, check=True)
+    program = options.program or ROOT / "bazel-bin/cli/tandem"
+
+    results = {
+        row: [trained(row, seed, program, options.folder) for seed in SEEDS]
+        for row in ROWS
+        if not options.only or row.config in options.only
+    }
+    lines, met = zip(*(table_line(row, runs) for row, runs in results.items()), strict=True)
+    print("| Config | Frames | Mark | Median | Each seed | Seconds of training |")
+    print("| --- " * 6 + "|", *lines, sep="\n")
+    if options.plot:
+        plot(results, options.plot)
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

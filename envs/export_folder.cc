@@ -1,0 +1,187 @@
+#include "tandem/envs/export_folder.h"
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "nlohmann/json.hpp"
+#include "tandem/base/file.h"
+#include "tandem/base/replacement.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+#include "tandem/envs/transforms/transform_registry.h"
+#include "tandem/specs/spec_json.h"
+#include "tandem/tensordict/files.h"
+#include "tandem/tensordict/files/older_save.h"
+
+namespace tandem::internal {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kDescription = "policy.json";
+constexpr const char* kWeights = "weights";
+constexpr int64_t kMaxDescriptionBytes = int64_t{1} << 26;
+constexpr int kMaxDepth = 200;
+
+// A number or a flag if it reads back as the same text.
+Json Typed(const std::string& text) {
+  const bool plain = ParseNumber(text) || text == "true" || text == "false";
+  const Json parsed =
+      plain ? Json::parse(text, nullptr, /*allow_exceptions=*/false) : Json();
+  return (parsed.is_number() && parsed.dump() == text) || parsed.is_boolean()
+             ? parsed
+             : Json(text);
+}
+
+Json OptionsToJson(const Args& args) {
+  Json options = Json::object();
+  for (const Args::Entry& entry : args.Given()) {
+    if (entry.is_list) {
+      Json& items = options[entry.name] = Json::array();
+      for (const std::string& item : entry.items) items.push_back(Typed(item));
+    } else if (!entry.items.empty()) {
+      options[entry.name] = Typed(entry.items.front());
+    }
+  }
+  return options;
+}
+
+void AddOptions(const Json& options, const std::string& prefix, Args& args) {
+  for (const auto& [name, value] : options.get_ref<const Json::object_t&>()) {
+    Args::Entry entry = {.name = prefix + name,
+                         .is_list = value.is_array(),
+                         .place = kDescription};
+    for (const Json& item : value) {
+      entry.items.push_back(item.is_string() ? item.get<std::string>()
+                                             : item.dump());
+    }
+    args.Set(std::move(entry));
+  }
+}
+
+Json NamesOf(const Key& key) {
+  return std::vector(key.names().begin(), key.names().end());
+}
+
+Json SpecsToJson(const EnvSpecs& specs) {
+  const auto part = [](const Composite& composite) {
+    return Json::parse(ToJson(composite));
+  };
+  Json masks = Json::array();
+  for (const auto& [action, mask] : specs.action_masks)
+    masks.push_back({{"action", NamesOf(action)}, {"mask", NamesOf(mask)}});
+  return {{"observation", part(specs.observation)},
+          {"action", part(specs.action)},
+          {"reward", part(specs.reward)},
+          {"done", part(specs.done)},
+          {"action_masks", masks}};
+}
+
+EnvSpecs SpecsFromJson(const Json& all) {
+  const auto part = [&](const char* name) {
+    return OrThrow(CompositeFromJson(all.at(name).dump()));
+  };
+  const auto key = [](const Json& names) {
+    return Key(names.get<std::vector<std::string>>());
+  };
+  EnvSpecs specs = {.observation = part("observation"),
+                    .action = part("action"),
+                    .reward = part("reward"),
+                    .done = part("done")};
+  for (const Json& masked : all.at("action_masks")) {
+    specs.action_masks.emplace_back(key(masked.at("action")),
+                                    key(masked.at("mask")));
+  }
+  return specs;
+}
+
+bool HoldsOnlyAnExport(const File& folder) {
+  if (folder.List() != std::set<std::string>{kDescription, kWeights})
+    return false;
+  return Catching([&] {
+           CheckHoldsOnlyASave(folder.path() / kWeights);
+           Export::Read(folder.path());
+           return absl::OkStatus();
+         })
+      .ok();
+}
+
+void CheckMayReplace(const fs::path& folder) {
+  if (!fs::exists(folder)) return;
+  const File old = File::Open(folder);
+  if (old.is_folder() && (old.List().empty() || HoldsOnlyAnExport(old))) return;
+  old.Fail(absl::StatusCode::kInvalidArgument,
+           "it holds something other than an export; name a new folder");
+}
+
+}  // namespace
+
+void Export::Write(const fs::path& folder) const {
+  Json list = Json::array();
+  for (int64_t i = 0; i < CountTransforms(transforms); ++i)
+    list.push_back(OptionsToJson(transforms.Section(absl::StrCat(i))));
+  const Json description = {
+      {"format_version", kFormatVersion},
+      {"env", {{"id", env_id}, {"args", OptionsToJson(env_args)}}},
+      {"transforms", list},
+      {"model", OptionsToJson(model)},
+      {"specs", SpecsToJson(specs)}};
+
+  const Replacement replacement(folder);
+  CheckMayReplace(replacement.target());
+  const File fresh = replacement.NewFolder();
+  const File file = fresh.NewFile(kDescription);
+  file.Append(description.dump(1, ' ', /*ensure_ascii=*/false,
+                               Json::error_handler_t::replace) +
+              "\n");
+  file.Sync();
+  OrThrow(Save(weights, fresh.path() / kWeights));
+  fresh.Sync();
+  replacement.Commit();
+}
+
+Export Export::Read(const fs::path& folder) {
+  const fs::path current = CurrentPath(folder);
+  const File file = File::Open(current / kDescription);
+  constexpr auto kBad = absl::StatusCode::kDataLoss;
+  if (file.size() > kMaxDescriptionBytes)
+    file.Fail(kBad, "it is larger than 64 MiB");
+  try {
+    const Json all = Json::parse(
+        file.Read(0, file.size()),
+        [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+          if (depth > kMaxDepth) {
+            file.Fail(kBad,
+                      absl::StrCat("it has more than ", kMaxDepth, " levels"));
+          }
+          return true;
+        });
+    if (const auto version = all.at("format_version").get<int64_t>();
+        version != kFormatVersion) {
+      file.Fail(
+          absl::StatusCode::kUnimplemented,
+          absl::StrCat("it has format version ", version,
+                       ", and this build reads version ", kFormatVersion));
+    }
+    Export read = {.env_id = all.at("env").at("id"),
+                   .specs = SpecsFromJson(all.at("specs")),
+                   .weights = OrThrow(Load(current / kWeights))};
+    AddOptions(all.at("env").at("args"), "", read.env_args);
+    AddOptions(all.at("model"), "", read.model);
+    for (size_t i = 0; i < all.at("transforms").size(); ++i) {
+      AddOptions(all.at("transforms").at(i), absl::StrCat(i, "."),
+                 read.transforms);
+    }
+    return read;
+  } catch (const Json::exception& error) {
+    file.Fail(kBad, absl::StrCat("it is not the description of a policy: ",
+                                 Printable(error.what())));
+  }
+}
+
+}  // namespace tandem::internal

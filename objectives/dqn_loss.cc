@@ -1,0 +1,63 @@
+#include "tandem/objectives/dqn_loss.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/mse_loss.h>
+#include <ATen/ops/smooth_l1_loss.h>
+
+#include <optional>
+#include <vector>
+
+#include "tandem/objectives/columns.h"
+#include "tandem/objectives/passes.h"
+
+namespace tandem {
+namespace {
+
+using internal::Evaluated;
+using internal::OnePerRow;
+
+at::Tensor ValueOf(const TensorDict& outputs, const at::Tensor& action,
+                   const ObjectiveKeys& keys) {
+  return outputs.Get(keys.action_value)
+      .gather(-1, action.unsqueeze(-1))
+      .squeeze(-1);
+}
+
+TensorDict SuccessorsOf(const TensorDict& batch,
+                        const std::optional<Key>& mask) {
+  TensorDict next = batch.GetNested("next").ShallowCopy();
+  if (!mask) return next;
+  const at::Tensor allowed = next.Get(*mask);
+  return next.Set(*mask, allowed.logical_or(
+                             allowed.any(-1, /*keepdim=*/true).logical_not()));
+}
+
+}  // namespace
+
+TensorDict DqnLoss(TensorDictModule& q, TensorDictModule& target,
+                   const TensorDict& batch, const DqnLossOptions& options,
+                   const Context& context) {
+  const ObjectiveKeys& keys = options.keys;
+  at::Tensor wanted;
+  {
+    const at::NoGradGuard no_grad;
+    const TensorDict next = SuccessorsOf(batch, options.mask);
+    const TensorDict by_target = Evaluated(target, next, context);
+    const at::Tensor best =
+        OnePerRow(options.double_q ? Evaluated(q, next, context) : by_target,
+                  keys.action);
+    wanted = internal::Bootstrapped(batch, ValueOf(by_target, best, keys),
+                                    options.gamma, keys);
+  }
+  const at::Tensor values = ValueOf(Evaluated(q, batch, context),
+                                    OnePerRow(batch, keys.action), keys);
+  const at::Tensor losses =
+      options.huber ? at::smooth_l1_loss(values, wanted, at::Reduction::None)
+                    : at::mse_loss(values, wanted, at::Reduction::None);
+  return {{{"loss", internal::WeightedMean(losses, batch, keys)},
+           {"q_mean", values.detach().mean()},
+           {"td_error", values.detach().sub(wanted).abs()}},
+          {}};
+}
+
+}  // namespace tandem

@@ -1,0 +1,37 @@
+#include "tandem/objectives/impala_loss.h"
+
+#include <ATen/ops/mse_loss.h>
+
+#include "tandem/objectives/actor_critic_terms.h"
+#include "tandem/objectives/columns.h"
+#include "tandem/objectives/passes.h"
+#include "tandem/objectives/traces.h"
+
+namespace tandem {
+
+TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
+                      const TensorDict& rollout,
+                      const ImpalaLossOptions& options,
+                      const Context& context) {
+  const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
+  internal::CheckHasTime(rollout);
+  const internal::ActorCriticPass pass =
+      internal::RunActorCritic(policy, value, rollout, keys.action, context);
+  const at::Tensor values = internal::OnePerRow(pass.data, keys.state_value);
+  const at::Tensor log_ratio = pass.log_prob.detach().sub(
+      internal::OnePerRow(rollout, keys.action_log_prob));
+
+  internal::Trace trace = internal::TraceOf(
+      pass.data, internal::EvaluatedNext(value, rollout, pass.data, context),
+      gamma, lambda, keys);
+  internal::WeighByRatios(trace, log_ratio, max_rho, max_c);
+  const internal::Traced traced = internal::RunTrace(rollout, trace, keys);
+
+  return internal::ActorCriticTerms(
+      pass.log_prob.mul(traced.advantage.to(values.options())).mean().neg(),
+      at::mse_loss(values,
+                   traced.correction.add(trace.values).to(values.options())),
+      *pass.distribution, log_ratio, options.value_coef, options.entropy_coef);
+}
+
+}  // namespace tandem

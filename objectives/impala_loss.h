@@ -1,0 +1,28 @@
+#ifndef TANDEM_OBJECTIVES_IMPALA_LOSS_H_
+#define TANDEM_OBJECTIVES_IMPALA_LOSS_H_
+
+#include "tandem/modules/module.h"
+#include "tandem/objectives/value_estimators.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+struct ImpalaLossOptions {
+  // With the keys.
+  VTraceOptions vtrace;
+  double value_coef = 0.5;
+  double entropy_coef = 0.01;
+};
+
+// The policy gradient and the value's error, both by V-trace, from one pass of
+// the model. `rollout` is as for VTrace, and is left unchanged. The result has
+// the scalars of PpoLoss, but for clip_fraction; loss_objective is minus the
+// mean of log-probability times advantage.
+TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
+                      const TensorDict& rollout,
+                      const ImpalaLossOptions& options = {},
+                      const Context& context = kThroughTime);
+
+}  // namespace tandem
+
+#endif  // TANDEM_OBJECTIVES_IMPALA_LOSS_H_

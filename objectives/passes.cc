@@ -1,0 +1,101 @@
+#include "tandem/objectives/passes.h"
+
+#include <ATen/core/grad_mode.h>
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include "tandem/modules/module_specs.h"
+#include "tandem/objectives/columns.h"
+#include "tandem/tensordict/shape_ops.h"
+
+namespace tandem::internal {
+namespace {
+
+bool NeedsFlattening(const TensorDict& data, const Context& context) {
+  return context.time == TimeMode::kStep && data.batch_dims() > 1;
+}
+
+std::vector<Key> InputsOf(const TensorDictModule& module) {
+  std::vector<Key> keys = module.in_keys();
+  if (!Has(keys, kIsInit)) keys.emplace_back(kIsInit);
+  return keys;
+}
+
+// Whether all that `value` would get from its first part is there once `policy`
+// has run.
+bool SharesFirstPart(const TensorDictModule& policy,
+                     const TensorDictModule& value) {
+  const auto is_sequential = [](const TensorDictModule& module) {
+    return !module.parts().wraps && module.name() == "Sequential";
+  };
+  if (!is_sequential(policy) || !is_sequential(value)) return false;
+  const auto& parts = policy.parts().modules;
+  if (parts.size() < 2 || parts[0].second != value.parts().modules[0].second)
+    return false;
+  const auto overwrites = [&](const auto& part) {
+    return std::ranges::any_of(part.second->out_keys(), [&](const Key& key) {
+      return Has(parts[0].second->out_keys(), key) || Has(value.in_keys(), key);
+    });
+  };
+  return std::none_of(parts.begin() + 1, parts.end(), overwrites);
+}
+
+}  // namespace
+
+TensorDict Evaluated(TensorDictModule& module, const TensorDict& data,
+                     const Context& context) {
+  const TensorDict inputs = data.Select(InputsOf(module), /*strict=*/false);
+  if (!NeedsFlattening(data, context)) return module.Forward(inputs, context);
+  return Reshape(
+      module.Forward(Flatten(inputs), context).Select(module.out_keys()),
+      data.batch_size());
+}
+
+TensorDict EvaluatedNext(TensorDictModule& module, const TensorDict& rollout,
+                         const TensorDict& now, const Context& context) {
+  const at::NoGradGuard no_grad;
+  TensorDict successors = rollout.GetNested("next").ShallowCopy();
+  for (const auto& [key, spec] : module.state_spec().Leaves())
+    successors.Set(key, now.Get(Next(key)));
+  // The successors are no sequence: an episode's last is followed by the next
+  // one's second.
+  Context single = context;
+  single.time = TimeMode::kStep;
+  return Evaluated(module, successors, single);
+}
+
+ActorCriticPass RunActorCritic(TensorDictModule& policy,
+                               TensorDictModule& value, const TensorDict& batch,
+                               const Key& action, const Context& context) {
+  if (NeedsFlattening(batch, context)) {
+    std::vector<Key> keys = InputsOf(policy);
+    for (const Key& key : value.in_keys()) {
+      if (!Has(keys, key)) keys.push_back(key);
+    }
+    if (!Has(keys, action)) keys.push_back(action);
+    ActorCriticPass flat = RunActorCritic(
+        policy, value, Flatten(batch.Select(keys, /*strict=*/false)), action,
+        context);
+    flat.log_prob = flat.log_prob.reshape(batch.batch_size());
+    flat.data = Reshape(flat.data.Select(value.out_keys()), batch.batch_size());
+    return flat;
+  }
+  ActorCriticPass pass = {.data = batch.ShallowCopy()};
+  pass.distribution = policy.ActionDistribution(pass.data, context);
+  pass.log_prob =
+      OnePerRow(TensorDict(batch.batch_size())
+                    .Set("action_log_prob",
+                         pass.distribution->LogProb(batch.Get(action))),
+                "action_log_prob");
+  if (SharesFirstPart(policy, value)) {
+    for (const auto& [name, part] : value.parts().modules | std::views::drop(1))
+      pass.data = part->Forward(pass.data, context);
+  } else {
+    pass.data = value.Forward(batch.ShallowCopy(), context);
+  }
+  return pass;
+}
+
+}  // namespace tandem::internal

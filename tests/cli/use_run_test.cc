@@ -1,0 +1,179 @@
+// Evaluation on the way and afterwards, and exports.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tandem/envs/export_folder.h"
+#include "tandem/envs/exported_policy.h"
+#include "tandem/tensordict/files.h"
+#include "tandem/tensordict/indexing.h"
+#include "tandem/tests/cli/tandem_program.h"
+#include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/tensors.h"
+
+namespace tandem::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+nlohmann::json Evaluated(const Words& arguments) {
+  Tandem eval(Joined({"eval"}, arguments));
+  EXPECT_EQ(eval.Wait(), 0) << eval.Stderr();
+  return nlohmann::json::parse(eval.Stdout());
+}
+
+void ExpectRefusal(const Words& arguments, const char* message) {
+  Tandem program(arguments);
+  EXPECT_EQ(program.Wait(), 2);
+  EXPECT_THAT(program.Stderr(), HasSubstr(message));
+}
+
+fs::path Exported(const Training& run,
+                  const fs::path& out = NewFolder() / "policy") {
+  Tandem command({"export", run.out(), "--out", out});
+  EXPECT_EQ(command.Wait(), 0) << command.Stderr();
+  return out;
+}
+
+TEST(Eval, RepeatsTheRunsOwnUnlessToldOtherwise) {
+  Training run(
+      Brief({"seed=5", "env.id=Pendulum-v1", "model.recurrent=gru",
+             "env.transforms=[RunningObservationNorm, RunningReturnNorm]"}));
+  const nlohmann::json summary = run.Summary();
+  const nlohmann::json again = Evaluated({run.out()});
+  EXPECT_EQ(again.at("eval_return_mean"), summary.at("eval_return_mean"));
+  EXPECT_EQ(again.at("eval_return_std"), summary.at("eval_return_std"));
+  EXPECT_NE(Evaluated({run.out(), "--seed", "6"}).at("eval_return_mean"),
+            summary.at("eval_return_mean"));
+  EXPECT_NE(Evaluated({run.out(), "env.args.g=2"}).at("eval_return_mean"),
+            summary.at("eval_return_mean"));
+  EXPECT_EQ(Evaluated({run.out(), "--episodes", "1"}).at("eval_return_std"), 0);
+  EXPECT_EQ(Evaluated({run.out(), "eval.max_steps=3"}).at("episodes_cut"), 4);
+
+  ExpectRefusal({"eval", run.out(), "--episodes", "0"}, "must be at least 1");
+  ExpectRefusal({"eval", run.out(), "ppo.epochs=1"},
+                "only keys under env and eval");
+  ExpectRefusal({"eval", run.out(), "eval.episode=1"},
+                R"(did you mean "eval.episodes")");
+  ExpectRefusal({"eval", run.folder()}, "is not the folder of a run");
+
+  ExpectRefusal({"eval", run.out() / "checkpoints/000000002048"},
+                "name the folder of its run");
+
+  // As if it had run on another machine, and been killed before its end.
+  WriteFile(run.out() / "config.yaml",
+            absl::StrReplaceAll(ReadFile(run.out() / "config.yaml"),
+                                {{"device: cpu", "device: cuda:99"}}));
+  fs::remove(run.out() / "summary.json");
+  fs::remove_all(run.out() / "weights");
+  EXPECT_EQ(Evaluated({run.out()}), again);
+}
+
+TEST(Eval, OnTheWayIsLoggedWithWhereTheTimeWent) {
+  Training run(Brief({"eval.every_frames=1000", "eval.interim_episodes=4",
+                      "log.every_updates=3", "learners.count=2"}));
+  const nlohmann::json summary = run.Summary();
+  std::vector<int64_t> evaluated;
+  for (const nlohmann::json& line : run.Metrics()) {
+    if (line.contains("eval_return_mean"))
+      evaluated.push_back(line.at("frames"));
+    for (const char* part : {"wait_s", "update_s", "communicate_s"})
+      EXPECT_GT(line.at(part), 0) << part;
+  }
+  EXPECT_THAT(evaluated, testing::ElementsAre(1024, 2048));
+  EXPECT_EQ(run.Metrics().back().at("eval_return_mean"),
+            summary.at("eval_return_mean"));
+  EXPECT_THAT(ReadFile(run.out() / "report.html"),
+              HasSubstr("<figcaption>eval_return_mean<"));
+}
+
+TEST(Export, ActsAsTheRunDoesOnRawObservationsThroughEpisodeEnds) {
+  Training run(Brief({"env.id=Pendulum-v1", "env.args.max_episode_steps=7",
+                      "model.recurrent=lstm",
+                      "env.transforms=[RunningObservationNorm, CatFrames, "
+                      "RunningReturnNorm, ActionRescaling]"}));
+  run.Summary();
+  Tandem rollout({"rollout", "Pendulum-v1", "--envs", "3", "--steps", "20",
+                  "--policy", run.out(), "--deterministic", "--out", "data"});
+  ASSERT_EQ(rollout.Wait(), 0) << rollout.Stderr();
+  const TensorDict data = Load(rollout.folder() / "data").value();
+
+  const auto policy = ExportedPolicy::Load(Exported(run), 3).value();
+  EXPECT_EQ(policy->env_id(), "Pendulum-v1");
+  EXPECT_EQ(policy->env_args().Get("max_episode_steps", 0), 7);
+  for (int64_t t = 0; t < 20; ++t) {
+    const TensorDict step = Index(data, {at::indexing::Slice(), t});
+    const at::Tensor action = policy->Act(
+        TensorDict({{"observation", step[{"raw", "observation"}]}}, {3}),
+        step["is_init"])["action"];
+    // From -1 to 1 for the policy, and from -2 to 2 for the pendulum.
+    ASSERT_TRUE(Near(action, step["action"].mul(2), 1e-6)) << t;
+  }
+  EXPECT_ERROR("does not fit the policy",
+               policy->Act(TensorDict({{"observation", Counting({3, 2})}}, {3}),
+                           Bools({0, 0, 0})));
+  EXPECT_ERROR("is_init must be 3 bools",
+               policy->Act(TensorDict(), Bools({0})));
+}
+
+TEST(Export, ReplacesOnlyAnExportAndSaysWhatIsWrongWithOne) {
+  Training run(Brief({"env.id=Camera-v0", "actors.count=0"}));
+  run.Summary();
+  const fs::path out = Exported(run, Exported(run));
+  EXPECT_OK(ExportedPolicy::Load(out));
+  ExpectRefusal({"export", run.out(), "--out", run.out()},
+                "something other than an export");
+  EXPECT_TRUE(fs::exists(run.out() / "summary.json"));
+  for (const char* name : {"policy.json", "weights/model.pt"}) {
+    const fs::path mine = Exported(run);
+    WriteFile(mine / name, "mine");
+    ExpectRefusal({"export", run.out(), "--out", mine},
+                  "something other than an export");
+    EXPECT_EQ(ReadFile(mine / name), "mine");
+  }
+
+  using enum absl::StatusCode;
+  const nlohmann::json whole =
+      nlohmann::json::parse(ReadFile(out / "policy.json"));
+  const auto load_with = [&](const std::string& patch) {
+    nlohmann::json changed = whole;
+    changed.merge_patch(nlohmann::json::parse(patch));
+    WriteFile(out / "policy.json", changed.dump());
+    return ExportedPolicy::Load(out);
+  };
+  EXPECT_TRUE(Failed(load_with(R"({"format_version": 2})"), kUnimplemented,
+                     "reads version 1"));
+  EXPECT_TRUE(Failed(load_with(R"({"model": 3})"), kDataLoss,
+                     "not the description of a policy"));
+  EXPECT_TRUE(Failed(load_with(R"({"model": {"id": "mine"}})"),
+                     kInvalidArgument, R"(unknown model "mine")"));
+  EXPECT_TRUE(Failed(load_with(R"({"model": {"hidden": [3]}})"), kUnknown,
+                     "the weights do not fit"));
+  WriteFile(out / "policy.json", std::string(100'000, '['));
+  EXPECT_TRUE(
+      Failed(ExportedPolicy::Load(out), kDataLoss, "more than 200 levels"));
+  EXPECT_TRUE(
+      Failed(ExportedPolicy::Load(out / "absent"), kNotFound, "policy.json"));
+}
+
+TEST(Export, OptionsComeBackAsTheyWereTyped) {
+  const Args typed = {{"version", "1.10"}, {"count", "3"}, {"rate", "0.5"},
+                      {"zero", "007"},     {"far", "inf"}, {"on", "true"},
+                      {"name", "a \"b\""}};
+  const fs::path folder = NewFolder();
+  internal::Export{.env_args = typed}.Write(folder);
+  const Args read = internal::Export::Read(folder).env_args;
+  for (const Args::Entry& entry : typed.Given())
+    EXPECT_EQ(read.Get(entry.name, ""), entry.items.at(0));
+  EXPECT_EQ(nlohmann::json::parse(
+                ReadFile(folder / "policy.json"))["env"]["args"]["count"],
+            3);
+}
+
+}  // namespace
+}  // namespace tandem::test

@@ -1,0 +1,185 @@
+#include <ATen/ops/randint.h>
+#include <ATen/ops/randn.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tandem/modules/model.h"
+#include "tandem/modules/module_specs.h"
+#include "tandem/tensordict/layout.h"
+#include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/tensors.h"
+
+namespace tandem {
+namespace {
+
+using testing::ElementsAre;
+
+Model Made(const char* id, const EnvSpecs& one, const Args& args = {}) {
+  return MakeModel(id, Batched(one, 5), args, Rng(0));
+}
+
+at::IntArrayRef FirstLayer(const Model& model) {
+  return model.policy->Parameters()[{"head", "0", "weight"}].sizes();
+}
+
+Composite Mixed() {
+  return {{"pixels", Bounded(0, 255, {9, 12, 3}, at::kByte)},
+          {{"arm", "angles"}, Unbounded({2, 3}, at::kDouble)},
+          {"room", Categorical(4)},
+          {"keys", MultiCategorical({2, 3})},
+          {"lit", Binary(2)},
+          {"step_count", Unbounded({1}, at::kLong)},
+          {{"raw", "room"}, Unbounded({1})}};
+}
+
+TEST(BuiltInModels, FitEveryKindOfObservationAndAction) {
+  const std::vector<std::pair<const char*, Spec>> kinds = {
+      {"actor_critic", Categorical(4)},
+      {"actor_critic", MultiCategorical({2, 5})},
+      {"actor_critic", Categorical(3, {2})},
+      {"actor_critic", Unbounded({2})},
+      {"q_network", Categorical(4)},
+      {"soft_actor_critic", Bounded(3, 4, {2})}};
+  const std::vector<Composite> observations = {
+      {{"observation", Unbounded({3})}},
+      {{"observation", Categorical(16)}},
+      {{"features", Bounded(0, 255, {4, 40, 36}, at::kByte)}},
+      {{"observation", Bounded(0, 255, {10, 10}, at::kByte)}},
+      Mixed()};
+  Rng rng(0);
+  for (const auto& [id, action] : kinds) {
+    for (const Composite& observation : observations) {
+      SCOPED_TRACE(c10::str(id, " ", action, " ", observation));
+      const Model model =
+          Made(id, {.observation = observation, .action = action});
+      const TensorDict seen = observation.Rand(rng, {2, 7});
+      TensorDict data = model.policy->Forward(seen.ShallowCopy());
+      EXPECT_TRUE(action.Contains(data["action"]));
+      EXPECT_TRUE(test::Equal(data.Select(model.policy->in_keys()),
+                              seen.Select(model.policy->in_keys())));
+      if (model.value == nullptr) continue;
+      const bool twin = std::string_view(id) == "soft_actor_critic";
+      EXPECT_THAT(
+          model.value
+              ->Forward(data)[twin ? "state_action_value" : "state_value"]
+              .sizes(),
+          ElementsAre(2, 7, twin ? 2 : 1));
+    }
+  }
+}
+
+TEST(BuiltInModels, ReadAllButTheBookkeepingUnlessTold) {
+  const EnvSpecs specs = {.observation = Mixed(), .action = Categorical(2)};
+  EXPECT_THAT(FirstLayer(Made("actor_critic", specs)),
+              ElementsAre(64, 6 + 6 + 2 + 128 + 4));
+  EXPECT_THAT(
+      FirstLayer(Made("actor_critic", specs, {{"inputs", "arm/angles"}})),
+      ElementsAre(64, 6));
+  // An image alone needs no more than the ConvNet's own dense layer.
+  EXPECT_THAT(FirstLayer(Made("actor_critic", specs, {{"inputs", "pixels"}})),
+              ElementsAre(2, 128));
+  EXPECT_ERROR(R"(did you mean "pixels"?)",
+               Made("actor_critic", specs, {{"inputs", "pixel"}}));
+}
+
+TEST(BuiltInModels, TakeAnImagesChannelsFromEitherEndAndFromAStack) {
+  const auto logits = [](const at::Tensor& images) {
+    const Model model = Made(
+        "actor_critic",
+        {.observation = Bounded(0, 255, images.sizes().slice(1), at::kByte),
+         .action = Categorical(2)});
+    return model.policy->Forward(
+        TensorDict({{"observation", images}}, {2}))["logits"];
+  };
+  const at::Tensor images = at::randint(256, {2, 6, 9, 12}, at::kByte);
+  const at::Tensor stack = images.view({2, 2, 3, 9, 12});
+  EXPECT_TRUE(test::Near(logits(stack), logits(images), 1e-6));
+  EXPECT_TRUE(test::Near(logits(stack.movedim(2, 4).contiguous()),
+                         logits(images), 1e-6));
+  EXPECT_TRUE(test::Near(logits(images.movedim(1, 3).contiguous()),
+                         logits(images), 1e-6));
+}
+
+TEST(BuiltInModels, KeepToAnActionMask) {
+  const EnvSpecs specs = {
+      .observation = Composite{{"observation", Unbounded({1})},
+                               {"legal", Binary(3, {}, at::kBool)}},
+      .action = Categorical(3),
+      .action_masks = {{"action", "legal"}}};
+  for (const char* id : {"actor_critic", "q_network"}) {
+    const TensorDict data({{"observation", at::randn({99, 1})},
+                           {"legal", test::Bools({0, 1, 0}).expand({99, 3})}},
+                          {99});
+    EXPECT_TRUE(Made(id, specs)
+                    .policy->Forward(data)["action"]
+                    .eq(1)
+                    .all()
+                    .item<bool>())
+        << id;
+  }
+}
+
+// Exports and checkpoints hold them.
+TEST(BuiltInModels, HaveTheDocumentedKeys) {
+  const Args linear = {{"inputs", "observation"}};
+  Args(linear).SetList("hidden", {});
+  const EnvSpecs specs = {.observation = Bounded(0, 1, {1, 8, 8}),
+                          .action = Bounded(-1, 1, {1})};
+  const auto weights = [](const ModulePtr& module) {
+    std::vector<std::string> keys = test::KeysIn(module->Parameters());
+    std::erase_if(keys, [](const std::string& key) {
+      return absl::StrContains(key, "bias");
+    });
+    return keys;
+  };
+  EXPECT_THAT(
+      weights(Made("actor_critic", specs, {{"recurrent", "gru"}}).policy),
+      ElementsAre("head/0/weight", "scale/log_scale",
+                  "trunk/encoder/0/convolution/0/weight",
+                  "trunk/encoder/0/convolution/1/weight",
+                  "trunk/encoder/0/convolution/2/weight",
+                  "trunk/memory/weight_hh_l0", "trunk/memory/weight_ih_l0"));
+  EXPECT_THAT(
+      weights(Made("soft_actor_critic",
+                   {.observation = Unbounded({1}), .action = specs.action},
+                   linear)
+                  .value),
+      ElementsAre("first/0/weight", "second/0/weight"));
+  EXPECT_THAT(
+      weights(Made("q_network",
+                   {.observation = Unbounded({1}), .action = Categorical(2)},
+                   {{"dueling", "true"}, {"hidden", "3"}})
+                  .policy),
+      ElementsAre("head/0/weight", "head/1/weight", "state_head/0/weight",
+                  "state_head/1/weight"));
+}
+
+TEST(BuiltInModels, RefuseWhatTheyCannotServe) {
+  const auto with = [](const Spec& action) {
+    return EnvSpecs{.observation = Unbounded({3}), .action = action};
+  };
+  EXPECT_ERROR("a category, a vector of them, or a float32 vector",
+               Made("actor_critic", with(Unbounded({2, 2}))));
+  EXPECT_ERROR("that is a category",
+               Made("q_network", with(MultiCategorical({2, 2}))));
+  EXPECT_ERROR("with finite bounds",
+               Made("soft_actor_critic", with(Unbounded({2}))));
+  EXPECT_ERROR("ppo and impala train recurrent ones",
+               Made("q_network", with(Categorical(2)), {{"recurrent", "gru"}}));
+  EXPECT_ERROR(
+      R"(writes "loc", which is also an observation)",
+      Made("actor_critic", {.observation = Composite{{"loc", Unbounded({2})}},
+                            .action = Unbounded({2})}));
+  EXPECT_ERROR("more than 1048576 features",
+               Made("q_network", {.observation = Categorical(1 << 30),
+                                  .action = Categorical(2)}));
+}
+
+}  // namespace
+}  // namespace tandem

@@ -1,0 +1,66 @@
+#include "tandem/trainers/optimizer.h"
+
+#include <ATen/ops/full_like.h>
+
+#include <string>
+#include <utility>
+
+namespace tandem {
+namespace {
+
+AdamOptions ReadAdamOptions(const Args& section, double max_grad_norm) {
+  constexpr Args::Range kBeta = {.min = 0, .max = 0.9999999};
+  return {.beta1 = section.Get("beta1", 0.9, kBeta),
+          .beta2 = section.Get("beta2", 0.999, kBeta),
+          .epsilon = section.Get("epsilon", 1e-5, {.min = 1e-30, .max = 1e6}),
+          .max_grad_norm =
+              section.Get("max_grad_norm", max_grad_norm, {.min = 1e-12})};
+}
+
+}  // namespace
+
+Schedule ReadSchedule(const Args& section, const std::string& name,
+                      double fallback, int64_t decay_frames) {
+  Schedule schedule = {
+      .start = section.Get(name, fallback, {.min = 0, .max = 1e6}),
+      .horizon = decay_frames};
+  const std::string decay =
+      section.Choose(name + "_decay", {"none", "linear", "cosine"}, "none");
+  if (decay != "none")
+    schedule.decay = decay == "linear" ? Decay::kLinear : Decay::kCosine;
+  return schedule;
+}
+
+Optimizer::Optimizer(const AlgorithmInputs& inputs,
+                     const TensorDict& parameters, double max_grad_norm)
+    : learners_(inputs.learners),
+      learning_rate_(ReadSchedule(inputs.config.Section("optimizer"), "lr",
+                                  3e-4, inputs.decay_frames)),
+      adam_(parameters, ReadAdamOptions(inputs.config.Section("optimizer"),
+                                        max_grad_norm)) {}
+
+void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
+  const at::Tensor loss = terms["loss"];
+  adam_.ZeroGrad();
+  loss.backward(at::full_like(loss, share));
+  learners_.Sum(adam_.Gradients());
+  last_rate_ = learning_rate_.At(frames);
+  sums_["grad_norm"] += share * adam_.Step(last_rate_);
+  for (const auto& [name, term] : terms.Entries()) {
+    if (term.tensor() != nullptr && term.tensor()->dim() == 0)
+      sums_[name] += share * term.tensor()->item<double>();
+  }
+  ++steps_;
+}
+
+Metrics Optimizer::TakeMetrics() {
+  Metrics metrics = std::exchange(sums_, {});
+  const auto steps = static_cast<double>(std::exchange(steps_, 0));
+  learners_.Sum(metrics);
+  for (auto& [name, sum] : metrics) sum /= steps;
+  if (steps > 0) metrics["lr"] = last_rate_;
+  metrics["gradient_steps"] = steps;
+  return metrics;
+}
+
+}  // namespace tandem

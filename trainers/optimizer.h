@@ -1,0 +1,48 @@
+#ifndef TANDEM_TRAINERS_OPTIMIZER_H_
+#define TANDEM_TRAINERS_OPTIMIZER_H_
+
+#include <cstdint>
+#include <string>
+
+#include "tandem/base/args.h"
+#include "tandem/objectives/adam.h"
+#include "tandem/objectives/schedule.h"
+#include "tandem/trainers/algorithm.h"
+
+namespace tandem {
+
+// From the keys NAME and NAME_decay. Throws ArgError.
+Schedule ReadSchedule(const Args& section, const std::string& name,
+                      double fallback, int64_t decay_frames);
+
+// Adam as the config's section "optimizer" sets it, with each step taken by all
+// learners together.
+class Optimizer {
+ public:
+  // `max_grad_norm` is the default of that key.
+  Optimizer(const AlgorithmInputs& inputs, const TensorDict& parameters,
+            double max_grad_norm = 0.5);
+
+  // Descends on "loss" in `terms`, at the learning rate for `frames`. That is a
+  // mean over this learner's batch, which is the part `share` of all of theirs.
+  void Step(const TensorDict& terms, int64_t frames, double share);
+
+  // The mean of each scalar in the terms since the last call, over steps and
+  // learners; with grad_norm, lr and gradient_steps.
+  Metrics TakeMetrics();
+
+  TensorDict Save() const { return adam_.Save(); }
+  void Load(const TensorDict& state) { adam_.Load(state); }
+
+ private:
+  Learners learners_;
+  Schedule learning_rate_;
+  Adam adam_;
+  Metrics sums_;
+  int64_t steps_ = 0;
+  double last_rate_ = 0;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_TRAINERS_OPTIMIZER_H_

@@ -1,0 +1,78 @@
+#include "tandem/trainers/trained_run.h"
+
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+#include "tandem/distributed/devices.h"
+#include "tandem/distributed/shard_runner.h"
+#include "tandem/envs/acting_weights.h"
+#include "tandem/tensordict/files.h"
+#include "tandem/trainers/checkpoints.h"
+#include "tandem/trainers/config_file.h"
+#include "tandem/trainers/run_folder.h"
+#include "tandem/trainers/settings.h"
+
+namespace tandem::internal {
+
+TrainedRun::TrainedRun(std::filesystem::path folder, const Args& changes)
+    : folder_(std::move(folder)) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(ConfigOfRun(folder_), ignored)) {
+    throw ArgError(
+        absl::StrCat(Quoted(folder_.string()),
+                     " is not the folder of a run: it has no config.yaml"));
+  }
+  if (std::filesystem::exists(folder_ / "manifest.json", ignored)) {
+    throw ArgError(
+        absl::StrCat(Quoted(folder_.string()),
+                     " is a checkpoint; name the folder of its run"));
+  }
+  config_ = OrThrow(LoadConfig(ConfigOfRun(folder_), {}));
+  // The machine that trained may have had a device that this one lacks.
+  if (!Catching([&] {
+         return absl::StatusOr<at::Device>(
+             FindDevice(config_.Get("env.device", "cpu")));
+       }).ok()) {
+    config_.Erase("env.device");
+  }
+  for (Args::Entry& entry : changes.Given()) {
+    if (!entry.name.starts_with("env.") && !entry.name.starts_with("eval.")) {
+      changes.Refuse(entry.name,
+                     "cannot change here; only keys under env and eval can");
+    }
+    config_.Set(std::move(entry));
+  }
+  job_ = ReadJob(config_, Job().model_id);
+
+  if (!std::filesystem::exists(SummaryOfRun(folder_), ignored))
+    checkpoint_ = FindWeights(CheckpointsOfRun(folder_));
+  if (!checkpoint_.empty()) {
+    weights_ =
+        Checkpoint::Open(checkpoint_).learner.GetNested("weights").Clone();
+  } else if (std::filesystem::exists(WeightsOfRun(folder_), ignored)) {
+    weights_ = OrThrow(Load(WeightsOfRun(folder_)));
+  } else {
+    throw ArgError(absl::StrCat("the run in ", Quoted(folder_.string()),
+                                " has no weights, since it has not finished "
+                                "training, and no checkpoint yet"));
+  }
+}
+
+ModulePtr TrainedRun::PolicyFor(std::string_view env_id, const EnvSpecs& specs,
+                                const Transform& transforms) const {
+  try {
+    ModulePtr policy = MakeJobModel(job_, specs, at::kCPU).policy;
+    LoadActingWeights(*policy, transforms, weights_.GetNested("policy"));
+    return policy;
+  } catch (...) {
+    throw ArgError(absl::StrCat("the policy in ", Quoted(folder_.string()),
+                                " cannot act in ", Quoted(env_id), ": ",
+                                StatusOfCurrentException().message()));
+  }
+}
+
+}  // namespace tandem::internal
