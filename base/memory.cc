@@ -41,9 +41,9 @@ int64_t ControlGroupMemory(const std::filesystem::path& root) {
 }
 
 int64_t PhysicalMemory() {
-  static const int64_t kBytes = std::min(
+  static const int64_t bytes = std::min(
       sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), ControlGroupMemory("/"));
-  return kBytes;
+  return bytes;
 }
 
 }  // namespace tandem::internal

@@ -1,7 +1,7 @@
 """Trains the shipped configs on five seeds each, and prints their scores as a Markdown table.
 
 Run it on a quiet machine, with a Python that has benchmarks/scores_requirements.txt. It takes
-about half an hour on 2 cores. Runs that are already in the folder are not made again, and the exit
+about 35 minutes on 2 cores. Runs that are already in the folder are not made again, and the exit
 status is 1 if a median misses its mark.
 """
 

@@ -98,13 +98,10 @@ absl::Status CheckEnv(const RolloutArguments& typed) {
 }
 
 TrainedRun Opened(const RunArguments& typed) {
-  Args changes = OrThrow(ParseOverrides(typed.overrides));
-  if (!typed.episodes.empty()) {
-    changes.Set({.name = "eval.episodes",
-                 .items = {typed.episodes},
-                 .place = "--episodes"});
-  }
-  TrainedRun run(typed.run_dir, changes);
+  std::vector<std::string> overrides = typed.overrides;
+  if (!typed.episodes.empty())
+    overrides.push_back("eval.episodes=" + typed.episodes);
+  TrainedRun run(typed.run_dir, overrides);
   if (!run.checkpoint().empty()) {
     std::cerr << "the run has not finished; using "
               << Printable(run.checkpoint().string()) << '\n';

@@ -1,7 +1,7 @@
 # IMPALA balances CartPole within 1,000,000 frames, on unrolls as they come. docs/config.md describes every key.
 algorithm: impala
 seed: 0
-total_frames: 500_000
+total_frames: 999_000
 
 env:
   id: CartPole-v1
@@ -21,5 +21,5 @@ impala:
   entropy_coef: 0.005
 
 optimizer:
-  lr: 0.003
+  lr: 0.002
   lr_decay: linear

@@ -59,8 +59,8 @@ class Policy(nn.Module):
             self.memory = kind(own["weight_ih_l0"].shape[1], self.model["recurrent_size"])
             self.memory.load_state_dict(own.to_dict())
         self.head = perceptron(parameters["head"], self.model["activation"])
+        self.requires_grad_(False)
 
-    @torch.no_grad()
     def act(self, observation: Any, state: Any) -> tuple[Any, Any]:
         """The deterministic action and the next state, which is None at an episode's start."""
         x = torch.as_tensor(observation, dtype=torch.float32)

@@ -76,7 +76,7 @@ Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
 TensorDict Minibatches::Arrange(const TensorDict& rollout,
                                 std::vector<Key> more) const {
   more.insert(more.end(), inputs_.begin(), inputs_.end());
-  const TensorDict data = rollout.Select(more, /*strict=*/false);
+  TensorDict data = rollout.Select(more, /*strict=*/false);
   if (whole_unrolls_) return data;
   return length_ == 1 ? Reshape(data, {-1}) : Reshape(data, {-1, length_});
 }

@@ -29,8 +29,7 @@ double TickStep(double span) {
   return 10 * unit;
 }
 
-}  // namespace
-
+// With at most four digits, and k, M or G for large ones.
 std::string ShortNumber(double value) {
   for (const auto& [size, letter] :
        {std::pair(1e9, "G"), {1e6, "M"}, {1e3, "k"}}) {
@@ -39,6 +38,8 @@ std::string ShortNumber(double value) {
   }
   return absl::StrFormat("%.4g", value);
 }
+
+}  // namespace
 
 std::string LineChart(std::span<const Point> points, double last_x) {
   const auto [least, most] = std::ranges::minmax(points, {}, &Point::y);

@@ -16,9 +16,6 @@ struct Point {
 // and "dot".
 std::string LineChart(std::span<const Point> points, double last_x);
 
-// With at most four digits, and k, M or G for large ones.
-std::string ShortNumber(double value);
-
 }  // namespace tandem::internal
 
 #endif  // TANDEM_TRAINERS_SVG_CHART_H_

@@ -1,6 +1,8 @@
 #include "tandem/trainers/trained_run.h"
 
 #include <filesystem>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -18,7 +20,18 @@
 
 namespace tandem::internal {
 
-TrainedRun::TrainedRun(std::filesystem::path folder, const Args& changes)
+namespace {
+
+bool IsHere(const std::string& device) {
+  return Catching(
+             [&] { return absl::StatusOr<at::Device>(FindDevice(device)); })
+      .ok();
+}
+
+}  // namespace
+
+TrainedRun::TrainedRun(std::filesystem::path folder,
+                       std::span<const std::string> overrides)
     : folder_(std::move(folder)) {
   std::error_code ignored;
   if (!std::filesystem::exists(ConfigOfRun(folder_), ignored)) {
@@ -31,20 +44,18 @@ TrainedRun::TrainedRun(std::filesystem::path folder, const Args& changes)
         absl::StrCat(Quoted(folder_.string()),
                      " is a checkpoint; name the folder of its run"));
   }
-  config_ = OrThrow(LoadConfig(ConfigOfRun(folder_), {}));
-  // The machine that trained may have had a device that this one lacks.
-  if (!Catching([&] {
-         return absl::StatusOr<at::Device>(
-             FindDevice(config_.Get("env.device", "cpu")));
-       }).ok()) {
-    config_.Erase("env.device");
-  }
-  for (Args::Entry& entry : changes.Given()) {
+  const Args changes = OrThrow(ParseOverrides(overrides));
+  for (const Args::Entry& entry : changes.Given()) {
     if (!entry.name.starts_with("env.") && !entry.name.starts_with("eval.")) {
       changes.Refuse(entry.name,
                      "cannot change here; only keys under env and eval can");
     }
-    config_.Set(std::move(entry));
+  }
+  config_ = OrThrow(LoadConfig(ConfigOfRun(folder_), overrides));
+  // The machine that trained may have had a device that this one lacks.
+  if (changes.Get("env.device", "").empty() &&
+      !IsHere(config_.Get("env.device", "cpu"))) {
+    config_.Erase("env.device");
   }
   job_ = ReadJob(config_, Job().model_id);
 

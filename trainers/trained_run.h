@@ -2,6 +2,8 @@
 #define TANDEM_TRAINERS_TRAINED_RUN_H_
 
 #include <filesystem>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "tandem/base/args.h"
@@ -15,8 +17,9 @@ namespace tandem::internal {
 // if the run has not finished. Failures throw.
 class TrainedRun {
  public:
-  // `changes` replace keys of the config's sections env and eval.
-  explicit TrainedRun(std::filesystem::path folder, const Args& changes = {});
+  // `overrides` replace keys of the config's sections env and eval.
+  explicit TrainedRun(std::filesystem::path folder,
+                      std::span<const std::string> overrides = {});
 
   const Args& config() const { return config_; }
   const Job& job() const { return job_; }

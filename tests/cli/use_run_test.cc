@@ -55,6 +55,9 @@ TEST(Eval, RepeatsTheRunsOwnUnlessToldOtherwise) {
   EXPECT_EQ(Evaluated({run.out(), "--episodes", "1"}).at("eval_return_std"), 0);
   EXPECT_EQ(Evaluated({run.out(), "eval.max_steps=3"}).at("episodes_cut"), 4);
 
+  // A list replaces the whole list, and the weights then lack its statistics.
+  ExpectRefusal({"eval", run.out(), "env.transforms=[{id: RewardSum}]"},
+                "cannot act in");
   ExpectRefusal({"eval", run.out(), "--episodes", "0"}, "must be at least 1");
   ExpectRefusal({"eval", run.out(), "ppo.epochs=1"},
                 "only keys under env and eval");

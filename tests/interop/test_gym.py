@@ -42,8 +42,14 @@ def test_it_passes_the_check(tandem, name):
 def test_wrappers_apply_in_order(tandem, tmp_path):
     stack = "{id: 'gymnasium.wrappers:FrameStackObservation', stack_size: 3}"
     wrappers = f"wrappers=[TimeAwareObservation, {stack}]"
-    tandem("rollout", "gym:CartPole-v1", PYTHON, wrappers, "--steps", "2", "--out", tmp_path / "out")
-    assert TensorDict.load(tmp_path / "out")["next", "observation"][0, 1, :, 4].tolist() == [0, 1, 2]
+    tandem(
+        "rollout", "gym:CartPole-v1", PYTHON, wrappers, "--steps", "2", "--out", tmp_path / "out"
+    )
+    assert TensorDict.load(tmp_path / "out")["next", "observation"][0, 1, :, 4].tolist() == [
+        0,
+        1,
+        2,
+    ]
 
 
 def test_training_gives_the_same_weights_for_any_workers(tandem, tmp_path):

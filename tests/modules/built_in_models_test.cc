@@ -59,7 +59,7 @@ TEST(BuiltInModels, FitEveryKindOfObservationAndAction) {
       const Model model =
           Made(id, {.observation = observation, .action = action});
       const TensorDict seen = observation.Rand(rng, {2, 7});
-      TensorDict data = model.policy->Forward(seen.ShallowCopy());
+      const TensorDict data = model.policy->Forward(seen.ShallowCopy());
       EXPECT_TRUE(action.Contains(data["action"]));
       EXPECT_TRUE(test::Equal(data.Select(model.policy->in_keys()),
                               seen.Select(model.policy->in_keys())));

@@ -35,33 +35,31 @@ ModulePtr Critics() {
        Wrap(Mlp(5, {7}, 2), {"both"}, {"state_action_value"})});
 }
 
-class SacLossTest : public testing::TestWithParam<at::ScalarType> {
- protected:
+struct SacLossTest : testing::TestWithParam<at::ScalarType> {
   SacLossTest() {
     at::manual_seed(0);
-    policy_ = Sequential(
+    policy = Sequential(
         {Wrap(Mlp(3, {}, 4), {"x"}, {"out"}),
          SplitLocScale("out", "loc", "scale"),
          SampleTanhNormal(Bounded(-2, 2, {2}), "loc", "scale", "action")});
-    q_ = Critics();
-    target_ = Critics();
-    for (const ModulePtr& module : {policy_, q_, target_})
-      module->To(GetParam());
+    q = Critics();
+    target = Critics();
+    for (const ModulePtr& module : {policy, q, target}) module->To(GetParam());
     const auto draw = [](int64_t width) {
       return at::rand({kRows, width}, GetParam());
     };
-    batch_ = {{{"x", draw(3)},
-               {"action", draw(2)},
-               {"weight", draw(1)},
-               {{"next", "x"}, draw(3)},
-               {{"next", "reward"}, draw(1)},
-               {{"next", "terminated"}, draw(1).lt(0.2)}},
-              {kRows}};
+    batch = {{{"x", draw(3)},
+              {"action", draw(2)},
+              {"weight", draw(1)},
+              {{"next", "x"}, draw(3)},
+              {{"next", "reward"}, draw(1)},
+              {{"next", "terminated"}, draw(1).lt(0.2)}},
+             {kRows}};
   }
 
   TensorDict Loss(const SacLossOptions& options = {.gamma = 0.9}) const {
     Rng rng(1);
-    return SacLoss(*policy_, *q_, *target_, log_alpha_, batch_, options,
+    return SacLoss(*policy, *q, *target, log_alpha, batch, options,
                    {.rng = &rng});
   }
 
@@ -73,8 +71,8 @@ class SacLossTest : public testing::TestWithParam<at::ScalarType> {
       const at::Tensor noise =
           internal::NormalNoise({kRows, 2}, x.options(), stream);
       const TensorDict out =
-          policy_->Forward(TensorDict({{"x", x}}, {kRows}),
-                           {.actions = ActionMode::kDeterministic});
+          policy->Forward(TensorDict({{"x", x}}, {kRows}),
+                          {.actions = ActionMode::kDeterministic});
       const at::Tensor squashed = (out["loc"] + out["scale"] * noise).tanh();
       const at::Tensor density =
           (-noise.square() / 2).exp() /
@@ -87,34 +85,33 @@ class SacLossTest : public testing::TestWithParam<at::ScalarType> {
       return critics->Forward(TensorDict({{"x", x}, {"action", action}},
                                          {kRows}))["state_action_value"];
     };
-    const double alpha = std::exp(log_alpha_.item<double>());
-    const auto [next_action, next_log_prob] = act(batch_[{"next", "x"}]);
+    const double alpha = std::exp(log_alpha.item<double>());
+    const auto [next_action, next_log_prob] = act(batch[{"next", "x"}]);
     const at::Tensor soft =
-        values(target_, batch_[{"next", "x"}], next_action).amin(1) -
+        values(target, batch[{"next", "x"}], next_action).amin(1) -
         alpha * next_log_prob;
     const at::Tensor wanted =
-        batch_[{"next", "reward"}] +
-        0.9 * soft.unsqueeze(1) * batch_[{"next", "terminated"}].logical_not();
-    const auto [action, log_prob] = act(batch_["x"]);
+        batch[{"next", "reward"}] +
+        0.9 * soft.unsqueeze(1) * batch[{"next", "terminated"}].logical_not();
+    const auto [action, log_prob] = act(batch["x"]);
     return {
         {{"loss_critic",
-          (batch_["weight"] *
-           (values(q_, batch_["x"], batch_["action"]) - wanted.detach())
-               .square())
+          (batch["weight"] *
+           (values(q, batch["x"], batch["action"]) - wanted.detach()).square())
               .sum(1)
               .mean()},
          {"loss_actor",
-          (alpha * log_prob - values(q_, batch_["x"], action).amin(1)).mean()},
+          (alpha * log_prob - values(q, batch["x"], action).amin(1)).mean()},
          // Two elements in an action make the target -2.
-         {"loss_alpha", -log_alpha_ * (log_prob.detach() - 2).mean()}},
+         {"loss_alpha", -log_alpha * (log_prob.detach() - 2).mean()}},
         {}};
   }
 
-  ModulePtr policy_;
-  ModulePtr q_;
-  ModulePtr target_;
-  at::Tensor log_alpha_ = at::scalar_tensor(-0.7, GetParam()).requires_grad_();
-  TensorDict batch_;
+  ModulePtr policy;
+  ModulePtr q;
+  ModulePtr target;
+  at::Tensor log_alpha = at::scalar_tensor(-0.7, GetParam()).requires_grad_();
+  TensorDict batch;
 };
 
 TEST_P(SacLossTest, EachPartGetsTheGradientOfItsOwnLossAlone) {
@@ -123,9 +120,9 @@ TEST_P(SacLossTest, EachPartGetsTheGradientOfItsOwnLossAlone) {
   const TensorDict expected = Naive();
   actual["loss"].backward();
   for (const auto& [name, parameters] : std::map<std::string, TensorDict>{
-           {"loss_actor", policy_->Parameters()},
-           {"loss_critic", q_->Parameters()},
-           {"loss_alpha", TensorDict().Set("log_alpha", log_alpha_)}}) {
+           {"loss_actor", policy->Parameters()},
+           {"loss_critic", q->Parameters()},
+           {"loss_alpha", TensorDict().Set("log_alpha", log_alpha)}}) {
     EXPECT_TRUE(Near(actual[name], expected[name], tolerance)) << name;
     for (const auto& [key, parameter] : parameters.Leaves()) {
       EXPECT_TRUE(Near(
@@ -135,14 +132,14 @@ TEST_P(SacLossTest, EachPartGetsTheGradientOfItsOwnLossAlone) {
           << name << key;
     }
   }
-  for (const auto& [key, parameter] : target_->Parameters().Leaves())
+  for (const auto& [key, parameter] : target->Parameters().Leaves())
     EXPECT_FALSE(parameter.grad().defined());
 }
 
 TEST_P(SacLossTest, TheTargetEntropyIsMinusTheElementsUnlessGiven) {
   EXPECT_TRUE(test::Equal(Loss({.gamma = 0.9, .target_entropy = -2}), Loss()));
   EXPECT_TRUE(Near(Loss({.target_entropy = -3})["loss_alpha"],
-                   Loss()["loss_alpha"].add(log_alpha_), 1e-6));
+                   Loss()["loss_alpha"].add(log_alpha), 1e-6));
 }
 
 // Float32 goes through the kernels.
