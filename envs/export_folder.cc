@@ -123,7 +123,8 @@ void CheckMayReplace(const fs::path& folder) {
 
 void Export::Write(const fs::path& folder) const {
   Json list = Json::array();
-  for (int64_t i = 0; i < CountTransforms(transforms); ++i)
+  const int64_t count = CountTransforms(transforms);
+  for (int64_t i = 0; i < count; ++i)
     list.push_back(OptionsToJson(transforms.Section(absl::StrCat(i))));
   const Json description = {
       {"format_version", kFormatVersion},

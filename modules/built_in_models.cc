@@ -71,11 +71,6 @@ bool IsIndices(const Spec& action) {
          action.dtype() == at::kLong && action.shape().size() == 1;
 }
 
-bool IsVector(const Spec& action) {
-  return !action.is_discrete() && action.dtype() == at::kFloat &&
-         action.shape().size() == 1;
-}
-
 bool IsBoundedVector(const Spec& action) {
   const auto has_room = [](const at::Tensor& width) {
     return width.isfinite().logical_and(width.gt(0)).all().item<bool>();

@@ -128,12 +128,12 @@ Encoder::Built Flattened(const Input& input, const Key& out_key) {
           .features = features};
 }
 
+}  // namespace
+
 bool IsVector(const Spec& spec) {
   return spec.dtype() == at::kFloat && spec.shape().size() == 1 &&
          !spec.is_discrete();
 }
-
-}  // namespace
 
 Encoder::Encoder(const EnvSpecs& specs, const Args& args) {
   std::vector<Input> all;
@@ -172,10 +172,8 @@ Encoder::Encoder(const EnvSpecs& specs, const Args& args) {
   }
 }
 
-bool Encoder::has_images() const {
-  return std::ranges::any_of(inputs_, [](const Input& input) {
-    return AsImage(input.second).has_value();
-  });
+bool Encoder::is_one_image() const {
+  return inputs_.size() == 1 && AsImage(inputs_[0].second).has_value();
 }
 
 Encoder::Built Encoder::Build() const {

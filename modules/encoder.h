@@ -24,8 +24,7 @@ class Encoder {
 
   // Where the features are.
   const Key& key() const { return key_; }
-  bool has_images() const;
-  bool is_one_image() const { return inputs_.size() == 1 && has_images(); }
+  bool is_one_image() const;
 
   struct Built {
     // Null if the one observation is a float32 vector as it stands.
@@ -40,6 +39,9 @@ class Encoder {
   std::vector<std::pair<Key, Spec>> inputs_;
   Key key_ = "features";
 };
+
+// Whether it is continuous, float32, and has one dim.
+bool IsVector(const Spec& spec);
 
 // A Sequential whose tensors are under these names. Null modules are left out.
 ModulePtr Named(std::vector<std::pair<std::string, ModulePtr>> parts);

@@ -19,7 +19,7 @@ bool NeedsFlattening(const TensorDict& data, const Context& context) {
 
 std::vector<Key> InputsOf(const TensorDictModule& module) {
   std::vector<Key> keys = module.in_keys();
-  if (!Has(keys, kIsInit)) keys.emplace_back(kIsInit);
+  keys.emplace_back(kIsInit);
   return keys;
 }
 
@@ -71,10 +71,8 @@ ActorCriticPass RunActorCritic(TensorDictModule& policy,
                                const Key& action, const Context& context) {
   if (NeedsFlattening(batch, context)) {
     std::vector<Key> keys = InputsOf(policy);
-    for (const Key& key : value.in_keys()) {
-      if (!Has(keys, key)) keys.push_back(key);
-    }
-    if (!Has(keys, action)) keys.push_back(action);
+    keys.insert(keys.end(), value.in_keys().begin(), value.in_keys().end());
+    keys.push_back(action);
     ActorCriticPass flat = RunActorCritic(
         policy, value, Flatten(batch.Select(keys, /*strict=*/false)), action,
         context);

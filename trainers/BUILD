@@ -9,6 +9,7 @@ tandem_library(
         "//base:registry",
         "//base:rng",
         "//modules:model",
+        "//modules:module",
         "//tensordict:container",
     ],
 )

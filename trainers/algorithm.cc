@@ -1,12 +1,12 @@
 #include "tandem/trainers/algorithm.h"
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "tandem/base/registry.h"
+#include "tandem/modules/module_specs.h"
 
 namespace tandem {
 namespace {
@@ -34,8 +34,7 @@ internal::AlgorithmEntry internal::FindAlgorithm(std::string_view id) {
 void internal::RefuseInputs(const Model& model, const std::vector<Key>& keys) {
   for (const ModulePtr& module : {model.policy, model.value}) {
     for (const Key& key : keys) {
-      if (module == nullptr || std::ranges::count(module->in_keys(), key) == 0)
-        continue;
+      if (module == nullptr || !Has(module->in_keys(), key)) continue;
       throw ArgError(
           c10::str("the model reads ", key,
                    ", which is a name that the algorithm needs; give the "
