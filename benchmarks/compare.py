@@ -1,126 +1,102 @@
-"""Measures W1 and W2 in Tandem and its peers back to back, and prints a Markdown table.
+"""Measures Tandem and its peers in turns, and prints a Markdown table.
 
-Run it on a quiet machine, with a Python that has benchmarks/peers/requirements.txt.
+Run it on a quiet machine, with Python 3.11 or later. The first run installs the peers, about 14 GB,
+into the folder peers/ of Tandem's cache. A peer that fails gets a notice below the table. The exit
+status is 1 if one of Tandem's own rows, or the chart, failed.
 """
 
 import argparse
-import itertools
-import json
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[1]
-
-
-class Result(NamedTuple):
-    frames_per_s: float
-    peak_mb: float  # The resident memory of the largest process.
+from driver import environments, machine, peers, process, programs, table, workloads
+from driver.measure import measure
+from driver.results import Report
 
 
-Contenders = dict[str, Callable[[], Result]]
-
-
-def _run(*command: str | Path) -> tuple[str, float]:
-    """Returns the command's output and peak memory."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(command, cwd=ROOT, stdout=out, stderr=errors)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        out.seek(0)
-        errors.seek(0)
-        if process.returncode != 0:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
-        return out.read(), usage.ru_maxrss * 1024 / 1e6
-
-
-def _train(*overrides: str) -> Result:
-    with tempfile.TemporaryDirectory() as out:
-        config = "configs/bench/w1.yaml"
-        _, peak = _run("bazel-bin/cli/tandem", "train", config, f"out={out}", *overrides)
-        return Result(json.loads(Path(out, "summary.json").read_text())["frames_per_s"], peak)
-
-
-def _collect(envs: int, kernels: int) -> Result:
-    output, peak = _run(
-        "bazel-bin/benchmarks/collect",
-        f"--benchmark_filter=envs:{envs}/kernels:{kernels}",
-        "--benchmark_min_time=2s",
-        "--benchmark_format=json",
-    )
-    return Result(json.loads(output)["benchmarks"][0]["items_per_second"], peak)
-
-
-def _peer(*arguments: str) -> Result:
-    output, peak = _run(sys.executable, "benchmarks/peers/run.py", *arguments)
-    return Result(float(output), peak)
-
-
-def _settings(name: str, workload: str, physics: list[str], *more: str) -> Contenders:
-    return {
-        f"{name} ({kind} physics, threads={threads})": partial(
-            _peer, workload, f"--physics={kind}", f"--threads={threads}", *more
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=workloads.NAMES, default=workloads.NAMES)
+    add("--repeats", type=int, default=3)
+    add("--plot", type=Path, metavar="FILE", help="draw a bar chart, such as a PNG")
+    add("--save", type=Path, metavar="FILE", help="write all figures as JSON, trials included")
+    add("--load", type=Path, metavar="FILE", help="show what --save wrote, and measure nothing")
+    programs.add_option(parser)
+    for name in ("ppo", "sac"):
+        add(
+            f"--rltools-{name}",
+            type=Path,
+            action="append",
+            default=[],
+            metavar="PROGRAM",
+            help=f"a build of RLtools' Pendulum {name.upper()} benchmark; may be repeated",
         )
-        for kind, threads in itertools.product(physics, [1, 2])
-    }
+    add("--pufferlib-python", type=Path, metavar="PYTHON", help="one that has PufferLib already")
+    args = parser.parse_args()
+
+    if args.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    # Found out now, and not after a quarter of an hour.
+    for path in (args.plot, args.save):
+        if path and (path.is_dir() or not path.parent.is_dir()):
+            parser.error(f"cannot write a file at {path}")
+    for path in (args.programs, args.pufferlib_python, *args.rltools_ppo, *args.rltools_sac):
+        if path and not path.exists():
+            parser.error(f"{path} does not exist")
+    return args
 
 
-def _workloads() -> dict[str, tuple[Contenders, Contenders]]:
-    """Tandem's settings and the peers', for each workload."""
-    workloads: dict[str, tuple[Contenders, Contenders]] = {}
-    workloads["W1"] = (
-        {
-            "Tandem": _train,
-            "Tandem, one thread": partial(_train, "actors.count=0", "learners.threads=1"),
-            "Tandem, kernels off": partial(_train, "kernels=false"),
-        },
-        _settings("Stable-Baselines3", "sb3-ppo", ["numpy"])
-        | _settings("TorchRL", "torchrl-ppo", ["numpy", "torch"]),
-    )
-    for envs in (64, 1024):
-        workloads[f"W2-{envs}"] = (
-            {
-                "Tandem": partial(_collect, envs, 1),
-                "Tandem, kernels off": partial(_collect, envs, 0),
-            },
-            _settings("TorchRL", "torchrl-collect", ["numpy", "torch"], f"--envs={envs}"),
-        )
-    return workloads
+def _measure(args: argparse.Namespace) -> Report:
+    if args.pufferlib_python:
+        peers.PUFFERLIB.install = args.pufferlib_python.absolute
+    built = programs.Programs.at(args.programs)
+    known = workloads.by_name(built, args.rltools_ppo, args.rltools_sac)
+    chosen = [workload for name in known if name in args.only for workload in known[name]]
+    if not args.programs:
+        programs.build({workload.program for workload in chosen})
+
+    report = Report(machine.describe())
+    for name, option, builds in (("W4", "ppo", args.rltools_ppo), ("W5", "sac", args.rltools_sac)):
+        if name in args.only and not builds:
+            report.notices.append(
+                f"{name} is without RLtools, which is no package: give --rltools-{option} PROGRAM"
+            )
+    for workload in chosen:
+        report.results.append(measure(workload, args.repeats))
+        report.versions = {peer.name: peer.versions for peer in peers.ALL if peer.versions}
+        if args.save:  # After each, so that an interrupted run keeps what it has.
+            report.save(args.save)
+    return report
 
 
-def _compare(workload: str, ours: Contenders, peers: Contenders, repeats: int) -> None:
-    contenders = ours | peers
-    # In turns, so that a drift in the machine's speed reaches all alike.
-    rounds = [{name: run() for name, run in contenders.items()} for _ in range(repeats)]
-    rates = {name: [results[name].frames_per_s for results in rounds] for name in contenders}
-    best_peer = max(statistics.median(rates[name]) for name in peers)
-    for name in contenders:
-        median = statistics.median(rates[name])
-        spread = f"{min(rates[name]) / 1e3:,.0f} to {max(rates[name]) / 1e3:,.0f}"
-        peak = max(results[name].peak_mb for results in rounds)
-        cells = f"{median / 1e3:,.0f} ({spread}) | {median / best_peer:.1f} | {peak:.0f}"
-        print(f"| {workload} | {name} | {cells} |", flush=True)
+def _load(path: Path) -> Report:
+    try:
+        return Report.load(path)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        sys.exit(f"Cannot read results from {path}: {error}")
+
+
+def _plot(report: Report, picture: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        results, script = Path(folder, "results.json"), programs.ROOT / "benchmarks/plot.py"
+        report.save(results)
+        try:
+            process.run([environments.MAIN.python(), "-B", script, results, picture.absolute()])
+        except process.RunError as error:
+            sys.exit(f"No chart: {error}")
 
 
 def main() -> None:
-    workloads = _workloads()
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=workloads, default=list(workloads))
-    parser.add_argument("--repeats", type=int, default=3)
-    args = parser.parse_args()
-
-    subprocess.run(
-        [ROOT / "bazelw", "build", "//cli:tandem", "//benchmarks:collect"], cwd=ROOT, check=True
-    )
-    print("| Work | Program | 1,000 frames/s: median (range) | Times the best peer | Peak MB |")
-    print("| --- | --- | --- | --- | --- |")
-    for workload in args.only:
-        _compare(workload, *workloads[workload], args.repeats)
+    args = _arguments()
+    process.exit_on_sigterm()
+    report = _load(args.load) if args.load else _measure(args)
+    print(table.render(report), flush=True)
+    if args.plot:
+        _plot(report, args.plot)
+    if any(row.ours and row.failure for result in report.results for row in result.rows):
+        sys.exit(1)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Measures W8 in Tandem and in TorchRL back to back, and prints a Markdown table.
 
-Run it on a quiet machine, with a Python that has benchmarks/peers/requirements.txt.
+Run it on a quiet machine, with a Python that has benchmarks/peers/requirements.txt. compare.py
+installs one: peers/main/bin/python in Tandem's cache folder, which by default is ~/.cache/tandem.
 """
 
 import logging

@@ -1,17 +1,16 @@
 """Times one call, in Python or in one of the C++ benchmarks, in microseconds."""
 
 import json
-import subprocess
 import timeit
 from collections.abc import Callable
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from driver import process, programs
+
 REPEATS = 5
 
 
 def build(program: str) -> None:
-    subprocess.run([ROOT / "bazelw", "build", f"//benchmarks:{program}"], cwd=ROOT, check=True)
+    programs.build([f"benchmarks/{program}"])
 
 
 def python_us(operation: Callable[[], object]) -> float:
@@ -21,6 +20,5 @@ def python_us(operation: Callable[[], object]) -> float:
 
 def tandem_us(program: str, name: str) -> float:
     flags = [f"--benchmark_filter=^{name}$", "--benchmark_format=json"]
-    command = [str(ROOT / "bazel-bin/benchmarks" / program), *flags]
-    output = subprocess.run(command, check=True, capture_output=True).stdout
+    output = process.run([programs.ROOT / "bazel-bin/benchmarks" / program, *flags]).output
     return float(json.loads(output)["benchmarks"][0]["real_time"]) / 1e3

@@ -6,9 +6,9 @@ import gymnasium
 import numpy as np
 
 
-def make(envs: int) -> Any:
+def make(envs: int, seed: int = 0) -> Any:
     env = gymnasium.make_vec("CartPole-v1", envs, vectorization_mode="vector_entry_point")
-    env.reset(seed=0)
+    env.reset(seed=seed)
     return env.unwrapped
 
 

@@ -1,34 +1,22 @@
-"""Runs one workload in one peer, and prints its frames per second."""
+"""Runs one workload in one peer, and prints what it measured as a last line of JSON."""
 
 import argparse
+import importlib
+import json
 import logging
-
-import torch
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=["sb3-ppo", "torchrl-ppo", "torchrl-collect"])
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--physics", choices=["numpy", "torch"], default="numpy")
-    parser.add_argument("--envs", type=int, default=1024, help="for torchrl-collect")
+    parser.add_argument("function", help="such as sb3_workloads.w1")
+    parser.add_argument("options", type=json.loads, help="its keyword arguments, as JSON")
     args = parser.parse_args()
 
-    logging.disable(logging.INFO)  # TorchRL logs to stdout.
-    torch.set_num_threads(args.threads)
-    torch.manual_seed(0)
+    logging.disable(logging.INFO)  # Some peers spend time on it.
     # Importing a peer changes torch's settings, so only the one that runs is imported.
-    if args.workload == "sb3-ppo":
-        import sb3_workloads
-
-        print(sb3_workloads.ppo())
-    else:
-        import torchrl_workloads
-
-        if args.workload == "torchrl-ppo":
-            print(torchrl_workloads.ppo(args.physics))
-        else:
-            print(torchrl_workloads.collect(args.physics, args.envs))
+    module, function = args.function.split(".")
+    sample = getattr(importlib.import_module(module), function)(**args.options)
+    print(f"\n{json.dumps(sample)}")
 
 
 if __name__ == "__main__":

@@ -1,58 +1,81 @@
-"""W1 in Stable-Baselines3."""
+"""W1, W3 and W5 in Stable-Baselines3. Where no value is given, its default is also Tandem's."""
 
+import time
 from typing import Any
 
-import numpy as np
-from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
 
-import numpy_cartpole
-from workloads import ENVS, EPOCHS, FRAMES, MINIBATCHES, STEPS, frames_per_second
+import torch_setup
+from sb3_cartpole import CartPole
+from workloads import ENVS, EPOCHS, FRAMES, MINIBATCHES, STEPS, Sample, rate
 
-
-class _CartPole(VecEnv):
-    def __init__(self) -> None:
-        self.env = numpy_cartpole.make(ENVS)
-        super().__init__(ENVS, self.env.single_observation_space, self.env.single_action_space)
-
-    def reset(self) -> np.ndarray:
-        return numpy_cartpole.restart(self.env, np.ones(ENVS, bool))
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self.actions = actions
-
-    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        observation, reward, terminated, truncated, _ = self.env.step(self.actions)
-        done = terminated | truncated
-        infos: list[dict[str, Any]] = [{} for _ in range(ENVS)]
-        for row in np.flatnonzero(done):
-            infos[row]["terminal_observation"] = observation[row].copy()
-            infos[row]["TimeLimit.truncated"] = not terminated[row]
-        return numpy_cartpole.restart(self.env, done), reward, done, infos
-
-    def get_attr(self, name: str, indices: object = None) -> list[object]:
-        return [getattr(self.env, name)] * ENVS
-
-    def env_is_wrapped(self, wrapper_class: type, indices: object = None) -> list[bool]:
-        return [False] * ENVS
-
-    def close(self) -> None:
-        self.env.close()
-
-    def set_attr(self, *args: object, **kwargs: object) -> None:
-        raise NotImplementedError("PPO does not call this")
-
-    env_method = set_attr
+_EVALUATION_EPISODES = 100
 
 
-def ppo() -> float:
+def _policy() -> dict[str, object]:
+    return {"net_arch": [64, 64], "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+
+
+def _train(model: Any, env_id: str, frames: int, trial: bool) -> Sample:
+    start = time.perf_counter()
+    model.learn(frames // 20 if trial else frames)
+    sample = {"value": time.perf_counter() - start}
+    if not trial:
+        envs = make_vec_env(env_id, _EVALUATION_EPISODES, seed=model.seed + 1000)
+        sample["score"] = float(evaluate_policy(model, envs, _EVALUATION_EPISODES)[0])
+    return sample
+
+
+def w1(seed: int, trial: bool, threads: int) -> Sample:
+    torch_setup.configure(threads, seed)
     model = PPO(
         "MlpPolicy",
-        _CartPole(),
+        CartPole(ENVS, seed),
         n_steps=STEPS,
         batch_size=FRAMES // MINIBATCHES,
         n_epochs=EPOCHS,
-        seed=0,
+        policy_kwargs=_policy(),
+        seed=seed,
         device="cpu",
     )
-    return frames_per_second(lambda: model.learn(FRAMES, reset_num_timesteps=False), FRAMES)
+    return rate(lambda: model.learn(FRAMES, reset_num_timesteps=False), FRAMES, trial)
+
+
+def w3(seed: int, trial: bool, threads: int) -> Sample:
+    """As in configs/bench/w3.yaml."""
+    torch_setup.configure(threads, seed)
+    model = PPO(
+        "MlpPolicy",
+        CartPole(8, seed),
+        n_steps=32,
+        batch_size=256,
+        n_epochs=20,
+        gamma=0.98,
+        gae_lambda=0.8,
+        # The last round overshoots the total, and what remains is then below 0.
+        clip_range=lambda remaining: 0.2 * max(remaining, 0),
+        learning_rate=lambda remaining: 1e-3 * max(remaining, 0),
+        policy_kwargs=_policy(),
+        seed=seed,
+        device="cpu",
+    )
+    return _train(model, "CartPole-v1", 100_000, trial)
+
+
+def w5(seed: int, trial: bool, threads: int) -> Sample:
+    """As in configs/bench/w5.yaml."""
+    torch_setup.configure(threads, seed)
+    model = SAC(
+        "MlpPolicy",
+        "Pendulum-v1",
+        buffer_size=10_000,
+        batch_size=100,
+        learning_starts=100,
+        learning_rate=1e-3,
+        policy_kwargs=_policy(),
+        seed=seed,
+        device="cpu",
+    )
+    return _train(model, "Pendulum-v1", 10_000, trial)

@@ -61,7 +61,7 @@ class TorchCartPole(_CartPole):
 
 
 class NumpyCartPole(_CartPole):
-    """With Gymnasium's physics, which TorchRL 0.12's GymWrapper cannot wrap in batched form."""
+    """With Gymnasium's batched physics, and none of the conversions of TorchRL's GymWrapper."""
 
     def __init__(self, envs: int) -> None:
         super().__init__(envs)

@@ -1,9 +1,9 @@
 """W1 and W2 in TorchRL."""
 
-from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 
 import torch
-from tensordict import TensorDict
 from tensordict.nn import TensorDictModule
 from torch import nn
 from torchrl.collectors import Collector
@@ -11,19 +11,14 @@ from torchrl.modules import ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
+import torch_setup
 from torchrl_cartpole import NumpyCartPole, TorchCartPole
-from workloads import ENVS, EPOCHS, FRAMES, MINIBATCHES, STEPS, frames_per_second
-
-
-def _network(outputs: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(4, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, outputs)
-    )
+from workloads import ENVS, EPOCHS, FRAMES, MINIBATCHES, STEPS, Sample, rate
 
 
 def _actor() -> ProbabilisticActor:
     return ProbabilisticActor(
-        TensorDictModule(_network(2), ["observation"], ["logits"]),
+        TensorDictModule(torch_setup.network(2), ["observation"], ["logits"]),
         in_keys=["logits"],
         distribution_class=torch.distributions.Categorical,
         distribution_kwargs={"validate_args": False},
@@ -31,19 +26,32 @@ def _actor() -> ProbabilisticActor:
     )
 
 
-def _rounds(actor: ProbabilisticActor, physics: str, envs: int) -> Iterator[TensorDict]:
-    env = {"numpy": NumpyCartPole, "torch": TorchCartPole}[physics](envs)
-    return iter(Collector(env, actor, frames_per_batch=envs * STEPS))
+def _collector(actor: ProbabilisticActor, envs: int, physics: str, workers: int = 0) -> Collector:
+    """Compiling the policy gains nothing measurable at this size, so it is left out."""
+    share = envs // max(workers, 1)
+    return Collector(
+        partial({"numpy": NumpyCartPole, "torch": TorchCartPole}[physics], share),
+        actor,
+        frames_per_batch=share * STEPS,
+        **({"num_collectors": workers, "sync": False} if workers else {"track_traj_ids": False}),
+    )
 
 
-def collect(physics: str, envs: int) -> float:
-    rounds = _rounds(_actor(), physics, envs)
-    return frames_per_second(lambda: next(rounds), envs * STEPS)
+def w2(
+    seed: int, trial: bool, envs: int, physics: str, threads: int = 1, workers: int = 0
+) -> Sample:
+    torch_setup.configure(threads, seed)
+    with ExitStack() as cleanups:
+        collector = _collector(_actor(), envs, physics, workers)
+        cleanups.callback(collector.shutdown)
+        batches = iter(collector)
+        return rate(lambda: [next(batches) for _ in range(max(workers, 1))], envs * STEPS, trial)
 
 
-def ppo(physics: str) -> float:
-    actor, critic = _actor(), ValueOperator(_network(1), in_keys=["observation"])
-    rounds = _rounds(actor, physics, ENVS)
+def w1(seed: int, trial: bool, physics: str, threads: int = 1) -> Sample:
+    torch_setup.configure(threads, seed)
+    actor, critic = _actor(), ValueOperator(torch_setup.network(1), in_keys=["observation"])
+    rounds = iter(_collector(actor, ENVS, physics))
     # On a CPU, the loop over time is faster than the vectorised form.
     gae = GAE(gamma=0.99, lmbda=0.95, value_network=critic, vectorized=False)
     loss = ClipPPOLoss(
@@ -69,4 +77,4 @@ def ppo(physics: str) -> float:
                 nn.utils.clip_grad_norm_(parameters, 0.5)
                 optimizer.step()
 
-    return frames_per_second(update, FRAMES)
+    return rate(update, FRAMES, trial)

@@ -3,18 +3,26 @@
 import time
 from collections.abc import Callable
 
+# As in configs/bench/w1.yaml.
 ENVS, STEPS, EPOCHS, MINIBATCHES = 64, 128, 4, 4
 FRAMES = ENVS * STEPS
 
-_WARM_UP_ROUNDS = 2
-_SECONDS = 4
+WARM_UP_ROUNDS = 2
+
+# The figure under "value", and after whole trainings the evaluation's under "score".
+Sample = dict[str, float]
 
 
-def frames_per_second(run_round: Callable[[], object], frames: int) -> float:
-    for _ in range(_WARM_UP_ROUNDS):
+def seconds(trial: bool) -> float:
+    """For how long a rate is taken."""
+    return 1 if trial else 3
+
+
+def rate(run_round: Callable[[], object], frames: int, trial: bool) -> Sample:
+    for _ in range(WARM_UP_ROUNDS):
         run_round()
     rounds, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < _SECONDS:
+    while (elapsed := time.perf_counter() - start) < seconds(trial):
         run_round()
         rounds += 1
-    return rounds * frames / elapsed
+    return {"value": rounds * frames / elapsed}

@@ -1,0 +1,83 @@
+"""Builds and runs Tandem's own programs."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from driver.process import RunError, run
+from driver.results import Sample
+
+ROOT = Path(__file__).resolve().parents[2]
+_BUILD_TIMEOUT_S = 4 * 3600
+
+
+def add_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--programs",
+        type=Path,
+        metavar="DIR",
+        help="use DIR/cli/tandem and DIR/benchmarks/NAME, and build nothing",
+    )
+
+
+def build(programs: Iterable[str]) -> None:
+    """They are named by their paths below bazel-bin, such as cli/tandem."""
+    targets = [f"//{program.replace('/', ':')}" for program in sorted(programs)]
+    command = [str(ROOT / "bazelw"), "build", *targets]
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, timeout=_BUILD_TIMEOUT_S).returncode:
+        sys.exit("The build failed.")
+
+
+class Training(NamedTuple):
+    summary: dict[str, Any]
+    metrics: list[dict[str, Any]]
+    peak_mb: float
+
+
+@dataclass(frozen=True)
+class Programs:
+    folder: Path
+
+    @staticmethod
+    def at(folder: Path | None) -> "Programs":
+        return Programs(folder.absolute() if folder else ROOT / "bazel-bin")
+
+    def _training(self, config: str, out: str, overrides: Sequence[str]) -> list[str | Path]:
+        path = ROOT / "configs" / f"{config}.yaml"
+        return [self.folder / "cli/tandem", "train", path, f"out={out}", *overrides]
+
+    def train(self, config: str, overrides: Sequence[str]) -> Training:
+        with tempfile.TemporaryDirectory() as out:
+            finished = run(self._training(config, out, overrides))
+            summary = json.loads(Path(out, "summary.json").read_text())
+            lines = Path(out, "metrics.jsonl").read_text().splitlines()
+        return Training(summary, [json.loads(line) for line in lines], finished.peak_mb)
+
+    def start(self, config: str, overrides: Sequence[str]) -> Sample:
+        """The seconds until the first line of metrics."""
+        with tempfile.TemporaryDirectory() as out:
+            metrics = Path(out, "metrics.jsonl")
+            finished = run(
+                self._training(config, out, overrides),
+                ready=lambda: metrics.exists() and b"\n" in metrics.read_bytes(),
+            )
+        if finished.ready_s is None:
+            raise RunError("the run wrote no metrics")
+        return Sample(finished.ready_s, finished.peak_mb)
+
+    def benchmark(self, program: str, name: str) -> Sample:
+        """Items per second. Google Benchmark adds suffixes to names, such as /real_time."""
+        flags = [f"filter=^{name}(/|$)", "min_time=1.5s", "format=json"]
+        finished = run([self.folder / program, *(f"--benchmark_{flag}" for flag in flags)])
+        found = json.loads(finished.output or "{}").get("benchmarks", [])
+        if len(found) != 1:
+            raise RunError(f"{program} has {len(found)} benchmarks named {name}")
+        if "items_per_second" not in found[0] or found[0].get("error_occurred"):
+            raise RunError(f"{name}: {found[0].get('error_message', 'it counts no items')}")
+        return Sample(found[0]["items_per_second"], finished.peak_mb)

@@ -1,0 +1,142 @@
+"""Who runs what in each workload of docs/performance.md."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from driver import peers, settings
+from driver.measure import Contender, Run, Workload
+from driver.peers import ENVPOOL, PUFFERLIB, SAMPLE_FACTORY, SB3, TORCHRL, Peer
+from driver.programs import Programs
+from driver.results import Result, Sample
+
+NAMES = ["W1", "W2", "W3", "W4", "W5", "mujoco", "actors", "start", "peak"]
+
+_TANDEM = "cli/tandem"
+_RLTOOLS = "RLtools"
+
+
+def _peer(peer: Peer, function: str, candidates: settings.Candidates, **fixed: object) -> Contender:
+    runs: dict[str, Run] = {}
+    for candidate in candidates:
+        label = ", ".join(f"{key}={value}" for key, value in candidate.items())
+        runs[label] = partial(peer.measure, function, candidate | fixed)
+    return Contender(peer.name, runs)
+
+
+def _rltools(builds: Sequence[Path]) -> list[Contender]:
+    runs: dict[str, Run] = {}
+    # Builds in different folders often have the same name.
+    ambiguous = len({build.name for build in builds}) < len(builds)
+    for build in builds:
+        for threads in settings.RLTOOLS_THREADS:
+            label = f"{build if ambiguous else build.name}, threads={threads}"
+            runs[label] = partial(peers.rltools, build, threads)
+    return [Contender(_RLTOOLS, runs)] if runs else []
+
+
+def _trainings(programs: Programs, key: str, figure: str) -> list[Contender]:
+    def train(overrides: list[str], seed: int, trial: bool) -> Sample:
+        summary, _, peak_mb = programs.train(f"bench/{key}", [*overrides, f"seed={seed}"])
+        score = summary["eval_return_mean"] if figure == "wall_s" else None
+        return Sample(summary[figure], peak_mb, score)
+
+    return [
+        Contender(name, {" ".join(overrides): partial(train, overrides)}, ours=True)
+        for name, overrides in settings.OVERRIDES[key].items()
+    ]
+
+
+def _benchmarks(
+    programs: Programs, program: str, names: dict[str, str], scale: float = 1
+) -> list[Contender]:
+    def benchmark(name: str, seed: int, trial: bool) -> Sample:
+        sample = programs.benchmark(program, name)
+        return replace(sample, value=sample.value * scale)
+
+    return [
+        Contender(row, {"": partial(benchmark, name)}, ours=True) for row, name in names.items()
+    ]
+
+
+def _w1(programs: Programs) -> Workload:
+    contenders = [
+        *_trainings(programs, "w1", "frames_per_s"),
+        _peer(SB3, "w1", settings.SB3),
+        _peer(TORCHRL, "w1", settings.TORCHRL_TRAINING),
+        _peer(PUFFERLIB, "w1", settings.PUFFERLIB),
+        _peer(SAMPLE_FACTORY, "w1", settings.SAMPLE_FACTORY),
+    ]
+    form = Result("W1: PPO on CartPole", "frames/s", against=[[SB3.name, TORCHRL.name]])
+    return Workload(form, _TANDEM, contenders)
+
+
+def _w2(programs: Programs, envs: int) -> Workload:
+    program = "benchmarks/collect"
+    form = Result(f"W2: collecting, {envs:,} environments", "frames/s", against=[[TORCHRL.name]])
+    names = {row: f"Collect/envs:{envs}/{end}" for row, end in settings.COLLECT.items()}
+    names["Network alone"] = f"BareKernels/envs:{envs}"
+    form.shares[next(iter(names))] = "Network alone"
+    torchrl = _peer(TORCHRL, "w2", settings.TORCHRL_COLLECTING, envs=envs)
+    return Workload(form, program, [*_benchmarks(programs, program, names), torchrl])
+
+
+def _whole_run(programs: Programs, key: str, title: str, others: list[Contender]) -> Workload:
+    form = Result(f"{key.upper()}: {title}", "s", against=[[other.name] for other in others])
+    return Workload(form, _TANDEM, _trainings(programs, key, "wall_s") + others)
+
+
+def _mujoco(programs: Programs, task: str) -> Workload:
+    program = "benchmarks/mujoco"
+    ours = _benchmarks(programs, program, {"Tandem": f"Step/{task}"})
+    envpool = _peer(ENVPOOL, "step", settings.ENVPOOL, task=f"{task}-v5")
+    form = Result(f"Stepping {task}-v5", "steps/s", against=[[ENVPOOL.name]])
+    return Workload(form, program, [*ours, envpool])
+
+
+def _actors(programs: Programs) -> Workload:
+    program = "benchmarks/mujoco"
+    names = {"One actor": "Actors/count:1", "Two actors": "Actors/count:2"}
+    form = Result("Actors", "frames/s", against=[["One actor"]])
+    return Workload(form, program, _benchmarks(programs, program, names))
+
+
+def _start(programs: Programs) -> Workload:
+    def start(overrides: list[str], seed: int, trial: bool) -> Sample:
+        return programs.start("cartpole_ppo", overrides)
+
+    contenders = [
+        Contender(name, {"": partial(start, overrides)}, ours=True)
+        for name, overrides in settings.OVERRIDES["start"].items()
+    ]
+    return Workload(Result("Start to first metrics", "s"), _TANDEM, contenders)
+
+
+def _peak(programs: Programs) -> Workload:
+    program = "benchmarks/peak"
+    passes = {
+        f"{kind}, width {width}": f"{kind}/width:{width}"
+        for width in (64, 256)
+        for kind in ("Forward", "Training")
+    }
+    form = Result("Arithmetic", "GFLOP/s", shares=dict.fromkeys(passes, "FMA peak"))
+    contenders = _benchmarks(programs, program, {"FMA peak": "Fma", **passes}, scale=1e-9)
+    return Workload(form, program, contenders)
+
+
+def by_name(
+    programs: Programs, rltools_ppo: Sequence[Path], rltools_sac: Sequence[Path]
+) -> dict[str, list[Workload]]:
+    w5_peers = [*_rltools(rltools_sac), _peer(SB3, "w5", settings.SB3)]
+    return {
+        "W1": [_w1(programs)],
+        "W2": [_w2(programs, 64), _w2(programs, 1024)],
+        "W3": [_whole_run(programs, "w3", "PPO solves CartPole", [_peer(SB3, "w3", settings.SB3)])],
+        "W4": [_whole_run(programs, "w4", "PPO on Pendulum", _rltools(rltools_ppo))],
+        "W5": [_whole_run(programs, "w5", "SAC on Pendulum", w5_peers)],
+        "mujoco": [_mujoco(programs, "HalfCheetah"), _mujoco(programs, "Ant")],
+        "actors": [_actors(programs)],
+        "start": [_start(programs)],
+        "peak": [_peak(programs)],
+    }
