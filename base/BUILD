@@ -30,7 +30,9 @@ tandem_library(
     ],
 )
 
-tandem_library(name = "rng")
+tandem_library(
+    name = "rng",
+)
 
 tandem_library(
     name = "status",

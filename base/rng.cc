@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <stdexcept>
 #include <string>
@@ -47,9 +48,17 @@ int64_t Rng::Integer(int64_t low, int64_t high) {
   const uint64_t width =
       static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
   if (width == 0) return low;
+  if (width < std::numeric_limits<uint32_t>::max()) {
+    // Lemire's method, which hardly ever draws twice, or divides.
+    const uint32_t count = Low(width) + 1;
+    uint64_t product = uint64_t{Bits32()} * count;
+    while (Low(product) < count && Low(product) < (0 - count) % count)
+      product = uint64_t{Bits32()} * count;
+    return low + High(product);
+  }
   const uint64_t mask = ~uint64_t{0} >> std::countl_zero(width);
   while (true) {
-    const uint64_t offset = (High(width) == 0 ? Bits32() : Bits64()) & mask;
+    const uint64_t offset = Bits64() & mask;
     if (offset <= width)
       return static_cast<int64_t>(static_cast<uint64_t>(low) + offset);
   }

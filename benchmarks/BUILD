@@ -18,11 +18,15 @@ tandem_binary(
         "//distributed:distributed_collector",
         "//distributed:shard_runner",
         "//envs",
+        "//kernels:mlp",
         "//kernels:switch",
+        "//modules:fused_mlp",
+        "//modules:mlp",
         "//modules:model",
         "//modules:weights",
         "//third_party/abseil",
         "//third_party/benchmark",
+        "//third_party/libtorch",
     ],
 )
 
@@ -129,5 +133,36 @@ tandem_binary(
         "//replay:replay_buffer",
         "//third_party/benchmark",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_binary(
+    name = "peak",
+    srcs = ["peak.cc"],
+    deps = [
+        ":main",
+        "//base:rng",
+        "//kernels:mlp",
+        "//third_party/benchmark",
+        "//third_party/highway",
+    ],
+)
+
+tandem_binary(
+    name = "mujoco",
+    srcs = ["mujoco.cc"],
+    deps = [
+        ":main",
+        "//base:heap",
+        "//distributed:distributed_collector",
+        "//distributed:shard_runner",
+        "//envs",
+        "//envs:collector",
+        "//envs/batched:batched_env",
+        "//envs/mujoco",
+        "//modules:model",
+        "//modules:weights",
+        "//third_party/abseil",
+        "//third_party/benchmark",
     ],
 )

@@ -1,26 +1,36 @@
 // Workload W2 of docs/performance.md: collecting CartPole with a 64-64 tanh
-// policy, in one process and one thread. Each round's data is copied out, as a
+// policy, in one process. Each round's data is copied out, as a
 // training loop gets it.
+
+#include <ATen/ops/randn.h>
+
+#include <vector>
 
 #include "absl/status/status.h"
 #include "benchmark/benchmark.h"
 #include "tandem/base/heap.h"
 #include "tandem/distributed/distributed_collector.h"
 #include "tandem/distributed/shard_runner.h"
+#include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/fused_mlp.h"
+#include "tandem/modules/mlp.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 
 namespace tandem {
 namespace {
 
+constexpr int64_t kSteps = 128;
+
 void Collect(benchmark::State& state) {
   internal::KeepFreedMemory();
-  SetKernelsEnabled(state.range(1) != 0);
+  SetKernelsEnabled(state.range(2) != 0);
   const Job job = {.env_id = "CartPole-v1",
                    .shards = 1,
                    .envs_per_shard = state.range(0),
-                   .unroll_length = 128};
+                   .unroll_length = kSteps,
+                   .actor_threads = static_cast<int>(state.range(1))};
   const Model model = MakeModel(
       job.model_id, internal::MakeShardEnv(job).env->specs(), {}, Rng(0));
   const auto collector = DistributedCollector::Create(job).value();
@@ -33,9 +43,27 @@ void Collect(benchmark::State& state) {
                           job.unroll_length);
 }
 
+// The same network on as many rows, with no sampler, environment or buffers.
+void BareKernels(benchmark::State& state) {
+  const int64_t rows = state.range(0);
+  const Mlp mlp(4, {64, 64}, 2);
+  const internal::kernels::PackedMlp packed(
+      internal::AsDense(mlp->layers().parameters), mlp->layers().activation,
+      /*trainable=*/false);
+  const at::Tensor input = at::randn({rows, 4});
+  std::vector<float> logits(rows * 2);
+  for ([[maybe_unused]] auto step : state) {
+    packed.Forward(input.const_data_ptr<float>(), rows, logits.data(),
+                   /*saved=*/nullptr);
+  }
+  state.SetItemsProcessed(state.iterations() * rows);
+}
+
+BENCHMARK(BareKernels)->ArgName("envs")->Arg(64)->Arg(1024)->UseRealTime();
 BENCHMARK(Collect)
-    ->ArgNames({"envs", "kernels"})
-    ->ArgsProduct({{64, 1024}, {1, 0}})
+    ->ArgNames({"envs", "threads", "kernels"})
+    ->ArgsProduct({{64, 1024}, {1, 2}, {1}})
+    ->ArgsProduct({{64, 1024}, {1}, {0}})
     ->MinWarmUpTime(0.1)
     ->UseRealTime()
     ->Unit(benchmark::kMillisecond);

@@ -45,22 +45,12 @@ struct Workload {
   at::Tensor gradient;
 };
 
-std::vector<kernels::Dense> Layers(const std::vector<at::Tensor>& parameters) {
-  std::vector<kernels::Dense> layers;
-  for (size_t i = 0; i < parameters.size(); i += 2) {
-    layers.push_back({parameters[i].size(1), parameters[i].size(0),
-                      parameters[i].data_ptr<float>(),
-                      parameters[i + 1].data_ptr<float>()});
-  }
-  return layers;
-}
-
 // Packs the weights anew for each call, as Mlp does outside a collector.
 void Kernels(benchmark::State& state) {
   const Workload work(state);
   const Workload gradients(state);
-  const auto layers = Layers(work.mlp->parameters());
-  const auto sums = Layers(gradients.mlp->parameters());
+  const auto layers = internal::AsDense(work.mlp->parameters());
+  const auto sums = internal::AsDense(gradients.mlp->parameters());
   const at::Tensor output = at::empty_like(work.gradient);
   const auto* input = work.input.const_data_ptr<float>();
   for ([[maybe_unused]] auto call : state) {
@@ -71,8 +61,10 @@ void Kernels(benchmark::State& state) {
     float* saved = work.backward ? room.data_ptr<float>() : nullptr;
     packed.Forward(input, work.rows, output.data_ptr<float>(), saved);
     if (work.backward) {
+      kernels::PackedMlp::Sums own(packed);
       packed.Backward(input, work.rows, saved,
-                      work.gradient.const_data_ptr<float>(), sums, nullptr);
+                      work.gradient.const_data_ptr<float>(), &own, nullptr);
+      own.WriteTo(sums);
     }
   }
 }

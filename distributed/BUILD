@@ -159,6 +159,7 @@ tandem_library(
         "//modules:global_generator",
         "//modules:model",
         "//modules:transform",
+        "//modules:weights",
         "//tensordict:layout",
         "//third_party/libtorch",
     ],

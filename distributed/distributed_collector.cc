@@ -209,8 +209,9 @@ absl::Status DistributedCollector::Publish(const TensorDict& weights) {
   try {
     internal::CheckSameLayout(weights, state_->weights_layout,
                               "these are not the Weights of the job's policy");
-    state_->weights = weights.Apply(
-        [](const at::Tensor& leaf) { return leaf.detach().clone(); });
+    state_->weights =
+        weights.Apply([](const at::Tensor& leaf) { return leaf.tensor_data(); })
+            .Clone();
     state_->source->Publish(state_->weights);
   } catch (...) {
     return absl::InvalidArgumentError(

@@ -17,6 +17,7 @@
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/modules/model.h"
+#include "tandem/modules/weights.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem::internal {
@@ -98,10 +99,12 @@ ShardRunner::ShardRunner(Job job, at::Device device,
   auto [env, transforms] = MakeShardEnv(job_);
   policy_ = MakeJobModel(job_, env->specs(), device).policy;
 
+  policy_weights_ = Weights(*policy_);
   weights_layout_ =
-      ActingWeights(*policy_, *transforms).Apply([](const at::Tensor& leaf) {
-        return at::empty({}, leaf.options()).expand(leaf.sizes());
-      });
+      ActingWeights(policy_weights_, *transforms)
+          .Apply([](const at::Tensor& leaf) {
+            return at::empty({}, leaf.options()).expand(leaf.sizes());
+          });
   env = FittedTo(policy_, std::move(env));
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
   unroll_layout_ = Collector(*env, policy_, {.steps = 1})
@@ -136,7 +139,7 @@ TensorDict ShardRunner::Collect(int64_t shard, int64_t unroll,
   TORCH_CHECK(found != shards_.end(), "shard ", shard, " is not on this actor");
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
-  LoadActingWeights(*policy_, *found->second.transforms, weights);
+  LoadActingWeights(policy_weights_, *found->second.transforms, weights);
   SeedDevice(device_,
              StreamOf(job_.seed, Stream::kDevice).Fork(shard).Fork(unroll));
   return found->second.collector->Collect(

@@ -69,6 +69,7 @@ class ShardRunner {
   at::Device device_;
   std::function<void()> before_step_;
   ModulePtr policy_;
+  TensorDict policy_weights_;  // Its own tensors.
   TensorDict unroll_layout_;
   TensorDict weights_layout_;
   std::map<int64_t, Shard> shards_;

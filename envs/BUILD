@@ -34,7 +34,10 @@ tandem_library(
 
 tandem_library(
     name = "episode_tracker",
-    deps = ["//tensordict:container"],
+    deps = [
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_library(
@@ -107,9 +110,7 @@ tandem_library(
 tandem_library(
     name = "acting_weights",
     deps = [
-        "//modules:module",
         "//modules:transform",
-        "//modules:weights",
         "//tensordict:restore",
     ],
 )
@@ -146,6 +147,7 @@ tandem_library(
         "//envs/transforms:transformed_env",
         "//modules:context",
         "//modules:model",
+        "//modules:weights",
         "//specs:env_specs",
         "//tensordict:container",
         "//tensordict:same_layout",

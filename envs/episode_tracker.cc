@@ -1,35 +1,54 @@
 #include "tandem/envs/episode_tracker.h"
 
+#include <c10/util/accumulate.h>
+
 #include <utility>
 
 namespace tandem::internal {
+
+Outcomes::Outcomes(const TensorDict& rollout)
+    : steps(rollout.batch_size().back()),
+      rewards(
+          rollout.Get({"next", "env_reward"}, rollout.Get({"next", "reward"}))
+              .cpu()
+              .contiguous()),
+      dones(rollout.Get({"next", "done"}).cpu().contiguous()) {
+  const int64_t frames = c10::multiply_integers(rollout.batch_size());
+  TORCH_CHECK(
+      rewards.numel() == frames && dones.numel() == frames,
+      "an episode's return needs one reward and one flag for each step of ",
+      rollout.batch_size(), ", but their shapes are ", rewards.sizes(), " and ",
+      dones.sizes());
+  if (rewards.scalar_type() != at::kFloat) rewards = rewards.to(at::kDouble);
+}
 
 EpisodeTracker::EpisodeTracker(std::vector<Episode> running)
     : running_(std::move(running)) {
   for (int64_t row = 0; Episode& episode : running_) episode.row = row++;
 }
 
-std::vector<Episode> EpisodeTracker::Add(const TensorDict& rollout) {
-  const auto rows = static_cast<int64_t>(running_.size());
-  const int64_t steps = rollout.batch_size().back();
-  const at::Tensor rewards =
-      rollout.Get({"next", "env_reward"}, rollout.Get({"next", "reward"}))
-          .cpu()
-          .to(at::kDouble)
-          .reshape({rows, steps});
-  const at::Tensor dones =
-      rollout.Get({"next", "done"}).cpu().reshape({rows, steps});
-  const auto reward = rewards.accessor<double, 2>();
-  const auto done = dones.accessor<bool, 2>();
-
+std::vector<Episode> EpisodeTracker::Add(const Outcomes& outcomes,
+                                         int64_t first_row) {
+  const int64_t steps = outcomes.steps;
+  TORCH_CHECK(
+      (first_row + std::ssize(running_)) * steps <= outcomes.dones.numel(),
+      "the rollout has too few rows");
   std::vector<Episode> ended;
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t t = 0; t < steps; ++t) {
-      ++running_[row].length;
-      running_[row].total_reward += reward[row][t];
-      if (!done[row][t]) continue;
-      ended.push_back(std::exchange(running_[row], {.row = row}));
+  const auto add = [&](const auto* reward) {
+    const auto* done = outcomes.dones.const_data_ptr<bool>();
+    for (int64_t i = first_row * steps; Episode& episode : running_) {
+      for (const int64_t end = i + steps; i < end; ++i) {
+        ++episode.length;
+        episode.total_reward += reward[i];
+        if (done[i])
+          ended.push_back(std::exchange(episode, {.row = episode.row}));
+      }
     }
+  };
+  if (outcomes.rewards.scalar_type() == at::kFloat) {
+    add(outcomes.rewards.const_data_ptr<float>());
+  } else {
+    add(outcomes.rewards.const_data_ptr<double>());
   }
   return ended;
 }

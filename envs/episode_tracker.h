@@ -14,8 +14,18 @@ struct Episode {
   double total_reward = 0;
 };
 
-// Adds up episodes across consecutive rollouts of the same environments. It
-// counts "env_reward" if there is one, which no transform has changed.
+// Of a rollout with the batch size [rows, steps]; contiguous, and on the CPU.
+struct Outcomes {
+  explicit Outcomes(const TensorDict& rollout);
+
+  int64_t steps;
+  // "env_reward" if there is one, which no transform has changed. In float32 or
+  // float64.
+  at::Tensor rewards;
+  at::Tensor dones;
+};
+
+// Adds up episodes across consecutive rollouts of the same environments.
 class EpisodeTracker {
  public:
   explicit EpisodeTracker(int64_t rows)
@@ -23,9 +33,9 @@ class EpisodeTracker {
   // Goes on with these episodes, one for each row.
   explicit EpisodeTracker(std::vector<Episode> running);
 
-  // Takes a rollout of batch size [rows, steps]. Returns the episodes that
-  // ended in it, by row, and within a row by time.
-  std::vector<Episode> Add(const TensorDict& rollout);
+  // Takes its rows, from `first_row` on. Returns the episodes that ended in
+  // them, by row, and within a row by time.
+  std::vector<Episode> Add(const Outcomes& outcomes, int64_t first_row = 0);
 
   const Episode& running(int64_t row) const { return running_[row]; }
 

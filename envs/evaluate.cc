@@ -33,7 +33,7 @@ std::vector<double> FirstReturns(Collector& collector, int64_t rows,
                                          return leaf.narrow(1, 0, steps);
                                        },
                                        {rows, steps});
-    for (const Episode& episode : tracker.Add(rollout)) {
+    for (const Episode& episode : tracker.Add(Outcomes(rollout))) {
       if (episode.row < wanted && !first[episode.row])
         first[episode.row] = episode.total_reward;
     }

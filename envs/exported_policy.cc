@@ -17,6 +17,7 @@
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/model.h"
+#include "tandem/modules/weights.h"
 #include "tandem/tensordict/same_layout.h"
 
 namespace tandem {
@@ -78,7 +79,7 @@ absl::StatusOr<std::unique_ptr<ExportedPolicy>> ExportedPolicy::Load(
                                   saved.model, Rng(0))
                             .policy;
         state->policy->SetTraining(false);
-        internal::LoadActingWeights(*state->policy, *state->transforms,
+        internal::LoadActingWeights(Weights(*state->policy), *state->transforms,
                                     saved.weights);
         state->env = internal::Primed(std::move(env), state->policy);
         return std::unique_ptr<ExportedPolicy>(

@@ -12,7 +12,10 @@ tandem_library(
 
 tandem_library(
     name = "categorical",
-    deps = ["//base:rng"],
+    deps = [
+        ":softmax",
+        "//base:rng",
+    ],
 )
 
 tandem_library(
@@ -24,6 +27,8 @@ tandem_library(
     name = "mlp",
     deps = [
         ":activation",
+        ":arrays",
+        ":dense",
         ":matmul",
         "//third_party/highway",
     ],
@@ -35,4 +40,26 @@ tandem_library(
         ":matmul",
         "//third_party/highway",
     ],
+)
+
+tandem_library(
+    name = "action_values",
+)
+
+tandem_library(
+    name = "arrays",
+    deps = ["//third_party/highway"],
+)
+
+tandem_library(
+    name = "dense",
+)
+
+tandem_library(
+    name = "normal",
+)
+
+tandem_library(
+    name = "softmax",
+    deps = ["//third_party/highway"],
 )

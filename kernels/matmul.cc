@@ -69,6 +69,11 @@ void Panel(const Product& p, int64_t row, int64_t column) {
 
 void MultiplyOnTarget(const Product& p) {
   int64_t column = 0;
+  // Eight sums at once hide the latency of each.
+  if (p.rows <= 2) {
+    for (; column + 4 * kLanes <= p.columns; column += 4 * kLanes)
+      Panel<2, 4>(p, 0, column);
+  }
   if constexpr (HWY_TARGET <= HWY_AVX3) {  // 32 registers instead of 16.
     for (; column + 4 * kLanes <= p.columns; column += 4 * kLanes)
       Panel<6, 4>(p, 0, column);
@@ -78,15 +83,30 @@ void MultiplyOnTarget(const Product& p) {
   if (column < p.columns) Panel<8, 1>(p, 0, column);
 }
 
-void AddRowsOnTarget(const float* matrix, int64_t rows, std::span<float> sum) {
+template <int kVectors>
+HWY_INLINE void AddColumns(const float* matrix, int64_t rows, int64_t stride,
+                           float* sum) {
   const Tag d;
-  const auto columns = static_cast<int64_t>(sum.size());
-  for (int64_t column = 0; column < columns; column += kLanes) {
-    hn::Vec<Tag> part = hn::Zero(d);
-    for (int64_t row = 0; row < rows; ++row)
-      part = hn::Add(part, hn::LoadU(d, matrix + row * columns + column));
-    hn::StoreU(hn::Add(part, hn::LoadU(d, &sum[column])), d, &sum[column]);
+  hn::Vec<Tag> part[kVectors];  // NOLINT(*-avoid-c-arrays)
+#pragma GCC unroll 8
+  for (int v = 0; v < kVectors; ++v) part[v] = hn::Zero(d);
+  for (int64_t row = 0; row < rows; ++row, matrix += stride) {
+#pragma GCC unroll 8
+    for (int v = 0; v < kVectors; ++v)
+      part[v] = hn::Add(part[v], hn::LoadU(d, matrix + v * kLanes));
   }
+#pragma GCC unroll 8
+  for (int v = 0; v < kVectors; ++v, sum += kLanes)
+    hn::StoreU(hn::Add(part[v], hn::LoadU(d, sum)), d, sum);
+}
+
+void AddRowsOnTarget(const float* matrix, int64_t rows, std::span<float> sum) {
+  const auto columns = static_cast<int64_t>(sum.size());
+  int64_t column = 0;
+  for (; column + 4 * kLanes <= columns; column += 4 * kLanes)
+    AddColumns<4>(matrix + column, rows, columns, &sum[column]);
+  for (; column < columns; column += kLanes)
+    AddColumns<1>(matrix + column, rows, columns, &sum[column]);
 }
 
 int64_t Target() { return HWY_TARGET; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tandem/kernels/arrays.h"
 #include "tandem/kernels/matmul.h"
 
 namespace tandem::internal::kernels {
@@ -15,23 +16,16 @@ int64_t Padded(int64_t width) {
 
 void CopyRows(const float* from, int64_t from_stride, int64_t rows,
               int64_t width, float* to, int64_t to_stride) {
-  for (int64_t r = 0; r < rows; ++r) {
-    for (int64_t c = 0; c < width; ++c)
-      to[r * to_stride + c] = from[r * from_stride + c];
+  // Few columns are not worth a call to memcpy for each row.
+  constexpr int64_t kFew = 8;
+  if (width > kFew) {
+    for (int64_t r = 0; r < rows; ++r)
+      std::copy_n(from + r * from_stride, width, to + r * to_stride);
+    return;
   }
-}
-
-// to[c][r] = from[r][c]
-void CopyTransposed(const float* from, int64_t from_stride, int64_t rows,
-                    int64_t width, float* to, int64_t to_stride) {
-  // Few enough rows that they never evict each other from the cache.
-  constexpr int64_t kStrip = 8;
-  for (int64_t first = 0; first < rows; first += kStrip) {
-    const int64_t last = std::min(first + kStrip, rows);
-    for (int64_t c = 0; c < width; ++c) {
-      for (int64_t r = first; r < last; ++r)
-        to[c * to_stride + r] = from[r * from_stride + c];
-    }
+  for (int64_t c = 0; c < width; ++c) {
+    for (int64_t r = 0; r < rows; ++r)
+      to[r * to_stride + c] = from[r * from_stride + c];
   }
 }
 
@@ -45,59 +39,60 @@ std::pair<float*, float*> Scratch(int64_t width) {
 
 }  // namespace
 
-// One layer's gradients, summed block by block.
-class PackedMlp::GradientSum {
- public:
-  // Vectors run along the outputs, unless the inputs are padded and waste fewer
-  // lanes.
-  GradientSum(const Layer& layer, bool input_is_padded)
-      : layer_(layer),
-        along_inputs_(input_is_padded &&
-                      layer.outputs * layer.padded_inputs <=
-                          layer.inputs * layer.padded_outputs),
-        weight_(along_inputs_ ? layer.outputs * layer.padded_inputs
-                              : layer.inputs * layer.padded_outputs),
-        bias_(layer.padded_outputs) {}
-
-  void Add(const float* input, int64_t input_stride, const float* delta,
-           int64_t rows) {
-    const int64_t columns =
-        along_inputs_ ? layer_.padded_inputs : layer_.padded_outputs;
-    Multiply(
-        {.rows = along_inputs_ ? layer_.outputs : layer_.inputs,
-         .depth = rows,
-         .columns = columns,
-         .a = along_inputs_ ? delta : input,
-         .a_row_stride = 1,
-         .a_depth_stride = along_inputs_ ? layer_.padded_outputs : input_stride,
-         .b = along_inputs_ ? input : delta,
-         .c = weight_.data(),
-         .start = weight_.data(),
-         .start_stride = columns});
-    AddRows(delta, rows, bias_);
+PackedMlp::Sums::Sums(const PackedMlp& mlp) : mlp_(mlp) {
+  if (!mlp.trainable_) return;
+  for (const Layer& layer : mlp.layers_) {
+    // Vectors run along the outputs, unless the inputs are padded, as all but
+    // the first are, and waste no more lanes.
+    const int64_t along_inputs = layer.outputs * layer.padded_inputs;
+    const int64_t along_outputs = layer.inputs * layer.padded_outputs;
+    const bool chosen = !layers_.empty() && along_inputs <= along_outputs;
+    layers_.push_back({.along_inputs = chosen,
+                       .weight = Floats(chosen ? along_inputs : along_outputs),
+                       .bias = Floats(layer.padded_outputs)});
   }
+}
 
-  void WriteTo(const Dense& gradient) const {
-    if (along_inputs_) {
-      CopyRows(weight_.data(), layer_.padded_inputs, layer_.outputs,
-               layer_.inputs, gradient.weight, layer_.inputs);
+void PackedMlp::Sums::Add(size_t l, const float* input, const float* delta,
+                          int64_t rows) {
+  const Layer& layer = mlp_.layers_[l];
+  auto& [along_inputs, weight, bias] = layers_[l];
+  const int64_t input_stride = l == 0 ? layer.inputs : layer.padded_inputs;
+  const int64_t columns =
+      along_inputs ? layer.padded_inputs : layer.padded_outputs;
+  Multiply(
+      {.rows = along_inputs ? layer.outputs : layer.inputs,
+       .depth = rows,
+       .columns = columns,
+       .a = along_inputs ? delta : input,
+       .a_row_stride = 1,
+       .a_depth_stride = along_inputs ? layer.padded_outputs : input_stride,
+       .b = along_inputs ? input : delta,
+       .c = weight.data(),
+       .start = empty_ ? nullptr : weight.data(),
+       .start_stride = columns});
+  if (empty_) std::ranges::fill(bias, 0.0F);
+  AddRows(delta, rows, bias);
+}
+
+void PackedMlp::Sums::WriteTo(std::span<const Dense> gradients) const {
+  for (size_t l = 0; l < layers_.size(); ++l) {
+    const Layer& layer = mlp_.layers_[l];
+    const auto& [along_inputs, weight, bias] = layers_[l];
+    if (along_inputs) {
+      CopyRows(weight.data(), layer.padded_inputs, layer.outputs, layer.inputs,
+               gradients[l].weight, layer.inputs);
     } else {
-      CopyTransposed(weight_.data(), layer_.padded_outputs, layer_.inputs,
-                     layer_.outputs, gradient.weight, layer_.inputs);
+      Transpose(weight.data(), layer.padded_outputs, layer.inputs,
+                layer.outputs, gradients[l].weight, layer.inputs);
     }
-    std::copy_n(bias_.data(), layer_.outputs, gradient.bias);
+    std::copy_n(bias.data(), layer.outputs, gradients[l].bias);
   }
-
- private:
-  const Layer& layer_;
-  bool along_inputs_;
-  Floats weight_;
-  Floats bias_;
-};
+}
 
 PackedMlp::PackedMlp(std::span<const Dense> layers, Activation activation,
                      bool trainable)
-    : activation_(activation) {
+    : activation_(activation), trainable_(trainable) {
   layers_.reserve(layers.size());
   for (const Dense& dense : layers) {
     if (!layers_.empty()) saved_width_ += layers_.back().padded_outputs;
@@ -109,15 +104,23 @@ PackedMlp::PackedMlp(std::span<const Dense> layers, Activation activation,
                                    .saved_before = saved_width_});
     widest_ = std::max({widest_, layer.padded_inputs, layer.padded_outputs});
     layer.transposed.resize(layer.inputs * layer.padded_outputs);
-    CopyTransposed(dense.weight, layer.inputs, layer.outputs, layer.inputs,
-                   layer.transposed.data(), layer.padded_outputs);
     layer.bias.resize(layer.padded_outputs);
-    std::copy_n(dense.bias, layer.outputs, layer.bias.data());
-    if (trainable) {
-      layer.weight.resize(layer.outputs * layer.padded_inputs);
+    if (trainable) layer.weight.resize(layer.outputs * layer.padded_inputs);
+  }
+  Repack(layers);
+}
+
+void PackedMlp::Repack(std::span<const Dense> layers) {
+  for (size_t l = 0; l < layers_.size(); ++l) {
+    Layer& layer = layers_[l];
+    const Dense& dense = layers[l];
+    if (trainable_) {
       CopyRows(dense.weight, layer.inputs, layer.outputs, layer.inputs,
                layer.weight.data(), layer.padded_inputs);
     }
+    Transpose(dense.weight, layer.inputs, layer.outputs, layer.inputs,
+              layer.transposed.data(), layer.padded_outputs);
+    std::copy_n(dense.bias, layer.outputs, layer.bias.data());
   }
 }
 
@@ -156,14 +159,8 @@ void PackedMlp::Forward(const float* input, int64_t rows, float* output,
 }
 
 void PackedMlp::Backward(const float* input, int64_t rows, const float* saved,
-                         const float* output_gradient,
-                         std::span<const Dense> gradients,
+                         const float* output_gradient, Sums* sums,
                          float* input_gradient) const {
-  std::vector<GradientSum> sums;
-  sums.reserve(layers_.size());
-  for (const Layer& layer : layers_)
-    sums.emplace_back(layer, /*input_is_padded=*/!sums.empty());
-
   const Layer& last = layers_.back();
   const int64_t inputs = layers_.front().inputs;
   auto [delta, earlier] = Scratch(widest_);
@@ -177,7 +174,7 @@ void PackedMlp::Backward(const float* input, int64_t rows, const float* saved,
       const float* x = l == 0 ? input + first * inputs
                               : saved + first * saved_width_ +
                                     count * layers_[l - 1].saved_before;
-      sums[l].Add(x, l == 0 ? inputs : layer.padded_inputs, delta, count);
+      if (sums != nullptr) sums->Add(l, x, delta, count);
       if (l == 0 && input_gradient == nullptr) break;
       Multiply({.rows = count,
                 .depth = layer.outputs,
@@ -196,8 +193,8 @@ void PackedMlp::Backward(const float* input, int64_t rows, const float* saved,
       }
       std::swap(delta, earlier);
     }
+    if (sums != nullptr) sums->empty_ = false;
   }
-  for (size_t l = 0; l < sums.size(); ++l) sums[l].WriteTo(gradients[l]);
 }
 
 }  // namespace tandem::internal::kernels

@@ -7,17 +7,9 @@
 
 #include "hwy/aligned_allocator.h"
 #include "tandem/kernels/activation.h"
+#include "tandem/kernels/dense.h"
 
 namespace tandem::internal::kernels {
-
-// One dense layer's parameters, or their gradients. The weight is row-major
-// [outputs, inputs].
-struct Dense {
-  int64_t inputs;
-  int64_t outputs;
-  float* weight;
-  float* bias;
-};
 
 // A multi-layer perceptron with a copy of its weights, laid out for this CPU's
 // vectors. Rows go through all layers a block at a time, so that they stay in
@@ -25,13 +17,43 @@ struct Dense {
 // Thread-safe.
 class PackedMlp {
  public:
-  // A multiple of every tile's height.
-  static constexpr int64_t kBlockRows = 48;
+  static constexpr int64_t kBlockRows = 64;
+
+  // The parameters' gradients, summed over any number of rows. Not thread-safe.
+  class Sums {
+   public:
+    // `mlp` must outlive it, and stay where it is.
+    explicit Sums(const PackedMlp& mlp);
+
+    void Clear() { empty_ = true; }
+    // With an entry for each layer. Requires a Backward since the last Clear.
+    void WriteTo(std::span<const Dense> gradients) const;
+
+   private:
+    friend class PackedMlp;
+
+    struct OfLayer {
+      // Whether `weight` is [outputs, padded inputs], or else [inputs, padded
+      // outputs].
+      bool along_inputs;
+      hwy::AlignedVector<float> weight;
+      hwy::AlignedVector<float> bias;
+    };
+
+    void Add(size_t l, const float* input, const float* delta, int64_t rows);
+
+    const PackedMlp& mlp_;
+    std::vector<OfLayer> layers_;
+    bool empty_ = true;
+  };
 
   // The activation follows every layer but the last. `trainable` permits
   // Backward.
   PackedMlp(std::span<const Dense> layers, Activation activation,
             bool trainable);
+
+  // Takes other weights of the same shapes, and allocates nothing.
+  void Repack(std::span<const Dense> layers);
 
   int64_t inputs() const { return layers_.front().inputs; }
   int64_t outputs() const { return layers_.back().outputs; }
@@ -43,11 +65,10 @@ class PackedMlp {
   void Forward(const float* input, int64_t rows, float* output,
                float* saved) const;
 
-  // Overwrites `gradients`, which has an entry for each layer, and
-  // `input_gradient` unless it is null. `input`, `rows` and `saved` are those
-  // of a call to Forward.
+  // Adds to `sums` and overwrites `input_gradient`, either of which may be
+  // null. `input`, `rows` and `saved` are those of a call to Forward.
   void Backward(const float* input, int64_t rows, const float* saved,
-                const float* output_gradient, std::span<const Dense> gradients,
+                const float* output_gradient, Sums* sums,
                 float* input_gradient) const;
 
  private:
@@ -64,10 +85,10 @@ class PackedMlp {
     Floats bias;           // [padded_outputs]
     Floats weight;         // [outputs, padded_inputs], if trainable.
   };
-  class GradientSum;
 
   std::vector<Layer> layers_;
   Activation activation_;
+  bool trainable_;
   int64_t saved_width_ = 0;
   int64_t widest_ = 0;
 };

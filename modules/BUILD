@@ -39,6 +39,7 @@ tandem_library(
         ":parallel",
         ":step_view",
         "//kernels:activation",
+        "//kernels:dense",
         "//kernels:mlp",
         "//kernels:switch",
         "//modules/func:layer",
@@ -68,6 +69,7 @@ tandem_library(
     name = "built_in_models",
     hdrs = [],
     deps = [
+        ":concatenate",
         ":encoder",
         ":exploration",
         ":mlp",
@@ -77,7 +79,6 @@ tandem_library(
         ":recurrent",
         ":wrap",
         "//specs:composite",
-        "//third_party/libtorch",
     ],
     alwayslink = True,
 )
@@ -138,10 +139,9 @@ tandem_library(
     name = "policies",
     deps = [
         ":module",
-        ":step_view",
+        ":stock_steps",
         ":wrap",
-        "//kernels:categorical",
-        "//kernels:switch",
+        "//kernels:normal",
         "//specs:composite",
         "//third_party/libtorch",
     ],
@@ -188,7 +188,9 @@ tandem_library(
         ":mlp",
         ":module",
         ":network",
+        ":stages",
         ":step_through",
+        ":stock_steps",
     ],
 )
 
@@ -235,6 +237,7 @@ tandem_library(
     deps = [
         ":distributions",
         ":module",
+        ":step_view",
         ":wrapper",
         "//specs:composite",
         "//tensordict:layout",
@@ -308,6 +311,7 @@ tandem_library(
 tandem_library(
     name = "encoder",
     deps = [
+        ":concatenate",
         ":conv_net",
         ":module",
         ":sequential",
@@ -328,6 +332,39 @@ tandem_library(
         "//tensordict:layout",
         "//tensordict:shape_ops",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "concatenate",
+    deps = [
+        ":module",
+        ":wrap",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "stages",
+    deps = [
+        ":fused_mlp",
+        ":mlp",
+        ":module",
+        "//kernels:normal",
+        "//tensordict:plain_tensor",
+    ],
+)
+
+tandem_library(
+    name = "stock_steps",
+    deps = [
+        ":module",
+        ":stages",
+        ":step_view",
+        "//kernels:action_values",
+        "//kernels:categorical",
+        "//kernels:normal",
+        "//kernels:switch",
     ],
 )
 

@@ -2,13 +2,12 @@
 // exports hold their weights by key, so the names and shapes in docs/models.md
 // must stay as they are.
 
-#include <ATen/ops/cat.h>
-
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "tandem/modules/concatenate.h"
 #include "tandem/modules/encoder.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/mlp.h"
@@ -217,19 +216,16 @@ Model MakeSoftActorCritic(const EnvSpecs& specs, const Args& args) {
              {"sampler", SampleTanhNormal(action, "loc", "scale", "action")}});
 
   const Encoder::Built for_value = encoder.Build();
-  const auto join = [](const at::Tensor& a, const at::Tensor& b) {
-    return at::cat({a, b}, -1);
-  };
   const auto critic = [&](const Key& out_key) {
     return heads.Make("state_action", for_value.features + size, out_key, 1);
   };
   const ModulePtr value =
       Named({{"trunk", TrunkOf(for_value)},
-             {"join", Wrap(join, {encoder.key(), "action"}, {"state_action"})},
+             {"join", Concatenate(encoder.key(), "action", "state_action")},
              {"first", critic("first_value")},
              {"second", critic("second_value")},
-             {"both", Wrap(join, {"first_value", "second_value"},
-                           {"state_action_value"})}});
+             {"both", Concatenate("first_value", "second_value",
+                                  "state_action_value")}});
   // With epsilon at 1, actions are uniform: the warm-up.
   return {.policy = EpsilonGreedy(policy, 0), .value = value};
 }

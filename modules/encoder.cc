@@ -1,7 +1,6 @@
 #include "tandem/modules/encoder.h"
 
 #include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
 #include <c10/util/accumulate.h>
 #include <torch/nn/init.h>
 
@@ -15,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
+#include "tandem/modules/concatenate.h"
 #include "tandem/modules/conv_net.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
@@ -190,11 +190,8 @@ Encoder::Built Encoder::Build() const {
     features += one.features;
     modules.emplace_back(absl::StrCat(i), one.module);
     if (i == 0) continue;
-    modules.emplace_back(
-        absl::StrCat("join_", i),
-        Wrap([](const at::Tensor& a,
-                const at::Tensor& b) { return at::cat({a, b}, -1); },
-             {key_, part}, {key_}));
+    modules.emplace_back(absl::StrCat("join_", i),
+                         Concatenate(key_, part, key_));
   }
   return {.module = Named(std::move(modules)), .features = features};
 }

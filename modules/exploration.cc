@@ -13,6 +13,7 @@
 
 #include "tandem/modules/distributions.h"
 #include "tandem/modules/module_specs.h"
+#include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem {
@@ -57,6 +58,13 @@ class EpsilonGreedyModule final : public Exploration {
                          .Sample(rng)
                          .to(action.options()),
                      action);
+  }
+
+  bool Spares(int64_t actions, float amount, Rng rng) const override {
+    for (int64_t i = 0; i < actions; ++i) {
+      if (rng.Uniform() < amount) return false;
+    }
+    return true;
   }
 
   std::optional<Key> mask_;
@@ -126,7 +134,35 @@ std::unique_ptr<Distribution> Exploration::ActionDistribution(
 
 void Exploration::DoForward(TensorDict& data, const Context& context) {
   data = inner().Forward(data, context);
-  if (context.actions == ActionMode::kDeterministic) return;
+  if (context.actions == ActionMode::kSample) Explore(data, context);
+}
+
+StepFunction Exploration::DoBind(const TensorDict& steps) {
+  const std::optional<Spec> spec = internal::OutputSpec(*this, action_);
+  const at::Tensor actions = steps.Get(action_);
+  if (!spec || actions.sizes().slice(steps.batch_dims()) != spec->shape())
+    return TensorDictModule::DoBind(steps);
+  return
+      [this, actions, act = inner().Bind(steps), rows = steps.batch_size()[1],
+       read = steps.Select(in_keys(), /*strict=*/false).Set(action_, actions),
+       now = 0.0F](int64_t t, const Context& context) mutable {
+        act(t, context);
+        if (context.actions == ActionMode::kDeterministic) return;
+        if (t == 0) now = static_cast<float>(amount());
+        if (context.rng != nullptr) {
+          Rng advanced = *context.rng;
+          if (Spares(rows, now, advanced.Split())) {
+            *context.rng = advanced;
+            return;
+          }
+        }
+        TensorDict step = internal::StepOf(read, t);
+        Explore(step, context);
+        actions.select(0, t).copy_(step.Get(action_));
+      };
+}
+
+void Exploration::Explore(TensorDict& data, const Context& context) const {
   const std::optional<Spec> spec = internal::OutputSpec(*this, action_);
   if (!spec) {
     TORCH_CHECK(false, "exploration needs a spec for ", action_,

@@ -5,6 +5,7 @@
 #ifndef TANDEM_MODULES_EXPLORATION_H_
 #define TANDEM_MODULES_EXPLORATION_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -40,6 +41,16 @@ class Exploration : public ModuleWrapper {
 
  private:
   void DoForward(TensorDict& data, const Context& context) final;
+  StepFunction DoBind(const TensorDict& steps) final;
+
+  // What follows the policy inside.
+  void Explore(TensorDict& data, const Context& context) const;
+
+  // True only if Disturb, with this stream, would leave so many actions alone.
+  virtual bool Spares(int64_t /*actions*/, float /*amount*/,
+                      Rng /*rng*/) const {
+    return false;
+  }
 
   virtual at::Tensor Disturb(const TensorDict& data, const at::Tensor& action,
                              const Spec& spec, const at::Tensor& amount,

@@ -32,39 +32,8 @@ using torch::autograd::variable_list;
 constexpr int64_t kMaxLayerWeights = int64_t{512} * 512;
 constexpr int64_t kMaxWeightsPerRow = 8192;
 
-// In multiplications; less is not worth waking a thread for.
-constexpr int64_t kMinWorkPerThread = 500'000;
-
 bool IsPlainFloat(const at::Tensor& tensor) {
   return tensor.scalar_type() == at::kFloat && IsPlain(tensor);
-}
-
-// `rows` counts all that one packing of the weights would serve.
-bool KernelsApply(const MlpLayers& mlp, const at::Tensor& input, int64_t rows) {
-  return KernelsEnabled() && DispatchIsPlain() && IsPlainFloat(input) &&
-         std::ranges::all_of(mlp.parameters, [&](const at::Tensor& parameter) {
-           return IsPlainFloat(parameter) && parameter.is_contiguous() &&
-                  parameter.numel() <=
-                      std::min(kMaxLayerWeights, kMaxWeightsPerRow * rows);
-         });
-}
-
-// Checks the shapes too, since set_data may have changed them.
-std::vector<kernels::Dense> AsDense(at::TensorList parameters) {
-  std::vector<kernels::Dense> layers;
-  for (size_t i = 0; i < parameters.size(); i += 2) {
-    const at::Tensor& weight = parameters[i];
-    const at::Tensor& bias = parameters[i + 1];
-    TORCH_CHECK(weight.dim() == 2 && bias.numel() == weight.size(0) &&
-                    (layers.empty() || layers.back().outputs == weight.size(1)),
-                "layer ", i / 2, " of the Mlp no longer fits: its weight is ",
-                weight.sizes(), " and its bias ", bias.sizes());
-    layers.push_back({.inputs = weight.size(1),
-                      .outputs = weight.size(0),
-                      .weight = weight.data_ptr<float>(),
-                      .bias = bias.data_ptr<float>()});
-  }
-  return layers;
 }
 
 at::Tensor RunInAten(const MlpLayers& mlp, at::Tensor x) {
@@ -107,37 +76,13 @@ at::Tensor RunMembers(const MlpLayers& mlp, const at::Tensor& input,
   return HideDim(x.mT().contiguous().view(shape), 0, *level);
 }
 
-// A batch's rows, shared out among threads in whole blocks. The cut depends on
-// the sizes and the thread count alone, so results repeat.
-class Parts {
- public:
-  Parts(const MlpLayers& mlp, int64_t rows) : rows_(rows) {
-    int64_t work = 0;
-    for (const at::Tensor& parameter : mlp.parameters)
-      work += rows * parameter.numel();
-    constexpr int64_t kBlock = kernels::PackedMlp::kBlockRows;
-    const int64_t wanted =
-        std::clamp<int64_t>(work / kMinWorkPerThread, 1, ComputeThreads());
-    rows_each_ = ((rows + wanted - 1) / wanted + kBlock - 1) / kBlock * kBlock;
-  }
+RowParts PartsOf(const MlpLayers& mlp, int64_t rows) {
+  int64_t work = 0;
+  for (const at::Tensor& parameter : mlp.parameters) work += parameter.numel();
+  return {rows, work, ComputeThreads()};
+}
 
-  int64_t count() const { return (rows_ + rows_each_ - 1) / rows_each_; }
-
-  // Calls task(part, first row, rows) for each part.
-  template <typename Task>
-  void Run(Task task) const {
-    RunInParallel(count(), [&](int64_t part) {
-      const int64_t first = part * rows_each_;
-      task(part, first, std::min(rows_each_, rows_ - first));
-    });
-  }
-
- private:
-  int64_t rows_;
-  int64_t rows_each_;
-};
-
-void Forward(const kernels::PackedMlp& packed, const Parts& parts,
+void Forward(const kernels::PackedMlp& packed, const RowParts& parts,
              const float* input, float* output, float* saved) {
   parts.Run([&](int64_t /*part*/, int64_t first, int64_t rows) {
     packed.Forward(
@@ -152,7 +97,7 @@ void Forward(const kernels::PackedMlp& packed, const Parts& parts,
 class MlpBackward final : public torch::autograd::Node {
  public:
   MlpBackward(const variable_list& sources, kernels::Activation activation,
-              kernels::PackedMlp packed, Parts parts, at::Tensor saved)
+              kernels::PackedMlp packed, RowParts parts, at::Tensor saved)
       : Node(torch::autograd::collect_next_edges(sources)),
         activation_(activation),
         packed_(std::move(packed)),
@@ -207,10 +152,12 @@ class MlpBackward final : public torch::autograd::Node {
         results[0].defined() ? results[0].data_ptr<float>() : nullptr;
     parts_.Run([&](int64_t part, int64_t first, int64_t rows) {
       const int64_t offset = first * packed_.inputs();
+      kernels::PackedMlp::Sums own(packed_);
       packed_.Backward(
           input + offset, rows, saved + first * packed_.saved_width(),
-          output_gradient + first * packed_.outputs(), layers[part],
+          output_gradient + first * packed_.outputs(), &own,
           input_gradient == nullptr ? nullptr : input_gradient + offset);
+      own.WriteTo(layers[part]);
     });
     for (size_t i = 0; i < sums[0].size(); ++i) {
       for (size_t part = 1; part < sums.size(); ++part)
@@ -246,7 +193,7 @@ class MlpBackward final : public torch::autograd::Node {
 
   kernels::Activation activation_;
   kernels::PackedMlp packed_;
-  Parts parts_;
+  RowParts parts_;
   std::vector<torch::autograd::SavedVariable> sources_;  // Guarded by mutex_.
   at::Tensor saved_;  // [rows, saved width]. Guarded by mutex_.
 };
@@ -265,7 +212,7 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
   at::Tensor saved = trainable
                          ? at::empty({rows, packed.saved_width()}, at::kFloat)
                          : at::Tensor();
-  const Parts parts(mlp, rows);
+  const RowParts parts = PartsOf(mlp, rows);
   Forward(packed, parts, input.const_data_ptr<float>(),
           output.data_ptr<float>(),
           trainable ? saved.data_ptr<float>() : nullptr);
@@ -281,13 +228,39 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
 
 }  // namespace
 
+bool KernelsApply(const MlpLayers& mlp, int64_t rows) {
+  return KernelsEnabled() && DispatchIsPlain() &&
+         std::ranges::all_of(mlp.parameters, [&](const at::Tensor& parameter) {
+           return IsDense<float>(parameter) &&
+                  parameter.numel() <=
+                      std::min(kMaxLayerWeights, kMaxWeightsPerRow * rows);
+         });
+}
+
+std::vector<kernels::Dense> AsDense(at::TensorList parameters) {
+  std::vector<kernels::Dense> layers;
+  for (size_t i = 0; i < parameters.size(); i += 2) {
+    const at::Tensor& weight = parameters[i];
+    const at::Tensor& bias = parameters[i + 1];
+    TORCH_CHECK(weight.dim() == 2 && bias.numel() == weight.size(0) &&
+                    (layers.empty() || layers.back().outputs == weight.size(1)),
+                "layer ", i / 2, " of the Mlp no longer fits: its weight is ",
+                weight.sizes(), " and its bias ", bias.sizes());
+    layers.push_back({.inputs = weight.size(1),
+                      .outputs = weight.size(0),
+                      .weight = weight.data_ptr<float>(),
+                      .bias = bias.data_ptr<float>()});
+  }
+  return layers;
+}
+
 at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input) {
   const int64_t width = mlp.parameters.front().size(-1);
   TORCH_CHECK(input.dim() > 0 && input.size(-1) == width, "the Mlp takes ",
               width, " features in the last dim, but its input has the shape ",
               input.sizes());
   const int64_t rows = input.numel() / width;
-  if (KernelsApply(mlp, input, rows))
+  if (IsPlainFloat(input) && KernelsApply(mlp, rows))
     return RunInKernels(mlp, input.contiguous(), rows);
   const at::Tensor members = RunMembers(mlp, input, rows);
   return members.defined() ? members : RunInAten(mlp, input);
@@ -307,7 +280,7 @@ StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
              int64_t t, const Context& context) mutable {
     if (t == 0) {
       packed.reset();
-      if (KernelsApply(mlp, inputs, rows * inputs.size(0))) {
+      if (KernelsApply(mlp, rows * inputs.size(0))) {
         const std::vector<kernels::Dense> layers = AsDense(mlp.parameters);
         if (layers.front().inputs == inputs.size(-1) &&
             layers.back().outputs == width) {
@@ -316,7 +289,7 @@ StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
       }
     }
     if (packed) {
-      Forward(*packed, Parts(mlp, rows), from[t].data(), to[t].data(),
+      Forward(*packed, PartsOf(mlp, rows), from[t].data(), to[t].data(),
               /*saved=*/nullptr);
     } else {
       general(t, context);

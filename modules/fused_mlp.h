@@ -5,9 +5,11 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <cstdint>
 #include <vector>
 
 #include "tandem/kernels/activation.h"
+#include "tandem/kernels/dense.h"
 #include "tandem/modules/module.h"
 
 namespace tandem::internal {
@@ -21,6 +23,13 @@ struct MlpLayers {
     return activation == kernels::Activation::kTanh ? x.tanh() : x.relu();
   }
 };
+
+// Whether they are on, can run these parameters, and beat BLAS. `rows` counts
+// all that one packing of the weights would serve.
+bool KernelsApply(const MlpLayers& mlp, int64_t rows);
+
+// Of dense floats. Throws if set_data has left shapes that do not fit together.
+std::vector<kernels::Dense> AsDense(at::TensorList parameters);
 
 // Differentiable to any order. The path depends on the switch, sizes, dtypes
 // and devices, but never on timing.

@@ -45,6 +45,21 @@ struct ModuleOptions {
 
 namespace internal {
 
+// Those of Tandem's own modules whose work it can also do on plain memory.
+enum class Stock : uint8_t {
+  kOther,
+  kSequential,
+  kMlp,
+  kConcatenate,
+  kCategorical,
+  kNormal,
+  kTanhNormal,
+  kLearnedScale,
+  kSplitLocScale,
+  kDueling,
+  kGreedy,
+};
+
 // All that a module has, so that moving, cloning and the like need no help from
 // its class.
 struct ModuleParts {
@@ -64,8 +79,8 @@ struct ModuleParts {
   Composite outputs;
   Composite state;
   std::vector<Key> optional_keys;
+  Stock stock = Stock::kOther;
   bool safe = false;
-
   bool training = true;
   // It stands for its first inner module.
   bool wraps = false;
@@ -199,6 +214,15 @@ class TensorDictModule {
 // Shows what it is, its device and its keys, and likewise the modules inside
 // it.
 std::ostream& operator<<(std::ostream& out, const TensorDictModule& module);
+
+namespace internal {
+
+inline ModulePtr AsStock(Stock kind, ModulePtr module) {
+  module->parts().stock = kind;
+  return module;
+}
+
+}  // namespace internal
 
 }  // namespace tandem
 

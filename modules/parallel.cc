@@ -6,6 +6,8 @@
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
+
+#include <algorithm>
 #endif
 
 namespace tandem::internal {
@@ -23,6 +25,15 @@ void After(void* /*event*/) {}
 void* JoinOf(void* fork) { return static_cast<char*>(fork) + 1; }
 
 }  // namespace
+
+RowParts::RowParts(int64_t rows, int64_t work, int64_t threads) : rows_(rows) {
+  // Less is not worth waking a thread for, or packing the weights once more.
+  constexpr int64_t kMinWork = 250'000;
+  constexpr int64_t kMinRows = 16;
+  const int64_t wanted = std::clamp<int64_t>(
+      std::min(rows * work / kMinWork, rows / kMinRows), 1, threads);
+  rows_each_ = (rows + wanted - 1) / wanted;
+}
 
 int64_t ComputeThreads() { return at::get_num_threads(); }
 

@@ -11,16 +11,15 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/kernels/categorical.h"
-#include "tandem/kernels/switch.h"
+#include "tandem/kernels/normal.h"
 #include "tandem/modules/module_specs.h"
-#include "tandem/modules/step_view.h"
+#include "tandem/modules/stock_steps.h"
 #include "tandem/modules/wrap.h"
 
 namespace tandem {
 namespace {
 
-using internal::RawSteps;
+using internal::Stock;
 using DistributionPtr = std::unique_ptr<Distribution>;
 using Inputs = std::vector<at::Tensor>;
 
@@ -39,7 +38,7 @@ SamplerOptions Unmasked(const SamplerOptions& options) {
 }
 
 // Its out-keys are the action and its log-probability.
-class Sampler : public TensorDictModule {
+class Sampler final : public TensorDictModule {
  public:
   using Make = std::function<DistributionPtr(const Sampler&, const Inputs&)>;
 
@@ -50,19 +49,19 @@ class Sampler : public TensorDictModule {
         make_(std::move(make)) {}
 
   DistributionPtr ActionDistribution(TensorDict& data,
-                                     const Context& /*context*/) final {
+                                     const Context& /*context*/) override {
     Inputs inputs;
     for (const Key& key : in_keys()) inputs.push_back(data.Get(key));
     return make_(*this, inputs);
   }
 
-  std::string name() const final { return name_; }
+  std::string name() const override { return name_; }
   ModulePtr ShallowCopy() const override {
     return std::make_shared<Sampler>(*this);
   }
 
  private:
-  void DoForward(TensorDict& data, const Context& context) final {
+  void DoForward(TensorDict& data, const Context& context) override {
     const DistributionPtr distribution = ActionDistribution(data, context);
     at::Tensor action;
     if (context.actions == ActionMode::kSample) {
@@ -75,51 +74,12 @@ class Sampler : public TensorDictModule {
     data.Set(out_keys()[1], distribution->LogProb(action));
   }
 
+  StepFunction DoBind(const TensorDict& steps) override {
+    return internal::BindStock(*this, steps, TensorDictModule::DoBind(steps));
+  }
+
   std::string name_;
   Make make_;
-};
-
-class CategoricalSampler final : public Sampler {
- public:
-  CategoricalSampler(const Key& logits, const Key& action,
-                     const SamplerOptions& options)
-      : Sampler("SampleCategorical", WithMask(logits, options), action, options,
-                [](const Sampler& /*self*/, const Inputs& inputs) {
-                  return std::make_unique<CategoricalDistribution>(
-                      inputs[0], MaskIn(inputs));
-                }) {}
-
-  ModulePtr ShallowCopy() const override {
-    return std::make_shared<CategoricalSampler>(*this);
-  }
-
- private:
-  StepFunction DoBind(const TensorDict& steps) override {
-    StepFunction general = Sampler::DoBind(steps);
-    const at::Tensor logits = steps.Get(in_keys()[0]);
-    const at::Tensor action = steps.Get(out_keys()[0]);
-    const at::Tensor log_prob = steps.Get(out_keys()[1]);
-    const at::IntArrayRef rows = logits.sizes().slice(0, logits.dim() - 1);
-    if (in_keys().size() > 1 || !RawSteps<float>::Fits(logits) ||
-        !RawSteps<int64_t>::Fits(action) || !RawSteps<float>::Fits(log_prob) ||
-        action.sizes() != rows || log_prob.sizes() != rows) {
-      return general;
-    }
-    return [general = std::move(general), categories = logits.size(-1),
-            from = RawSteps<float>(logits), picks = RawSteps<int64_t>(action),
-            scores = RawSteps<float>(log_prob)](int64_t t,
-                                                const Context& context) {
-      if (!KernelsEnabled()) {
-        general(t, context);
-        return;
-      }
-      std::optional<Rng> rng;
-      if (context.actions == ActionMode::kSample) rng = context.NewStream();
-      internal::kernels::PickCategories(from[t].data(), categories,
-                                        rng ? &*rng : nullptr, picks[t],
-                                        scores[t].data());
-    };
-  }
 };
 
 class ScaleModule final : public TensorDictModule {
@@ -139,13 +99,24 @@ class ScaleModule final : public TensorDictModule {
     data.Set(out_keys()[0],
              tensor("log_scale").exp().expand_as(data.Get(in_keys()[0])));
   }
+
+  StepFunction DoBind(const TensorDict& steps) override {
+    return internal::BindStock(*this, steps, TensorDictModule::DoBind(steps));
+  }
 };
 
 }  // namespace
 
 ModulePtr SampleCategorical(const Key& logits, const Key& action,
                             const SamplerOptions& options) {
-  return std::make_shared<CategoricalSampler>(logits, action, options);
+  return AsStock(
+      Stock::kCategorical,
+      std::make_shared<Sampler>(
+          "SampleCategorical", WithMask(logits, options), action, options,
+          [](const Sampler& /*self*/, const Inputs& inputs) {
+            return std::make_unique<CategoricalDistribution>(inputs[0],
+                                                             MaskIn(inputs));
+          }));
 }
 
 ModulePtr SampleMultiCategorical(const std::vector<int64_t>& categories,
@@ -163,11 +134,13 @@ ModulePtr SampleMultiCategorical(const std::vector<int64_t>& categories,
 
 ModulePtr SampleNormal(const Key& loc, const Key& scale, const Key& action,
                        const SamplerOptions& options) {
-  return std::make_shared<Sampler>(
-      "SampleNormal", std::vector{loc, scale}, action, Unmasked(options),
-      [](const Sampler& /*self*/, const Inputs& inputs) {
-        return std::make_unique<NormalDistribution>(inputs[0], inputs[1]);
-      });
+  return AsStock(
+      Stock::kNormal,
+      std::make_shared<Sampler>(
+          "SampleNormal", std::vector{loc, scale}, action, Unmasked(options),
+          [](const Sampler& /*self*/, const Inputs& inputs) {
+            return std::make_unique<NormalDistribution>(inputs[0], inputs[1]);
+          }));
 }
 
 ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
@@ -191,7 +164,7 @@ ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
       "SampleTanhNormal needs finite bounds with room between them, not ",
       bounds);
   sampler->SetSpec(Composite{{action, bounds}});
-  return sampler;
+  return AsStock(Stock::kTanhNormal, sampler);
 }
 
 ModulePtr SampleDelta(const Key& value, const Key& action,
@@ -207,7 +180,8 @@ ModulePtr LearnedScale(int64_t size, const Key& loc, const Key& scale,
                        double initial) {
   TORCH_CHECK(initial > 0 && std::isfinite(initial),
               "a scale must be positive and finite, not ", initial);
-  return std::make_shared<ScaleModule>(size, loc, scale, initial);
+  return AsStock(Stock::kLearnedScale,
+                 std::make_shared<ScaleModule>(size, loc, scale, initial));
 }
 
 ModulePtr SplitLocScale(const Key& both, const Key& loc, const Key& scale) {
@@ -216,9 +190,12 @@ ModulePtr SplitLocScale(const Key& both, const Key& loc, const Key& scale) {
                 "cannot split ", both, " of shape ", x.sizes(),
                 " into two halves");
     const std::vector<at::Tensor> halves = x.chunk(2, -1);
-    return std::tuple(halves[0], halves[1].clamp(-20, 2).exp());
+    return std::tuple(halves[0], halves[1]
+                                     .clamp(internal::kernels::kMinLogScale,
+                                            internal::kernels::kMaxLogScale)
+                                     .exp());
   };
-  return Wrap(split, {both}, {loc, scale});
+  return AsStock(Stock::kSplitLocScale, Wrap(split, {both}, {loc, scale}));
 }
 
 }  // namespace tandem

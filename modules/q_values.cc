@@ -27,8 +27,10 @@ ModulePtr GreedyAction(int64_t actions, const QValueOptions& options) {
     return Wrap(masked, {options.action_value, *options.mask}, out_keys,
                 declared);
   }
-  return Wrap([masked](const at::Tensor& values) { return masked(values, {}); },
-              {options.action_value}, out_keys, declared);
+  return AsStock(
+      internal::Stock::kGreedy,
+      Wrap([masked](const at::Tensor& values) { return masked(values, {}); },
+           {options.action_value}, out_keys, declared));
 }
 
 ModulePtr Dueling(const Key& state_value, const Key& advantages,
@@ -40,7 +42,8 @@ ModulePtr Dueling(const Key& state_value, const Key& advantages,
                 " must have the shape ", mean.sizes(), ", not ", value.sizes());
     return advantage.add(value.sub(mean));
   };
-  return Wrap(combine, {state_value, advantages}, {action_value});
+  return AsStock(internal::Stock::kDueling,
+                 Wrap(combine, {state_value, advantages}, {action_value}));
 }
 
 }  // namespace tandem

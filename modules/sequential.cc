@@ -93,7 +93,9 @@ class SequentialModule final : public TensorDictModule {
 }  // namespace
 
 ModulePtr Sequential(const std::vector<ModulePtr>& modules) {
-  return std::make_shared<SequentialModule>(modules, TraceKeys(modules));
+  return AsStock(
+      internal::Stock::kSequential,
+      std::make_shared<SequentialModule>(modules, TraceKeys(modules)));
 }
 
 }  // namespace tandem

@@ -9,7 +9,9 @@
 #include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/mlp.h"
+#include "tandem/modules/stages.h"
 #include "tandem/modules/step_through.h"
+#include "tandem/modules/stock_steps.h"
 
 namespace tandem::internal {
 namespace {
@@ -25,6 +27,10 @@ class WrappedModule final : public TensorDictModule {
                 out_keys().front(), " has ", in_keys().size(),
                 " in-keys, but cannot be called with that many tensors");
     function_ = std::move(callee.function);
+    if (dynamic_cast<const MlpImpl*>(callee.network.get()) != nullptr &&
+        out_keys().size() == 1) {
+      parts().stock = Stock::kMlp;
+    }
     if (callee.network != nullptr) AddNetwork("", std::move(callee.network));
   }
 
@@ -69,9 +75,10 @@ class WrappedModule final : public TensorDictModule {
 
   StepFunction DoBind(const TensorDict& steps) override {
     StepFunction general = TensorDictModule::DoBind(steps);
-    const auto* mlp = dynamic_cast<const MlpImpl*>(Network());
-    if (mlp == nullptr || in_keys() == out_keys()) return general;
-    return BindMlp(mlp->layers(), steps.Get(in_keys().front()),
+    if (parts().stock != Stock::kMlp)
+      return BindStock(*this, steps, std::move(general));
+    if (in_keys() == out_keys()) return general;
+    return BindMlp(LayersOf(*this), steps.Get(in_keys().front()),
                    steps.Get(out_keys().front()), std::move(general));
   }
 

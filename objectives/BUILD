@@ -80,7 +80,11 @@ tandem_library(
     name = "passes",
     deps = [
         ":columns",
+        "//kernels:switch",
         "//modules:module",
+        "//modules:stages",
+        "//tensordict:direct_copy",
+        "//tensordict:plain_tensor",
         "//tensordict:shape_ops",
         "//third_party/libtorch",
     ],
@@ -102,8 +106,11 @@ tandem_library(
 tandem_library(
     name = "target_network",
     deps = [
+        "//kernels:arrays",
+        "//kernels:switch",
         "//modules:module",
         "//modules:weights",
+        "//tensordict:plain_tensor",
         "//third_party/libtorch",
     ],
 )
@@ -128,6 +135,79 @@ tandem_library(
         "//modules:module",
         "//tensordict:container",
         "//tensordict:layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "fused_dqn_loss",
+    deps = [
+        ":dqn_loss",
+        ":fused_network",
+        ":loss_pass",
+        ":raw_batch",
+        "//kernels:action_values",
+        "//modules:module",
+        "//modules:parallel",
+        "//modules:stages",
+    ],
+)
+
+tandem_library(
+    name = "fused_network",
+    deps = [
+        ":raw_batch",
+        "//kernels:mlp",
+        "//modules:fused_mlp",
+        "//modules:module",
+        "//modules:stages",
+    ],
+)
+
+tandem_library(
+    name = "fused_ppo_loss",
+    deps = [
+        ":fused_network",
+        ":loss_pass",
+        ":ppo_loss",
+        ":raw_batch",
+        "//kernels:normal",
+        "//kernels:softmax",
+        "//modules:module",
+        "//modules:parallel",
+        "//modules:stages",
+    ],
+)
+
+tandem_library(
+    name = "fused_sac_loss",
+    deps = [
+        ":fused_network",
+        ":loss_pass",
+        ":raw_batch",
+        ":sac_loss",
+        "//kernels:normal",
+        "//modules:module",
+        "//modules:parallel",
+        "//modules:stages",
+    ],
+)
+
+tandem_library(
+    name = "loss_pass",
+    deps = [
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "raw_batch",
+    deps = [
+        ":keys",
+        "//kernels:arrays",
+        "//tensordict:container",
+        "//tensordict:plain_tensor",
         "//third_party/libtorch",
     ],
 )

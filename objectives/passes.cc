@@ -1,13 +1,19 @@
 #include "tandem/objectives/passes.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/tensor.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <vector>
 
+#include "tandem/kernels/switch.h"
 #include "tandem/modules/module_specs.h"
+#include "tandem/modules/stages.h"
 #include "tandem/objectives/columns.h"
+#include "tandem/tensordict/direct_copy.h"
+#include "tandem/tensordict/plain_tensor.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {
@@ -28,7 +34,7 @@ std::vector<Key> InputsOf(const TensorDictModule& module) {
 bool SharesFirstPart(const TensorDictModule& policy,
                      const TensorDictModule& value) {
   const auto is_sequential = [](const TensorDictModule& module) {
-    return !module.parts().wraps && module.name() == "Sequential";
+    return module.parts().stock == Stock::kSequential;
   };
   if (!is_sequential(policy) || !is_sequential(value)) return false;
   const auto& parts = policy.parts().modules;
@@ -40,6 +46,44 @@ bool SharesFirstPart(const TensorDictModule& policy,
     });
   };
   return std::none_of(parts.begin() + 1, parts.end(), overwrites);
+}
+
+// If `module` is one Mlp, whose rows know nothing of each other: its outputs
+// for `successors`, taken from `now` wherever a successor is the following
+// step.
+std::optional<TensorDict> Reusing(TensorDictModule& module,
+                                  const TensorDict& now,
+                                  const TensorDict& successors) {
+  Stages stages(module);
+  const TensorDictModule* stage = stages.Take(Stock::kMlp);
+  if (stage == nullptr || !stages.done() || !KernelsEnabled() ||
+      !DispatchIsPlain()) {
+    return std::nullopt;
+  }
+  const Key& in_key = stage->in_keys().front();
+  const Key& out_key = stage->out_keys().front();
+  const at::Tensor before = now.Get(in_key, at::Tensor());
+  const at::Tensor after = successors.Get(in_key);
+  if (!before.defined() || !IsDense<float>(before) || !IsDense<float>(after) ||
+      before.sizes() != after.sizes() || after.numel() == 0) {
+    return std::nullopt;
+  }
+  const int64_t width = after.size(-1);
+  const int64_t rows = after.numel() / width;
+  const auto* following = before.const_data_ptr<float>() + width;
+  const auto* successor = after.const_data_ptr<float>();
+  std::vector<int64_t> others;
+  for (int64_t row = 0; row < rows;
+       ++row, following += width, successor += width) {
+    if (row + 1 == rows || !std::equal(successor, successor + width, following))
+      others.push_back(row);
+  }
+  const at::Tensor known = now.Get(out_key);
+  const at::Tensor outputs = known.reshape({rows, -1}).roll(-1, 0);
+  outputs.index_copy_(
+      0, at::tensor(others),
+      RunMlp(LayersOf(*stage), DirectRows(after.view({rows, width}), others)));
+  return successors.ShallowCopy().Set(out_key, outputs.view(known.sizes()));
 }
 
 }  // namespace
@@ -57,6 +101,8 @@ TensorDict EvaluatedNext(TensorDictModule& module, const TensorDict& rollout,
                          const TensorDict& now, const Context& context) {
   const at::NoGradGuard no_grad;
   TensorDict successors = rollout.GetNested("next").ShallowCopy();
+  if (const std::optional<TensorDict> reused = Reusing(module, now, successors))
+    return *reused;
   for (const auto& [key, spec] : module.state_spec().Leaves())
     successors.Set(key, now.Get(Next(key)));
   // The successors are no sequence: an episode's last is followed by the next

@@ -2,7 +2,10 @@
 
 #include <ATen/core/grad_mode.h>
 
+#include "tandem/kernels/arrays.h"
+#include "tandem/kernels/switch.h"
 #include "tandem/modules/weights.h"
+#include "tandem/tensordict/plain_tensor.h"
 
 namespace tandem {
 
@@ -21,10 +24,17 @@ void TargetNetwork::SoftUpdate(double tau) {
   TORCH_CHECK(tau >= 0 && tau <= 1, "tau must lie from 0 to 1, but is ", tau);
   const at::NoGradGuard no_grad;
   for (const auto& [own, source, is_parameter] : pairs_) {
-    if (is_parameter && tau < 1) {
-      own.lerp_(source, tau);
-    } else {
+    if (!is_parameter || tau == 1) {
       own.copy_(source);
+    } else if (KernelsEnabled() && internal::IsDense<float>(own) &&
+               internal::IsDense<float>(source) &&
+               own.sizes() == source.sizes()) {
+      internal::kernels::MoveTowards(
+          static_cast<float>(tau), source.const_data_ptr<float>(),
+          {own.data_ptr<float>(), static_cast<size_t>(own.numel())});
+      own.unsafeGetTensorImpl()->bump_version();
+    } else {
+      own.lerp_(source, tau);
     }
   }
 }

@@ -65,6 +65,7 @@ tandem_library(
         "//base:memory",
         "//base:status",
         "//tensordict:container",
+        "//tensordict:direct_copy",
         "//tensordict:files",
         "//tensordict:layout",
         "//tensordict:same_layout",

@@ -89,7 +89,8 @@ struct ReplayBuffer::State {
                   "\", which it sets in each sample; rename or erase it");
     }
     TORCH_CHECK(
-        internal::AllKeys(rows).size() == rows.Leaves().size(),
+        (storage != nullptr && storage->PlainlyFits(rows)) ||
+            internal::AllKeys(rows).size() == rows.Leaves().size(),
         "a replay buffer keeps only tensors that all rows have; Select those");
     return rows;
   }

@@ -1,6 +1,5 @@
 #include "tandem/replay/storage.h"
 
-#include <ATen/EmptyTensor.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
@@ -8,7 +7,6 @@
 #include <c10/util/accumulate.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <vector>
 
@@ -16,6 +14,7 @@
 #include "tandem/base/args.h"
 #include "tandem/base/memory.h"
 #include "tandem/base/status.h"
+#include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/same_layout.h"
@@ -50,31 +49,6 @@ void CheckFitsMemory(const TensorDict& example, int64_t capacity) {
       PhysicalMemory() >> 20, "; make it smaller, or give it a folder"));
 }
 
-// index_select waits for each row's miss in the cache before it asks for the
-// next.
-at::Tensor GatherOnHost(const at::Tensor& leaf,
-                        const std::vector<int64_t>& slots) {
-  constexpr size_t kAhead = 24;
-  const at::Tensor rows(at::detail::empty_cpu(
-      ReplacePrefix(leaf.sizes(), 1, {std::ssize(slots)}), leaf.scalar_type()));
-  const size_t size = leaf.nbytes() / leaf.size(0);
-  if (size == 0) return rows;
-  const auto* source = static_cast<const char*>(leaf.const_data_ptr());
-  auto* target = static_cast<char*>(rows.data_ptr());
-  for (size_t i = 0; i < slots.size() + kAhead; ++i) {
-    if (i < slots.size()) {
-      __builtin_prefetch(source + slots[i] * size);
-      __builtin_prefetch(source + slots[i] * size +
-                         std::min<size_t>(size - 1, 64));
-    }
-    if (i >= kAhead) {
-      std::memcpy(target + (i - kAhead) * size,
-                  source + slots[i - kAhead] * size, size);
-    }
-  }
-  return rows;
-}
-
 }  // namespace
 
 Storage::Storage(const TensorDict& example, int64_t capacity,
@@ -92,7 +66,12 @@ Storage::Storage(const TensorDict& example, int64_t capacity,
   }
 }
 
+bool Storage::PlainlyFits(const TensorDict& rows) const {
+  return RowsPlainlyMatch(rows, rows_);
+}
+
 void Storage::Check(const TensorDict& rows) const {
+  if (PlainlyFits(rows)) return;
   CheckSameLayout(Stretched(rows, rows_.batch_size()[0]), rows_,
                   "these rows are unlike the replay buffer's first");
 }
@@ -103,7 +82,12 @@ void Storage::Write(const Ring& ring, int64_t first, const TensorDict& rows) {
     const at::Tensor all = rows_.Get(key);
     ring.ForEachRun(
         first, leaf.size(0), [&](int64_t before, int64_t slot, int64_t count) {
-          all.narrow(0, slot, count).copy_(leaf.narrow(0, before, count));
+          if (all.is_cpu() && count == leaf.size(0) && SuitsCopyOut(leaf)) {
+            CopyOut(leaf, static_cast<char*>(all.data_ptr()) +
+                              slot * (leaf.nbytes() / count));
+          } else {
+            all.narrow(0, slot, count).copy_(leaf.narrow(0, before, count));
+          }
         });
   }
 }
@@ -125,7 +109,7 @@ TensorDict Storage::Gather(const std::vector<int64_t>& slots) const {
   at::Tensor index;
   return rows_.Apply(
       [&](const at::Tensor& leaf) {
-        if (leaf.is_cpu()) return GatherOnHost(leaf, slots);
+        if (leaf.is_cpu()) return DirectRows(leaf, slots);
         index = (index.defined() ? index : at::tensor(slots)).to(leaf.device());
         return leaf.index_select(0, index);
       },

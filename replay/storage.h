@@ -23,6 +23,8 @@ class Storage {
 
   // Throws unless they are like the example.
   void Check(const TensorDict& rows) const;
+  // Quick, and true only of rows that pass that and hold nothing but tensors.
+  bool PlainlyFits(const TensorDict& rows) const;
   // Rows from the number `first` on. Read makes a copy.
   void Write(const Ring& ring, int64_t first, const TensorDict& rows);
   TensorDict Read(const Ring& ring, int64_t first, int64_t count) const;

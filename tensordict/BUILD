@@ -48,6 +48,7 @@ tandem_library(
     name = "shape_ops",
     deps = [
         ":container",
+        ":direct_access",
         ":layout",
         "//third_party/libtorch",
     ],
@@ -72,6 +73,7 @@ tandem_library(
         "traverse.h",
     ],
     deps = [
+        ":direct_copy",
         ":key",
         ":layout",
         ":non_tensor",
@@ -90,6 +92,15 @@ tandem_library(
     deps = [
         ":container",
         ":same_layout",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "direct_copy",
+    deps = [
+        ":layout",
+        ":plain_tensor",
         "//third_party/libtorch",
     ],
 )
@@ -157,6 +168,7 @@ tandem_library(
     name = "join",
     deps = [
         ":container",
+        ":direct_copy",
         ":layout",
         ":plain_tensor",
         ":selection",
@@ -216,6 +228,7 @@ tandem_library(
     name = "selection",
     deps = [
         ":direct_access",
+        ":direct_copy",
         "//third_party/libtorch",
     ],
 )

@@ -1,10 +1,8 @@
 #include "tandem/tensordict/direct_access.h"
 
-#include <ATen/EmptyTensor.h>
 #include <c10/core/AutogradState.h>
 #include <torch/csrc/autograd/VariableTypeUtils.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -39,19 +37,6 @@ at::Tensor DirectView(const at::Tensor& base, at::IntArrayRef sizes,
       /*is_fw_differentiable=*/true, nullptr, nullptr,
       at::GradMode::is_enabled() ? CreationMeta::DEFAULT
                                  : CreationMeta::NO_GRAD_MODE);
-}
-
-at::Tensor DirectRows(const at::Tensor& tensor, std::span<const int64_t> rows) {
-  c10::DimVector shape(tensor.sizes());
-  shape.front() = std::ssize(rows);
-  at::Tensor picked = at::detail::empty_cpu(shape, tensor.scalar_type());
-  if (picked.numel() == 0) return picked;
-  const size_t row_bytes = picked.nbytes() / rows.size();
-  const auto* from = static_cast<const char*>(tensor.const_data_ptr());
-  auto* to = static_cast<char*>(picked.mutable_data_ptr());
-  for (const int64_t row : rows)
-    to = std::copy_n(from + row * row_bytes, row_bytes, to);
-  return picked;
 }
 
 }  // namespace tandem::internal

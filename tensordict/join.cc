@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/overwrite.h"
 #include "tandem/tensordict/plain_tensor.h"
@@ -136,17 +137,14 @@ class Joiner {
       TORCH_CHECK(tensor.device() == first.device(), failure_, ": ", path,
                   " is on ", first.device(), " in part 0, but on ",
                   tensor.device(), " in part ", i);
-      by_memcpy = by_memcpy && internal::SuitsMemcpy(tensor) &&
+      by_memcpy = by_memcpy && internal::SuitsCopyOut(tensor) &&
                   tensor.dtype() == first.dtype();
     }
     if (!by_memcpy) return join(Each(values, &Value::tensor));
     const at::Tensor joined = at::detail::empty_cpu(shape, first.scalar_type());
     auto* next = static_cast<char*>(joined.mutable_data_ptr());
-    for (const Value& value : values) {
-      next = std::copy_n(
-          static_cast<const char*>(value.tensor()->const_data_ptr()),
-          value.tensor()->nbytes(), next);
-    }
+    for (const Value& value : values)
+      next = internal::CopyOut(*value.tensor(), next);
     return joined;
   }
 

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/selection.h"
 #include "tandem/tensordict/traverse.h"
@@ -204,7 +205,7 @@ void Overwrite::Commit() {
     if (own.tensor() != nullptr && part) {
       part->Write(*own.tensor(), *source.tensor());
     } else if (own.tensor() != nullptr) {
-      own.tensor()->copy_(*source.tensor());
+      CopyInto(*own.tensor(), *source.tensor());
     } else if (!part) {
       own = source;
     } else {

@@ -19,6 +19,13 @@ inline bool IsPlain(const at::Tensor& tensor) {
          !tensor._fw_grad(/*level=*/0).defined();
 }
 
+// Plain, contiguous, and of this type.
+template <typename T>
+bool IsDense(const at::Tensor& tensor) {
+  return tensor.scalar_type() == c10::CppTypeToScalarType<T>::value &&
+         IsPlain(tensor) && tensor.is_contiguous();
+}
+
 // Function transforms, tracing and autocast have to see each operator.
 inline bool DispatchIsPlain() {
   const c10::impl::LocalDispatchKeySet local =

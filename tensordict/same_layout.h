@@ -13,6 +13,10 @@ namespace tandem::internal {
 void CheckSameLayout(const TensorDict& actual, const TensorDict& expected,
                      std::string_view complaint);
 
+// True only if both have one batch dim, and the same layout but for its size.
+// It is quick, and may miss some that do.
+bool RowsPlainlyMatch(const TensorDict& a, const TensorDict& b);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_TENSORDICT_SAME_LAYOUT_H_

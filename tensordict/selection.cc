@@ -13,6 +13,7 @@
 #include <span>
 
 #include "tandem/tensordict/direct_access.h"
+#include "tandem/tensordict/direct_copy.h"
 
 namespace tandem::internal {
 namespace {

@@ -4,6 +4,7 @@
 #include <ATen/InferSize.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <c10/util/accumulate.h>
+#include <c10/util/strides.h>
 
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/tensordict/direct_access.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/traverse.h"
 
@@ -42,8 +44,14 @@ TensorDict Regrouped(const TensorDict& data, int64_t first, int64_t count,
         sizes.size(), -1);
   }
   return Moved(data, size, origins, [&](const at::Tensor& tensor) {
-    return tensor.reshape(
-        ReplacePrefix(tensor.sizes(), data.batch_dims(), size));
+    const c10::DimVector shape =
+        ReplacePrefix(tensor.sizes(), data.batch_dims(), size);
+    if (!internal::AllowsDirectAccess(tensor) || !tensor.is_contiguous() ||
+        c10::multiply_integers(shape) != tensor.numel()) {
+      return tensor.reshape(shape);
+    }
+    return internal::DirectView(tensor, shape, c10::contiguous_strides(shape),
+                                tensor.storage_offset());
   });
 }
 

@@ -6,7 +6,7 @@
 
 #include "tandem/modules/module_specs.h"
 #include "tandem/modules/weights.h"
-#include "tandem/objectives/dqn_loss.h"
+#include "tandem/objectives/fused_dqn_loss.h"
 #include "tandem/objectives/target_network.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/off_policy.h"
@@ -23,10 +23,9 @@ class Dqn final : public Algorithm {
   Metrics Update(const Round& round, Rng& rng) override {
     for (const int64_t step : experience_.Add(round)) {
       const TensorDict batch = experience_.Sample(rng);
-      const TensorDict terms = DqnLoss(explorer_.inner(), target_.module(),
-                                       batch, loss_, {.rng = &rng});
-      optimizer_.Step(terms, round.frames_before, experience_.share());
-      experience_.Prioritize(batch, terms["td_error"]);
+      const LossPass pass = loss_(batch, options_, {.rng = &rng});
+      optimizer_.Step(pass, round.frames_before, experience_.share());
+      experience_.Prioritize(batch, pass.terms["td_error"]);
       if (step % target_every_steps_ == 0) target_.SoftUpdate(tau_);
     }
     Explore(round.frames);
@@ -55,9 +54,10 @@ class Dqn final : public Algorithm {
         target_(explorer_.inner()),
         optimizer_(inputs, explorer_.Parameters(), /*max_grad_norm=*/10),
         experience_(inputs, dqn),
-        loss_{.gamma = experience_.gamma(),
-              .double_q = dqn.Get("double", true),
-              .huber = dqn.Get("huber", true)},
+        loss_(explorer_.inner(), target_.module()),
+        options_{.gamma = experience_.gamma(),
+                 .double_q = dqn.Get("double", true),
+                 .huber = dqn.Get("huber", true)},
         target_every_steps_(
             dqn.Get("target_every_steps", int64_t{250}, {.min = 1})),
         tau_(dqn.Get("tau", 1.0, {.min = 0, .max = 1})),
@@ -67,7 +67,7 @@ class Dqn final : public Algorithm {
             .horizon = dqn.Get("epsilon_frames", int64_t{10'000}, {.min = 1}),
             .end = dqn.Get("epsilon_end", 0.05, {.min = 0, .max = 1})} {
     for (const auto& [action, mask] : inputs.specs.action_masks) {
-      if (Has(explorer_.in_keys(), mask)) loss_.mask = mask;
+      if (Has(explorer_.in_keys(), mask)) options_.mask = mask;
     }
     Explore(0);
   }
@@ -83,7 +83,8 @@ class Dqn final : public Algorithm {
   TargetNetwork target_;
   Optimizer optimizer_;
   Experience experience_;
-  DqnLossOptions loss_;
+  FusedDqnLoss loss_;
+  DqnLossOptions options_;
   int64_t target_every_steps_;
   double tau_;
   Schedule epsilon_;

@@ -1,13 +1,14 @@
 #include "tandem/trainers/learner.h"
 
-#include <ATen/ops/atleast_1d.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/tensor.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <iterator>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -21,6 +22,33 @@
 #include "tandem/trainers/weights_digest.h"
 
 namespace tandem::internal {
+namespace {
+
+// Of one round.
+struct Tally {
+  std::vector<Episode> episodes;
+  std::vector<int64_t> lags;
+  bool due = false;  // A checkpoint is.
+};
+
+Tally Gathered(Group& group, const Tally& own) {
+  const TensorDict sent({{"episodes", AsRows(own.episodes)},
+                         {"lags", at::tensor(own.lags)},
+                         {"due", at::scalar_tensor(own.due, at::kBool)}},
+                        {});
+  Tally all;
+  for (const TensorDict& part : OrThrow(group.AllGather(sent))) {
+    std::ranges::copy(AsEpisodes(part["episodes"]),
+                      std::back_inserter(all.episodes));
+    const at::Tensor lags = part["lags"].cpu().contiguous();
+    std::copy_n(lags.const_data_ptr<int64_t>(), lags.numel(),
+                std::back_inserter(all.lags));
+    all.due = all.due || part["due"].item<bool>();
+  }
+  return all;
+}
+
+}  // namespace
 Learner::Learner(Args config, Settings settings, Group& group)
     : config_(std::move(config)),
       settings_(std::move(settings)),
@@ -125,41 +153,30 @@ std::optional<Evaluation> Learner::EvaluateOnTheWay() {
 bool Learner::Report(const TensorDict& rollout, Metrics metrics,
                      double seconds) {
   const CheckpointSettings& wanted = settings_.checkpoints;
-  const bool due =
-      Passed(wanted.every_frames) ||
-      (wanted.every_s > 0 && since_saving_.Seconds() >= wanted.every_s);
-  std::vector<int64_t> lags;
+  Tally tally = {
+      .episodes = episodes_.Add(rollout, collector_->origins()),
+      .due = Passed(wanted.every_frames) ||
+             (wanted.every_s > 0 && since_saving_.Seconds() >= wanted.every_s)};
   for (const UnrollOrigin& origin : collector_->origins())
-    lags.push_back(origin.lag);
-  const TensorDict own(
-      {{"episodes", episodes_.Add(rollout, collector_->origins())},
-       {"lags", at::tensor(lags)},
-       {"due", at::scalar_tensor(due, at::kBool)}},
-      {});
-
-  const Stopwatch gathering;
-  const std::vector<TensorDict> all =
-      group_.size() == 1 ? std::vector{own} : OrThrow(group_.AllGather(own));
-  spent_.communicate_s += gathering.Seconds();
-  const auto joined = [&](const char* key) {
-    std::vector<at::Tensor> parts(all.size());
-    std::ranges::transform(all, parts.begin(), [&](const TensorDict& part) {
-      return at::atleast_1d(part[key]);
-    });
-    return at::cat(parts);
-  };
+    tally.lags.push_back(origin.lag);
+  if (group_.size() > 1) {
+    const Stopwatch gathering;
+    tally = Gathered(group_, tally);
+    spent_.communicate_s += gathering.Seconds();
+  }
   if (leads()) {
-    const at::Tensor lag = joined("lags").to(at::kDouble);
-    metrics["lag_mean"] = lag.mean().item<double>();
-    metrics["lag_max"] = lag.max().item<double>();
+    metrics["lag_mean"] =
+        static_cast<double>(std::reduce(tally.lags.begin(), tally.lags.end())) /
+        static_cast<double>(tally.lags.size());
+    metrics["lag_max"] = static_cast<double>(std::ranges::max(tally.lags));
     OrThrow(log_->OnUpdate({.frames = FramesIn(updates_),
                             .seconds = seconds,
-                            .episodes = AsEpisodes(joined("episodes")),
+                            .episodes = std::move(tally.episodes),
                             .metrics = std::move(metrics),
                             .spent = std::exchange(spent_, {}),
                             .evaluation = EvaluateOnTheWay()}));
   }
-  return joined("due").any().item<bool>();
+  return tally.due;
 }
 
 absl::Status Learner::SaveCheckpoint() {

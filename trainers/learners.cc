@@ -1,5 +1,6 @@
 #include "tandem/trainers/learners.h"
 
+#include <ATen/EmptyTensor.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/tensor.h>
 
@@ -12,23 +13,54 @@
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/group.h"
+#include "tandem/tensordict/plain_tensor.h"
 
 namespace tandem {
+namespace {
+
+bool IsRaw(const at::Tensor& values) {
+  return internal::IsDense<float>(values) && !values.requires_grad();
+}
+
+// The count, the sum, and the sum of squares.
+template <typename T>
+std::array<double, 3> Moments(const at::Tensor& values) {
+  double sum = 0;
+  double squares = 0;
+  for (const double value :
+       std::span(values.const_data_ptr<T>(), values.numel())) {
+    sum += value;
+    squares += value * value;
+  }
+  return {static_cast<double>(values.numel()), sum, squares};
+}
+
+}  // namespace
 
 int Learners::rank() const { return group_->rank(); }
 int Learners::local_rank() const { return group_->options().local_rank; }
 int Learners::count() const { return group_->size(); }
 
+at::Tensor Learners::Pooled::Standardised(const at::Tensor& values) const {
+  const double unit = deviation + 1e-8;
+  if (!IsRaw(values)) return values.sub(mean).div(unit);
+  at::Tensor result = at::detail::empty_cpu(values.sizes(), at::kFloat);
+  std::ranges::transform(
+      std::span(values.const_data_ptr<float>(), values.numel()),
+      result.data_ptr<float>(),
+      [centre = static_cast<float>(mean), by = static_cast<float>(unit)](
+          float value) { return (value - centre) / by; });
+  return result;
+}
+
 Learners::Pooled Learners::Pool(const at::Tensor& values) const {
-  const at::Tensor host = values.detach().cpu().to(at::kDouble).contiguous();
-  const auto own = static_cast<double>(host.numel());
-  std::array<double, 3> sums = {own, 0, 0};
-  for (const double value :
-       std::span(host.const_data_ptr<double>(), host.numel())) {
-    sums[1] += value;
-    sums[2] += value * value;
-  }
-  Sum(at::from_blob(sums.data(), {std::ssize(sums)}, at::kDouble));
+  std::array<double, 3> sums =
+      IsRaw(values)
+          ? Moments<float>(values)
+          : Moments<double>(values.detach().cpu().to(at::kDouble).contiguous());
+  const double own = sums[0];
+  if (count() > 1)
+    Sum(at::from_blob(sums.data(), {std::ssize(sums)}, at::kDouble));
   const auto [all, sum, squares] = sums;
   if (all < 2) return {};
   return {.share = own / all,
@@ -45,7 +77,7 @@ void Learners::Sum(const at::Tensor& tensor) const {
 }
 
 void Learners::Sum(Metrics& metrics) const {
-  if (metrics.empty()) return;
+  if (metrics.empty() || count() == 1) return;
   std::vector<double> values;
   for (const auto& [name, value] : metrics) values.push_back(value);
   Sum(at::from_blob(values.data(), {std::ssize(values)}, at::kDouble));

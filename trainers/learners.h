@@ -27,9 +27,7 @@ class Learners {
     double mean = 0;
     double deviation = 1;
 
-    at::Tensor Standardised(const at::Tensor& values) const {
-      return values.sub(mean).div(deviation + 1e-8);
-    }
+    at::Tensor Standardised(const at::Tensor& values) const;
   };
 
   // `group` must outlive this.

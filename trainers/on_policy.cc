@@ -10,7 +10,9 @@
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/module_specs.h"
 #include "tandem/modules/sequential.h"
+#include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/plain_tensor.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {
@@ -93,7 +95,12 @@ std::vector<at::Tensor> Minibatches::Deal(const TensorDict& data,
 
 TensorDict Minibatches::Take(const TensorDict& data, const at::Tensor& rows) {
   return data.Apply(
-      [&](const at::Tensor& leaf) { return leaf.index_select(0, rows); },
+      [&](const at::Tensor& leaf) {
+        if (!rows.is_cpu() || !IsPlain(leaf) || !leaf.is_contiguous())
+          return leaf.index_select(0, rows);
+        return DirectRows(leaf, {rows.const_data_ptr<int64_t>(),
+                                 static_cast<size_t>(rows.numel())});
+      },
       ReplacePrefix(data.batch_size(), 1, rows.sizes()));
 }
 

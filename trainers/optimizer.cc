@@ -1,9 +1,9 @@
 #include "tandem/trainers/optimizer.h"
 
-#include <ATen/ops/full_like.h>
-
 #include <string>
 #include <utility>
+
+#include "tandem/objectives/loss_pass.h"
 
 namespace tandem {
 namespace {
@@ -40,13 +40,17 @@ Optimizer::Optimizer(const AlgorithmInputs& inputs,
                                         max_grad_norm)) {}
 
 void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
-  const at::Tensor loss = terms["loss"];
+  Step(internal::ByAutograd(terms), frames, share);
+}
+
+void Optimizer::Step(const internal::LossPass& pass, int64_t frames,
+                     double share) {
   adam_.ZeroGrad();
-  loss.backward(at::full_like(loss, share));
+  pass.add_gradients(share);
   learners_.Sum(adam_.Gradients());
   last_rate_ = learning_rate_.At(frames);
   sums_["grad_norm"] += share * adam_.Step(last_rate_);
-  for (const auto& [name, term] : terms.Entries()) {
+  for (const auto& [name, term] : pass.terms.Entries()) {
     if (term.tensor() != nullptr && term.tensor()->dim() == 0)
       sums_[name] += share * term.tensor()->item<double>();
   }

@@ -11,6 +11,10 @@
 
 namespace tandem {
 
+namespace internal {
+struct LossPass;
+}  // namespace internal
+
 // From the keys NAME and NAME_decay. Throws ArgError.
 Schedule ReadSchedule(const Args& section, const std::string& name,
                       double fallback, int64_t decay_frames);
@@ -26,6 +30,8 @@ class Optimizer {
   // Descends on "loss" in `terms`, at the learning rate for `frames`. That is a
   // mean over this learner's batch, which is the part `share` of all of theirs.
   void Step(const TensorDict& terms, int64_t frames, double share);
+  // For Tandem's own use.
+  void Step(const internal::LossPass& pass, int64_t frames, double share);
 
   // The mean of each scalar in the terms since the last call, over steps and
   // learners; with grad_norm, lr and gradient_steps.

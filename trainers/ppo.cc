@@ -5,7 +5,7 @@
 
 #include <limits>
 
-#include "tandem/objectives/ppo_loss.h"
+#include "tandem/objectives/fused_ppo_loss.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/on_policy.h"
@@ -30,7 +30,7 @@ class Ppo final : public Algorithm {
         minibatches_.Arrange(rollout, {"action", "action_log_prob", "advantage",
                                        "state_value", "value_target"});
 
-    loss_.clip_epsilon = clip_.At(round.frames_before);
+    options_.clip_epsilon = clip_.At(round.frames_before);
     bool stepped = false;
     for (int epoch = 0; epoch < epochs_; ++epoch) {
       for (const at::Tensor& rows : minibatches_.Deal(data, rng)) {
@@ -38,15 +38,14 @@ class Ppo final : public Algorithm {
         const Learners::Pooled advantage = learners_.Pool(batch["advantage"]);
         if (normalize_advantage_)
           batch.Set("advantage", advantage.Standardised(batch["advantage"]));
-        const TensorDict terms =
-            PpoLoss(*model_.policy, *model_.value, batch, loss_,
-                    {.rng = &rng, .time = minibatches_.time()});
+        const LossPass pass =
+            loss_(batch, options_, {.rng = &rng, .time = minibatches_.time()});
         if (stepped && max_kl_ != kNever &&
-            learners_.Sum(advantage.share * terms["kl_approx"].item<double>()) >
-                max_kl_) {
+            learners_.Sum(advantage.share *
+                          pass.terms["kl_approx"].item<double>()) > max_kl_) {
           return optimizer_.TakeMetrics();
         }
-        optimizer_.Step(terms, round.frames_before, advantage.share);
+        optimizer_.Step(pass, round.frames_before, advantage.share);
         stepped = true;
       }
     }
@@ -70,11 +69,13 @@ class Ppo final : public Algorithm {
         gae_{.gamma = ppo.Get("gamma", 0.99, {.min = 0, .max = 1}),
              .lambda = ppo.Get("gae_lambda", 0.95, {.min = 0, .max = 1})},
         clip_(ReadSchedule(ppo, "clip_epsilon", 0.2, inputs.decay_frames)),
-        loss_{.value_clip = ppo.Get("value_clip", kNever, {.min = 0}),
-              .value_coef = ppo.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
-              .entropy_coef =
-                  ppo.Get("entropy_coef", 0.0, {.min = 0, .max = 1e6}),
-              .normalize_advantage = false},
+        loss_(*model_.policy, *model_.value),
+        options_{
+            .value_clip = ppo.Get("value_clip", kNever, {.min = 0}),
+            .value_coef = ppo.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
+            .entropy_coef =
+                ppo.Get("entropy_coef", 0.0, {.min = 0, .max = 1e6}),
+            .normalize_advantage = false},
         normalize_advantage_(ppo.Get("normalize_advantage", true)),
         max_kl_(ppo.Get("max_kl", kNever, {.min = 0})) {}
 
@@ -85,7 +86,8 @@ class Ppo final : public Algorithm {
   Minibatches minibatches_;
   LambdaOptions gae_;
   Schedule clip_;
-  PpoLossOptions loss_;
+  FusedPpoLoss loss_;
+  PpoLossOptions options_;
   // Done here, over all learners, and not by the loss.
   bool normalize_advantage_;
   double max_kl_;

@@ -11,7 +11,7 @@
 
 #include "tandem/modules/module_specs.h"
 #include "tandem/modules/weights.h"
-#include "tandem/objectives/sac_loss.h"
+#include "tandem/objectives/fused_sac_loss.h"
 #include "tandem/objectives/target_network.h"
 #include "tandem/tensordict/restore.h"
 #include "tandem/trainers/algorithm.h"
@@ -40,11 +40,9 @@ class Sac final : public Algorithm {
   Metrics Update(const Round& round, Rng& rng) override {
     for ([[maybe_unused]] const int64_t step : experience_.Add(round)) {
       const TensorDict batch = experience_.Sample(rng);
-      const TensorDict terms =
-          SacLoss(explorer_.inner(), *model_.value, target_.module(),
-                  log_alpha_, batch, loss_, {.rng = &rng});
-      optimizer_.Step(terms, round.frames_before, experience_.share());
-      experience_.Prioritize(batch, terms["td_error"]);
+      const LossPass pass = loss_(batch, options_, {.rng = &rng});
+      optimizer_.Step(pass, round.frames_before, experience_.share());
+      experience_.Prioritize(batch, pass.terms["td_error"]);
       target_.SoftUpdate(tau_);
     }
     Explore(round.frames);
@@ -80,12 +78,13 @@ class Sac final : public Algorithm {
                     {}},
                    /*max_grad_norm=*/std::numeric_limits<double>::infinity()),
         experience_(inputs, sac),
-        loss_{.gamma = experience_.gamma(),
-              .target_entropy =
-                  sac.Get("target_entropy",
-                          -static_cast<double>(c10::multiply_integers(
-                              inputs.specs.action["action"].shape().slice(1))),
-                          {.min = -1e6, .max = 1e6})},
+        loss_(explorer_.inner(), *model_.value, target_.module(), log_alpha_),
+        options_{.gamma = experience_.gamma(),
+                 .target_entropy = sac.Get(
+                     "target_entropy",
+                     -static_cast<double>(c10::multiply_integers(
+                         inputs.specs.action["action"].shape().slice(1))),
+                     {.min = -1e6, .max = 1e6})},
         tau_(sac.Get("tau", 0.005, {.min = 0, .max = 1})) {
     Explore(0);
   }
@@ -101,7 +100,8 @@ class Sac final : public Algorithm {
   at::Tensor log_alpha_;
   Optimizer optimizer_;
   Experience experience_;
-  SacLossOptions loss_;
+  FusedSacLoss loss_;
+  SacLossOptions options_;
   double tau_;
 };
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 namespace tandem::internal {
-namespace {
 
 at::Tensor AsRows(const std::vector<Episode>& episodes) {
   std::vector<double> values;
@@ -17,8 +16,6 @@ at::Tensor AsRows(const std::vector<Episode>& episodes) {
   }
   return at::tensor(values, at::kDouble).view({std::ssize(episodes), 2});
 }
-
-}  // namespace
 
 std::vector<Episode> AsEpisodes(const at::Tensor& rows) {
   const at::Tensor host = rows.cpu();
@@ -36,27 +33,18 @@ ShardEpisodes::ShardEpisodes(Share shards, int64_t envs_per_shard)
       envs_per_shard_(envs_per_shard),
       trackers_(shards.count, EpisodeTracker(envs_per_shard)) {}
 
-at::Tensor ShardEpisodes::Add(const TensorDict& rollout,
-                              const std::vector<UnrollOrigin>& origins) {
-  const TensorDict outcomes =
-      rollout
-          .Select(
-              {{"next", "reward"}, {"next", "env_reward"}, {"next", "done"}},
-              /*strict=*/false)
-          .To(at::kCPU);
+std::vector<Episode> ShardEpisodes::Add(
+    const TensorDict& rollout, const std::vector<UnrollOrigin>& origins) {
+  const Outcomes outcomes(rollout);
   std::vector<Episode> ended;
   for (int64_t first_row = 0; const UnrollOrigin& origin : origins) {
     EpisodeTracker& tracker = trackers_.at(origin.shard - shards_.first);
     if (origin.restarted) tracker = EpisodeTracker(envs_per_shard_);
-    const TensorDict unroll = outcomes.Apply(
-        [&](const at::Tensor& leaf) {
-          return leaf.narrow(0, first_row, envs_per_shard_);
-        },
-        {envs_per_shard_, rollout.batch_size().back()});
-    std::ranges::copy(tracker.Add(unroll), std::back_inserter(ended));
+    std::ranges::copy(tracker.Add(outcomes, first_row),
+                      std::back_inserter(ended));
     first_row += envs_per_shard_;
   }
-  return AsRows(ended);
+  return ended;
 }
 
 at::Tensor ShardEpisodes::Save() const {

@@ -15,12 +15,11 @@ class ShardEpisodes {
  public:
   ShardEpisodes(Share shards, int64_t envs_per_shard);
 
-  // The episodes that ended in a round, with a row for each: its length, and
-  // its return. In float64.
-  at::Tensor Add(const TensorDict& rollout,
-                 const std::vector<UnrollOrigin>& origins);
+  // The episodes that ended in a round.
+  std::vector<Episode> Add(const TensorDict& rollout,
+                           const std::vector<UnrollOrigin>& origins);
 
-  // The same for those under way. Load takes those of all the job's shards.
+  // Those under way, AsRows. Load takes those of all the job's shards.
   at::Tensor Save() const;
   void Load(const at::Tensor& all);
 
@@ -30,7 +29,8 @@ class ShardEpisodes {
   std::vector<EpisodeTracker> trackers_;
 };
 
-// From such rows.
+// A row for each: its length, and its return. In float64.
+at::Tensor AsRows(const std::vector<Episode>& episodes);
 std::vector<Episode> AsEpisodes(const at::Tensor& rows);
 
 }  // namespace tandem::internal

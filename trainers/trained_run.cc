@@ -12,6 +12,7 @@
 #include "tandem/distributed/devices.h"
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/envs/acting_weights.h"
+#include "tandem/modules/weights.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/checkpoints.h"
 #include "tandem/trainers/config_file.h"
@@ -77,7 +78,8 @@ ModulePtr TrainedRun::PolicyFor(std::string_view env_id, const EnvSpecs& specs,
                                 const Transform& transforms) const {
   try {
     ModulePtr policy = MakeJobModel(job_, specs, at::kCPU).policy;
-    LoadActingWeights(*policy, transforms, weights_.GetNested("policy"));
+    LoadActingWeights(Weights(*policy), transforms,
+                      weights_.GetNested("policy"));
     return policy;
   } catch (...) {
     throw ArgError(absl::StrCat("the policy in ", Quoted(folder_.string()),

@@ -44,6 +44,7 @@ Trainee::Trainee(const Args& config, const Settings& settings,
                              .fewest_envs =
                                  job.shards / group.size() * job.envs_per_shard,
                              .decay_frames = decay_frames});
+  policy_weights_ = Weights(*model_.policy);
 }
 
 bool Trainee::Align() {
@@ -90,7 +91,7 @@ std::optional<std::string> Trainee::Divergence(const Metrics& metrics) const {
 }
 
 TensorDict Trainee::ForActors() const {
-  return ActingWeights(*model_.policy, *transforms_);
+  return ActingWeights(policy_weights_, *transforms_);
 }
 
 TensorDict Trainee::AllWeights() const {

@@ -56,6 +56,7 @@ class Trainee {
   Group& group_;
   Learners learners_;
   Model model_;
+  TensorDict policy_weights_;  // Its own tensors.
   // It serves no environment, and only keeps the statistics.
   TransformPtr transforms_;
   std::unique_ptr<Algorithm> algorithm_;

@@ -12,6 +12,7 @@
 #include "tandem/envs/export_folder.h"
 #include "tandem/envs/gym/gym_env.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/weights.h"
 #include "tandem/specs/spec_ops.h"
 #include "tandem/trainers/settings.h"
 
@@ -58,7 +59,7 @@ void ExportRun(const TrainedRun& run, const std::filesystem::path& out) {
                      .env_args = InForce(job.env_args),
                      .transforms = InForce(job.env_transforms),
                      .model = InForce(job.model_args),
-                     .weights = ActingWeights(*policy, *transforms)};
+                     .weights = ActingWeights(Weights(*policy), *transforms)};
   if (job.env_id.starts_with(kGymPrefix)) {
     // They belong to the machine that trained.
     exported.env_args.Erase("python");

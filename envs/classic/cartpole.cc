@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "tandem/envs/registry.h"
 
@@ -19,6 +20,21 @@ constexpr double kForce = 10;
 constexpr double kSecondsPerStep = 0.02;
 constexpr double kMaxPosition = 2.4;
 constexpr double kMaxAngle = 12 * std::numbers::pi / 180;
+
+// While the pole is up, these few terms of the series leave less than a
+// rounding error, and take a third of the library's time.
+std::pair<double, double> SineAndCosine(double x) {
+  if (!(std::abs(x) <= kMaxAngle)) return {std::sin(x), std::cos(x)};
+  const double z = x * x;
+  const double zz = z * z;
+  const double sine =
+      (-1 / 6.0 + z * (1 / 120.0)) +
+      zz * ((-1 / 5040.0 + z * (1 / 362880.0)) - zz * (1 / 39916800.0));
+  const double cosine =
+      (-1 / 2.0 + z * (1 / 24.0)) +
+      zz * ((-1 / 720.0 + z * (1 / 40320.0)) - zz * (1 / 3628800.0));
+  return {x + x * z * sine, 1 + z * cosine};
+}
 
 }  // namespace
 
@@ -40,12 +56,11 @@ CartPole::State CartPole::Reset(Rng& rng) {
 }
 
 Outcome CartPole::Step(State& state, int64_t action, Rng& /*rng*/) {
-  const double sine = std::sin(state.angle);
-  const double cosine = std::cos(state.angle);
+  const auto [sine, cosine] = SineAndCosine(state.angle);
   const double force = kForce * static_cast<double>(2 * action - 1);
   const double push = (force + kPoleMass * kHalfPole * state.angular_velocity *
-                                   state.angular_velocity * sine) /
-                      kTotalMass;
+                                   state.angular_velocity * sine) *
+                      (1 / kTotalMass);
   const double turning =
       (kGravity * sine - cosine * push) /
       (kHalfPole * (4.0 / 3 - kPoleMass / kTotalMass * cosine * cosine));

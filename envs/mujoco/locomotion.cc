@@ -155,6 +155,7 @@ class Locomotion {
                Rng& /*rng*/) const {
     physics_->Load(state.physics);
     physics_->Advance(action, frame_skip_);
+    if (robot_.spatial) physics_->FindContactForces();
     const double before = state.x;
     Record(state);
 

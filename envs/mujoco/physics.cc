@@ -74,6 +74,9 @@ void Physics::Advance(std::span<const float> controls, int frames) {
   std::ranges::copy(controls, data_->ctrl);
   for (int frame = 0; frame < frames; ++frame)
     mj_step(model_.get(), data_.get());
+}
+
+void Physics::FindContactForces() {
   mj_rnePostConstraint(model_.get(), data_.get());
 }
 

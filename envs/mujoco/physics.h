@@ -45,10 +45,10 @@ class Physics {
   std::span<double> positions() const;
   std::span<double> velocities() const;
 
-  // These two hold after Settle or Advance. A body's position is that from
-  // before the last frame.
+  // After Settle or Advance. It is that from before the last frame.
   double BodyX(int body) const;
-  // Six numbers for each body, the world first.
+  // Six numbers for each body, the world first, as they were last found.
+  void FindContactForces();
   std::span<const double> ContactForces() const;
 
  private:

@@ -86,5 +86,15 @@ TEST(Rng, TheWidestRangesDoNotOverflow) {
   EXPECT_NEAR(negative, 1000, 100);
 }
 
+// Scaling 32 bits down to this range, and no more, would give every third
+// number twice as often.
+TEST(Rng, IntegersAreEvenInARangeThatNearlyFills32Bits) {
+  Rng rng(4);
+  int multiples = 0;
+  for (int i = 0; i < 30'000; ++i)
+    multiples += rng.Integer(0, (int64_t{3} << 30) - 1) % 3 == 0 ? 1 : 0;
+  EXPECT_NEAR(multiples, 10'000, 400);
+}
+
 }  // namespace
 }  // namespace tandem

@@ -20,3 +20,11 @@ tandem_test(
         "//third_party/libtorch",
     ],
 )
+
+tandem_test(
+    name = "arrays_test",
+    deps = [
+        "//kernels:arrays",
+        "//tests/support:kernel_paths",
+    ],
+)

@@ -163,3 +163,18 @@ tandem_test(
         "//tests/support:tensors",
     ],
 )
+
+tandem_test(
+    name = "stock_steps_test",
+    deps = [
+        "//modules:built_in_models",
+        "//modules:exploration",
+        "//modules:model",
+        "//modules:step_view",
+        "//specs:spec",
+        "//tensordict:join",
+        "//tests/support:kernel_paths",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)

@@ -36,6 +36,7 @@ tandem_test(
 tandem_test(
     name = "value_estimators_test",
     deps = [
+        "//modules:mlp",
         "//modules:policies",
         "//modules:wrap",
         "//objectives:impala_loss",
@@ -84,6 +85,30 @@ tandem_test(
         "//objectives:target_network",
         "//tests/support:expect",
         "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "fused_losses_test",
+    deps = [
+        "//modules:built_in_models",
+        "//modules:exploration",
+        "//modules:mlp",
+        "//modules:model",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:weights",
+        "//modules:wrap",
+        "//objectives:fused_dqn_loss",
+        "//objectives:fused_ppo_loss",
+        "//objectives:fused_sac_loss",
+        "//specs:spec",
+        "//tensordict:key_ops",
+        "//tests/support:expect",
+        "//tests/support:kernel_paths",
+        "//tests/support:tensors",
+        "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )

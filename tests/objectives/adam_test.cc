@@ -147,5 +147,17 @@ TEST(Adam, GoesOnFromASaveAsIfNothingHadHappened) {
   EXPECT_TRUE(Equal(second, first));
 }
 
+TEST(Adam, MomentsEndAtZeroRatherThanAsSubnormals) {
+  const TensorDict parameters = Parameters();
+  Adam adam(parameters, {.beta1 = 0.6, .beta2 = 0.6});
+  Backward(parameters);
+  for (int step = 0; step < 300; ++step) {
+    adam.Step(0.01);
+    adam.ZeroGrad();
+  }
+  EXPECT_FALSE((adam.Save()[{"mean", "c"}].any().item<bool>()));
+  EXPECT_FALSE((adam.Save()[{"variance", "c"}].any().item<bool>()));
+}
+
 }  // namespace
 }  // namespace tandem

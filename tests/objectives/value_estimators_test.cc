@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tandem/modules/mlp.h"
 #include "tandem/modules/policies.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/objectives/impala_loss.h"
@@ -298,6 +299,27 @@ TEST(Estimators, RefuseShapesThatWouldBroadcastAndBadNumbers) {
   for (const Estimator& estimate : AllEstimators()) {
     EXPECT_ERROR(R"(one "next/reward" for each)",
                  estimate(*Value(), rollout, {}));
+  }
+}
+
+TEST(Gae, ReusesAnMlpsValueOnlyWhereTheSuccessorIsTheFollowingStep) {
+  TensorDict rollout = RandomRollout();
+  const at::Tensor now = at::randn({kRows, kSteps, 3});
+  // Those that are not the following step differ from it in one element.
+  const at::Tensor next = now.roll(-1, 1);
+  next.select(-1, 2).add_(rollout[{"next", "done"}].squeeze(-1));
+  rollout.Set("observation", now).Set({"next", "observation"}, next);
+  Mlp mlp(3, {16}, 1);
+  const auto hidden = [&](const at::Tensor& x) { return mlp->forward(x); };
+
+  for (const TimeMode time : {TimeMode::kStep, TimeMode::kSequence}) {
+    TensorDict expected = rollout.ShallowCopy();
+    TensorDict actual = rollout.ShallowCopy();
+    Gae(*Wrap(hidden, {"observation"}, {"state_value"}), expected, {},
+        {.time = time});
+    Gae(*Wrap(mlp, {"observation"}, {"state_value"}), actual, {},
+        {.time = time});
+    EXPECT_TRUE(test::Equal(actual, expected));
   }
 }
 

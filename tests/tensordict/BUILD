@@ -162,3 +162,12 @@ tandem_test(
         "//third_party/libtorch",
     ],
 )
+
+tandem_test(
+    name = "direct_copy_test",
+    deps = [
+        "//tensordict:direct_copy",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,118 @@
+#include "tandem/kernels/arrays.h"
+
+// Highway compiles the rest of this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE __BASE_FILE__
+#include <span>
+
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tandem::internal::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+constexpr size_t kLanes = hn::MaxLanes(Tag());
+
+// to += factor * (from - to), or without the last term.
+template <bool kRelative>
+void AddMultiple(float factor, const float* from, std::span<float> to) {
+  const Tag d;
+  const Vector times = hn::Set(d, factor);
+  size_t i = 0;
+  for (; i + kLanes <= to.size(); i += kLanes) {
+    const Vector x = hn::LoadU(d, from + i);
+    const Vector y = hn::LoadU(d, &to[i]);
+    hn::StoreU(hn::MulAdd(times, kRelative ? hn::Sub(x, y) : x, y), d, &to[i]);
+  }
+  for (; i < to.size(); ++i)
+    to[i] += factor * (from[i] - (kRelative ? to[i] : 0));
+}
+
+void AddScaledOnTarget(float weight, const float* from, std::span<float> to) {
+  AddMultiple<false>(weight, from, to);
+}
+
+void MoveTowardsOnTarget(float share, const float* goal, std::span<float> to) {
+  AddMultiple<true>(share, goal, to);
+}
+
+#if HWY_TARGET == HWY_SCALAR
+constexpr int64_t kSide = 1;
+
+HWY_INLINE void TransposeSquare(const float* from, int64_t /*from_stride*/,
+                                float* to, int64_t /*to_stride*/) {
+  *to = *from;
+}
+#else
+constexpr int64_t kSide = 4;
+
+HWY_INLINE void TransposeSquare(const float* from, int64_t from_stride,
+                                float* to, int64_t to_stride) {
+  const hn::FixedTag<float, kSide> d;
+  const auto a = hn::LoadU(d, from);
+  const auto b = hn::LoadU(d, from + from_stride);
+  const auto c = hn::LoadU(d, from + 2 * from_stride);
+  const auto e = hn::LoadU(d, from + 3 * from_stride);
+  const auto left_ac = hn::InterleaveLower(d, a, c);
+  const auto left_be = hn::InterleaveLower(d, b, e);
+  const auto right_ac = hn::InterleaveUpper(d, a, c);
+  const auto right_be = hn::InterleaveUpper(d, b, e);
+  hn::StoreU(hn::InterleaveLower(d, left_ac, left_be), d, to);
+  hn::StoreU(hn::InterleaveUpper(d, left_ac, left_be), d, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(d, right_ac, right_be), d, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(d, right_ac, right_be), d, to + 3 * to_stride);
+}
+#endif
+
+void TransposeOnTarget(const float* from, int64_t from_stride, int64_t rows,
+                       int64_t columns, float* to, int64_t to_stride) {
+  // A cache line of each row that is written.
+  constexpr int64_t kStrip = 16;
+  const int64_t whole_rows = rows - rows % kSide;
+  const int64_t whole_columns = columns - columns % kSide;
+  for (int64_t first = 0; first < whole_rows; first += kStrip) {
+    const int64_t last = HWY_MIN(first + kStrip, whole_rows);
+    for (int64_t c = 0; c < whole_columns; c += kSide) {
+      for (int64_t r = first; r < last; r += kSide) {
+        TransposeSquare(from + r * from_stride + c, from_stride,
+                        to + c * to_stride + r, to_stride);
+      }
+    }
+  }
+  for (int64_t r = 0; r < rows; ++r) {
+    for (int64_t c = r < whole_rows ? whole_columns : 0; c < columns; ++c)
+      to[c * to_stride + r] = from[r * from_stride + c];
+  }
+}
+
+}  // namespace
+}  // namespace tandem::internal::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tandem::internal::kernels {
+
+HWY_EXPORT(AddScaledOnTarget);
+HWY_EXPORT(MoveTowardsOnTarget);
+HWY_EXPORT(TransposeOnTarget);
+
+void AddScaled(float weight, const float* from, std::span<float> to) {
+  HWY_DYNAMIC_DISPATCH(AddScaledOnTarget)(weight, from, to);
+}
+
+void MoveTowards(float share, const float* goal, std::span<float> to) {
+  HWY_DYNAMIC_DISPATCH(MoveTowardsOnTarget)(share, goal, to);
+}
+
+void Transpose(const float* from, int64_t from_stride, int64_t rows,
+               int64_t columns, float* to, int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(TransposeOnTarget)(from, from_stride, rows, columns, to,
+                                          to_stride);
+}
+
+}  // namespace tandem::internal::kernels
+#endif

@@ -1,0 +1,23 @@
+// Simple passes over floats, of any size and alignment.
+
+#ifndef TANDEM_KERNELS_ARRAYS_H_
+#define TANDEM_KERNELS_ARRAYS_H_
+
+#include <cstdint>
+#include <span>
+
+namespace tandem::internal::kernels {
+
+// to += weight * from
+void AddScaled(float weight, const float* from, std::span<float> to);
+
+// to += share * (goal - to)
+void MoveTowards(float share, const float* goal, std::span<float> to);
+
+// to[c][r] = from[r][c]. Strides count floats.
+void Transpose(const float* from, int64_t from_stride, int64_t rows,
+               int64_t columns, float* to, int64_t to_stride);
+
+}  // namespace tandem::internal::kernels
+
+#endif  // TANDEM_KERNELS_ARRAYS_H_

@@ -1,0 +1,34 @@
+#ifndef TANDEM_KERNELS_SOFTMAX_H_
+#define TANDEM_KERNELS_SOFTMAX_H_
+
+#include <cstdint>
+#include <vector>
+
+namespace tandem::internal::kernels {
+
+// The distributions of a block of rows of logits. A row's bits depend on no
+// other row. A logit of minus infinity has the probability 0, and NaN spreads
+// over its row.
+class Softmax {
+ public:
+  // A multiple of every vector's size.
+  static constexpr int64_t kMaxRows = 64;
+
+  // `logits` is row-major.
+  void Take(const float* logits, int64_t rows, int64_t categories);
+
+  float probability(int64_t row, int64_t category) const {
+    return probabilities_[category * kMaxRows + row];
+  }
+  float log_probability(int64_t row, int64_t category) const {
+    return logarithms_[category * kMaxRows + row];
+  }
+
+ private:
+  std::vector<float> probabilities_;
+  std::vector<float> logarithms_;
+};
+
+}  // namespace tandem::internal::kernels
+
+#endif  // TANDEM_KERNELS_SOFTMAX_H_

@@ -1,0 +1,76 @@
+#include "tandem/modules/stages.h"
+
+#include <optional>
+#include <vector>
+
+#include "tandem/modules/mlp.h"
+#include "tandem/modules/module_specs.h"
+#include "tandem/tensordict/plain_tensor.h"
+
+namespace tandem::internal {
+
+Stages::Stages(const TensorDictModule& module) {
+  Add(module);
+  // Where a key is written over, its name does not say what a part reads.
+  std::vector<Key> seen = module.in_keys();
+  for (const TensorDictModule* stage : stages_) {
+    for (const Key& key : stage->out_keys()) {
+      if (Has(seen, key)) {
+        stages_ = {nullptr};
+        return;
+      }
+      seen.push_back(key);
+    }
+  }
+}
+
+void Stages::Add(const TensorDictModule& module) {
+  if (module.parts().stock != Stock::kSequential || module.safe()) {
+    stages_.push_back(&module);
+    return;
+  }
+  for (const auto& [name, part] : module.parts().modules) Add(*part);
+}
+
+const TensorDictModule* Stages::Take(Stock kind,
+                                     const std::vector<Key>& in_keys) {
+  const TensorDictModule* stage = done() ? nullptr : stages_[next_];
+  if (stage == nullptr || stage->parts().stock != kind || stage->safe() ||
+      (!in_keys.empty() && stage->in_keys() != in_keys)) {
+    return nullptr;
+  }
+  ++next_;
+  return stage;
+}
+
+const MlpLayers& LayersOf(const TensorDictModule& stage) {
+  return static_cast<const MlpImpl&>(*stage.parts().networks.front().second)
+      .layers();
+}
+
+std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage,
+                                        int64_t size) {
+  const std::optional<Spec> spec = OutputSpec(stage, stage.out_keys().front());
+  if (!spec || spec->shape() != at::IntArrayRef{size} ||
+      spec->dtype() != at::kFloat || !spec->device().is_cpu()) {
+    return {};
+  }
+  const at::Tensor low = spec->low();
+  const at::Tensor high = spec->high();
+  std::vector<kernels::Squash> squashes;
+  squashes.reserve(size);
+  for (int64_t i = 0; i < size; ++i) {
+    squashes.emplace_back(low.accessor<float, 1>()[i],
+                          high.accessor<float, 1>()[i]);
+  }
+  return squashes;
+}
+
+const float* LogScalesOf(const TensorDictModule& stage, int64_t size) {
+  const at::Tensor& parameter = stage.parts().tensors.front().value;
+  return IsDense<float>(parameter) && parameter.sizes() == at::IntArrayRef{size}
+             ? parameter.const_data_ptr<float>()
+             : nullptr;
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,35 @@
+#ifndef TANDEM_OBJECTIVES_FUSED_PPO_LOSS_H_
+#define TANDEM_OBJECTIVES_FUSED_PPO_LOSS_H_
+
+#include <memory>
+
+#include "tandem/modules/module.h"
+#include "tandem/objectives/loss_pass.h"
+#include "tandem/objectives/ppo_loss.h"
+
+namespace tandem::internal {
+
+// PpoLoss for one model and many batches. If the model is two Mlps and a
+// categorical or normal sampler, and the kernels apply, it works the gradient
+// out by hand, with the two networks on different threads. Otherwise it calls
+// PpoLoss. Not thread-safe.
+class FusedPpoLoss {
+ public:
+  // Both must outlive it.
+  FusedPpoLoss(TensorDictModule& policy, TensorDictModule& value);
+  ~FusedPpoLoss();
+
+  LossPass operator()(const TensorDict& batch, const PpoLossOptions& options,
+                      const Context& context);
+
+ private:
+  class ByHand;
+
+  TensorDictModule& policy_;
+  TensorDictModule& value_;
+  std::unique_ptr<ByHand> by_hand_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_OBJECTIVES_FUSED_PPO_LOSS_H_
