@@ -158,6 +158,7 @@ tandem_binary(
         "//distributed:shard_runner",
         "//envs",
         "//envs:collector",
+        "//envs:registry",
         "//envs/batched:batched_env",
         "//envs/mujoco",
         "//modules:model",

@@ -1,9 +1,10 @@
 // Workload W2 of docs/performance.md: collecting CartPole with a 64-64 tanh
-// policy, in one process. Each round's data is copied out, as a
+// policy, in this process or in actors. Each round's data is copied out, as a
 // training loop gets it.
 
 #include <ATen/ops/randn.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -26,21 +27,26 @@ constexpr int64_t kSteps = 128;
 void Collect(benchmark::State& state) {
   internal::KeepFreedMemory();
   SetKernelsEnabled(state.range(2) != 0);
+  const auto actors = static_cast<int>(state.range(3));
+  const int shards = std::max(actors, 1);
   const Job job = {.env_id = "CartPole-v1",
-                   .shards = 1,
-                   .envs_per_shard = state.range(0),
+                   .shards = shards,
+                   .envs_per_shard = state.range(0) / shards,
                    .unroll_length = kSteps,
                    .actor_threads = static_cast<int>(state.range(1))};
   const Model model = MakeModel(
       job.model_id, internal::MakeShardEnv(job).env->specs(), {}, Rng(0));
-  const auto collector = DistributedCollector::Create(job).value();
-  for ([[maybe_unused]] auto round : state) {
+  const auto collector =
+      DistributedCollector::Create(job, {.count = actors, .min_count = shards})
+          .value();
+  const auto collect = [&] {
     absl::Status status = collector->Publish(Weights(*model.policy));
     status.Update(collector->Next().status());
     if (!status.ok()) state.SkipWithError(status.ToString());
-  }
-  state.SetItemsProcessed(state.iterations() * job.envs_per_shard *
-                          job.unroll_length);
+  };
+  collect();
+  for ([[maybe_unused]] auto round : state) collect();
+  state.SetItemsProcessed(state.iterations() * state.range(0) * kSteps);
 }
 
 // The same network on as many rows, with no sampler, environment or buffers.
@@ -61,9 +67,10 @@ void BareKernels(benchmark::State& state) {
 
 BENCHMARK(BareKernels)->ArgName("envs")->Arg(64)->Arg(1024)->UseRealTime();
 BENCHMARK(Collect)
-    ->ArgNames({"envs", "threads", "kernels"})
-    ->ArgsProduct({{64, 1024}, {1, 2}, {1}})
-    ->ArgsProduct({{64, 1024}, {1}, {0}})
+    ->ArgNames({"envs", "threads", "kernels", "actors"})
+    ->ArgsProduct({{64, 1024}, {1, 2}, {1}, {0}})
+    ->ArgsProduct({{64, 1024}, {1}, {1}, {2}})
+    ->ArgsProduct({{64, 1024}, {1}, {0}, {0}})
     ->MinWarmUpTime(0.1)
     ->UseRealTime()
     ->Unit(benchmark::kMillisecond);

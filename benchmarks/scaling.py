@@ -65,9 +65,9 @@ def _replay(capacity: int) -> Run:
 
 
 _SIZES = {
-    "envs": Size(lambda envs: Run("bench/w1", 4, envs, 128), tiny=4, first=64, frames_each=128),
+    "envs": Size(lambda envs: Run("bench/w1", 1, envs, 128), tiny=4, first=64, frames_each=128),
     "unroll_length": Size(
-        lambda unroll: Run("bench/w1", 4, 64, unroll), tiny=1, first=128, frames_each=64
+        lambda unroll: Run("bench/w1", 1, 64, unroll), tiny=1, first=128, frames_each=64
     ),
     "replay.capacity": Size(_replay, tiny=1000, first=100_000, frames_each=1),
 }

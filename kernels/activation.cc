@@ -38,32 +38,11 @@ HWY_INLINE Vector Tanh(Vector x) {
                         hn::CopySignToAbs(one, x), ratio);
 }
 
-void ActivateOnTarget(Activation activation, std::span<float> values) {
+void TanhOnTarget(std::span<float> values) {
   const Tag d;
   const float* const end = values.data() + values.size();
-  if (activation == Activation::kTanh) {
-    for (float* at = values.data(); at < end; at += kLanes)
-      hn::StoreU(Tanh(hn::LoadU(d, at)), d, at);
-    return;
-  }
-  for (float* at = values.data(); at < end; at += kLanes) {
-    const Vector x = hn::LoadU(d, at);
-    hn::StoreU(hn::IfThenZeroElse(hn::Lt(x, hn::Zero(d)), x), d, at);
-  }
-}
-
-void BackwardOnTarget(Activation activation, const float* outputs,
-                      std::span<float> gradient) {
-  const Tag d;
-  for (size_t i = 0; i < gradient.size(); i += kLanes) {
-    const Vector y = hn::LoadU(d, outputs + i);
-    const Vector g = hn::LoadU(d, &gradient[i]);
-    const Vector result =
-        activation == Activation::kTanh
-            ? hn::Mul(g, hn::NegMulAdd(y, y, hn::Set(d, 1.0F)))
-            : hn::IfThenZeroElse(hn::Le(y, hn::Zero(d)), g);
-    hn::StoreU(result, d, &gradient[i]);
-  }
+  for (float* at = values.data(); at < end; at += kLanes)
+    hn::StoreU(Tanh(hn::LoadU(d, at)), d, at);
 }
 
 }  // namespace
@@ -73,16 +52,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tandem::internal::kernels {
 
-HWY_EXPORT(ActivateOnTarget);
-HWY_EXPORT(BackwardOnTarget);
+HWY_EXPORT(TanhOnTarget);
 
-void Activate(Activation activation, std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(ActivateOnTarget)(activation, values);
-}
-
-void ActivateBackward(Activation activation, const float* outputs,
-                      std::span<float> gradient) {
-  HWY_DYNAMIC_DISPATCH(BackwardOnTarget)(activation, outputs, gradient);
+void ApplyTanh(std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(TanhOnTarget)(values);
 }
 
 }  // namespace tandem::internal::kernels

@@ -14,8 +14,26 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<float>;
 constexpr int64_t kLanes = hn::MaxLanes(Tag());
 
+// They treat NaN and infinity as ATen does.
+template <Finish kFinish>
+HWY_INLINE hn::Vec<Tag> Finished(hn::Vec<Tag> x, const float* activated,
+                                 int64_t at) {
+  const Tag d;
+  if constexpr (kFinish == Finish::kRelu) {
+    return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(d)), x);
+  } else if constexpr (kFinish == Finish::kReluSlope) {
+    return hn::IfThenZeroElse(hn::Le(hn::LoadU(d, activated + at), hn::Zero(d)),
+                              x);
+  } else if constexpr (kFinish == Finish::kTanhSlope) {
+    const hn::Vec<Tag> y = hn::LoadU(d, activated + at);
+    return hn::Mul(x, hn::NegMulAdd(y, y, hn::Set(d, 1.0F)));
+  } else {
+    return x;
+  }
+}
+
 // Keeps a tile of kRows by kVectors vectors in registers for the whole depth.
-template <int kRows, int kVectors>
+template <Finish kFinish, int kRows, int kVectors>
 HWY_INLINE void Tile(const Product& p, int64_t row, int64_t column) {
   const Tag d;
   hn::Vec<Tag> sum[kRows][kVectors];  // NOLINT(*-avoid-c-arrays)
@@ -46,41 +64,96 @@ HWY_INLINE void Tile(const Product& p, int64_t row, int64_t column) {
         sum[r][v] = hn::MulAdd(left, right[v], sum[r][v]);
     }
   }
-  float* c = p.c + row * columns + column;
+  float* const c = p.c;
+  const float* const activated = p.activated;
+
 #pragma GCC unroll 8
   for (int r = 0; r < kRows; ++r) {
 #pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v)
-      hn::StoreU(sum[r][v], d, c + r * columns + v * kLanes);
+    for (int v = 0; v < kVectors; ++v) {
+      const int64_t at = (row + r) * columns + column + v * kLanes;
+      hn::StoreU(Finished<kFinish>(sum[r][v], activated, at), d, c + at);
+    }
   }
 }
 
 // All rows of kVectors vectors' worth of columns: in tiles of kRows, then in
 // smaller ones.
-template <int kRows, int kVectors>
-void Panel(const Product& p, int64_t row, int64_t column) {
+template <Finish kFinish, int kRows, int kVectors>
+HWY_NOINLINE void Panel(const Product& p, int64_t row, int64_t column) {
   for (; row + kRows <= p.rows; row += kRows)
-    Tile<kRows, kVectors>(p, row, column);
+    Tile<kFinish, kRows, kVectors>(p, row, column);
   if constexpr (kRows > 1) {
     if (row < p.rows)
-      Panel<(kRows > 4 ? 4 : kRows / 2), kVectors>(p, row, column);
+      Panel<kFinish, (kRows > 4 ? 4 : kRows / 2), kVectors>(p, row, column);
   }
 }
 
-void MultiplyOnTarget(const Product& p) {
+template <Finish kFinish>
+void Panels(const Product& p) {
   int64_t column = 0;
   // Eight sums at once hide the latency of each.
   if (p.rows <= 2) {
     for (; column + 4 * kLanes <= p.columns; column += 4 * kLanes)
-      Panel<2, 4>(p, 0, column);
+      Panel<kFinish, 2, 4>(p, 0, column);
   }
   if constexpr (HWY_TARGET <= HWY_AVX3) {  // 32 registers instead of 16.
     for (; column + 4 * kLanes <= p.columns; column += 4 * kLanes)
-      Panel<6, 4>(p, 0, column);
+      Panel<kFinish, 6, 4>(p, 0, column);
   }
   for (; column + 2 * kLanes <= p.columns; column += 2 * kLanes)
-    Panel<6, 2>(p, 0, column);
-  if (column < p.columns) Panel<8, 1>(p, 0, column);
+    Panel<kFinish, 6, 2>(p, 0, column);
+  if (column < p.columns) Panel<kFinish, 8, 1>(p, 0, column);
+}
+
+void MultiplyOnTarget(const Product& p) {
+  switch (p.finish) {
+    case Finish::kNothing:
+      Panels<Finish::kNothing>(p);
+      break;
+    case Finish::kRelu:
+      Panels<Finish::kRelu>(p);
+      break;
+    case Finish::kReluSlope:
+      Panels<Finish::kReluSlope>(p);
+      break;
+    case Finish::kTanhSlope:
+      Panels<Finish::kTanhSlope>(p);
+      break;
+  }
+}
+
+template <int kRows>
+HWY_INLINE void Dots(const float* a, int64_t depth, const float* b, float bias,
+                     float* c, size_t stride) {
+  const Tag d;
+  hn::Vec<Tag> sum[kRows];  // NOLINT(*-avoid-c-arrays)
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r) sum[r] = hn::Zero(d);
+  for (int64_t k = 0; k < depth; k += kLanes) {
+    const hn::Vec<Tag> right = hn::LoadU(d, b + k);
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r)
+      sum[r] = hn::MulAdd(hn::LoadU(d, a + r * depth + k), right, sum[r]);
+  }
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r)
+    c[r * stride] = bias + hn::ReduceSum(d, sum[r]);
+}
+
+void NarrowOnTarget(const float* a, int64_t rows, int64_t depth, const float* b,
+                    std::span<const float> bias, float* c) {
+  constexpr int kRows = 8;
+  const size_t width = bias.size();
+  for (size_t i = 0; i < width; ++i, b += depth) {
+    int64_t row = 0;
+    for (; row + kRows <= rows; row += kRows) {
+      Dots<kRows>(a + row * depth, depth, b, bias[i], c + row * width + i,
+                  width);
+    }
+    for (; row < rows; ++row)
+      Dots<1>(a + row * depth, depth, b, bias[i], c + row * width + i, width);
+  }
 }
 
 template <int kVectors>
@@ -120,6 +193,7 @@ HWY_AFTER_NAMESPACE();
 namespace tandem::internal::kernels {
 
 HWY_EXPORT(MultiplyOnTarget);
+HWY_EXPORT(NarrowOnTarget);
 HWY_EXPORT(AddRowsOnTarget);
 HWY_EXPORT(Target);
 HWY_EXPORT(Lanes);
@@ -127,6 +201,11 @@ HWY_EXPORT(Lanes);
 void Multiply(const Product& product) {
   HWY_DYNAMIC_DISPATCH(MultiplyOnTarget)(product);
 }
+void MultiplyNarrow(const float* a, int64_t rows, int64_t depth, const float* b,
+                    std::span<const float> bias, float* c) {
+  HWY_DYNAMIC_DISPATCH(NarrowOnTarget)(a, rows, depth, b, bias, c);
+}
+
 void AddRows(const float* matrix, int64_t rows, std::span<float> sum) {
   HWY_DYNAMIC_DISPATCH(AddRowsOnTarget)(matrix, rows, sum);
 }

@@ -10,6 +10,15 @@ namespace tandem::internal::kernels {
 int64_t DispatchedTarget();
 int64_t VectorLanes();
 
+// What is done to each element of a product before it is stored.
+enum class Finish : uint8_t {
+  kNothing,
+  kRelu,
+  // Times the activation's slope where it gave `Product::activated`.
+  kReluSlope,
+  kTanhSlope,
+};
+
 // c = start + a b, for a of [rows, depth] and b of [depth, columns]. Strides
 // count floats.
 struct Product {
@@ -28,12 +37,22 @@ struct Product {
   // `columns`.
   const float* start = nullptr;
   int64_t start_stride = 0;
+
+  Finish finish = Finish::kNothing;
+  // Laid out as c.
+  const float* activated = nullptr;
 };
 
 // Each element is summed in order of depth, so its bits depend neither on
 // alignment nor on the other rows. Meant for operands that fit the level-2
 // cache.
 void Multiply(const Product& product);
+
+// c[row][i] = bias[i] + the dot product of that row of a and of b. Both are
+// row-major and `depth` wide, which is a multiple of VectorLanes(). It beats
+// Multiply where c is narrower than a vector.
+void MultiplyNarrow(const float* a, int64_t rows, int64_t depth, const float* b,
+                    std::span<const float> bias, float* c);
 
 // Adds each row of a row-major matrix to `sum`, whose size is a multiple of
 // VectorLanes().

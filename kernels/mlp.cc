@@ -105,7 +105,12 @@ PackedMlp::PackedMlp(std::span<const Dense> layers, Activation activation,
     widest_ = std::max({widest_, layer.padded_inputs, layer.padded_outputs});
     layer.transposed.resize(layer.inputs * layer.padded_outputs);
     layer.bias.resize(layer.padded_outputs);
-    if (trainable) layer.weight.resize(layer.outputs * layer.padded_inputs);
+    // Padding would turn an infinite input into NaN.
+    layer.narrow = &dense == &layers.back() &&
+                   layer.inputs == layer.padded_inputs &&
+                   2 * layer.outputs <= VectorLanes();
+    if (trainable || layer.narrow)
+      layer.weight.resize(layer.outputs * layer.padded_inputs);
   }
   Repack(layers);
 }
@@ -114,12 +119,14 @@ void PackedMlp::Repack(std::span<const Dense> layers) {
   for (size_t l = 0; l < layers_.size(); ++l) {
     Layer& layer = layers_[l];
     const Dense& dense = layers[l];
-    if (trainable_) {
+    if (!layer.weight.empty()) {
       CopyRows(dense.weight, layer.inputs, layer.outputs, layer.inputs,
                layer.weight.data(), layer.padded_inputs);
     }
-    Transpose(dense.weight, layer.inputs, layer.outputs, layer.inputs,
-              layer.transposed.data(), layer.padded_outputs);
+    if (!layer.narrow) {
+      Transpose(dense.weight, layer.inputs, layer.outputs, layer.inputs,
+                layer.transposed.data(), layer.padded_outputs);
+    }
     std::copy_n(dense.bias, layer.outputs, layer.bias.data());
   }
 }
@@ -134,6 +141,12 @@ void PackedMlp::Forward(const float* input, int64_t rows, float* output,
     int64_t stride = layers_.front().inputs;
     const float* x = input + first * stride;
     for (const Layer& layer : layers_) {
+      if (layer.narrow) {
+        MultiplyNarrow(x, count, layer.inputs, layer.weight.data(),
+                       std::span(layer.bias).first(layer.outputs),
+                       output + first * layer.outputs);
+        break;
+      }
       const bool hidden = &layer != &layers_.back();
       float* y = hidden && saved != nullptr
                      ? saved + first * saved_width_ + count * layer.saved_before
@@ -146,15 +159,20 @@ void PackedMlp::Forward(const float* input, int64_t rows, float* output,
                 .a_depth_stride = 1,
                 .b = layer.transposed.data(),
                 .c = y,
-                .start = layer.bias.data()});
-      if (hidden)
-        Activate(activation_, std::span(y, count * layer.padded_outputs));
+                .start = layer.bias.data(),
+                .finish = hidden && activation_ == Activation::kRelu
+                              ? Finish::kRelu
+                              : Finish::kNothing});
+      if (!hidden) {
+        CopyRows(y, layer.padded_outputs, count, layer.outputs,
+                 output + first * layer.outputs, layer.outputs);
+      } else if (activation_ == Activation::kTanh) {
+        ApplyTanh(std::span(y, count * layer.padded_outputs));
+      }
       x = y;
       stride = layer.padded_outputs;
       std::swap(scratch, spare);
     }
-    const int64_t outputs = layers_.back().outputs;
-    CopyRows(x, stride, count, outputs, output + first * outputs, outputs);
   }
 }
 
@@ -163,6 +181,8 @@ void PackedMlp::Backward(const float* input, int64_t rows, const float* saved,
                          float* input_gradient) const {
   const Layer& last = layers_.back();
   const int64_t inputs = layers_.front().inputs;
+  const Finish slope = activation_ == Activation::kTanh ? Finish::kTanhSlope
+                                                        : Finish::kReluSlope;
   auto [delta, earlier] = Scratch(widest_);
   for (int64_t first = 0; first < rows; first += kBlockRows) {
     const int64_t count = std::min(kBlockRows, rows - first);
@@ -183,13 +203,12 @@ void PackedMlp::Backward(const float* input, int64_t rows, const float* saved,
                 .a_row_stride = layer.padded_outputs,
                 .a_depth_stride = 1,
                 .b = layer.weight.data(),
-                .c = earlier});
+                .c = earlier,
+                .finish = l == 0 ? Finish::kNothing : slope,
+                .activated = x});
       if (l == 0) {
         CopyRows(earlier, layer.padded_inputs, count, inputs,
                  input_gradient + first * inputs, inputs);
-      } else {
-        ActivateBackward(activation_, x,
-                         std::span(earlier, count * layer.padded_inputs));
       }
       std::swap(delta, earlier);
     }

@@ -28,7 +28,7 @@ void* JoinOf(void* fork) { return static_cast<char*>(fork) + 1; }
 
 RowParts::RowParts(int64_t rows, int64_t work, int64_t threads) : rows_(rows) {
   // Less is not worth waking a thread for, or packing the weights once more.
-  constexpr int64_t kMinWork = 250'000;
+  constexpr int64_t kMinWork = 125'000;
   constexpr int64_t kMinRows = 16;
   const int64_t wanted = std::clamp<int64_t>(
       std::min(rows * work / kMinWork, rows / kMinRows), 1, threads);

@@ -48,18 +48,17 @@ const MlpLayers& LayersOf(const TensorDictModule& stage) {
       .layers();
 }
 
-std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage,
-                                        int64_t size) {
+std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage) {
   const std::optional<Spec> spec = OutputSpec(stage, stage.out_keys().front());
-  if (!spec || spec->shape() != at::IntArrayRef{size} ||
-      spec->dtype() != at::kFloat || !spec->device().is_cpu()) {
+  if (!spec || spec->shape().size() != 1 || spec->dtype() != at::kFloat ||
+      !spec->device().is_cpu()) {
     return {};
   }
   const at::Tensor low = spec->low();
   const at::Tensor high = spec->high();
   std::vector<kernels::Squash> squashes;
-  squashes.reserve(size);
-  for (int64_t i = 0; i < size; ++i) {
+  squashes.reserve(low.numel());
+  for (int64_t i = 0; i < low.numel(); ++i) {
     squashes.emplace_back(low.accessor<float, 1>()[i],
                           high.accessor<float, 1>()[i]);
   }

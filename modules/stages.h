@@ -37,9 +37,8 @@ class Stages {
 const MlpLayers& LayersOf(const TensorDictModule& stage);
 
 // Requires Stock::kTanhNormal. One for each element of the action, or none if
-// its spec is not a vector of that size on the CPU.
-std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage,
-                                        int64_t size);
+// its spec is no float32 vector on the CPU.
+std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage);
 
 // Requires Stock::kLearnedScale. Null unless its parameter is so many plain
 // floats.

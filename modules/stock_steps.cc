@@ -96,18 +96,21 @@ void DrawNormals(const float* loc, const float* scale, int64_t width,
   }
 }
 
-// `bounded` is null for a plain normal.
-RawStep NormalStep(const Buffers& buffers, const TensorDictModule* bounded) {
+// `squashes` is nothing for a plain normal.
+RawStep NormalStep(
+    const Buffers& buffers,
+    const std::optional<std::vector<kernels::Squash>>& squashes) {
   const int64_t width = buffers.width(0);
-  if (!buffers.Are({width, width, width, 0})) return nullptr;
-  return [width, bounded, loc = buffers.floats(0), scale = buffers.floats(1),
+  if (!buffers.Are({width, width, width, 0}) ||
+      (squashes && std::ssize(*squashes) != width)) {
+    return nullptr;
+  }
+  return [width, loc = buffers.floats(0), scale = buffers.floats(1),
           actions = buffers.floats(2), scores = buffers.floats(3),
-          squashes = std::vector<kernels::Squash>()](
-             int64_t t, const Context& context) mutable {
-    if (bounded != nullptr && t == 0) squashes = SquashesOf(*bounded, width);
-    if (bounded != nullptr && squashes.empty()) return false;
-    DrawNormals(loc[t].data(), scale[t].data(), width, squashes,
-                StreamFor(context), actions[t].data(), scores[t]);
+          own = squashes.value_or(std::vector<kernels::Squash>())](
+             int64_t t, const Context& context) {
+    DrawNormals(loc[t].data(), scale[t].data(), width, own, StreamFor(context),
+                actions[t].data(), scores[t]);
     return true;
   };
 }
@@ -174,9 +177,9 @@ RawStep RawStepOf(const TensorDictModule& module, const Buffers& buffers) {
     case Stock::kCategorical:
       return CategoricalStep(buffers);
     case Stock::kNormal:
-      return NormalStep(buffers, nullptr);
+      return NormalStep(buffers, std::nullopt);
     case Stock::kTanhNormal:
-      return NormalStep(buffers, &module);
+      return NormalStep(buffers, SquashesOf(module));
     case Stock::kLearnedScale:
       return LearnedScaleStep(buffers, module);
     case Stock::kSplitLocScale:

@@ -1,6 +1,8 @@
 #include "tandem/modules/transform.h"
 
 #include <algorithm>
+#include <iterator>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <utility>
@@ -76,6 +78,19 @@ class Composition final : public Transform {
 
   void Learn(const TensorDict& rollout, SumOverLearners sum) override {
     for (const TransformPtr& part : parts_) part->Learn(rollout, sum);
+  }
+
+  std::optional<internal::InPlace> BindInPlace(
+      const TensorDict& steps) override {
+    internal::InPlace all;
+    for (const TransformPtr& part : parts_) {
+      const std::optional<internal::InPlace> own = part->BindInPlace(steps);
+      if (!own) return std::nullopt;
+      std::ranges::copy(own->step, std::back_inserter(all.step));
+      std::ranges::copy(own->reset_finished,
+                        std::back_inserter(all.reset_finished));
+    }
+    return all;
   }
 
  private:

@@ -219,11 +219,13 @@ class FusedPpoLoss::ByHand {
     if (!raw.fits() || (scale_ != nullptr && inputs.log_scales == nullptr))
       return std::nullopt;
 
-    // An even number of threads is halved between the networks, so that each
-    // thread packs only one, and two threads have nothing to add up.
+    // With few rows, the threads are halved between the networks, so that each
+    // packs only one. With many, it matters more that all have equal work.
+    constexpr int64_t kManyRowsEach = 512;
     const int64_t threads = ComputeThreads();
+    const bool halved = threads % 2 == 0 && rows < kManyRowsEach * threads;
     const RowParts parts(rows, 3 * policy_.work(),
-                         threads % 2 == 0 ? threads / 2 : threads);
+                         halved ? threads / 2 : threads);
     policy_.Share(parts.count());
     value_.Share(parts.count());
     policy_parts_.resize(parts.count());

@@ -11,7 +11,7 @@ namespace tandem::internal {
 
 // PpoLoss for one model and many batches. If the model is two Mlps and a
 // categorical or normal sampler, and the kernels apply, it works the gradient
-// out by hand, with the two networks on different threads. Otherwise it calls
+// out by hand, with the work shared out among threads. Otherwise it calls
 // PpoLoss. Not thread-safe.
 class FusedPpoLoss {
  public:

@@ -68,7 +68,7 @@ struct Inputs {
   const float* noise;
   const float* next_noise;
   RawTransitions transitions;
-  std::vector<kernels::Squash> squashes;
+  std::span<const kernels::Squash> squashes;
   float alpha;
 };
 
@@ -265,7 +265,7 @@ class FusedSacLoss::ByHand {
   ByHand(const TensorDictModule& head, const TensorDictModule& sampler,
          Critics critics, Critics targets)
       : policy_(head, /*trainable=*/true),
-        sampler_(sampler),
+        squashes_(SquashesOf(sampler)),
         critics_(std::move(critics)),
         targets_(std::move(targets)),
         next_state_(Key("next") / policy_.in_key()) {}
@@ -291,9 +291,9 @@ class FusedSacLoss::ByHand {
         .noise = noise_.data() + rows * size,
         .next_noise = noise_.data(),
         .transitions = {raw, options.gamma, options.keys},
-        .squashes = SquashesOf(sampler_, size),
+        .squashes = squashes_,
         .alpha = std::exp(*log_alpha.const_data_ptr<float>())};
-    if (!raw.fits() || inputs.squashes.empty()) return std::nullopt;
+    if (!raw.fits() || std::ssize(squashes_) != size) return std::nullopt;
     DrawNoise(context, std::span(noise_).first(rows * size));
     DrawNoise(context, std::span(noise_).last(rows * size));
 
@@ -357,7 +357,7 @@ class FusedSacLoss::ByHand {
   }
 
   FusedNetwork policy_;
-  const TensorDictModule& sampler_;
+  std::vector<kernels::Squash> squashes_;
   Critics critics_;
   Critics targets_;
   Key next_state_;

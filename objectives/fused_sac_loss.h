@@ -15,7 +15,7 @@ namespace tandem::internal {
 // Both draw the same numbers. Not thread-safe.
 class FusedSacLoss {
  public:
-  // The modules must outlive it.
+  // The modules must outlive it, and keep their specs.
   FusedSacLoss(TensorDictModule& policy, TensorDictModule& q,
                TensorDictModule& target, at::Tensor log_alpha);
   ~FusedSacLoss();

@@ -352,6 +352,7 @@ tandem_library(
         ":algorithm",
         "//modules:exploration",
         "//modules:module",
+        "//modules:parallel",
         "//modules:sequential",
         "//tensordict:direct_copy",
         "//tensordict:layout",

@@ -3,12 +3,14 @@
 #include <ATen/ops/arange.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/module_specs.h"
+#include "tandem/modules/parallel.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/layout.h"
@@ -94,14 +96,32 @@ std::vector<at::Tensor> Minibatches::Deal(const TensorDict& data,
 }
 
 TensorDict Minibatches::Take(const TensorDict& data, const at::Tensor& rows) {
-  return data.Apply(
-      [&](const at::Tensor& leaf) {
-        if (!rows.is_cpu() || !IsPlain(leaf) || !leaf.is_contiguous())
-          return leaf.index_select(0, rows);
-        return DirectRows(leaf, {rows.const_data_ptr<int64_t>(),
-                                 static_cast<size_t>(rows.numel())});
-      },
-      ReplacePrefix(data.batch_size(), 1, rows.sizes()));
+  const c10::DimVector size = ReplacePrefix(data.batch_size(), 1, rows.sizes());
+  // Fewer are not worth waking a thread for.
+  constexpr int64_t kManyRows = 1024;
+  std::vector<TensorDict::Leaf> leaves = data.Leaves();
+  const bool direct =
+      rows.is_cpu() &&
+      std::ranges::all_of(leaves, [](const TensorDict::Leaf& leaf) {
+        return IsPlain(leaf.second) && leaf.second.is_contiguous() &&
+               !leaf.second.requires_grad();
+      });
+  if (!direct) {
+    return data.Apply(
+        [&](const at::Tensor& leaf) { return leaf.index_select(0, rows); },
+        size);
+  }
+
+  const std::span<const int64_t> list(rows.const_data_ptr<int64_t>(),
+                                      rows.numel());
+  const int64_t parts = rows.numel() < kManyRows ? 1 : ComputeThreads();
+  RunInParallel(parts, [&](int64_t part) {
+    for (int64_t i = part; i < std::ssize(leaves); i += parts)
+      leaves[i].second = DirectRows(leaves[i].second, list);
+  });
+  TensorDict taken(size, data.device());
+  for (const auto& [key, leaf] : leaves) taken.Set(key, leaf);
+  return taken;
 }
 
 }  // namespace tandem::internal

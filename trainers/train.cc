@@ -2,9 +2,11 @@
 
 #include <ATen/Parallel.h>
 #include <c10/core/DeviceGuard.h>
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 #include <memory>
 #include <span>
@@ -26,12 +28,22 @@
 namespace tandem::internal {
 namespace {
 
+// LLVM's and Intel's OpenMP have an idle thread spin for 200 ms, which takes a
+// core from the actors for most of a round. GNU's gives up sooner by itself.
+void LetIdleThreadsSleep() {
+  constexpr int kMilliseconds = 1;
+  if (std::getenv("KMP_BLOCKTIME") != nullptr) return;
+  if (void* set = dlsym(RTLD_DEFAULT, "kmp_set_blocktime"))
+    reinterpret_cast<void (*)(int)>(set)(kMilliseconds);
+}
+
 void SetUpProcess(const Settings& settings) {
   CatchStopSignals();
   KeepFreedMemory();
   SetKernelsEnabled(settings.kernels);
   if (settings.deterministic) UseDeterministicAlgorithms();
   at::set_num_threads(settings.learner_threads);
+  LetIdleThreadsSleep();
   // Each actor takes one or two descriptors, and the usual limit is 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur =

@@ -1,12 +1,12 @@
 """The overrides behind each of Tandem's rows, and the settings that each peer may choose from."""
 
-LAG_1 = ["schedule.lag=1", "actors.count=1"]
+LAG_1 = ["schedule.lag=1", "actors.count=1", "actors.threads=1"]
 
 OVERRIDES: dict[str, dict[str, list[str]]] = {
     "w1": {
         "Tandem": [],
         "Tandem, lag 1": LAG_1,
-        "Tandem, one thread": ["actors.count=0", "learners.threads=1"],
+        "Tandem, one thread": ["actors.threads=1", "learners.threads=1"],
         "Tandem, kernels off": ["kernels=false"],
     },
     "w3": {"Tandem": [], "Tandem, lag 1": LAG_1},
@@ -20,9 +20,10 @@ OVERRIDES: dict[str, dict[str, list[str]]] = {
 
 # The ends of the names in benchmarks/collect.cc.
 COLLECT = {
-    "Tandem": "threads:1/kernels:1",
-    "Tandem, two threads": "threads:2/kernels:1",
-    "Tandem, kernels off": "threads:1/kernels:0",
+    "Tandem": "threads:1/kernels:1/actors:0",
+    "Tandem, two threads": "threads:2/kernels:1/actors:0",
+    "Tandem, two actors": "threads:1/kernels:1/actors:2",
+    "Tandem, kernels off": "threads:1/kernels:0/actors:0",
 }
 
 # Keyword arguments of the functions in benchmarks/peers.

@@ -89,7 +89,8 @@ def _whole_run(programs: Programs, key: str, title: str, others: list[Contender]
 
 def _mujoco(programs: Programs, task: str) -> Workload:
     program = "benchmarks/mujoco"
-    ours = _benchmarks(programs, program, {"Tandem": f"Step/{task}"})
+    names = {"Tandem": f"Step/{task}", "Tandem, in lockstep": f"Lockstep/{task}"}
+    ours = _benchmarks(programs, program, names)
     envpool = _peer(ENVPOOL, "step", settings.ENVPOOL, task=f"{task}-v5")
     form = Result(f"Stepping {task}-v5", "steps/s", against=[[ENVPOOL.name]])
     return Workload(form, program, [*ours, envpool])

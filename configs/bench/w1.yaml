@@ -5,8 +5,8 @@ total_frames: 1_000_000
 
 env:
   id: CartPole-v1
-  shards: 4
-  envs_per_shard: 16
+  shards: 1
+  envs_per_shard: 64
 unroll_length: 128
 
 model:
@@ -18,7 +18,8 @@ schedule:
   lag: 0
 
 actors:
-  count: 2
+  count: 0
+  threads: 2
 learners:
   threads: 2
 

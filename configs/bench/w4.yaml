@@ -7,11 +7,13 @@ env:
   id: Pendulum-v1
   shards: 1
   envs_per_shard: 4
+  transforms: [RunningObservationNorm]
 unroll_length: 1024
 
 model:
   hidden: [64, 64]
   activation: relu
+  initial_scale: 2
 
 schedule:
   mode: sync

@@ -67,6 +67,7 @@ tandem_library(
     deps = [
         ":keyed",
         "//envs:step_layout",
+        "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",
         "//third_party/libtorch",
@@ -117,6 +118,7 @@ tandem_library(
         "//base:registry",
         "//base:status",
         "//base:text",
+        "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",
         "//tensordict:stored_form",

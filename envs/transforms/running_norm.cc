@@ -5,11 +5,14 @@
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem {
@@ -26,6 +29,23 @@ double CheckedClip(double clip) {
               clip);
   return clip;
 }
+
+using Floats = internal::RawSteps<float>;
+
+// Whether a collector has these entries as plain floats, and its flags plain
+// too.
+bool ArePlain(const TensorDict& steps, const std::vector<Key>& keys) {
+  return internal::RawSteps<bool>::Fits(steps.Get({"next", "done"})) &&
+         std::ranges::all_of(keys, [&](const Key& key) {
+           return steps.Contains(key) && Floats::Fits(steps.Get(key));
+         });
+}
+
+// Moments as plain floats, which round as its tensors do.
+struct PlainMoments {
+  std::vector<float> means;
+  std::vector<float> deviations;
+};
 
 // The mean and the variance of each element, in float64 on the CPU. Before any
 // data they are 0 and 1.
@@ -65,10 +85,21 @@ class Moments {
     return x.sub(mean_.to(x.options()));
   }
   at::Tensor Scaled(const at::Tensor& x) const {
-    return x.div(variance_.add(1e-8).sqrt().to(x.options()));
+    return x.div(Deviation().to(x.options()));
+  }
+
+  PlainMoments Plain() const {
+    const auto floats = [](const at::Tensor& x) {
+      const at::Tensor own = x.to(at::kFloat).contiguous();
+      return std::vector(own.const_data_ptr<float>(),
+                         own.const_data_ptr<float>() + own.numel());
+    };
+    return {floats(mean_), floats(Deviation())};
   }
 
  private:
+  at::Tensor Deviation() const { return variance_.add(1e-8).sqrt(); }
+
   at::Tensor count_;
   at::Tensor mean_;
   at::Tensor variance_;
@@ -130,6 +161,44 @@ class ObservationStatistics final : public Transform {
       moments_[i].Add(rollout.Get(Raw(keys_.in_keys[i])), sum);
   }
 
+  std::optional<internal::InPlace> BindInPlace(
+      const TensorDict& steps) override {
+    internal::InPlace bound;
+    for (size_t i = 0; i < moments_.size(); ++i) {
+      const Key& key = keys_.in_keys[i];
+      if (keys_.out_keys[i] != key || !ArePlain(steps, {key, Raw(key)}))
+        return std::nullopt;
+      const auto plain = std::make_shared<PlainMoments>();
+      const auto normalise = [plain, clip = static_cast<float>(clip_)](
+                                 std::span<float> values, std::span<float> raw,
+                                 size_t row) {
+        const size_t width = plain->means.size();
+        for (size_t k = 0, at = row * width; k < width; ++k, ++at) {
+          raw[at] = values[at];
+          values[at] = std::clamp(
+              (raw[at] - plain->means[k]) / plain->deviations[k], -clip, clip);
+        }
+      };
+      const TensorDict next = steps.GetNested("next");
+      const internal::RawSteps<bool> done(next["done"]);
+      bound.step.emplace_back([this, i, plain, normalise, done,
+                               values = Floats(next[key]),
+                               raw = Floats(next[Raw(key)])](int64_t t) {
+        if (t == 0) *plain = moments_[i].Plain();
+        for (size_t row = 0; row < done[t].size(); ++row)
+          normalise(values[t], raw[t], row);
+      });
+      bound.reset_finished.emplace_back(
+          [normalise, done, values = Floats(steps[key]),
+           raw = Floats(steps[Raw(key)])](int64_t t) {
+            for (size_t row = 0; row < done[t].size(); ++row) {
+              if (done[t][row]) normalise(values[t + 1], raw[t + 1], row);
+            }
+          });
+    }
+    return bound;
+  }
+
  private:
   static at::ScalarType Floating(at::ScalarType dtype) {
     return at::isFloatingType(dtype) ? dtype : at::kFloat;
@@ -189,6 +258,41 @@ class ReturnStatistics final : public Transform {
   TensorDict Statistics() const override { return moments().Tensors(); }
   void Learn(const TensorDict& rollout, SumOverLearners sum) override {
     moments().Add(rollout.Get(Key("next") / Raw("return")), sum);
+  }
+
+  std::optional<internal::InPlace> BindInPlace(
+      const TensorDict& steps) override {
+    const Key key = Raw("return");
+    const Key reward = {"next", "reward"};
+    if (!ArePlain(steps, {key, reward}) ||
+        return_.numel() != steps.batch_size()[1]) {
+      return std::nullopt;
+    }
+    const auto step = [this, rewards = Floats(steps[reward]),
+                       raw = Floats(steps[Key("next") / key]),
+                       deviation = 1.0F](int64_t t) mutable {
+      if (t == 0) {
+        deviation = moments().Plain().deviations.front();
+        // Others may hold the earlier one.
+        return_ = return_.clone(at::MemoryFormat::Contiguous);
+      }
+      const auto clip = static_cast<float>(clip_);
+      auto* sums = return_.data_ptr<float>();
+      for (size_t row = 0; float& value : rewards[t]) {
+        raw[t][row] = sums[row] =
+            sums[row] * static_cast<float>(gamma_) + value;
+        value = std::clamp(value / deviation, -clip, clip);
+        ++row;
+      }
+    };
+    const auto reset = [this, raw = Floats(steps[key]),
+                        done = internal::RawSteps<bool>(
+                            steps.Get({"next", "done"}))](int64_t t) {
+      for (size_t row = 0; row < done[t].size(); ++row) {
+        if (done[t][row]) raw[t + 1][row] = return_.data_ptr<float>()[row] = 0;
+      }
+    };
+    return internal::InPlace{.step = {step}, .reset_finished = {reset}};
   }
 
  private:

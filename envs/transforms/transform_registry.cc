@@ -27,6 +27,7 @@
 #include "tandem/envs/transforms/scaling.h"
 #include "tandem/envs/transforms/stepping.h"
 #include "tandem/envs/transforms/structure.h"
+#include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/stored_form.h"
 
@@ -187,6 +188,25 @@ internal::Registry<TransformFactory>& Transforms() {
   return *transforms;
 }
 
+// Keeps the environment's own reward, for the records.
+class RewardCopy final : public internal::KeyedTransform {
+ public:
+  RewardCopy()
+      : KeyedTransform({.in_keys = {"reward"}, .out_keys = {"env_reward"}}) {}
+
+  std::optional<internal::InPlace> BindInPlace(
+      const TensorDict& steps) override {
+    using Floats = internal::RawSteps<float>;
+    const at::Tensor reward = steps.Get({"next", "reward"});
+    if (!Floats::Fits(reward)) return std::nullopt;
+    return internal::InPlace{
+        .step = {[from = Floats(reward),
+                  to = Floats(steps.Get({"next", "env_reward"}))](int64_t t) {
+          std::ranges::copy(from[t], to[t].begin());
+        }}};
+  }
+};
+
 // Whatever it throws in building or in seeing the specs is the config's fault,
 // and says where.
 class Configured final : public Transform {
@@ -222,6 +242,10 @@ class Configured final : public Transform {
   TensorDict Statistics() const override { return inner_->Statistics(); }
   void Learn(const TensorDict& rollout, SumOverLearners sum) override {
     inner_->Learn(rollout, sum);
+  }
+  std::optional<internal::InPlace> BindInPlace(
+      const TensorDict& steps) override {
+    return inner_->BindInPlace(steps);
   }
 
  private:
@@ -263,8 +287,7 @@ TransformPtr MakeTransforms(const Args& list) {
   std::vector<TransformPtr> transforms;
   const int64_t count = internal::CountTransforms(list);
   if (count > 0) {
-    transforms.push_back(std::make_shared<internal::KeyedTransform>(
-        TransformKeys{.in_keys = {"reward"}, .out_keys = {"env_reward"}}));
+    transforms.push_back(std::make_shared<RewardCopy>());
   }
   for (int64_t i = 0; i < count; ++i) {
     transforms.push_back(

@@ -1,5 +1,6 @@
 #include "tandem/envs/transforms/transformed_env.h"
 
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -32,6 +33,25 @@ class TransformedEnv final : public Env {
     base_->Load({.version = snapshot.version,
                  .state = snapshot.state.GetNested("base")});
     transform_->Load(snapshot.state.GetNested("transform").Clone());
+  }
+
+  Bound Bind(const TensorDict& steps,
+             const std::vector<Key>& carried) override {
+    const std::optional<internal::InPlace> own = transform_->BindInPlace(steps);
+    if (!own) return Env::Bind(steps, carried);
+    const auto followed =
+        [](StepFunction first,
+           const std::vector<std::function<void(int64_t)>>& rest) {
+          return [first = std::move(first), rest](int64_t t,
+                                                  const Context& context) {
+            first(t, context);
+            for (const auto& run : rest) run(t);
+          };
+        };
+    const Bound inner = base_->Bind(steps, carried);
+    return {
+        .step = followed(inner.step, own->step),
+        .reset_finished = followed(inner.reset_finished, own->reset_finished)};
   }
 
  private:

@@ -117,6 +117,8 @@ tandem_test(
         "//modules:transform_module",
         "//modules:wrap",
         "//tensordict:key_ops",
+        "//tensordict:shape_ops",
+        "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:gadget",
         "//tests/support:mock_envs",

@@ -31,6 +31,8 @@
 #include "tandem/modules/transform_module.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tensordict/key_ops.h"
+#include "tandem/tensordict/shape_ops.h"
+#include "tandem/tensordict/value_ops.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
 
@@ -383,6 +385,45 @@ TEST(MakeTransforms, BuildsAListAndNamesWhatIsWrong) {
       R"(unknown key "2.id")",
       MakeTransforms({{"0.id", "StepCounter"}, {"2.id", "RewardSum"}}));
   EXPECT_THROW(Counted(MakeTransforms({{"0.id", "GrayScale"}})), ArgError);
+}
+
+TEST(RunningNorm, GivesTheSameBitsWithinACollectorsBuffers) {
+  const auto collect = [](const char* id, int64_t workers, bool in_place) {
+    Args list;
+    list.Set({.name = "0.id", .items = {"RunningObservationNorm"}});
+    list.Set({.name = "0.clip", .items = {"1.5"}});
+    list.Set({.name = "1.id", .items = {"RunningReturnNorm"}});
+    const TransformPtr norms = MakeTransforms(list);
+    Args limit;
+    limit.Set({.name = "max_episode_steps", .items = {"11"}});
+    const EnvOptions options = {.batch = 6, .args = limit};
+    // A transform that knows nothing of buffers keeps the others out of them.
+    const auto env = Transformed(
+        workers == 0 ? MakeEnv(id, options)
+                     : ParallelEnv(workers, id, options, WorkerKind::kSerial),
+        in_place ? norms : Then(norms, std::make_shared<Transform>()));
+    Collector collector(*env, nullptr, {.steps = 15});
+    TensorDict all;
+    for (int round = 0; round < 3; ++round) {
+      const TensorDict rollout = collector.Collect(Rng(round)).Clone();
+      norms->Learn(rollout, Alone);
+      const TensorDict snapshot = collector.Save().value_or(TensorDict());
+      all.Set(std::to_string(round), rollout)
+          .Set("snapshot" + std::to_string(round), snapshot);
+      if (round == 1) collector.Load(snapshot);
+    }
+    EXPECT_TRUE(
+        norms->BindInPlace(Contiguous(Transpose(collector.Layout(), 0, 1)))
+            .has_value());
+    return all;
+  };
+  for (const char* id : {"CartPole-v1", "Pendulum-v1"}) {
+    for (const int64_t workers : {0, 2}) {
+      EXPECT_TRUE(
+          Equal(collect(id, workers, true), collect(id, workers, false)))
+          << id << " " << workers;
+    }
+  }
 }
 
 }  // namespace

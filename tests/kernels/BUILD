@@ -4,6 +4,7 @@ tandem_test(
     name = "activation_test",
     deps = [
         "//kernels:activation",
+        "//kernels:matmul",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
         "//third_party/libtorch",

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "gtest/gtest.h"
+#include "tandem/kernels/matmul.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
 
@@ -22,9 +23,27 @@ using test::Near;
 constexpr float kInf = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
-at::Tensor Activated(Activation activation, const at::Tensor& x) {
+at::Tensor Tanh(const at::Tensor& x) {
   at::Tensor y = x.clone();
-  Activate(activation, std::span(y.data_ptr<float>(), y.numel()));
+  ApplyTanh(std::span(y.data_ptr<float>(), y.numel()));
+  return y;
+}
+
+// A product without depth is what it starts from.
+at::Tensor Finished(Finish finish, const at::Tensor& x,
+                    const at::Tensor& activated) {
+  at::Tensor y = x.clone();
+  auto* values = y.data_ptr<float>();
+  Multiply({.rows = x.numel() / 16,
+            .depth = 0,
+            .columns = 16,
+            .a = values,
+            .b = values,
+            .c = values,
+            .start = values,
+            .start_stride = 16,
+            .finish = finish,
+            .activated = activated.const_data_ptr<float>()});
   return y;
 }
 
@@ -44,7 +63,7 @@ TEST(Activation, TanhKeepsItsStatedAccuracy) {
       {positive, positive.neg(), Extremes().slice(0, 1), at::ones({1})});
   const at::Tensor exact = x.to(at::kDouble).tanh();
   test::OnEveryInstructionSet([&] {
-    const at::Tensor y = Activated(Activation::kTanh, x);
+    const at::Tensor y = Tanh(x);
     EXPECT_TRUE(Near(y.to(at::kDouble), exact, 0, 5e-7));
     EXPECT_LE(y.abs().max().item<float>(), 1);
   });
@@ -53,8 +72,8 @@ TEST(Activation, TanhKeepsItsStatedAccuracy) {
 TEST(Activation, TreatsNanAndInfinityAsAtenDoes) {
   const at::Tensor x = Extremes();
   test::OnEveryInstructionSet([&] {
-    EXPECT_TRUE(Near(Activated(Activation::kTanh, x), x.tanh(), 1e-6));
-    EXPECT_TRUE(test::Equal(Activated(Activation::kRelu, x), x.relu()));
+    EXPECT_TRUE(Near(Tanh(x), x.tanh(), 1e-6));
+    EXPECT_TRUE(test::Equal(Finished(Finish::kRelu, x, x), x.relu()));
   });
 }
 
@@ -62,16 +81,10 @@ TEST(Activation, BackwardTreatsThemAsAtenDoes) {
   // Every pair of an input and a gradient.
   const at::Tensor x = Extremes().repeat({16});
   const at::Tensor gradient = Extremes().repeat_interleave(16);
-  const auto backward = [&](Activation activation, const at::Tensor& y) {
-    at::Tensor result = gradient.clone();
-    ActivateBackward(activation, y.const_data_ptr<float>(),
-                     std::span(result.data_ptr<float>(), result.numel()));
-    return result;
-  };
   test::OnEveryInstructionSet([&] {
-    EXPECT_TRUE(Near(backward(Activation::kTanh, x.tanh()),
+    EXPECT_TRUE(Near(Finished(Finish::kTanhSlope, gradient, x.tanh()),
                      at::tanh_backward(gradient, x.tanh()), 1e-40, 1e-6));
-    EXPECT_TRUE(test::Equal(backward(Activation::kRelu, x.relu()),
+    EXPECT_TRUE(test::Equal(Finished(Finish::kReluSlope, gradient, x.relu()),
                             at::threshold_backward(gradient, x.relu(), 0)));
   });
 }

@@ -132,7 +132,7 @@ void ExpectAgreement(const std::function<Loss()>& make,
   test::OnEveryInstructionSet([&] {
     const Loss fused = make();
     for (const auto& [rows, threads] :
-         {std::pair{1, 2}, {203, 4}, {130, 1}, {100, 2}, {157, 3}}) {
+         {std::pair{1, 2}, {203, 4}, {130, 1}, {100, 2}, {157, 3}, {1100, 2}}) {
       SCOPED_TRACE(c10::str(rows, " rows on ", threads, " threads"));
       at::set_num_threads(threads);
       const TensorDict batch = batch_of(rows);
