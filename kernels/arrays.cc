@@ -3,7 +3,6 @@
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE __BASE_FILE__
-#include <span>
 
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"

@@ -142,9 +142,11 @@ StepFunction Exploration::DoBind(const TensorDict& steps) {
   const at::Tensor actions = steps.Get(action_);
   if (!spec || actions.sizes().slice(steps.batch_dims()) != spec->shape())
     return TensorDictModule::DoBind(steps);
+  std::vector<Key> keys = in_keys();
+  keys.insert(keys.end(), out_keys().begin(), out_keys().end());
   return
       [this, actions, act = inner().Bind(steps), rows = steps.batch_size()[1],
-       read = steps.Select(in_keys(), /*strict=*/false).Set(action_, actions),
+       read = steps.Select(keys, /*strict=*/false),
        now = 0.0F](int64_t t, const Context& context) mutable {
         act(t, context);
         if (context.actions == ActionMode::kDeterministic) return;

@@ -4,10 +4,11 @@
 #include <c10/util/Exception.h>
 #include <torch/csrc/stable/c/shim.h>
 
+#include <algorithm>
+
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 
-#include <algorithm>
 #endif
 
 namespace tandem::internal {

@@ -146,6 +146,7 @@ tandem_library(
         ":fused_network",
         ":loss_pass",
         ":raw_batch",
+        ":raw_results",
         "//kernels:action_values",
         "//modules:module",
         "//modules:parallel",
@@ -156,7 +157,7 @@ tandem_library(
 tandem_library(
     name = "fused_network",
     deps = [
-        ":raw_batch",
+        ":raw_results",
         "//kernels:mlp",
         "//modules:fused_mlp",
         "//modules:module",
@@ -171,6 +172,7 @@ tandem_library(
         ":loss_pass",
         ":ppo_loss",
         ":raw_batch",
+        ":raw_results",
         "//kernels:normal",
         "//kernels:softmax",
         "//modules:module",
@@ -185,6 +187,7 @@ tandem_library(
         ":fused_network",
         ":loss_pass",
         ":raw_batch",
+        ":raw_results",
         ":sac_loss",
         "//kernels:normal",
         "//modules:module",
@@ -205,9 +208,16 @@ tandem_library(
     name = "raw_batch",
     deps = [
         ":keys",
-        "//kernels:arrays",
         "//tensordict:container",
         "//tensordict:plain_tensor",
+    ],
+)
+
+tandem_library(
+    name = "raw_results",
+    deps = [
+        "//kernels:arrays",
+        "//tensordict:container",
         "//third_party/libtorch",
     ],
 )

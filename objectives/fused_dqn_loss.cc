@@ -14,6 +14,7 @@
 #include "tandem/modules/stages.h"
 #include "tandem/objectives/fused_network.h"
 #include "tandem/objectives/raw_batch.h"
+#include "tandem/objectives/raw_results.h"
 
 namespace tandem::internal {
 namespace {
@@ -54,6 +55,7 @@ class ActionValues {
                                [rows](FusedNetwork& network) {
                                  return network.Prepare(rows);
                                }) &&
+           head().outputs() == actions_ &&
            (!duels() || (networks_.back().inputs() == head().inputs() &&
                          networks_.back().outputs() == 1));
   }
@@ -90,11 +92,15 @@ class ActionValues {
   }
 
  private:
-  explicit ActionValues(const TensorDictModule& greedy) : greedy_(&greedy) {}
+  explicit ActionValues(const TensorDictModule& greedy)
+      : greedy_(&greedy),
+        actions_(greedy.output_spec()[greedy.out_keys().front()].categories()) {
+  }
 
   bool duels() const { return networks_.size() > 1; }
 
   const TensorDictModule* greedy_;
+  int64_t actions_;
   std::vector<FusedNetwork> networks_;
 };
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tandem/modules/stages.h"
-#include "tandem/objectives/raw_batch.h"
+#include "tandem/objectives/raw_results.h"
 
 namespace tandem::internal {
 namespace {
@@ -68,7 +68,10 @@ FusedNetwork::FusedNetwork(const TensorDictModule& stage, bool trainable)
     : stage_(stage), mlp_(LayersOf(stage)), trainable_(trainable) {}
 
 bool FusedNetwork::Prepare(int64_t rows) {
-  if (!KernelsApply(mlp_, rows)) return false;
+  if (!KernelsApply(mlp_, rows) ||
+      std::ranges::any_of(mlp_.parameters, IsHooked)) {
+    return false;
+  }
   std::vector<kernels::Dense> layers = AsDense(mlp_.parameters);
   // The parameters may have been moved, as into an optimiser's buffer.
   if (layers != layers_) passes_.clear();

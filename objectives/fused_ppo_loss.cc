@@ -13,6 +13,7 @@
 #include "tandem/modules/stages.h"
 #include "tandem/objectives/fused_network.h"
 #include "tandem/objectives/raw_batch.h"
+#include "tandem/objectives/raw_results.h"
 
 namespace tandem::internal {
 namespace {
@@ -95,17 +96,17 @@ class alignas(64) PolicyPart {
       const int64_t action = inputs_->indices[first + row];
       const float slope =
           Surrogate(first + row, softmax_.log_probability(row, action));
+      // Finite, or a category that cannot be drawn would give 0 times infinity.
+      const auto logarithm = [&](int64_t i) {
+        return std::max(softmax_.log_probability(row, i), -1e4F);
+      };
       float entropy = 0;
-      for (int64_t i = 0; i < width_; ++i) {
-        entropy -=
-            softmax_.probability(row, i) * softmax_.log_probability(row, i);
-      }
+      for (int64_t i = 0; i < width_; ++i)
+        entropy -= softmax_.probability(row, i) * logarithm(i);
       sums_.entropy += entropy;
       for (int64_t i = 0; i < width_; ++i) {
-        gradient[i] =
-            softmax_.probability(row, i) *
-            (entropy_coef_ * (softmax_.log_probability(row, i) + entropy) -
-             slope);
+        gradient[i] = softmax_.probability(row, i) *
+                      (entropy_coef_ * (logarithm(i) + entropy) - slope);
       }
       gradient[action] += slope;
     }
@@ -216,8 +217,10 @@ class FusedPpoLoss::ByHand {
       return std::nullopt;
     }
     const Inputs inputs = Read(raw, options);
-    if (!raw.fits() || (scale_ != nullptr && inputs.log_scales == nullptr))
+    if (!raw.fits() || (scale_ != nullptr && (inputs.log_scales == nullptr ||
+                                              IsHooked(log_scale())))) {
       return std::nullopt;
+    }
 
     // With few rows, the threads are halved between the networks, so that each
     // packs only one. With many, it matters more that all have equal work.
@@ -247,6 +250,10 @@ class FusedPpoLoss::ByHand {
   }
 
  private:
+  const at::Tensor& log_scale() const {
+    return scale_->parts().tensors.front().value;
+  }
+
   Inputs Read(RawBatch& raw, const PpoLossOptions& options) const {
     const ObjectiveKeys& keys = options.keys;
     const int64_t width = policy_.outputs();
@@ -289,8 +296,7 @@ class FusedPpoLoss::ByHand {
     value_.AddGradients(weight);
     if (scale_ == nullptr) return;
     for (const PolicyPart& part : policy_parts_) {
-      AddGradient(scale_->parts().tensors.front().value, part.scale_gradient(),
-                  weight);
+      AddGradient(log_scale(), part.scale_gradient(), weight);
     }
   }
 

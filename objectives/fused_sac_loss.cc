@@ -14,6 +14,7 @@
 #include "tandem/modules/stages.h"
 #include "tandem/objectives/fused_network.h"
 #include "tandem/objectives/raw_batch.h"
+#include "tandem/objectives/raw_results.h"
 
 namespace tandem::internal {
 namespace {
@@ -170,7 +171,7 @@ class alignas(64) Part {
         const float error = values[row] - wanted_[row];
         const float weighted = in_->transitions.weight(first_ + row) * error;
         critic->output_gradient()[row] = 2 * weighted;
-        errors[row] = std::max(std::abs(error), errors[row]);
+        errors[row] = -Least(-std::abs(error), -errors[row]);
         sums_.critic += weighted * error;
         sums_.values += values[row];
       }
@@ -277,7 +278,7 @@ class FusedSacLoss::ByHand {
     RawBatch raw(batch);
     const int64_t rows = raw.rows();
     if (!IsDense<float>(log_alpha) || log_alpha.dim() != 0 ||
-        !Prepare(rows, options.keys)) {
+        IsHooked(log_alpha) || !Prepare(rows, options.keys)) {
       return std::nullopt;
     }
     const int64_t size = policy_.outputs() / 2;

@@ -52,6 +52,7 @@ bool SharesFirstPart(const TensorDictModule& policy,
 // for `successors`, taken from `now` wherever a successor is the following
 // step.
 std::optional<TensorDict> Reusing(TensorDictModule& module,
+                                  const TensorDict& rollout,
                                   const TensorDict& now,
                                   const TensorDict& successors) {
   Stages stages(module);
@@ -62,9 +63,9 @@ std::optional<TensorDict> Reusing(TensorDictModule& module,
   }
   const Key& in_key = stage->in_keys().front();
   const Key& out_key = stage->out_keys().front();
-  const at::Tensor before = now.Get(in_key, at::Tensor());
+  const at::Tensor before = rollout.Get(in_key);
   const at::Tensor after = successors.Get(in_key);
-  if (!before.defined() || !IsDense<float>(before) || !IsDense<float>(after) ||
+  if (!IsDense<float>(before) || !IsDense<float>(after) ||
       before.sizes() != after.sizes() || after.numel() == 0) {
     return std::nullopt;
   }
@@ -101,8 +102,10 @@ TensorDict EvaluatedNext(TensorDictModule& module, const TensorDict& rollout,
                          const TensorDict& now, const Context& context) {
   const at::NoGradGuard no_grad;
   TensorDict successors = rollout.GetNested("next").ShallowCopy();
-  if (const std::optional<TensorDict> reused = Reusing(module, now, successors))
+  if (const std::optional<TensorDict> reused =
+          Reusing(module, rollout, now, successors)) {
     return *reused;
+  }
   for (const auto& [key, spec] : module.state_spec().Leaves())
     successors.Set(key, now.Get(Next(key)));
   // The successors are no sequence: an episode's last is followed by the next

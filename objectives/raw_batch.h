@@ -1,12 +1,10 @@
-// Between tensors and the plain memory that the fused losses work on.
+// A batch as the plain memory that the fused losses read.
 
 #ifndef TANDEM_OBJECTIVES_RAW_BATCH_H_
 #define TANDEM_OBJECTIVES_RAW_BATCH_H_
 
 #include <cmath>
 #include <cstdint>
-#include <initializer_list>
-#include <utility>
 
 #include "tandem/objectives/keys.h"
 #include "tandem/tensordict/plain_tensor.h"
@@ -83,16 +81,6 @@ class RawTransitions {
   const int64_t* steps_;
   const float* weights_;
 };
-
-// Float32, on the CPU, and not initialised.
-at::Tensor NewFloats(at::IntArrayRef shape);
-
-TensorDict ScalarTerms(
-    std::initializer_list<std::pair<const char*, double>> terms);
-
-// Adds `weight` times `gradient` to that of a parameter, if it takes one.
-void AddGradient(const at::Tensor& parameter, const float* gradient,
-                 double weight);
 
 }  // namespace tandem::internal
 

@@ -101,6 +101,7 @@ tandem_library(
 
 tandem_library(
     name = "train",
+    linkopts = ["-ldl"],
     deps = [
         ":learner",
         ":local_learners",

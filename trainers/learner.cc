@@ -49,6 +49,7 @@ Tally Gathered(Group& group, const Tally& own) {
 }
 
 }  // namespace
+
 Learner::Learner(Args config, Settings settings, Group& group)
     : config_(std::move(config)),
       settings_(std::move(settings)),

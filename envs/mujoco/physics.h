@@ -47,8 +47,8 @@ class Physics {
 
   // After Settle or Advance. It is that from before the last frame.
   double BodyX(int body) const;
-  // Six numbers for each body, the world first, as they were last found.
   void FindContactForces();
+  // Six numbers for each body, the world first, as they were last found.
   std::span<const double> ContactForces() const;
 
  private:

@@ -14,6 +14,7 @@
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/same_layout.h"
 
 namespace tandem {
 namespace {
@@ -21,6 +22,8 @@ namespace {
 constexpr const char* kNeedsSpecs =
     "outside an environment, a running normalisation needs TransformSpecs "
     "first";
+
+constexpr const char* kServesOne = "a transform cannot serve two environments";
 
 Key Raw(const Key& key) { return Key("raw") / key; }
 
@@ -30,12 +33,13 @@ double CheckedClip(double clip) {
   return clip;
 }
 
+using Flags = internal::RawSteps<bool>;
 using Floats = internal::RawSteps<float>;
 
 // Whether a collector has these entries as plain floats, and its flags plain
 // too.
 bool ArePlain(const TensorDict& steps, const std::vector<Key>& keys) {
-  return internal::RawSteps<bool>::Fits(steps.Get({"next", "done"})) &&
+  return Flags::Fits(steps.Get({"next", "done"})) &&
          std::ranges::all_of(keys, [&](const Key& key) {
            return steps.Contains(key) && Floats::Fits(steps.Get(key));
          });
@@ -168,32 +172,37 @@ class ObservationStatistics final : public Transform {
       const Key& key = keys_.in_keys[i];
       if (keys_.out_keys[i] != key || !ArePlain(steps, {key, Raw(key)}))
         return std::nullopt;
-      const auto plain = std::make_shared<PlainMoments>();
-      const auto normalise = [plain, clip = static_cast<float>(clip_)](
-                                 std::span<float> values, std::span<float> raw,
-                                 size_t row) {
+      // All rows, or those that were done at t.
+      const auto normalise = [this, i, plain = std::make_shared<PlainMoments>(),
+                              done = Flags(steps[{"next", "done"}])](
+                                 int64_t t, std::span<float> values,
+                                 std::span<float> raw, bool all) {
+        const size_t rows = done[t].size();
+        if (t == 0) {
+          *plain = moments_[i].Plain();
+          TORCH_CHECK(plain->means.size() * rows == values.size(), kServesOne);
+        }
+        const auto clip = static_cast<float>(clip_);
         const size_t width = plain->means.size();
-        for (size_t k = 0, at = row * width; k < width; ++k, ++at) {
-          raw[at] = values[at];
-          values[at] = std::clamp(
-              (raw[at] - plain->means[k]) / plain->deviations[k], -clip, clip);
+        for (size_t row = 0; row < rows; ++row) {
+          if (!all && !done[t][row]) continue;
+          for (size_t k = 0, at = row * width; k < width; ++k, ++at) {
+            raw[at] = values[at];
+            values[at] =
+                std::clamp((raw[at] - plain->means[k]) / plain->deviations[k],
+                           -clip, clip);
+          }
         }
       };
       const TensorDict next = steps.GetNested("next");
-      const internal::RawSteps<bool> done(next["done"]);
-      bound.step.emplace_back([this, i, plain, normalise, done,
-                               values = Floats(next[key]),
+      bound.step.emplace_back([normalise, values = Floats(next[key]),
                                raw = Floats(next[Raw(key)])](int64_t t) {
-        if (t == 0) *plain = moments_[i].Plain();
-        for (size_t row = 0; row < done[t].size(); ++row)
-          normalise(values[t], raw[t], row);
+        normalise(t, values[t], raw[t], /*all=*/true);
       });
       bound.reset_finished.emplace_back(
-          [normalise, done, values = Floats(steps[key]),
+          [normalise, values = Floats(steps[key]),
            raw = Floats(steps[Raw(key)])](int64_t t) {
-            for (size_t row = 0; row < done[t].size(); ++row) {
-              if (done[t][row]) normalise(values[t + 1], raw[t + 1], row);
-            }
+            normalise(t, values[t + 1], raw[t + 1], /*all=*/false);
           });
     }
     return bound;
@@ -252,6 +261,8 @@ class ReturnStatistics final : public Transform {
     return TensorDict().Set("return", return_);
   }
   void Load(const TensorDict& state) override {
+    internal::CheckSameLayout(state, Save(),
+                              "the snapshot does not fit the running return");
     return_ = state.Get("return").to(return_.device());
   }
 
@@ -268,16 +279,20 @@ class ReturnStatistics final : public Transform {
         return_.numel() != steps.batch_size()[1]) {
       return std::nullopt;
     }
-    const auto step = [this, rewards = Floats(steps[reward]),
-                       raw = Floats(steps[Key("next") / key]),
-                       deviation = 1.0F](int64_t t) mutable {
+    const auto returns = [this, rows = return_.numel()](int64_t t) {
       if (t == 0) {
-        deviation = moments().Plain().deviations.front();
+        TORCH_CHECK(return_.numel() == rows, kServesOne);
         // Others may hold the earlier one.
         return_ = return_.clone(at::MemoryFormat::Contiguous);
       }
+      return return_.data_ptr<float>();
+    };
+    const auto step = [this, returns, rewards = Floats(steps[reward]),
+                       raw = Floats(steps[Key("next") / key]),
+                       deviation = 1.0F](int64_t t) mutable {
+      if (t == 0) deviation = moments().Plain().deviations.front();
       const auto clip = static_cast<float>(clip_);
-      auto* sums = return_.data_ptr<float>();
+      float* sums = returns(t);
       for (size_t row = 0; float& value : rewards[t]) {
         raw[t][row] = sums[row] =
             sums[row] * static_cast<float>(gamma_) + value;
@@ -285,11 +300,11 @@ class ReturnStatistics final : public Transform {
         ++row;
       }
     };
-    const auto reset = [this, raw = Floats(steps[key]),
-                        done = internal::RawSteps<bool>(
-                            steps.Get({"next", "done"}))](int64_t t) {
+    const auto reset = [returns, raw = Floats(steps[key]),
+                        done = Flags(steps[{"next", "done"}])](int64_t t) {
+      float* sums = returns(t);
       for (size_t row = 0; row < done[t].size(); ++row) {
-        if (done[t][row]) raw[t + 1][row] = return_.data_ptr<float>()[row] = 0;
+        if (done[t][row]) raw[t + 1][row] = sums[row] = 0;
       }
     };
     return internal::InPlace{.step = {step}, .reset_finished = {reset}};

@@ -197,11 +197,15 @@ class RewardCopy final : public internal::KeyedTransform {
   std::optional<internal::InPlace> BindInPlace(
       const TensorDict& steps) override {
     using Floats = internal::RawSteps<float>;
-    const at::Tensor reward = steps.Get({"next", "reward"});
-    if (!Floats::Fits(reward)) return std::nullopt;
+    // A later transform may have done anything to either.
+    const at::Tensor reward = steps.Get({"next", "reward"}, at::Tensor());
+    const at::Tensor copy = steps.Get({"next", "env_reward"}, at::Tensor());
+    if (!reward.defined() || !copy.defined() || !Floats::Fits(reward) ||
+        !Floats::Fits(copy)) {
+      return std::nullopt;
+    }
     return internal::InPlace{
-        .step = {[from = Floats(reward),
-                  to = Floats(steps.Get({"next", "env_reward"}))](int64_t t) {
+        .step = {[from = Floats(reward), to = Floats(copy)](int64_t t) {
           std::ranges::copy(from[t], to[t].begin());
         }}};
   }

@@ -26,14 +26,14 @@
 #include "tandem/envs/transforms/structure.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
+#include "tandem/modules/mlp.h"
 #include "tandem/modules/policies.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/transform_module.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tensordict/key_ops.h"
-#include "tandem/tensordict/shape_ops.h"
-#include "tandem/tensordict/value_ops.h"
 #include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/operator_count.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem {
@@ -401,7 +401,7 @@ TEST(RunningNorm, GivesTheSameBitsWithinACollectorsBuffers) {
     const auto env = Transformed(
         workers == 0 ? MakeEnv(id, options)
                      : ParallelEnv(workers, id, options, WorkerKind::kSerial),
-        in_place ? norms : Then(norms, std::make_shared<Transform>()));
+        Then(norms, in_place ? Compose({}) : std::make_shared<Transform>()));
     Collector collector(*env, nullptr, {.steps = 15});
     TensorDict all;
     for (int round = 0; round < 3; ++round) {
@@ -412,9 +412,6 @@ TEST(RunningNorm, GivesTheSameBitsWithinACollectorsBuffers) {
           .Set("snapshot" + std::to_string(round), snapshot);
       if (round == 1) collector.Load(snapshot);
     }
-    EXPECT_TRUE(
-        norms->BindInPlace(Contiguous(Transpose(collector.Layout(), 0, 1)))
-            .has_value());
     return all;
   };
   for (const char* id : {"CartPole-v1", "Pendulum-v1"}) {
@@ -424,6 +421,41 @@ TEST(RunningNorm, GivesTheSameBitsWithinACollectorsBuffers) {
           << id << " " << workers;
     }
   }
+}
+
+TEST(RunningNorm, LeavesASteadyStepWithoutAnyOperator) {
+  const auto env = Transformed(Transformed(MakeEnv("CartPole-v1", {.batch = 8}),
+                                           RunningObservationNorm()),
+                               RunningReturnNorm());
+  const ModulePtr policy =
+      Sequential({Wrap(Mlp(4, {16}, 2), {"observation"}, {"logits"}),
+                  SampleCategorical("logits", "action")});
+  const test::OperatorCount operators;
+  std::vector<int64_t> counts;
+  Collector collector(*env, policy, {.steps = 40, .before_step = [&] {
+                                       counts.push_back(operators.count());
+                                     }});
+  EXPECT_TRUE((collector.Collect(Rng(0))[{"next", "done"}].any().item<bool>()));
+  EXPECT_GT(counts.front(), 0);
+  EXPECT_EQ(counts.back(), counts[1]);
+}
+
+TEST(RunningNorm, RefusesTheSnapshotOfAnotherBatch) {
+  const TransformPtr norm = RunningReturnNorm();
+  const auto env = Transformed(Gadget(), norm);
+  EXPECT_ERROR("does not fit the running return",
+               norm->Load(TensorDict().Set("return", at::zeros({2, 1}))));
+}
+
+TEST(MakeTransforms, ALaterOneMayTakeTheRewardsCopyAway) {
+  Args list;
+  list.Set({.name = "0.id", .items = {"RunningReturnNorm"}});
+  const TransformPtr all =
+      Then(MakeTransforms(list),
+           RenameKeys({.in_keys = {"env_reward"}, .out_keys = {"points"}}));
+  EXPECT_TRUE(Rollout(Transformed(MakeEnv("CartPole-v1", {.batch = 2}), all),
+                      nullptr, {.steps = 2})
+                  .Contains({"next", "points"}));
 }
 
 }  // namespace

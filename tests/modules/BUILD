@@ -174,6 +174,7 @@ tandem_test(
         "//specs:spec",
         "//tensordict:join",
         "//tests/support:kernel_paths",
+        "//tests/support:operator_count",
         "//tests/support:tensors",
         "//third_party/libtorch",
     ],

@@ -5,10 +5,8 @@
 #include <ATen/ops/randn.h>
 #include <ATen/ops/randn_like.h>
 #include <ATen/ops/zeros_like.h>
-#include <ATen/record_function.h>
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -18,6 +16,7 @@
 #include "tandem/specs/spec.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tests/support/kernel_paths.h"
+#include "tandem/tests/support/operator_count.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem {
@@ -67,7 +66,10 @@ TensorDict ByForward(TensorDictModule& policy, const Context& context) {
 TEST(BoundPolicies, DrawWhatForwardDraws) {
   const at::NoGradGuard no_grad;
   // With this epsilon, some steps have a row that explores, and some none.
-  for (const ModulePtr& policy : Policies(0.01)) {
+  std::vector<ModulePtr> policies = Policies(0.01);
+  policies.push_back(
+      GaussianNoise(policies[1], 0.3, {.spec = Bounded(-1, 1, {2})}));
+  for (const ModulePtr& policy : policies) {
     for (const ActionMode actions :
          {ActionMode::kSample, ActionMode::kDeterministic}) {
       test::OnEveryPath([&] {
@@ -90,26 +92,17 @@ TEST(BoundPolicies, DrawWhatForwardDraws) {
   }
 }
 
-int operators_called = 0;
-
 TEST(BoundPolicies, CallNoOperatorInASteadyStep) {
   const at::NoGradGuard no_grad;
   for (const ModulePtr& policy : Policies(0)) {
     Rng rng(0);
     const StepFunction step = policy->Bind(ByForward(*policy, {}));
     step(0, {.rng = &rng});
-    const at::CallbackHandle counter = at::addThreadLocalCallback(
-        at::RecordFunctionCallback([](const at::RecordFunction& /*call*/)
-                                       -> std::unique_ptr<at::ObserverContext> {
-          ++operators_called;
-          return nullptr;
-        }));
-    operators_called = 0;
+    const test::OperatorCount operators;
     step(1, {.rng = &rng});
-    EXPECT_EQ(operators_called, 0) << *policy;
+    EXPECT_EQ(operators.count(), 0) << *policy;
     test::WithoutKernels([&] { step(0, {.rng = &rng}); });
-    EXPECT_GT(operators_called, 0);
-    at::removeCallback(counter);
+    EXPECT_GT(operators.count(), 0);
   }
 }
 

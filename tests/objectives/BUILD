@@ -40,6 +40,7 @@ tandem_test(
         "//modules:policies",
         "//modules:wrap",
         "//objectives:impala_loss",
+        "//objectives:passes",
         "//objectives:value_estimators",
         "//tensordict:indexing",
         "//tensordict:key_ops",

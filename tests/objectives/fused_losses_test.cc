@@ -197,6 +197,14 @@ TEST(FusedPpoLoss, ServesAModelOfTheUsersOwnWithAFrozenLayer) {
   ExpectPpoAgrees(model, Categorical(4), {.normalize_advantage = false});
 }
 
+TEST(FusedPpoLoss, AllowsACategoryThatCannotBeDrawn) {
+  const Model model = Made("actor_critic", Categorical(4));
+  model.policy->Parameters()[{"head", "2", "bias"}].detach().select(0, 3).fill_(
+      -std::numeric_limits<float>::infinity());
+  ExpectPpoAgrees(model, Categorical(3),
+                  {.entropy_coef = 0.1, .normalize_advantage = false});
+}
+
 TEST(FusedPpoLoss, LeavesToAutogradWhatItDoesNotKnow) {
   const TensorDict batch = Batch(20, Categorical(3));
   const Model model = Made("actor_critic", Categorical(3));
@@ -221,6 +229,11 @@ TEST(FusedPpoLoss, LeavesToAutogradWhatItDoesNotKnow) {
                         {.spec = Bounded(0, 1, {3}), .safe = true}),
                    sampler}));
   EXPECT_FALSE(IsByHand(Ppo(model, {.normalize_advantage = true}), batch));
+
+  const Model hooked = Made("actor_critic", Categorical(3));
+  hooked.value->Parameters()[{"head", "0", "bias"}].register_hook(
+      [](const at::Tensor& gradient) { return gradient.mul(0); });
+  EXPECT_FALSE(IsByHand(Ppo(hooked), batch));
 
   const TensorDict tracked = batch.Clone();
   tracked["observation"].requires_grad_();

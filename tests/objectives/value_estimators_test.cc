@@ -4,6 +4,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
 #include <ATen/ops/pow.h>
 #include <ATen/ops/rand.h>
 #include <ATen/ops/randint.h>
@@ -22,6 +23,7 @@
 #include "tandem/modules/policies.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/objectives/impala_loss.h"
+#include "tandem/objectives/passes.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/tests/support/expect.h"
@@ -321,6 +323,16 @@ TEST(Gae, ReusesAnMlpsValueOnlyWhereTheSuccessorIsTheFollowingStep) {
         {.time = time});
     EXPECT_TRUE(test::Equal(actual, expected));
   }
+  // Values that the Mlp would never give show where they are taken over.
+  const TensorDict marked({{"state_value", at::full({kRows, kSteps, 1}, 1e6F)}},
+                          {kRows, kSteps});
+  const at::Tensor follows = rollout[{"next", "done"}].logical_not();
+  follows.select(1, -1).zero_();
+  EXPECT_TRUE(test::Equal(
+      internal::EvaluatedNext(*Wrap(mlp, {"observation"}, {"state_value"}),
+                              rollout, marked, {})["state_value"]
+          .eq(1e6),
+      follows));
 }
 
 }  // namespace

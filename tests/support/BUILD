@@ -170,3 +170,8 @@ tandem_library(
         "//distributed:messages",
     ],
 )
+
+tandem_library(
+    name = "operator_count",
+    deps = ["//third_party/libtorch"],
+)
