@@ -12,7 +12,7 @@
 namespace tandem::internal {
 
 at::Tensor NewFloats(at::IntArrayRef shape) {
-  return at::Tensor(at::detail::empty_cpu(shape, at::kFloat));
+  return at::detail::empty_cpu(shape, at::kFloat);
 }
 
 TensorDict ScalarTerms(
