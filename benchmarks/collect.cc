@@ -7,17 +7,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "benchmark/benchmark.h"
-#include "tandem/base/heap.h"
-#include "tandem/distributed/distributed_collector.h"
-#include "tandem/distributed/shard_runner.h"
+#include "tandem/benchmarks/rounds.h"
 #include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/model.h"
-#include "tandem/modules/weights.h"
 
 namespace tandem {
 namespace {
@@ -25,7 +20,6 @@ namespace {
 constexpr int64_t kSteps = 128;
 
 void Collect(benchmark::State& state) {
-  internal::KeepFreedMemory();
   SetKernelsEnabled(state.range(2) != 0);
   const auto actors = static_cast<int>(state.range(3));
   const int shards = std::max(actors, 1);
@@ -34,19 +28,7 @@ void Collect(benchmark::State& state) {
                    .envs_per_shard = state.range(0) / shards,
                    .unroll_length = kSteps,
                    .actor_threads = static_cast<int>(state.range(1))};
-  const Model model = MakeModel(
-      job.model_id, internal::MakeShardEnv(job).env->specs(), {}, Rng(0));
-  const auto collector =
-      DistributedCollector::Create(job, {.count = actors, .min_count = shards})
-          .value();
-  const auto collect = [&] {
-    absl::Status status = collector->Publish(Weights(*model.policy));
-    status.Update(collector->Next().status());
-    if (!status.ok()) state.SkipWithError(status.ToString());
-  };
-  collect();
-  for ([[maybe_unused]] auto round : state) collect();
-  state.SetItemsProcessed(state.iterations() * state.range(0) * kSteps);
+  TimeRounds(state, job, actors);
 }
 
 // The same network on as many rows, with no sampler, environment or buffers.

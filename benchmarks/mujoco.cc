@@ -7,16 +7,11 @@
 #include <memory>
 #include <thread>
 
-#include "absl/status/status.h"
 #include "benchmark/benchmark.h"
-#include "tandem/base/heap.h"
-#include "tandem/distributed/distributed_collector.h"
-#include "tandem/distributed/shard_runner.h"
+#include "tandem/benchmarks/rounds.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/registry.h"
-#include "tandem/modules/model.h"
-#include "tandem/modules/weights.h"
 
 namespace tandem {
 namespace {
@@ -55,26 +50,11 @@ void Lockstep(benchmark::State& state, const char* id) {
 
 // With the shards and the policy of configs/halfcheetah_ppo.yaml, and no lag.
 void Actors(benchmark::State& state) {
-  internal::KeepFreedMemory();
   const Job job = {.env_id = "HalfCheetah-v5",
                    .shards = 2,
                    .envs_per_shard = 8,
                    .unroll_length = 128};
-  const Model model = MakeModel(
-      job.model_id, internal::MakeShardEnv(job).env->specs(), {}, Rng(0));
-  const int count = static_cast<int>(state.range(0));
-  const auto collector =
-      DistributedCollector::Create(job, {.count = count, .min_count = count})
-          .value();
-  const auto collect = [&] {
-    absl::Status status = collector->Publish(Weights(*model.policy));
-    status.Update(collector->Next().status());
-    if (!status.ok()) state.SkipWithError(status.ToString());
-  };
-  collect();
-  for ([[maybe_unused]] auto round : state) collect();
-  state.SetItemsProcessed(state.iterations() * job.shards * job.envs_per_shard *
-                          job.unroll_length);
+  TimeRounds(state, job, static_cast<int>(state.range(0)));
 }
 
 BENCHMARK_CAPTURE(Step, HalfCheetah, "HalfCheetah-v5")

@@ -22,7 +22,7 @@ constexpr double kMaxPosition = 2.4;
 constexpr double kMaxAngle = 12 * std::numbers::pi / 180;
 
 // While the pole is up, these few terms of the series leave less than a
-// rounding error, and take a third of the library's time.
+// rounding error, and are quicker than the library's functions.
 std::pair<double, double> SineAndCosine(double x) {
   if (!(std::abs(x) <= kMaxAngle)) return {std::sin(x), std::cos(x)};
   const double z = x * x;
