@@ -23,15 +23,18 @@ local_repository(
     path = "third_party/stand_ins/rules_shell",
 )
 
-load("//third_party/conda:repositories.bzl", "conda_libraries", "conda_mujoco", "conda_python", "conda_toolchain")
+load("//:workspace.bzl", "tandem_dependencies")
 
-conda_libraries(name = "tandem_conda")
+tandem_dependencies()
 
-conda_mujoco(name = "tandem_mujoco")
+register_toolchains("//third_party/gcc")
 
-conda_toolchain(name = "tandem_toolchain")
+load("//third_party/conda:repositories.bzl", "conda_python")
 
-register_toolchains("@tandem_toolchain//:toolchain")
+conda_python(
+    name = "tandem_packager",
+    packages = "package",
+)
 
 conda_python(
     name = "tandem_python",

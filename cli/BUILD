@@ -1,4 +1,6 @@
 load("//tools/bazel:rules.bzl", "tandem_binary", "tandem_library")
+load("//tools/bazel:version.bzl", "VERSION")
+load(":commit.bzl", "commit_source")
 
 tandem_library(
     name = "commands",
@@ -25,11 +27,12 @@ tandem_library(
 )
 
 tandem_library(
-    name = "main",
+    name = "program",
+    srcs = ["main.cc"],
     hdrs = [],
-    public = True,
     deps = [
         ":commands",
+        ":version",
         "//base:init",
         "//base:text",
         "//envs",
@@ -42,6 +45,18 @@ tandem_library(
     ],
     alwayslink = True,
 )
+
+tandem_library(
+    name = "version",
+    local_defines = ['TANDEM_VERSION=\\"%s\\"' % VERSION],
+    deps = [
+        "//kernels:switch",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+commit_source(name = "commit")
 
 tandem_binary(
     name = "tandem",

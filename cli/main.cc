@@ -18,6 +18,7 @@
 #include "tandem/base/init.h"
 #include "tandem/base/text.h"
 #include "tandem/cli/commands.h"
+#include "tandem/cli/version.h"
 
 namespace tandem::internal {
 namespace {
@@ -201,6 +202,7 @@ void AddInspect(CLI::App& app, Commands& commands) {
       ->type_name("PATH")
       ->check(NotEmpty());
   inspect->add_flag("--json", *json, "Print one JSON object.");
+  inspect->footer("Example: tandem inspect runs/demo/weights --json");
   commands[inspect] = [=] { return InspectCommand(*path, *json); };
 }
 
@@ -210,6 +212,12 @@ int Main(int argc, char** argv) {
       "actors.",
       "tandem");
   app.require_subcommand(0, 1);
+  app.set_version_flag(
+      "--version", VersionText,
+      "Print the version, the commit, libtorch's and the instruction set.");
+  app.footer(
+      "Example: tandem train configs/cartpole_ppo.yaml\nEach subcommand has a "
+      "--help of its own.");
   Commands commands;
   for (const auto add : {AddTrain, AddActor, AddEval, AddExport, AddRollout,
                          AddInspect, AddCheckEnv}) {

@@ -20,7 +20,6 @@ tandem_library(
         "//envs:registry",
         "//third_party/abseil",
         "//third_party/libtorch",
-        "//third_party/mujoco",
     ],
     alwayslink = True,
 )

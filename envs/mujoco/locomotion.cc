@@ -18,7 +18,6 @@
 #include "tandem/base/text.h"
 #include "tandem/envs/mujoco/physics.h"
 #include "tandem/envs/registry.h"
-#include "tandem_mujoco_models.h"
 
 namespace tandem::internal {
 namespace {
@@ -85,7 +84,7 @@ std::unique_ptr<Physics> LoadPhysics(const Args& args, const Robot& robot) {
   const std::filesystem::path given = args.Get("xml_file", robot.xml_file);
   try {
     return std::make_unique<Physics>(
-        given.has_parent_path() ? given : TANDEM_MUJOCO_MODELS / given);
+        given.has_parent_path() ? given : ModelFolder() / given);
   } catch (const std::runtime_error& error) {
     args.Refuse("xml_file", "cannot be loaded: " + Printable(error.what()));
   }

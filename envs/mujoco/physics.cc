@@ -1,5 +1,7 @@
 #include "tandem/envs/mujoco/physics.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -7,8 +9,10 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 #include "mujoco/mujoco.h"
+#include "tandem_mujoco_models.h"
 
 namespace tandem::internal {
 namespace {
@@ -41,6 +45,20 @@ mjModel* LoadModel(const std::filesystem::path& xml_file) {
 }
 
 }  // namespace
+
+std::filesystem::path ModelFolder() {
+  Dl_info library{};
+  // The text lies in the library, whereas a function's address may be the
+  // program's stub.
+  if (dladdr(mj_versionString(), &library) != 0) {
+    std::filesystem::path packaged =
+        std::filesystem::path(library.dli_fname).parent_path() /
+        "../share/tandem/mujoco";
+    std::error_code error;
+    if (std::filesystem::is_directory(packaged, error)) return packaged;
+  }
+  return TANDEM_MUJOCO_MODELS;
+}
 
 Physics::Physics(const std::filesystem::path& xml_file)
     : model_(LoadModel(xml_file), mj_deleteModel),

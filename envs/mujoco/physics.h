@@ -15,6 +15,10 @@ struct mjData_;
 
 namespace tandem::internal {
 
+// Where Gymnasium's model files are: in a package, beside its libmujoco, and
+// otherwise where the build installed them.
+std::filesystem::path ModelFolder();
+
 // A MuJoCo model, and room to compute in. It keeps nothing from one call to the
 // next but through the state that its caller holds, so one serves a whole
 // batch. Not thread-safe.

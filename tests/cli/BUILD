@@ -4,8 +4,10 @@ package(default_testonly = True)
 
 tandem_binary(
     name = "tandem_with_mocks",
+    srcs = ["fixed_commit.cc"],
     deps = [
-        "//cli:main",
+        "//cli:program",
+        "//cli:version",
         "//envs/mujoco",
         "//examples:camera",
         "//tests/support:faulty_env",

@@ -4,6 +4,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":layers.bzl", "layer_visibility")
 
 COPTS = [
+    "-std=c++20",
     "-Wall",
     "-Wextra",
     "-Wshadow",
@@ -23,9 +24,10 @@ def _precompiled(name):
     """The flags and the dependencies that give the calling package a precompiled header."""
     if native.package_name().removeprefix("tests/") in _WITHOUT_LIBTORCH:
         return struct(copts = [], deps = [])
-    header = Label("//tools/bazel:" + name)
+    header = Label("//tools/bazel/precompiled:" + name)
     wanted = Label("//tools/bazel:precompile")
-    flags = ["-Winvalid-pch", "-include", "$(GENDIR)/tools/bazel/%s.h" % name]
+    path = [header.workspace_root, header.package, name + ".h"]
+    flags = ["-Winvalid-pch", "-include", "/".join(["$(GENDIR)"] + [part for part in path if part])]
     return struct(
         copts = select({wanted: flags, "//conditions:default": []}),
         deps = select({wanted: [header], "//conditions:default": []}),
@@ -43,7 +45,7 @@ def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], d
       deps: as for cc_library.
       **kwargs: passed to cc_library.
     """
-    precompiled = _precompiled("precompiled")
+    precompiled = _precompiled("libraries")
     cc_library(
         name = name,
         srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs,
@@ -66,7 +68,7 @@ def tandem_binary(name, **kwargs):
 
 def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
     """A GoogleTest program, by default from NAME.cc, whose `main` calls tandem::Init."""
-    precompiled = _precompiled("precompiled_for_tests")
+    precompiled = _precompiled("tests")
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],

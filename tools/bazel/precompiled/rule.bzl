@@ -8,7 +8,7 @@ _TOOLCHAIN = "@bazel_tools//tools/cpp:toolchain_type"
 def _precompiled_header(ctx):
     header = ctx.actions.declare_file(ctx.label.name + ".h")
     compiled = ctx.actions.declare_file(ctx.label.name + ".h.gch")
-    ctx.actions.write(header, "".join(["#include <%s>\n" % name for name in ctx.attr.headers]))
+    ctx.actions.write(header, "".join(["#include \"%s\"\n" % name for name in ctx.attr.headers]))
 
     libraries = cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps])
     context = libraries.compilation_context
@@ -24,6 +24,8 @@ def _precompiled_header(ctx):
         source_file = header.path,
         output_file = compiled.path,
         user_compile_flags = flags + ["-x", "c++-header"],
+        include_directories = context.includes,
+        quote_include_directories = context.quote_includes,
         system_include_directories = context.system_includes,
         preprocessor_defines = context.defines,
         use_pic = True,

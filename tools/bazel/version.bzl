@@ -1,0 +1,3 @@
+"""Tandem's version. A test keeps MODULE.bazel in step."""
+
+VERSION = "1.0.0"
