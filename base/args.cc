@@ -79,7 +79,8 @@ void Args::Set(Entry entry) {
   Put(contents_->given, std::move(entry));
 }
 
-void Args::SetList(std::string_view name, const std::vector<int64_t>& values) {
+void Args::SetIntegers(std::string_view name,
+                       const std::vector<int64_t>& values) {
   Set({.name = std::string(name), .items = AsTexts(values), .is_list = true});
 }
 
@@ -147,9 +148,9 @@ std::string Args::Get(std::string_view name, std::string_view fallback) const {
   return value;
 }
 
-std::vector<int64_t> Args::GetList(std::string_view name,
-                                   const std::vector<int64_t>& fallback,
-                                   Range range) const {
+std::vector<int64_t> Args::GetIntegers(std::string_view name,
+                                       const std::vector<int64_t>& fallback,
+                                       Range range) const {
   std::vector<int64_t> values = fallback;
   if (const Entry* entry = Find(name)) {
     values.clear();

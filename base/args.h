@@ -60,7 +60,7 @@ class Args {
 
   // Gives an option, replacing any earlier value.
   void Set(Entry entry);
-  void SetList(std::string_view name, const std::vector<int64_t>& values);
+  void SetIntegers(std::string_view name, const std::vector<int64_t>& values);
 
   // Removes an option, and all those in the section of its name.
   void Erase(std::string_view name);
@@ -90,9 +90,9 @@ class Args {
   std::string Get(std::string_view name, std::string_view fallback) const;
 
   // A list of integers. A single number counts as a list of one.
-  std::vector<int64_t> GetList(std::string_view name,
-                               const std::vector<int64_t>& fallback,
-                               Range range) const;
+  std::vector<int64_t> GetIntegers(std::string_view name,
+                                   const std::vector<int64_t>& fallback,
+                                   Range range = {}) const;
 
   // Likewise for numbers, and for texts, of which there are by default none.
   std::vector<double> GetNumbers(std::string_view name,

@@ -27,10 +27,10 @@ TEST(Args, GivesValuesOrDefaults) {
 
 TEST(Args, ReadsLists) {
   Args args = {{"one", "3"}};
-  args.SetList("two", {4, 5});
-  EXPECT_THAT(args.GetList("one", {}, {}), ElementsAre(3));
-  EXPECT_THAT(args.GetList("two", {}, {}), ElementsAre(4, 5));
-  EXPECT_ERROR("must be at most 4", args.GetList("two", {}, {.max = 4}));
+  args.SetIntegers("two", {4, 5});
+  EXPECT_THAT(args.GetIntegers("one", {}, {}), ElementsAre(3));
+  EXPECT_THAT(args.GetIntegers("two", {}, {}), ElementsAre(4, 5));
+  EXPECT_ERROR("must be at most 4", args.GetIntegers("two", {}, {.max = 4}));
   EXPECT_ERROR("not a list", args.Get("two", 0));
 }
 
