@@ -1,11 +1,7 @@
 #include "tandem/base/child_link.h"
 
-#include <chrono>
-#include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -20,28 +16,16 @@ constexpr double kWatchSeconds = 0.05;
 
 }  // namespace
 
-ChildLink::ChildLink(
-    const std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>&
-        spawn)
+ChildLink::ChildLink(const Spawner& spawn)
     : ChildLink(Channel::Pair(), spawn) {}
 
-ChildLink::ChildLink(
-    std::pair<Channel, Channel> ends,
-    const std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>&
-        spawn)
-    : channel_(std::move(ends.first)) {
-  absl::StatusOr<std::unique_ptr<WorkerProcess>> process =
-      spawn(ends.second.descriptor());
-  if (!process.ok()) {
-    throw StatusError(process.status().code(),
-                      std::string(process.status().message()));
-  }
-  process_ = *std::move(process);
-}
+ChildLink::ChildLink(std::pair<Channel, Channel> ends, const Spawner& spawn)
+    : channel_(std::move(ends.first)),
+      process_(OrThrow(spawn(ends.second.descriptor()))) {}
 
 ChildLink::~ChildLink() {
   HangUp();
-  AwaitExit(grace_.value_or(Deadline(0)));
+  process_->AwaitExit(grace_.value_or(Deadline(0)));
 }
 
 void ChildLink::HangUp() {
@@ -68,7 +52,7 @@ std::string ChildLink::Receive() {
     std::string cause =
         absl::StrCat("it did not answer within ", timeout_s_, " s");
     if (result != Channel::Result::kLate || process_->Poll()) {
-      AwaitExit(Deadline(kGraceSeconds));
+      process_->AwaitExit(Deadline(kGraceSeconds));
       cause = "its process " + process_->Poll().value_or("stopped answering");
     }
     process_->Kill();
@@ -81,11 +65,6 @@ std::string ChildLink::Receive() {
   if (answer != Answer::kDone)
     throw StatusError(absl::StatusCode::kAborted, message);
   return message;
-}
-
-void ChildLink::AwaitExit(const Deadline& deadline) {
-  while (!process_->Poll() && !deadline.Passed())
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 }  // namespace tandem::internal

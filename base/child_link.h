@@ -21,11 +21,12 @@ class ChildLink {
   // After the last two comes the text of the error.
   enum class Answer : uint8_t { kDone, kFailed, kBadOption };
 
-  // `spawn` gets the descriptor of the child's end of the channel. Throws a
-  // StatusError.
-  explicit ChildLink(
-      const std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>&
-          spawn);
+  // Gets the descriptor of the child's end of the channel.
+  using Spawner =
+      std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>;
+
+  // Throws a StatusError.
+  explicit ChildLink(const Spawner& spawn);
   ChildLink(const ChildLink&) = delete;
   ChildLink& operator=(const ChildLink&) = delete;
 
@@ -45,12 +46,7 @@ class ChildLink {
   std::string Receive();
 
  private:
-  ChildLink(
-      std::pair<Channel, Channel> ends,
-      const std::function<absl::StatusOr<std::unique_ptr<WorkerProcess>>(int)>&
-          spawn);
-
-  void AwaitExit(const Deadline& deadline);
+  ChildLink(std::pair<Channel, Channel> ends, const Spawner& spawn);
 
   Channel channel_;
   std::unique_ptr<WorkerProcess> process_;

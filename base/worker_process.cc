@@ -18,7 +18,6 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "tandem/base/deadline.h"
 #include "tandem/base/registry.h"
 #include "tandem/base/status.h"
 
@@ -155,9 +154,12 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
 WorkerProcess::~WorkerProcess() {
   Kill();
   close(lifeline_);
-  for (const Deadline deadline(kReapSeconds); !Poll() && !deadline.Passed();) {
+  AwaitExit(Deadline(kReapSeconds));
+}
+
+void WorkerProcess::AwaitExit(const Deadline& deadline) {
+  while (!Poll() && !deadline.Passed())
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
 }
 
 const std::optional<std::string>& WorkerProcess::Poll() {

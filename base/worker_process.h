@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "tandem/base/deadline.h"
 
 namespace tandem::internal {
 
@@ -53,6 +54,9 @@ class WorkerProcess {
   // How the worker ended, such as "exited with status 1", or nothing while it
   // runs. Never blocks.
   const std::optional<std::string>& Poll();
+
+  // Blocks until it has ended, or the deadline has passed.
+  void AwaitExit(const Deadline& deadline);
 
   void Kill();
 
