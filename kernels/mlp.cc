@@ -103,12 +103,13 @@ PackedMlp::PackedMlp(std::span<const Dense> layers, Activation activation,
                                    .padded_outputs = Padded(dense.outputs),
                                    .saved_before = saved_width_});
     widest_ = std::max({widest_, layer.padded_inputs, layer.padded_outputs});
-    layer.transposed.resize(layer.inputs * layer.padded_outputs);
     layer.bias.resize(layer.padded_outputs);
     // Padding would turn an infinite input into NaN.
     layer.narrow = &dense == &layers.back() &&
                    layer.inputs == layer.padded_inputs &&
                    2 * layer.outputs <= VectorLanes();
+    if (!layer.narrow)
+      layer.transposed.resize(layer.inputs * layer.padded_outputs);
     if (trainable || layer.narrow)
       layer.weight.resize(layer.outputs * layer.padded_inputs);
   }

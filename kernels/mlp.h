@@ -82,7 +82,7 @@ class PackedMlp {
     int64_t padded_outputs;
     int64_t saved_before;  // The earlier layers' padded outputs, summed.
     bool narrow = false;   // It takes MultiplyNarrow.
-    Floats transposed;     // [inputs, padded_outputs]
+    Floats transposed;     // [inputs, padded_outputs], unless narrow.
     Floats bias;           // [padded_outputs]
     Floats weight;         // [outputs, padded_inputs], if it is needed.
   };
