@@ -4,6 +4,7 @@ tandem_library(
     name = "codec",
     deps = [
         ":container",
+        ":non_tensor",
         ":stored_form",
         "//base:bytes",
         "//third_party/libtorch",
@@ -105,6 +106,11 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "numbers",
+    deps = ["//third_party/libtorch"],
+)
+
 # What users depend on.
 tandem_package(
     name = "tensordict",
@@ -129,6 +135,7 @@ tandem_library(
     deps = [
         ":container",
         ":layout",
+        ":non_tensor",
         ":shape_ops",
         ":views",
         ":zip",
@@ -170,6 +177,7 @@ tandem_library(
         ":container",
         ":direct_copy",
         ":layout",
+        ":non_tensor",
         ":plain_tensor",
         ":selection",
         ":zip",
@@ -198,6 +206,10 @@ tandem_library(
 
 tandem_library(
     name = "non_tensor",
+    hdrs = [
+        "non_tensor.h",
+        "non_tensor_ops.h",
+    ],
     deps = [
         ":json",
         "//base:text",
@@ -246,6 +258,7 @@ tandem_library(
     name = "value_ops",
     deps = [
         ":container",
+        ":non_tensor",
         ":views",
         ":zip",
         "//third_party/libtorch",

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tensordict/traverse.h"
 #include "tandem/tensordict/views.h"

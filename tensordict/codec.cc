@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tandem/tensordict/level.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/stored_form.h"
 #include "tandem/tensordict/traverse.h"
 
@@ -61,7 +62,7 @@ at::Tensor ReadElements(at::IntArrayRef shape, at::ScalarType dtype,
 }
 
 void WriteNonTensor(const NonTensor& values, ByteWriter& out) {
-  const auto& [texts, picks] = values.coded();
+  const auto& [texts, picks] = NonTensorAccess::CodeOf(values);
   WriteShape(values.shape(), out);
   out.Write<uint64_t>(texts->size());
   for (const std::string& text : *texts) out.WriteString(text);

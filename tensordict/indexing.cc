@@ -1,7 +1,6 @@
 #include "tandem/tensordict/indexing.h"
 
 #include <ATen/ExpandUtils.h>
-#include <ATen/ops/scalar_tensor.h>
 
 #include <cstdint>
 #include <memory>
@@ -32,7 +31,7 @@ TensorDict Read(const TensorDict& data, const Selection& part) {
 TensorDict Filled(const TensorDict& data, const Selection& part,
                   const at::Scalar& value) {
   const auto fill = [&](const at::Tensor& tensor) {
-    return at::scalar_tensor(value, tensor.options()).expand(tensor.sizes());
+    return internal::ConstantLike(tensor, value);
   };
   return Read(data.Apply(fill), part);
 }

@@ -16,6 +16,7 @@
 
 #include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/overwrite.h"
 #include "tandem/tensordict/plain_tensor.h"
 #include "tandem/tensordict/selection.h"

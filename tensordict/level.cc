@@ -10,6 +10,7 @@
 
 #include "tandem/base/text.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 
 namespace tandem {
 namespace internal {

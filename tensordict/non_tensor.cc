@@ -21,17 +21,19 @@
 
 #include "tandem/base/text.h"
 #include "tandem/tensordict/json.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 
 namespace tandem {
 namespace {
 
 using internal::Json;
+using internal::NonTensorAccess;
 
 // Leaves room for the levels and dims around it in a file.
 constexpr int kMaxDepth = 32;
 
 NonTensor Single(const std::string& json) {
-  return NonTensor(
+  return NonTensorAccess::FromCode(
       {.texts = std::make_shared<std::vector<std::string>>(1, json),
        .picks = at::zeros({}, at::kLong)});
 }
@@ -57,15 +59,17 @@ class Table {
   }
 
   at::Tensor Add(const NonTensor& values) {
-    return Add(*values.coded().texts, values.coded().picks);
+    const auto& [texts, picks] = NonTensorAccess::CodeOf(values);
+    return Add(*texts, picks);
   }
 
   // Keeps only the texts that are picked, or overwritten ones would pile up.
   NonTensor Finish(const at::Tensor& picks) && {
     if (texts_.empty()) texts_.emplace_back("null");
     if (texts_.size() == 1 || picks.numel() == 0) {
-      return NonTensor({Single(texts_[0]).coded().texts,
-                        at::zeros({}, at::kLong).expand(picks.sizes())});
+      return NonTensorAccess::FromCode(
+          {std::make_shared<std::vector<std::string>>(1, texts_[0]),
+           at::zeros({}, at::kLong).expand(picks.sizes())});
     }
     const at::Tensor renumbered = picks.clone(at::MemoryFormat::Contiguous);
     auto kept = std::make_shared<std::vector<std::string>>();
@@ -78,7 +82,7 @@ class Table {
       }
       pick = numbers[pick];
     }
-    return NonTensor({std::move(kept), renumbered});
+    return NonTensorAccess::FromCode({std::move(kept), renumbered});
   }
 
  private:
@@ -86,7 +90,7 @@ class Table {
   std::vector<std::string> texts_;
 };
 
-int64_t FirstPick(const internal::CodedValues& coded) {
+int64_t FirstPick(const NonTensorAccess::Coded& coded) {
   return coded.picks.numel() == 0 ? 0 : *coded.picks.const_data_ptr<int64_t>();
 }
 
@@ -207,17 +211,17 @@ NonTensor internal::Combine(
 NonTensor internal::Rearranged(
     const NonTensor& values, at::IntArrayRef shape,
     const std::function<at::Tensor(const at::Tensor&)>& function) {
-  const auto& [texts, picks] = values.coded();
-  return NonTensor({texts, texts->size() == 1
-                               ? at::zeros({}, at::kLong).expand(shape)
-                               : function(picks)});
+  const auto& [texts, picks] = NonTensorAccess::CodeOf(values);
+  return NonTensorAccess::FromCode(
+      {texts, texts->size() == 1 ? at::zeros({}, at::kLong).expand(shape)
+                                 : function(picks)});
 }
 
 NonTensor internal::SpreadOver(const NonTensor& values, at::IntArrayRef shape) {
   c10::DimVector padded(values.shape());
   padded.resize(shape.size(), 1);
-  return NonTensor(
-      {values.coded().texts, values.coded().picks.view(padded).expand(shape)});
+  const auto& [texts, picks] = NonTensorAccess::CodeOf(values);
+  return NonTensorAccess::FromCode({texts, picks.view(padded).expand(shape)});
 }
 
 at::Tensor internal::EqualElements(const NonTensor& a, const NonTensor& b) {

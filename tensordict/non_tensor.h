@@ -5,10 +5,8 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <iosfwd>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -17,15 +15,7 @@
 
 namespace tandem {
 namespace internal {
-
-// Distinct JSON texts, at least one, and an int64 CPU tensor that picks one for
-// each element. Shape operations therefore treat it as they do any tensor.
-// Neither is ever written to.
-struct CodedValues {
-  std::shared_ptr<const std::vector<std::string>> texts;
-  at::Tensor picks;
-};
-
+struct NonTensorAccess;
 }  // namespace internal
 
 // Small values that are no tensors, one for each batch element: strings,
@@ -65,11 +55,17 @@ class NonTensor {
 
   friend bool operator==(const NonTensor& a, const NonTensor& b);
 
-  // For Tandem's own use.
-  explicit NonTensor(internal::CodedValues coded) : coded_(std::move(coded)) {}
-  const internal::CodedValues& coded() const { return coded_; }
-
  private:
+  friend struct internal::NonTensorAccess;
+
+  // Distinct JSON texts, at least one, and an int64 CPU tensor that picks one
+  // for each element. Shape operations therefore treat it as they do any
+  // tensor. Neither is ever written to.
+  struct Coded {
+    std::shared_ptr<const std::vector<std::string>> texts;
+    at::Tensor picks;
+  };
+
   template <typename T>
   using Widest = std::conditional_t<
       std::same_as<T, bool>, bool,
@@ -77,41 +73,19 @@ class NonTensor {
           std::floating_point<T>, double,
           std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>>;
 
+  explicit NonTensor(Coded coded) : coded_(std::move(coded)) {}
+
   static NonTensor Of(bool value);
   static NonTensor Of(int64_t value);
   static NonTensor Of(uint64_t value);
   static NonTensor Of(double value);
 
-  internal::CodedValues coded_;
+  Coded coded_;
 };
 
 // The value if there is only one, and else how many.
 std::ostream& operator<<(std::ostream& out, const NonTensor& values);
 
-namespace internal {
-
-// Applies an operation on tensors, such as at::stack, to values. `function`
-// gets a tensor for each part, and may only rearrange their elements.
-NonTensor Combine(std::span<const NonTensor> parts,
-                  const std::function<at::Tensor(at::TensorList)>& function);
-
-// As Combine for one part, which must give this shape. It costs nothing if
-// there is only one value.
-NonTensor Rearranged(
-    const NonTensor& values, at::IntArrayRef shape,
-    const std::function<at::Tensor(const at::Tensor&)>& function);
-
-// Repeats each value along the dims that `shape` has after those of `values`.
-NonTensor SpreadOver(const NonTensor& values, at::IntArrayRef shape);
-
-// A bool tensor, by broadcasting.
-at::Tensor EqualElements(const NonTensor& a, const NonTensor& b);
-
-// From texts that may repeat, and picks that are checked.
-NonTensor FromTexts(const std::vector<std::string>& texts,
-                    const at::Tensor& picks);
-
-}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_TENSORDICT_NON_TENSOR_H_

@@ -16,6 +16,7 @@
 
 #include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/selection.h"
 #include "tandem/tensordict/traverse.h"
 #include "tandem/tensordict/views.h"

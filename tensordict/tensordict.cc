@@ -21,6 +21,7 @@
 #include "tandem/tensordict/edit.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/level.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/overwrite.h"
 #include "tandem/tensordict/plain_tensor.h"
 #include "tandem/tensordict/traverse.h"

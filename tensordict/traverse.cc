@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/regroup.h"
 #include "tandem/tensordict/selection.h"
 #include "tandem/tensordict/views.h"

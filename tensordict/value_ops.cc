@@ -1,7 +1,6 @@
 #include "tandem/tensordict/value_ops.h"
 
 #include <ATen/ops/full_like.h>
-#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/where.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/traverse.h"
 #include "tandem/tensordict/views.h"
 #include "tandem/tensordict/zip.h"
@@ -89,7 +89,7 @@ TensorDict PinMemory(const TensorDict& data) {
 
 void Fill(TensorDict& data, const at::Scalar& value) {
   data.UpdateInPlace(data.Apply([&](const at::Tensor& tensor) {
-    return at::scalar_tensor(value, tensor.options()).expand(tensor.sizes());
+    return internal::ConstantLike(tensor, value);
   }));
 }
 

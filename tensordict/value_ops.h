@@ -18,8 +18,9 @@ namespace tandem {
 // As TensorDict::Apply, but `function` gets the key, and the tensor that has it
 // in each container.
 //
-//   Apply({target, online}, [](const Key&, at::TensorList t) { return
-//   t[0].lerp(t[1], 0.01); });
+//   Apply({target, online}, [](const Key&, at::TensorList t) {
+//     return t[0].lerp(t[1], 0.01);
+//   });
 TensorDict Apply(
     const std::vector<TensorDict>& parts,
     c10::function_ref<at::Tensor(const Key&, at::TensorList)> function);

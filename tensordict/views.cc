@@ -2,6 +2,7 @@
 
 #include <ATen/ExpandUtils.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <c10/util/accumulate.h>
 
 #include <algorithm>
@@ -43,6 +44,10 @@ at::Tensor Repeated(const at::Tensor& tensor, int64_t dim, int64_t count) {
   c10::DimVector size(tensor.sizes());
   size.insert(size.begin() + dim, count);
   return tensor.unsqueeze(dim).expand(size);
+}
+
+at::Tensor ConstantLike(const at::Tensor& model, const at::Scalar& value) {
+  return at::scalar_tensor(value, model.options()).expand(model.sizes());
 }
 
 }  // namespace tandem::internal

@@ -28,6 +28,9 @@ at::Tensor Coordinates(at::IntArrayRef size, int64_t dim);
 // Repeats a tensor along a new dim, as a view.
 at::Tensor Repeated(const at::Tensor& tensor, int64_t dim, int64_t count);
 
+// `value` for every element of a tensor like `model`, in the memory of one.
+at::Tensor ConstantLike(const at::Tensor& model, const at::Scalar& value);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_TENSORDICT_VIEWS_H_

@@ -19,6 +19,7 @@
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files/file_names.h"
 #include "tandem/tensordict/files/metadata.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/stored_form.h"
 
 namespace tandem::internal {

@@ -13,6 +13,7 @@
 #include "tandem/tensordict/files/metadata.h"
 #include "tandem/tensordict/files/tensor_io.h"
 #include "tandem/tensordict/level.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/stored_form.h"
 
 namespace tandem::internal {
@@ -59,10 +60,11 @@ void WriteNonTensor(const NonTensor& values, const TensorDict& holder,
         .AddText("data", values.AsJson());
     meta.Add("_metadata", nullptr).Add("_is_non_tensor", true);
   } else {
-    const at::Tensor picks = values.coded().picks.contiguous();
-    const auto* pick = picks.const_data_ptr<int64_t>();
+    const auto& [texts, picks] = NonTensorAccess::CodeOf(values);
+    const at::Tensor listed = picks.contiguous();
+    const auto* pick = listed.const_data_ptr<int64_t>();
     std::string lists;
-    AppendLists(*values.coded().texts, pick, values.shape(), lists);
+    AppendLists(*texts, pick, values.shape(), lists);
     meta.Add("_type", PythonType("tensorclass", kVaryingClass))
         .Add("stack_dim", 0)
         .Add("device", nullptr);

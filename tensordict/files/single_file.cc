@@ -14,6 +14,7 @@
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files/metadata.h"
 #include "tandem/tensordict/level.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/stored_form.h"
 #include "tandem/tensordict/traverse.h"
 
@@ -267,9 +268,8 @@ TensorDict ReadSingleFile(const File& file, TensorReader& tensors) {
         file.Read(data_size - 2 * kWord, kWord) == kMark) {
       CheckFormatVersion(WordBefore(file, data_size));
     }
-    const int64_t json_offset = data_size;
     const Value value = Reader(file, data_size, tensors)
-                            .Read(ParseJson(file.Read(json_offset, length)), 1);
+                            .Read(ParseJson(file.Read(data_size, length)), 1);
     TORCH_CHECK(value.nested() != nullptr,
                 "it holds non-tensor values, where a TensorDict should be");
     return *value.nested();

@@ -111,6 +111,7 @@ tandem_test(
         "//tensordict:indexing",
         "//tensordict:join",
         "//tensordict:key_ops",
+        "//tensordict:non_tensor",
         "//tensordict:reductions",
         "//tensordict:shape_ops",
         "//tensordict:value_ops",

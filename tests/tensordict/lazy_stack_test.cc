@@ -10,6 +10,7 @@
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/key_ops.h"
+#include "tandem/tensordict/non_tensor_ops.h"
 #include "tandem/tensordict/reductions.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tensordict/value_ops.h"
@@ -157,7 +158,9 @@ TEST(NonTensor, OneValueServesAWholeBatchUntilRowsDiffer) {
   EXPECT_ERROR("differ within the batch", Pad(data, {0, 1}));
   EXPECT_TRUE(Equal((data == before)["task"], test::Bools({1, 0, 1})));
   SetAt(data, "task", {1}, NonTensor("lift"));
-  EXPECT_EQ(data.GetNonTensor("task").coded().texts->size(), 1);
+  EXPECT_EQ(internal::NonTensorAccess::CodeOf(data.GetNonTensor("task"))
+                .texts->size(),
+            1);
 }
 
 }  // namespace
