@@ -5,10 +5,12 @@ tandem_library(
     srcs = [
         "composite.cc",
         "composite_members.cc",
+        "rearrange.cc",
         "spec_ops.cc",
     ],
     hdrs = [
         "composite.h",
+        "rearrange.h",
         "spec_ops.h",
     ],
     deps = [
@@ -40,10 +42,15 @@ tandem_library(
         "members.cc",
         "spec.cc",
     ],
+    hdrs = [
+        "spec.h",
+        "spec_parts.h",
+    ],
     deps = [
         ":bounds",
         "//base:rng",
         "//tensordict:layout",
+        "//tensordict:numbers",
         "//third_party/libtorch",
     ],
 )

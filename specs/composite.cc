@@ -13,7 +13,9 @@
 #include <vector>
 
 #include "tandem/base/text.h"
+#include "tandem/specs/rearrange.h"
 #include "tandem/specs/spec_ops.h"
+#include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem {
@@ -93,7 +95,7 @@ Composite::Composite(std::initializer_list<std::pair<Key, Value>> entries,
   for (const auto& [key, value] : entries) Set(key, value);
 }
 
-Composite Composite::Stacked(std::vector<Composite> members, int64_t dim) {
+Composite internal::Stacked(std::vector<Composite> members, int64_t dim) {
   TORCH_CHECK(!members.empty(), "cannot stack an empty list");
   Composite stack({}, members.front().shape(), members.front().device());
   for (const Composite& member : members) {

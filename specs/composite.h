@@ -18,6 +18,15 @@
 
 namespace tandem {
 
+class Composite;
+
+namespace internal {
+
+// As Stack, but stacked even if the members are equal.
+Composite Stacked(std::vector<Composite> members, int64_t dim);
+
+}  // namespace internal
+
 // In place of a spec: the key is known, but nothing about its value.
 inline constexpr std::monostate kNoSpec;
 
@@ -97,10 +106,10 @@ class Composite {
   // The order of entries does not matter.
   friend bool operator==(const Composite& a, const Composite& b);
 
-  // For Tandem's own use: stacked even if the members are equal.
-  static Composite Stacked(std::vector<Composite> members, int64_t dim);
-
  private:
+  friend Composite internal::Stacked(std::vector<Composite> members,
+                                     int64_t dim);
+
   using Names = std::span<const std::string>;
 
   Value Require(const Key& key) const;

@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "tandem/specs/spec.h"
+#include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem {

@@ -17,7 +17,9 @@
 #include <vector>
 
 #include "tandem/specs/bounds.h"
+#include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/numbers.h"
 
 namespace tandem {
 namespace {
@@ -25,7 +27,9 @@ namespace {
 using internal::AsBound;
 using internal::Compact;
 using internal::DtypeName;
+using internal::Int64Scalar;
 using internal::ReplacePrefix;
+using internal::SpecAccess;
 using Kind = Spec::Kind;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -36,10 +40,11 @@ Spec Between(Kind kind, const at::Tensor& low, const at::Tensor& high,
              at::IntArrayRef shape, at::TensorOptions options) {
   const at::ScalarType dtype = options.dtype().toScalarType();
   internal::CheckSpecDtype(dtype);
-  return Spec({.kind = kind,
-               .low = AsBound(low, dtype, true).expand(shape),
-               .high = AsBound(high, dtype, false).expand(shape),
-               .device = options.device()});
+  return SpecAccess::FromParts(
+      {.kind = kind,
+       .low = AsBound(low, dtype, true).expand(shape),
+       .high = AsBound(high, dtype, false).expand(shape),
+       .device = options.device()});
 }
 
 Spec Between(Kind kind, double low, double high, at::IntArrayRef shape,
@@ -64,23 +69,17 @@ Spec Discrete(Kind kind, const at::Tensor& categories, at::IntArrayRef shape,
   TORCH_CHECK(!at::isFloatingType(dtype) || (exact(last) && exact(last.sub(1))),
               DtypeName(dtype), " cannot tell ",
               categories.max().item<int64_t>(), " categories apart");
-  internal::SpecParts parts =
-      Between(Kind::kBounded, at::scalar_tensor(0, at::kLong), last, shape,
-              options)
-          .parts();
+  internal::SpecParts parts = SpecAccess::PartsOf(
+      Between(Kind::kBounded, Int64Scalar(0), last, shape, options));
   parts.kind = kind;
   if (categories.numel() > 0)
     parts.categories = categories.max().item<int64_t>();
-  return Spec(std::move(parts));
-}
-
-at::Tensor Count(int64_t categories) {
-  return at::scalar_tensor(categories, at::kLong);
+  return SpecAccess::FromParts(std::move(parts));
 }
 
 // From one run for each element of the last dim, to a dim of its own.
 at::Tensor Unpacked(const at::Tensor& mask, const Spec& spec) {
-  const at::Tensor last = Compact(spec.parts().high).to(at::kLong);
+  const at::Tensor last = Compact(SpecAccess::PartsOf(spec).high).to(at::kLong);
   TORCH_CHECK(last.dim() > 0 && last.numel() == last.size(-1),
               "a mask needs the same categories in every row, but the spec is ",
               spec);
@@ -129,7 +128,7 @@ Spec Unbounded(at::IntArrayRef shape, at::TensorOptions options) {
 
 Spec Categorical(int64_t categories, at::IntArrayRef shape,
                  at::TensorOptions options) {
-  return Discrete(Kind::kCategorical, Count(categories), shape, options,
+  return Discrete(Kind::kCategorical, Int64Scalar(categories), shape, options,
                   at::kLong);
 }
 
@@ -151,7 +150,7 @@ Spec OneHot(int64_t categories, at::IntArrayRef batch,
             at::TensorOptions options) {
   TORCH_CHECK(categories > 0,
               "a discrete spec needs at least one category, not ", categories);
-  return Discrete(Kind::kOneHot, Count(2),
+  return Discrete(Kind::kOneHot, Int64Scalar(2),
                   ReplacePrefix({categories}, 0, batch), options, at::kBool);
 }
 
@@ -160,10 +159,10 @@ Spec Binary(int64_t size, at::IntArrayRef batch, at::TensorOptions options) {
 }
 
 Spec internal::Binary(at::IntArrayRef shape, at::TensorOptions options) {
-  return Discrete(Kind::kBinary, Count(2), shape, options, at::kChar);
+  return Discrete(Kind::kBinary, Int64Scalar(2), shape, options, at::kChar);
 }
 
-Spec::Spec(internal::SpecParts parts) : parts_(std::move(parts)) {
+Spec::Spec(Parts parts) : parts_(std::move(parts)) {
   TORCH_CHECK(Holds(Compact(parts_.low).le(Compact(parts_.high))),
               "a low bound is above its high bound, or one is NaN");
   if (kind() == Kind::kOneHot) {
@@ -199,7 +198,7 @@ at::Tensor Spec::mask() const {
 }
 
 Spec Spec::WithMask(const at::Tensor& mask) const {
-  internal::SpecParts masked = parts_;
+  Parts masked = parts_;
   masked.mask = mask;
   if (!mask.defined() || !is_discrete()) return Spec(std::move(masked));
   TORCH_CHECK(mask.scalar_type() == at::kBool && mask.dim() > 0,
@@ -222,6 +221,11 @@ c10::DimVector internal::MaskShape(const Spec& spec) {
   return spec.kind() == Kind::kOneHot
              ? c10::DimVector(spec.shape())
              : ReplacePrefix({spec.categories()}, 0, spec.shape());
+}
+
+at::IntArrayRef internal::LeadingShape(const Spec& spec) {
+  return spec.shape().slice(
+      0, spec.shape().size() - (spec.kind() == Kind::kOneHot ? 1 : 0));
 }
 
 Spec Spec::To(at::Device device) const {
@@ -258,11 +262,11 @@ Spec Spec::Expand(at::IntArrayRef shape) const {
 Spec internal::Rearranged(
     const Spec& spec,
     c10::function_ref<at::Tensor(const at::Tensor&)> function) {
-  SpecParts parts = spec.parts();
+  SpecParts parts = SpecAccess::PartsOf(spec);
   for (at::Tensor* tensor : {&parts.low, &parts.high, &parts.mask}) {
     if (tensor->defined()) *tensor = function(*tensor);
   }
-  return Spec(std::move(parts));
+  return SpecAccess::FromParts(std::move(parts));
 }
 
 bool operator==(const Spec& a, const Spec& b) {
@@ -280,7 +284,7 @@ bool operator==(const Spec& a, const Spec& b) {
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) {
   out << internal::kSpecKindNames.at(static_cast<size_t>(spec.kind())) << '(';
-  const internal::SpecParts& parts = spec.parts();
+  const internal::SpecParts& parts = SpecAccess::PartsOf(spec);
   if (spec.kind() == Kind::kBounded) {
     PrintBound(out << "low=", parts.low);
     PrintBound(out << ", high=", parts.high);

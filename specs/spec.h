@@ -2,42 +2,15 @@
 #define TANDEM_SPECS_SPEC_H_
 
 #include <ATen/core/Tensor.h>
-#include <c10/util/DimVector.h>
-#include <c10/util/FunctionRef.h>
 
-#include <array>
 #include <cstdint>
 #include <iosfwd>
-#include <string_view>
 
 #include "tandem/base/rng.h"
 
 namespace tandem {
-
-enum class SpecKind : uint8_t {
-  kBounded,
-  kUnbounded,
-  kCategorical,
-  kMultiCategorical,
-  kOneHot,
-  kBinary
-};
-
 namespace internal {
-
-// Every kind is an interval for each element, and a discrete one holds only its
-// integers. The tensors are on the CPU, and expanded to their shapes without
-// copying.
-struct SpecParts {
-  SpecKind kind;
-  at::Tensor low;
-  at::Tensor high;
-  at::Tensor mask;  // Undefined, or as Spec::mask gives it.
-  at::Device device;
-  // Of a discrete spec. It follows from `high`, unless that has no elements.
-  int64_t categories = 1;
-};
-
+struct SpecAccess;
 }  // namespace internal
 
 // What one tensor may be: its shape, dtype, device and domain. An immutable
@@ -45,7 +18,14 @@ struct SpecParts {
 // and stacks them.
 class Spec {
  public:
-  using Kind = SpecKind;
+  enum class Kind : uint8_t {
+    kBounded,
+    kUnbounded,
+    kCategorical,
+    kMultiCategorical,
+    kOneHot,
+    kBinary
+  };
 
   Kind kind() const { return parts_.kind; }
   bool is_discrete() const {
@@ -102,12 +82,25 @@ class Spec {
 
   friend bool operator==(const Spec& a, const Spec& b);
 
-  // For Tandem's own use.
-  explicit Spec(internal::SpecParts parts);
-  const internal::SpecParts& parts() const { return parts_; }
-
  private:
-  internal::SpecParts parts_;
+  friend struct internal::SpecAccess;
+
+  // Every kind is an interval for each element, and a discrete one holds only
+  // its integers. The tensors are on the CPU, and expanded to their shapes
+  // without copying.
+  struct Parts {
+    Kind kind;
+    at::Tensor low;
+    at::Tensor high;
+    at::Tensor mask;  // Undefined, or as Spec::mask gives it.
+    at::Device device;
+    // Of a discrete spec. It follows from `high`, unless that has no elements.
+    int64_t categories = 1;
+  };
+
+  explicit Spec(Parts parts);
+
+  Parts parts_;
 };
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec);
@@ -144,27 +137,6 @@ Spec OneHot(int64_t categories, at::IntArrayRef batch = {},
 Spec Binary(int64_t size, at::IntArrayRef batch = {},
             at::TensorOptions options = {});
 
-namespace internal {
-
-// In the order of SpecKind.
-inline constexpr std::array<std::string_view, 6> kSpecKindNames = {
-    "Bounded",          "Unbounded", "Categorical",
-    "MultiCategorical", "OneHot",    "Binary"};
-
-// With any shape, as indexing may leave them. `categories` is int64, and
-// broadcasts to it.
-Spec MultiCategorical(const at::Tensor& categories, at::IntArrayRef shape,
-                      at::TensorOptions options);
-Spec Binary(at::IntArrayRef shape, at::TensorOptions options);
-
-// Of what Spec::mask gives.
-c10::DimVector MaskShape(const Spec& spec);
-
-// `function` moves the elements in the leading dims of any tensor.
-Spec Rearranged(const Spec& spec,
-                c10::function_ref<at::Tensor(const at::Tensor&)> function);
-
-}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_SPECS_SPEC_H_

@@ -23,6 +23,7 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/specs/bounds.h"
+#include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/json.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/stored_form.h"
@@ -35,6 +36,7 @@ using internal::Field;
 using internal::Json;
 using internal::OptionalField;
 using internal::Quoted;
+using internal::SpecAccess;
 using internal::StringField;
 using Kind = Spec::Kind;
 using Type = Json::value_t;
@@ -63,7 +65,7 @@ Json Written(const at::Tensor& tensor) {
 }
 
 Json Written(const Spec& spec) {
-  const internal::SpecParts& parts = spec.parts();
+  const internal::SpecParts& parts = SpecAccess::PartsOf(spec);
   Json json = {
       {"type", internal::kSpecKindNames.at(static_cast<size_t>(spec.kind()))},
       {"shape", spec.shape().vec()},
@@ -183,17 +185,17 @@ Spec ReadUnmasked(const Json& json) {
   const at::Tensor low = bound("low", true);
   const at::Tensor high = bound("high", false);
   CheckComparable(low.sizes(), high.sizes());
-  return Spec({.kind = Kind::kBounded,
-               .low = low.expand(shape),
-               .high = high.expand(shape),
-               .device = options.device()});
+  return SpecAccess::FromParts({.kind = Kind::kBounded,
+                                .low = low.expand(shape),
+                                .high = high.expand(shape),
+                                .device = options.device()});
 }
 
 Spec ReadLeaf(const Json& json) {
   Spec spec = ReadUnmasked(json);
   if (!json.contains("mask")) return spec;
   const c10::DimVector shape = internal::MaskShape(spec);
-  internal::SpecParts parts = spec.parts();
+  internal::SpecParts parts = SpecAccess::PartsOf(spec);
   parts.mask = ReadTensor(json, "mask", /*real=*/false, shape)
                    .to(at::kBool)
                    .expand(shape);
@@ -207,7 +209,7 @@ Spec ReadLeaf(const Json& json) {
         !internal::Compact(parts.mask).logical_and(beyond).any().item<bool>(),
         "\"mask\" allows a category that does not exist");
   }
-  return Spec(std::move(parts));
+  return SpecAccess::FromParts(std::move(parts));
 }
 
 Composite ReadComposite(const Json& json) {
@@ -216,7 +218,7 @@ Composite ReadComposite(const Json& json) {
     std::vector<Composite> members;
     for (const Json& member : Field(json, "members", Type::array))
       members.push_back(ReadComposite(member));
-    return Composite::Stacked(
+    return internal::Stacked(
         std::move(members),
         internal::AsInteger(OptionalField(json, "stack_dim"), "\"stack_dim\""));
   }

@@ -9,13 +9,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <variant>
 #include <vector>
 
+#include "tandem/specs/rearrange.h"
+#include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/regroup.h"
 #include "tandem/tensordict/selection.h"
-#include "tandem/tensordict/views.h"
 
 namespace tandem {
 namespace {
@@ -23,24 +22,8 @@ namespace {
 using at::indexing::TensorIndex;
 using internal::LeadingShape;
 using internal::ReplacePrefix;
+using internal::SpecAccess;
 using Kind = Spec::Kind;
-using Move = c10::function_ref<at::Tensor(const at::Tensor&)>;
-
-Composite Selected(const Composite& spec, int64_t dim, int64_t index) {
-  if (spec.is_stacked() && spec.stack_dim() == dim)
-    return spec.members()[index];
-  return internal::Rearranged(
-      spec, dim + 1, spec.shape().slice(0, dim),
-      [&](const at::Tensor& tensor) { return tensor.select(dim, index); });
-}
-
-Composite Repeated(const Composite& spec, int64_t dim, int64_t count) {
-  std::vector<int64_t> size = spec.shape().slice(0, dim).vec();
-  size.push_back(count);
-  return internal::Rearranged(spec, dim, size, [&](const at::Tensor& tensor) {
-    return internal::Repeated(tensor, dim, count);
-  });
-}
 
 Kind CommonKind(const std::vector<Spec>& parts) {
   const Spec& first = parts.front();
@@ -61,7 +44,7 @@ Kind CommonKind(const std::vector<Spec>& parts) {
 
 // What the spec allows, also without a mask, padded to `categories`.
 at::Tensor Allowed(const Spec& spec, int64_t categories) {
-  const internal::SpecParts& parts = spec.parts();
+  const internal::SpecParts& parts = SpecAccess::PartsOf(spec);
   if (parts.mask.defined()) {
     return at::constant_pad_nd(parts.mask,
                                {0, categories - parts.mask.size(-1)});
@@ -71,57 +54,6 @@ at::Tensor Allowed(const Spec& spec, int64_t categories) {
 }
 
 }  // namespace
-
-at::IntArrayRef internal::LeadingShape(const Spec& spec) {
-  return spec.shape().slice(
-      0, spec.shape().size() - (spec.kind() == Kind::kOneHot ? 1 : 0));
-}
-
-Composite internal::Rearranged(const Composite& spec, int64_t dims,
-                               at::IntArrayRef size, Move function) {
-  if (!spec.is_stacked()) {
-    Composite result({}, ReplacePrefix(spec.shape(), dims, size),
-                     spec.device());
-    for (auto& [name, value] : spec.Entries()) {
-      if (auto* leaf = std::get_if<Spec>(&value))
-        *leaf = Rearranged(*leaf, function);
-      if (auto* nested = std::get_if<Composite>(&value))
-        *nested = Rearranged(*nested, dims, size, function);
-      result.Set(name, value);
-    }
-    return result;
-  }
-  const int64_t dim = spec.stack_dim();
-  if (dim >= dims) {
-    std::vector<Composite> members;
-    for (const Composite& member : spec.members())
-      members.push_back(Rearranged(member, dims, size, function));
-    return Composite::Stacked(std::move(members),
-                              dim - dims + std::ssize(size));
-  }
-  const auto piece = [&](int64_t owner, const Cuts& cuts) {
-    Composite part = Rearranged(
-        tandem::Repeated(spec.members()[owner], dim, spec.shape()[dim]), dims,
-        size, function);
-    for (const auto& [along, i] : cuts) part = Selected(part, along, i);
-    return part;
-  };
-  return Regroup(function(Coordinates(spec.shape().slice(0, dims), dim)), piece,
-                 [](const std::vector<Composite>& parts, int64_t along) {
-                   return Stack(parts, along);
-                 });
-}
-
-Composite::Value internal::SelectAlong(const Composite::Value& value,
-                                       int64_t dim, int64_t index) {
-  if (const auto* nested = std::get_if<Composite>(&value))
-    return Selected(*nested, dim, index);
-  const auto* leaf = std::get_if<Spec>(&value);
-  return leaf == nullptr ? value
-                         : Rearranged(*leaf, [&](const at::Tensor& tensor) {
-                             return tensor.select(dim, index);
-                           });
-}
 
 Spec Index(const Spec& spec, at::ArrayRef<TensorIndex> index) {
   const internal::Selection part(LeadingShape(spec), index);
@@ -163,27 +95,32 @@ Spec Stack(const std::vector<Spec>& parts, int64_t dim) {
     std::ranges::transform(parts, std::back_inserter(tensors), tensor_of);
     return at::stack(tensors, dim);
   };
-  internal::SpecParts result = {
-      .kind = CommonKind(parts),
-      .low = stacked([](const Spec& part) { return part.parts().low; }),
-      .high = stacked([](const Spec& part) { return part.parts().high; }),
-      .device = parts.front().device()};
+  internal::SpecParts result = {.kind = CommonKind(parts),
+                                .low = stacked([](const Spec& part) {
+                                  return SpecAccess::PartsOf(part).low;
+                                }),
+                                .high = stacked([](const Spec& part) {
+                                  return SpecAccess::PartsOf(part).high;
+                                }),
+                                .device = parts.front().device()};
   for (const Spec& part : parts)
-    result.categories = std::max(result.categories, part.parts().categories);
+    result.categories =
+        std::max(result.categories, SpecAccess::PartsOf(part).categories);
   if (std::ranges::any_of(parts, [](const Spec& part) {
-        return part.parts().mask.defined();
+        return SpecAccess::PartsOf(part).mask.defined();
       })) {
     result.mask = stacked(
         [&](const Spec& part) { return Allowed(part, result.categories); });
   }
-  return Spec(std::move(result));
+  return SpecAccess::FromParts(std::move(result));
 }
 
 Composite Stack(const std::vector<Composite>& parts, int64_t dim) {
-  Composite stack = Composite::Stacked(parts, dim);
+  Composite stack = internal::Stacked(parts, dim);
   if (std::ranges::count(parts, parts.front()) < std::ssize(parts))
     return stack;
-  return Repeated(parts.front(), stack.stack_dim(), std::ssize(parts));
+  return internal::Repeated(parts.front(), stack.stack_dim(),
+                            std::ssize(parts));
 }
 
 }  // namespace tandem

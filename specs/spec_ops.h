@@ -34,20 +34,6 @@ Spec Stack(const std::vector<Spec>& parts, int64_t dim = 0);
 // stacked composite, the spec of a lazy stack.
 Composite Stack(const std::vector<Composite>& parts, int64_t dim = 0);
 
-namespace internal {
-
-// The dims that these operations act on.
-at::IntArrayRef LeadingShape(const Spec& spec);
-
-// `function` moves the elements in the first `dims` dims of any tensor, which
-// then have `size`.
-Composite Rearranged(const Composite& spec, int64_t dims, at::IntArrayRef size,
-                     c10::function_ref<at::Tensor(const at::Tensor&)> function);
-
-Composite::Value SelectAlong(const Composite::Value& value, int64_t dim,
-                             int64_t index);
-
-}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_SPECS_SPEC_OPS_H_
