@@ -5,6 +5,7 @@ tandem_library(
     deps = [
         ":sampler",
         ":sum_tree",
+        "//tensordict:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -12,16 +13,15 @@ tandem_library(
 tandem_library(
     name = "replay_buffer",
     deps = [
+        ":footprint",
         ":prioritized_sampler",
+        ":replay_options",
         ":sampler",
-        ":sampling",
         ":slice_sampler",
         ":storage",
-        "//base:args",
-        "//base:memory",
         "//modules:context",
-        "//modules:transform",
         "//tensordict:container",
+        "//tensordict:numbers",
         "//tensordict:shape_ops",
         "//third_party/libtorch",
     ],
@@ -38,6 +38,7 @@ tandem_library(
         ":sampling",
         "//base:rng",
         "//tensordict:container",
+        "//tensordict:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -52,6 +53,7 @@ tandem_library(
     deps = [
         ":sampler",
         ":sum_tree",
+        "//tensordict:numbers",
         "//tensordict:shape_ops",
         "//third_party/libtorch",
     ],
@@ -61,15 +63,12 @@ tandem_library(
     name = "storage",
     deps = [
         ":ring",
-        "//base:args",
-        "//base:memory",
         "//base:status",
         "//tensordict:container",
         "//tensordict:direct_copy",
         "//tensordict:files",
         "//tensordict:layout",
         "//tensordict:same_layout",
-        "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )
@@ -87,8 +86,29 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//tensordict:files",
+        "//tensordict:numbers",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "footprint",
+    deps = [
+        ":replay_options",
+        ":sampler",
+        "//base:args",
+        "//base:memory",
+        "//tensordict:container",
         "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "replay_options",
+    deps = [
+        ":sampling",
+        "//modules:transform",
     ],
 )
 
@@ -97,6 +117,7 @@ tandem_package(
     name = "replay",
     deps = [
         ":replay_buffer",
+        ":replay_options",
         ":sampling",
         "//modules",
     ],

@@ -9,6 +9,8 @@
 #include <limits>
 #include <vector>
 
+#include "tandem/tensordict/numbers.h"
+
 namespace tandem::internal {
 
 PrioritizedSampler::PrioritizedSampler(const PrioritizedSampling& options,
@@ -33,8 +35,8 @@ void PrioritizedSampler::Update(const Ring& ring, const at::Tensor& numbers,
               "each int64 index needs one priority, but they are ",
               numbers.dtype(), " ", numbers.sizes(), " and ",
               priorities.sizes());
-  const std::vector<int64_t> rows = ValuesOf<int64_t>(numbers);
-  const std::vector<double> values = ValuesOf<double>(priorities);
+  const std::vector<int64_t> rows = ToVector<int64_t>(numbers);
+  const std::vector<double> values = ToVector<double>(priorities);
   for (size_t i = 0; i < rows.size(); ++i) {
     TORCH_CHECK(rows[i] >= 0 && rows[i] < ring.written,
                 "no row has had the index ", rows[i]);
@@ -87,7 +89,7 @@ TensorDict PrioritizedSampler::Save(const Ring& ring) const {
 }
 
 void PrioritizedSampler::Load(const Ring& ring, const TensorDict& state) {
-  const std::vector<double> weights = ValuesOf<double>(state["weights"]);
+  const std::vector<double> weights = ToVector<double>(state["weights"]);
   TORCH_CHECK(std::ssize(weights) == ring.size() &&
                   std::ranges::all_of(weights,
                                       [](double weight) {

@@ -1,7 +1,6 @@
 #include "tandem/replay/replay_buffer.h"
 
 #include <ATen/ops/empty.h>
-#include <ATen/ops/scalar_tensor.h>
 #include <c10/util/accumulate.h>
 
 #include <algorithm>
@@ -12,14 +11,13 @@
 #include <variant>
 #include <vector>
 
-#include "tandem/base/args.h"
-#include "tandem/base/memory.h"
+#include "tandem/replay/footprint.h"
 #include "tandem/replay/prioritized_sampler.h"
 #include "tandem/replay/sampler.h"
 #include "tandem/replay/slice_sampler.h"
 #include "tandem/replay/storage.h"
+#include "tandem/tensordict/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
-#include "tandem/tensordict/traverse.h"
 
 namespace tandem {
 namespace {
@@ -32,14 +30,7 @@ std::unique_ptr<internal::Sampler> SamplerFor(const ReplayOptions& options) {
   TORCH_CHECK(options.capacity >= 1 && options.capacity <= kMaxCapacity,
               "a replay buffer's capacity must be from 1 to ", kMaxCapacity,
               ", not ", options.capacity);
-  if (const int64_t bytes = options.capacity * internal::kMaxSamplerBytesPerRow;
-      !std::holds_alternative<UniformSampling>(options.sampling) &&
-      bytes > internal::PhysicalMemory()) {
-    throw ArgError(c10::str("sampling this way from ", options.capacity,
-                            " rows would take ", bytes >> 20,
-                            " MiB, and this machine has ",
-                            internal::PhysicalMemory() >> 20));
-  }
+  internal::CheckFitsMemory(options, /*example=*/{});
   return std::visit(
       [&](const auto& way) {
         return internal::MakeSampler(way, options.capacity);
@@ -55,6 +46,11 @@ at::Tensor NumbersAt(const std::vector<int64_t>& slots,
     return ring.written - cursor + slot - (slot < cursor ? 0 : ring.capacity);
   });
   return numbers;
+}
+
+void CheckLacks(const TensorDict& rows, const Key& key) {
+  TORCH_CHECK(!rows.Contains(key), "a replay buffer cannot keep ", key,
+              ", which it sets in each sample; rename or erase it");
 }
 
 int64_t Number(const TensorDict& save, const char* key) {
@@ -82,16 +78,9 @@ struct ReplayBuffer::State {
             : options.transform->Inverse(data.ShallowCopy(), {});
     TensorDict rows =
         Reshape(given, {c10::multiply_integers(given.batch_size())});
-    const bool weighs =
-        std::holds_alternative<PrioritizedSampling>(options.sampling);
-    for (const char* key : {"index", weighs ? "weight" : "index"}) {
-      TORCH_CHECK(!rows.Contains(key), "a replay buffer cannot keep \"", key,
-                  "\", which it sets in each sample; rename or erase it");
-    }
-    TORCH_CHECK(
-        (storage != nullptr && storage->PlainlyFits(rows)) ||
-            internal::AllKeys(rows).size() == rows.Leaves().size(),
-        "a replay buffer keeps only tensors that all rows have; Select those");
+    CheckLacks(rows, "index");
+    if (std::holds_alternative<PrioritizedSampling>(options.sampling))
+      CheckLacks(rows, "weight");
     return rows;
   }
 
@@ -100,6 +89,7 @@ struct ReplayBuffer::State {
       storage->Check(rows);
       return;
     }
+    internal::CheckFitsMemory(options, rows);
     storage = std::make_unique<internal::Storage>(
         options.device ? rows.To(*options.device) : rows, ring.capacity,
         options.folder);
@@ -214,16 +204,13 @@ void ReplayBuffer::SetBeta(double beta) {
 TensorDict ReplayBuffer::Save(int64_t since) const {
   const std::scoped_lock lock(state_->mutex);
   const internal::Ring& ring = state_->ring;
-  const auto number = [](int64_t value) {
-    return at::scalar_tensor(value, at::kLong);
-  };
   const int64_t count =
       ring.written - std::clamp(since, ring.oldest(), ring.written);
-  return {{{"format_version", number(kFormatVersion)},
-           {"capacity", number(ring.capacity)},
-           {"written", number(ring.written)},
-           {"sampling",
-            number(static_cast<int64_t>(state_->options.sampling.index()))},
+  return {{{"format_version", internal::Int64Scalar(kFormatVersion)},
+           {"capacity", internal::Int64Scalar(ring.capacity)},
+           {"written", internal::Int64Scalar(ring.written)},
+           {"sampling", internal::Int64Scalar(static_cast<int64_t>(
+                            state_->options.sampling.index()))},
            {"sampler", state_->sampler->Save(ring)},
            {"rows", count == 0 ? TensorDict({0})
                                : state_->storage->Read(

@@ -2,30 +2,15 @@
 #define TANDEM_REPLAY_REPLAY_BUFFER_H_
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "tandem/modules/context.h"
-#include "tandem/modules/transform.h"
-#include "tandem/replay/sampling.h"
+#include "tandem/replay/replay_options.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem {
-
-struct ReplayOptions {
-  // In rows, beyond which the oldest are overwritten.
-  int64_t capacity = 1'000'000;
-  Sampling sampling;
-  // By default each tensor is kept where it is in the first write.
-  std::optional<at::Device> device;
-  // Keeps the rows in memory-mapped files there, on the CPU. An older
-  // TensorDict save there is replaced.
-  std::filesystem::path folder;
-  // Its Inverse runs on what is written, and its Forward on samples.
-  TransformPtr transform;
-};
 
 // For SliceSampling, which needs to know which rows follow which. A stream is
 // the steps of one environment.

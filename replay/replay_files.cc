@@ -1,7 +1,5 @@
 #include "tandem/replay/replay_files.h"
 
-#include <ATen/ops/scalar_tensor.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -18,6 +16,7 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files.h"
+#include "tandem/tensordict/numbers.h"
 
 namespace tandem::internal {
 namespace {
@@ -92,9 +91,8 @@ void ReadReplay(ReplayBuffer& buffer, const fs::path& folder) {
   const TensorDict state = OrThrow(LoadMapped(folder / kState));
   std::vector<TensorDict> saves;
   for (const auto& [end, rows] : PartsIn(folder)) {
-    saves.push_back(state.ShallowCopy()
-                        .Set("written", at::scalar_tensor(end, at::kLong))
-                        .Set("rows", rows));
+    saves.push_back(
+        state.ShallowCopy().Set("written", Int64Scalar(end)).Set("rows", rows));
   }
   saves.push_back(state);
   buffer.Load(saves);

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/tensordict/numbers.h"
+
 namespace tandem::internal {
 namespace {
 
@@ -56,13 +58,13 @@ std::unique_ptr<Sampler> MakeSampler(const UniformSampling& /*options*/,
   return std::make_unique<Uniform>();
 }
 
-std::unique_ptr<Sampler> MakeSampler(const WithoutReplacement& /*options*/,
-                                     int64_t /*capacity*/) {
+std::unique_ptr<Sampler> MakeSampler(
+    const SamplingWithoutReplacement& /*options*/, int64_t /*capacity*/) {
   return std::make_unique<Passes>();
 }
 
 std::vector<int64_t> SlotsIn(const at::Tensor& saved, const Ring& ring) {
-  std::vector<int64_t> slots = ValuesOf<int64_t>(saved);
+  std::vector<int64_t> slots = ToVector<int64_t>(saved);
   for (const int64_t slot : slots) {
     TORCH_CHECK(slot >= 0 && slot < ring.size(), "the save names the slot ",
                 slot, " of ", ring.size());

@@ -48,16 +48,8 @@ class Sampler {
 
 std::unique_ptr<Sampler> MakeSampler(const UniformSampling& options,
                                      int64_t capacity);
-std::unique_ptr<Sampler> MakeSampler(const WithoutReplacement& options,
+std::unique_ptr<Sampler> MakeSampler(const SamplingWithoutReplacement& options,
                                      int64_t capacity);
-
-// The values of a tensor, in row-major order.
-template <typename T>
-std::vector<T> ValuesOf(const at::Tensor& tensor) {
-  const at::Tensor plain =
-      tensor.detach().cpu().to(c10::CppTypeToScalarType<T>::value).contiguous();
-  return {plain.const_data_ptr<T>(), plain.const_data_ptr<T>() + plain.numel()};
-}
 
 // Throws unless they are all filled.
 std::vector<int64_t> SlotsIn(const at::Tensor& saved, const Ring& ring);

@@ -14,7 +14,7 @@ struct UniformSampling {};
 
 // Each row once, and then all anew; the last sample of such a pass may be
 // smaller. Rows that are added meanwhile may wait for the next.
-struct WithoutReplacement {};
+struct SamplingWithoutReplacement {};
 
 // In proportion to (priority + epsilon) ^ alpha (Schaul et al., 2016). A new
 // row gets the greatest priority so far, at least 1. Samples have "weight",
@@ -33,7 +33,8 @@ struct SliceSampling {
   Key done = {"next", "done"};
 };
 
-using Sampling = std::variant<UniformSampling, WithoutReplacement,
+// A save records the position of its way here, so new ones go last.
+using Sampling = std::variant<UniformSampling, SamplingWithoutReplacement,
                               PrioritizedSampling, SliceSampling>;
 
 }  // namespace tandem

@@ -1,6 +1,5 @@
 #include "tandem/replay/slice_sampler.h"
 
-#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros_like.h>
 
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "tandem/replay/sum_tree.h"
+#include "tandem/tensordict/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {
@@ -30,7 +30,7 @@ class Slices final : public Sampler {
 
   void Add(const Ring& ring, const Arrival& arrival) override {
     const std::vector<uint8_t> done =
-        ValuesOf<uint8_t>(arrival.rows.Get(options_.done));
+        ToVector<uint8_t>(arrival.rows.Get(options_.done));
     TORCH_CHECK(std::ssize(done) == arrival.rows.batch_size()[0],
                 "slices need one ", options_.done, " for each row");
     const int64_t steps = std::ssize(done) / arrival.streams;
@@ -75,7 +75,7 @@ class Slices final : public Sampler {
       for (const int64_t number : tail)
         tails.insert(tails.end(), {stream, number});
     }
-    return {{{"length", at::scalar_tensor(options_.length, at::kLong)},
+    return {{{"length", Int64Scalar(options_.length)},
              {"starts", at::tensor(starts)},
              {"following",
               at::tensor(at::ArrayRef(following_).slice(0, ring.size()))},
@@ -92,7 +92,7 @@ class Slices final : public Sampler {
     const size_t capacity = following_.size();
     following_ = SlotsIn(state["following"], ring);
     following_.resize(capacity);
-    const std::vector<int64_t> tails = ValuesOf<int64_t>(state["tails"]);
+    const std::vector<int64_t> tails = ToVector<int64_t>(state["tails"]);
     for (size_t i = 0; i + 1 < tails.size(); i += 2) {
       TORCH_CHECK(tails[i + 1] >= 0 && tails[i + 1] < ring.written,
                   "the save names a row that was never written");

@@ -4,20 +4,16 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
-#include <c10/util/accumulate.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "tandem/base/args.h"
-#include "tandem/base/memory.h"
 #include "tandem/base/status.h"
 #include "tandem/tensordict/direct_copy.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/same_layout.h"
+#include "tandem/tensordict/traverse.h"
 
 namespace tandem::internal {
 namespace {
@@ -32,29 +28,18 @@ TensorDict Stretched(const TensorDict& rows, int64_t count) {
       {count});
 }
 
-void CheckFitsMemory(const TensorDict& example, int64_t capacity) {
-  double bytes = 0;
-  for (const auto& [key, leaf] : example.Leaves()) {
-    if (leaf.is_cpu()) {
-      bytes +=
-          static_cast<double>(c10::multiply_integers(leaf.sizes().slice(1)) *
-                              leaf.element_size()) *
-          static_cast<double>(capacity);
-    }
-  }
-  if (bytes <= static_cast<double>(PhysicalMemory())) return;
-  throw ArgError(absl::StrCat(
-      "a replay buffer of ", capacity, " rows would take ",
-      static_cast<int64_t>(bytes / (1 << 20)), " MiB, and this machine has ",
-      PhysicalMemory() >> 20, "; make it smaller, or give it a folder"));
+void CheckOnlyTensors(const TensorDict& rows) {
+  TORCH_CHECK(
+      AllKeys(rows).size() == rows.Leaves().size(),
+      "a replay buffer keeps only tensors that all rows have; Select those");
 }
 
 }  // namespace
 
 Storage::Storage(const TensorDict& example, int64_t capacity,
                  const std::filesystem::path& folder) {
+  CheckOnlyTensors(example);
   if (folder.empty()) {
-    CheckFitsMemory(example, capacity);
     rows_ = example.Apply(
         [&](const at::Tensor& leaf) {
           return at::empty(ReplacePrefix(leaf.sizes(), 1, {capacity}),
@@ -66,12 +51,9 @@ Storage::Storage(const TensorDict& example, int64_t capacity,
   }
 }
 
-bool Storage::PlainlyFits(const TensorDict& rows) const {
-  return RowsPlainlyMatch(rows, rows_);
-}
-
 void Storage::Check(const TensorDict& rows) const {
-  if (PlainlyFits(rows)) return;
+  if (RowsPlainlyMatch(rows, rows_)) return;
+  CheckOnlyTensors(rows);
   CheckSameLayout(Stretched(rows, rows_.batch_size()[0]), rows_,
                   "these rows are unlike the replay buffer's first");
 }

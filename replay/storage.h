@@ -15,7 +15,8 @@ namespace tandem::internal {
 class Storage {
  public:
   // For rows like those of `example`, which has one batch dim, and where its
-  // tensors are. With a folder, they are its files. Throws if there is no room.
+  // tensors are. With a folder, they are its files. Throws if there is no room,
+  // or it holds anything but tensors.
   Storage(const TensorDict& example, int64_t capacity,
           const std::filesystem::path& folder);
 
@@ -23,8 +24,6 @@ class Storage {
 
   // Throws unless they are like the example.
   void Check(const TensorDict& rows) const;
-  // Quick, and true only of rows that pass that and hold nothing but tensors.
-  bool PlainlyFits(const TensorDict& rows) const;
   // Rows from the number `first` on. Read makes a copy.
   void Write(const Ring& ring, int64_t first, const TensorDict& rows);
   TensorDict Read(const Ring& ring, int64_t first, int64_t count) const;

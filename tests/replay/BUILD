@@ -4,6 +4,7 @@ tandem_test(
     name = "replay_buffer_test",
     deps = [
         "//envs/transforms:casts",
+        "//replay:footprint",
         "//replay:replay_buffer",
         "//tensordict:files",
         "//tensordict:indexing",

@@ -20,6 +20,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tandem/envs/transforms/casts.h"
+#include "tandem/replay/footprint.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -67,8 +68,8 @@ Tensor Shares(const TensorDict& sample, int64_t rows) {
 }
 
 std::vector<Sampling> EveryWay() {
-  return {UniformSampling(), WithoutReplacement(), PrioritizedSampling(),
-          SliceSampling{.length = 3}};
+  return {UniformSampling(), SamplingWithoutReplacement(),
+          PrioritizedSampling(), SliceSampling{.length = 3}};
 }
 
 TEST(ReplayBuffer, HoldsTheLastRowsInMemoryInFilesOrOnADevice) {
@@ -102,6 +103,19 @@ TEST(ReplayBuffer, KeepsCopiesWithoutGradients) {
   buffer.Sample(1)["x"].fill_(3);
   EXPECT_TRUE(Equal(buffer.Sample(1)["x"], Floats({1})));
   EXPECT_FALSE(buffer.Sample(1)["x"].requires_grad());
+}
+
+TEST(ReplayBuffer, FootprintCountsTheSamplerAndTheRowsInMemory) {
+  const TensorDict rows({{"x", at::zeros({2, 3, 5})}}, {2, 3});
+  const auto bytes = [&](ReplayOptions options) {
+    options.capacity = 10;
+    return internal::FootprintOf(options, rows);
+  };
+  EXPECT_EQ(bytes({}), 200);
+  EXPECT_EQ(bytes({.folder = "rows"}), 0);
+  EXPECT_EQ(bytes({.device = TestDevice(0)}), 0);
+  EXPECT_EQ(bytes({.sampling = PrioritizedSampling()}), 380);
+  EXPECT_EQ(bytes({.sampling = PrioritizedSampling(), .folder = "rows"}), 180);
 }
 
 TEST(ReplayBuffer, MisuseIsAnErrorThatChangesNothing) {
@@ -198,8 +212,9 @@ TEST(ReplayBuffer, GoesOnExactlyFromSavesThatHaveEachRowOnce) {
   }
 }
 
-TEST(WithoutReplacement, GivesEachRowOnceInAPass) {
-  ReplayBuffer buffer({.capacity = 20, .sampling = WithoutReplacement()});
+TEST(SamplingWithoutReplacement, GivesEachRowOnceInAPass) {
+  ReplayBuffer buffer(
+      {.capacity = 20, .sampling = SamplingWithoutReplacement()});
   buffer.Extend(Rows(0, 10));
   std::vector<Tensor> passes;
   for (uint64_t seed = 0; seed < 6; seed += 3) {
