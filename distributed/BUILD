@@ -270,6 +270,7 @@ tandem_library(
         ":shares",
         "//tensordict:codec",
         "//tensordict:container",
+        "//tensordict:numbers",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

@@ -1,7 +1,6 @@
 #include "tandem/distributed/position.h"
 
 #include <ATen/ops/from_blob.h>
-#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
@@ -11,13 +10,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/tensordict/codec.h"
+#include "tandem/tensordict/numbers.h"
 
 namespace tandem::internal {
 namespace {
 
 constexpr int64_t kFormatVersion = 1;
-
-at::Tensor Number(int64_t value) { return at::scalar_tensor(value, at::kLong); }
 
 at::Tensor Outline(const Job& job) {
   return at::tensor(
@@ -26,15 +24,9 @@ at::Tensor Outline(const Job& job) {
       at::kLong);
 }
 
-std::vector<int64_t> Numbers(const at::Tensor& tensor) {
-  const at::Tensor plain = tensor.cpu().contiguous();
-  return {plain.const_data_ptr<int64_t>(),
-          plain.const_data_ptr<int64_t>() + plain.numel()};
-}
-
 void LoadShards(const TensorDict& part, Share wanted, Position& position) {
-  const std::vector<int64_t> unrolls = Numbers(part["unrolls"]);
-  const std::vector<int64_t> sizes = Numbers(part["snapshot_bytes"]);
+  const std::vector<int64_t> unrolls = ToVector<int64_t>(part["unrolls"]);
+  const std::vector<int64_t> sizes = ToVector<int64_t>(part["snapshot_bytes"]);
   const at::Tensor bytes = part["snapshots"].cpu().contiguous();
   ByteReader all(
       {static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()});
@@ -64,10 +56,10 @@ TensorDict SavePosition(const Position& position, const Job& job) {
     unrolls.push_back(shard.unrolls);
   }
   TensorDict part(
-      {{"format_version", Number(kFormatVersion)},
+      {{"format_version", Int64Scalar(kFormatVersion)},
        {"job", Outline(job)},
-       {"rounds", Number(position.rounds)},
-       {"first_shard", Number(position.first_shard)},
+       {"rounds", Int64Scalar(position.rounds)},
+       {"first_shard", Int64Scalar(position.first_shard)},
        {"unrolls", at::tensor(unrolls)},
        {"snapshot_bytes", at::tensor(sizes)},
        {"snapshots",
@@ -91,8 +83,9 @@ Position LoadPosition(const std::vector<TensorDict>& parts, const Job& job,
     const auto version = part["format_version"].item<int64_t>();
     TORCH_CHECK(version == kFormatVersion, "it has version ", version,
                 ", and this build reads version ", kFormatVersion);
-    TORCH_CHECK(Numbers(part["job"]) == Numbers(Outline(job)),
-                "it is of a job with another seed, size or schedule");
+    TORCH_CHECK(
+        ToVector<int64_t>(part["job"]) == ToVector<int64_t>(Outline(job)),
+        "it is of a job with another seed, size or schedule");
     TORCH_CHECK(part["rounds"].item<int64_t>() == position.rounds,
                 "the parts are of different rounds");
     TORCH_CHECK(part["first_shard"].item<int64_t>() == next,

@@ -57,6 +57,7 @@ tandem_library(
         ":env",
         "//base:args",
         "//modules:step_view",
+        "//tensordict:numbers",
         "//tensordict:same_layout",
         "//third_party/libtorch",
     ],

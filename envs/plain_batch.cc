@@ -8,6 +8,7 @@
 
 #include "tandem/base/args.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/tensordict/numbers.h"
 #include "tandem/tensordict/same_layout.h"
 
 namespace tandem::internal {
@@ -44,11 +45,6 @@ EnvSpecs Checked(const EnvSpecs& single, at::Device device, bool discrete) {
   return single;
 }
 
-std::vector<float> Elements(const at::Tensor& tensor) {
-  return {tensor.const_data_ptr<float>(),
-          tensor.const_data_ptr<float>() + tensor.numel()};
-}
-
 TensorDict EmptyState(int64_t batch, size_t state_size) {
   return {{{"states",
             at::empty({batch, static_cast<int64_t>(state_size)}, at::kByte)},
@@ -70,8 +66,8 @@ PlainBatch::PlainBatch(const EnvSpecs& single, int64_t batch, at::Device device,
   if (traits.discrete) {
     categories_ = action.categories();
   } else {
-    low_ = Elements(action.low());
-    high_ = Elements(action.high());
+    low_ = ToVector<float>(action.low());
+    high_ = ToVector<float>(action.high());
     clipped_.resize(low_.size());
   }
 }

@@ -32,10 +32,11 @@ class Heads {
   Heads(const Args& args, const Encoder& encoder, int64_t width,
         const char* activation)
       // A ConvNet ends with a dense layer of its own.
-      : hidden_(args.GetList("hidden",
-                             encoder.is_one_image() ? std::vector<int64_t>()
-                                                    : std::vector{width, width},
-                             kWidth)),
+      : hidden_(args.GetIntegers("hidden",
+                                 encoder.is_one_image()
+                                     ? std::vector<int64_t>()
+                                     : std::vector{width, width},
+                                 kWidth)),
         activation_(args.Choose("activation", {"tanh", "relu"}, activation) ==
                             "tanh"
                         ? Activation::kTanh

@@ -19,6 +19,7 @@
 #include "tandem/base/status.h"
 #include "tandem/distributed/identity.h"
 #include "tandem/tensordict/files.h"
+#include "tandem/tensordict/numbers.h"
 #include "tandem/trainers/weights_digest.h"
 
 namespace tandem::internal {
@@ -40,9 +41,8 @@ Tally Gathered(Group& group, const Tally& own) {
   for (const TensorDict& part : OrThrow(group.AllGather(sent))) {
     std::ranges::copy(AsEpisodes(part["episodes"]),
                       std::back_inserter(all.episodes));
-    const at::Tensor lags = part["lags"].cpu().contiguous();
-    std::copy_n(lags.const_data_ptr<int64_t>(), lags.numel(),
-                std::back_inserter(all.lags));
+    std::ranges::copy(ToVector<int64_t>(part["lags"]),
+                      std::back_inserter(all.lags));
     all.due = all.due || part["due"].item<bool>();
   }
   return all;

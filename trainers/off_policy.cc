@@ -14,7 +14,7 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/module_specs.h"
-#include "tandem/replay/sampler.h"
+#include "tandem/replay/footprint.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {
@@ -45,17 +45,9 @@ fs::path NewFolderIn(const Args& replay, const std::string& parent) {
 void CheckFitsMemory(const Args& replay, const ReplayOptions& options,
                      const TensorDict& example, bool rows_in_memory,
                      const Learners& learners) {
-  double row_bytes = std::holds_alternative<UniformSampling>(options.sampling)
-                         ? 0
-                         : kMaxSamplerBytesPerRow;
-  for (const auto& [key, leaf] : example.Leaves()) {
-    if (rows_in_memory) {
-      row_bytes += static_cast<double>(leaf.nbytes()) /
-                   static_cast<double>(leaf.size(0));
-    }
-  }
-  const double mebibytes = row_bytes * static_cast<double>(options.capacity) *
-                           (learners.local_rank() + 1) / (1 << 20);
+  const double mebibytes =
+      FootprintOf(options, rows_in_memory ? example : TensorDict()) *
+      (learners.local_rank() + 1) / (1 << 20);
   if (mebibytes <= static_cast<double>(PhysicalMemory() >> 20)) return;
   replay.Refuse(
       "capacity",

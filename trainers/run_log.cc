@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "tandem/base/status.h"
+#include "tandem/tensordict/numbers.h"
 
 namespace tandem::internal {
 namespace {
@@ -35,19 +36,16 @@ RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
 }
 
 TensorDict RunLog::Save() {
-  const auto count = [](int64_t value) {
-    return at::scalar_tensor(value, at::kLong);
-  };
   const std::scoped_lock lock(mutex_);
-  return {{{"updates", count(updates_)},
-           {"frames", count(frames_)},
+  return {{{"updates", Int64Scalar(updates_)},
+           {"frames", Int64Scalar(frames_)},
            {"seconds", at::scalar_tensor(seconds_, at::kDouble)},
-           {"unlogged_episodes", count(unlogged_episodes_)},
-           {"unlogged_length", count(unlogged_sum_.length)},
+           {"unlogged_episodes", Int64Scalar(unlogged_episodes_)},
+           {"unlogged_length", Int64Scalar(unlogged_sum_.length)},
            {"unlogged_return",
             at::scalar_tensor(unlogged_sum_.total_reward, at::kDouble)},
-           {"actors_joined", count(actors_joined_)},
-           {"actors_lost", count(actors_lost_)}},
+           {"actors_joined", Int64Scalar(actors_joined_)},
+           {"actors_lost", Int64Scalar(actors_lost_)}},
           {}};
 }
 

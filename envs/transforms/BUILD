@@ -70,6 +70,7 @@ tandem_library(
         "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",
+        "//tensordict:numbers",
         "//tensordict:same_layout",
         "//third_party/libtorch",
     ],

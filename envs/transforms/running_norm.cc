@@ -14,6 +14,7 @@
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/numbers.h"
 #include "tandem/tensordict/same_layout.h"
 
 namespace tandem {
@@ -93,12 +94,8 @@ class Moments {
   }
 
   PlainMoments Plain() const {
-    const auto floats = [](const at::Tensor& x) {
-      const at::Tensor own = x.to(at::kFloat).contiguous();
-      return std::vector(own.const_data_ptr<float>(),
-                         own.const_data_ptr<float>() + own.numel());
-    };
-    return {floats(mean_), floats(Deviation())};
+    return {internal::ToVector<float>(mean_),
+            internal::ToVector<float>(Deviation())};
   }
 
  private:

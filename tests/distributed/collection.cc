@@ -24,7 +24,7 @@ Job SmallJob(std::string env_id, Args env_args) {
              .shards = 4,
              .envs_per_shard = 3,
              .unroll_length = 10};
-  job.model_args.SetList("hidden", {7, 13});
+  job.model_args.SetIntegers("hidden", {7, 13});
   return job;
 }
 

@@ -48,7 +48,7 @@ TEST(Messages, AJobArrivesWhole) {
   EXPECT_EQ(job.env_id, "Pendulum-v1");
   EXPECT_EQ(job.env_args.Get("g", 0.0), 9.81);
   EXPECT_EQ(job.model_id, "mine");
-  EXPECT_THAT(job.model_args.GetList("hidden", {}, {}),
+  EXPECT_THAT(job.model_args.GetIntegers("hidden", {}, {}),
               testing::ElementsAre(8, 9));
   EXPECT_THAT(std::tie(job.shards, job.envs_per_shard, job.unroll_length,
                        job.lag, job.actor_threads),

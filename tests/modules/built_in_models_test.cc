@@ -128,7 +128,7 @@ TEST(BuiltInModels, KeepToAnActionMask) {
 // Exports and checkpoints hold them.
 TEST(BuiltInModels, HaveTheDocumentedKeys) {
   const Args linear = {{"inputs", "observation"}};
-  Args(linear).SetList("hidden", {});
+  Args(linear).SetIntegers("hidden", {});
   const EnvSpecs specs = {.observation = Bounded(0, 1, {1, 8, 8}),
                           .action = Bounded(-1, 1, {1})};
   const auto weights = [](const ModulePtr& module) {

@@ -35,7 +35,7 @@ inline internal::JobMessage SomeJob() {
                                   .step_timeout_s = 3.5,
                                   .epoch = "third",
                                   .others = {"node:1"}};
-  message.job.model_args.SetList("hidden", {8, 9});
+  message.job.model_args.SetIntegers("hidden", {8, 9});
   return message;
 }
 

@@ -120,8 +120,8 @@ TEST(ConfigFile, WhatItWritesReadsBackTheSame) {
   Args args = {
       {"a.b", "1"}, {"a.c.d", "x: y # z"}, {"e", "null"}, {"e.f", "[no list"},
       {"g", ""},    {"h", "two\nlines"},   {"i", "~"}};
-  args.SetList("j", {1, 2});
-  args.SetList("k", {});
+  args.SetIntegers("j", {1, 2});
+  args.SetIntegers("k", {});
   EXPECT_EQ(Entries(Load(ToYaml(args.Given()))), Entries(args));
 }
 
