@@ -2,11 +2,8 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
 
 tandem_library(
     name = "actor",
-    hdrs = [
-        "actor.h",
-        "remote_actor.h",
-    ],
     deps = [
+        ":actor_options",
         ":actor_session",
         ":devices",
         "//base:deadline",
@@ -289,15 +286,26 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "remote_actor",
+    deps = [
+        ":actor",
+        ":actor_options",
+        "//third_party/abseil",
+    ],
+)
+
 # What users depend on.
 tandem_package(
     name = "distributed",
     deps = [
-        ":actor",
         ":actor_options",
         ":distributed_collector",
         ":job",
+        ":remote_actor",
         "//distributed/collective:group",
+        "//distributed/collective:group_options",
+        "//distributed/collective:reduction",
         "//envs",
     ],
 )

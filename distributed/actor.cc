@@ -17,8 +17,7 @@
 #include "tandem/distributed/devices.h"
 #include "tandem/distributed/net/token.h"
 
-namespace tandem {
-namespace internal {
+namespace tandem::internal {
 namespace {
 
 constexpr double kFirstPauseSeconds = 0.05;
@@ -80,11 +79,4 @@ absl::Status KeepJoining(const ActorSettings& settings) {
   return Catching([&] { return Run(settings); });
 }
 
-}  // namespace internal
-
-absl::Status RunActor(const RemoteActorOptions& options) {
-  return internal::KeepJoining(
-      {.options = options, .find_learner = [&] { return options.learner; }});
-}
-
-}  // namespace tandem
+}  // namespace tandem::internal

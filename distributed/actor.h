@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tandem/distributed/remote_actor.h"
+#include "tandem/distributed/actor_options.h"
 
 namespace tandem::internal {
 

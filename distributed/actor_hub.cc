@@ -60,7 +60,7 @@ ActorHub::ActorHub(const Job& job, ActorOptions options, const Group& learners,
            .timeout_s = options_.timeout_s,
            .start_timeout_s = options_.start_timeout_s,
            .step_timeout_s = options_.step_timeout_s,
-           .epoch = learners.epoch()} {
+           .epoch = EpochOf(learners)} {
   OrThrow(admission_.Listen(transport_));
 }
 

@@ -30,10 +30,6 @@ enum class ActorTransport : uint8_t {
 // Who collects for one learner. None of this changes the data, except that
 // devices differ in rounding.
 struct ActorOptions {
-  static constexpr int kMaxCount = 1024;
-  static constexpr double kMinTimeoutSeconds = 1;
-  static constexpr double kMaxTimeoutSeconds = 1e7;
-
   // Actor processes to start here; one that dies is replaced. With 0, and
   // without remote_only, Next collects in the caller's thread and nothing
   // listens.
@@ -73,6 +69,24 @@ struct ActorOptions {
   // Polled while a call waits or collects. Once it returns true, the call
   // returns Cancelled.
   std::function<bool()> cancelled;
+};
+
+// How an actor that no learner has started joins a job.
+struct RemoteActorOptions {
+  // The HOST:PORT of any of the job's learners.
+  std::string learner;
+  // The learner must have the same token. Without one it must be this user's,
+  // on this machine, unless `insecure` is set: a learner decides what its
+  // actors run.
+  std::string token_file;
+  bool insecure = false;
+  // Where the policy runs.
+  std::string device = "cpu";
+  // How long to keep trying to reach the learner, at first and after each loss.
+  double wait_s = 300;
+  // Gets a line for the user when the actor has joined, and when it begins to
+  // wait.
+  std::function<void(const std::string&)> on_news;
 };
 
 }  // namespace tandem

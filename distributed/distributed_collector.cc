@@ -97,8 +97,9 @@ struct DistributedCollector::State {
 
   // Stays true once it has been.
   bool IsCancelled() {
+    const internal::Monitor* monitor = internal::MonitorOf(group);
     cancelled = cancelled || (asked_to_stop && asked_to_stop()) ||
-                (group.monitor() != nullptr && group.monitor()->interrupted());
+                (monitor != nullptr && monitor->interrupted());
     return cancelled;
   }
 
@@ -110,7 +111,8 @@ struct DistributedCollector::State {
     // An error after a cancellation is taken for its consequence.
     if (cancelled || (own.ok() && IsCancelled())) own = internal::Cancelled();
     // The others may be waiting for actors.
-    if (!own.ok() && group.monitor() != nullptr) group.monitor()->Interrupt();
+    internal::Monitor* monitor = internal::MonitorOf(group);
+    if (!own.ok() && monitor != nullptr) monitor->Interrupt();
     failure = group.Agree(own);
     return failure;
   }

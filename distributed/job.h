@@ -20,12 +20,6 @@ enum class ScheduleMode : uint8_t {
 // What is to be collected. In sync mode, this and the weights that are
 // published decide every bit of the data.
 struct Job {
-  static constexpr int64_t kMaxShards = 65536;
-  static constexpr int64_t kMaxEnvsPerShard = int64_t{1} << 20;
-  static constexpr int64_t kMaxUnrollLength = int64_t{1} << 24;
-  static constexpr int64_t kMaxLag = 64;
-  static constexpr int kMaxThreads = 1024;
-
   uint64_t seed = 0;
 
   // Registered ids, which every actor must know too.

@@ -21,29 +21,26 @@ void CheckRange(const char* name, T value, T least, T most) {
 }  // namespace
 
 void CheckRanges(const Job& job, const ActorOptions& actors, int learners) {
-  CheckRange<int64_t>("shards", job.shards, 1, Job::kMaxShards);
+  CheckRange<int64_t>("shards", job.shards, 1, kMaxShards);
   if (job.shards < learners) {
     throw ArgError(absl::StrCat(
         "each of the ", learners,
         " learners needs a shard of its own, but the job has ", job.shards));
   }
   CheckRange<int64_t>("envs_per_shard", job.envs_per_shard, 1,
-                      Job::kMaxEnvsPerShard);
-  CheckRange<int64_t>("unroll_length", job.unroll_length, 1,
-                      Job::kMaxUnrollLength);
+                      kMaxEnvsPerShard);
+  CheckRange<int64_t>("unroll_length", job.unroll_length, 1, kMaxUnrollLength);
   CheckRange<int64_t>("env_workers", job.env_workers, 0, job.envs_per_shard);
-  CheckRange<int64_t>("lag", job.lag, 0, Job::kMaxLag);
-  CheckRange<int64_t>("max_lag", job.max_lag, 0, Job::kMaxLag);
-  CheckRange("actor_threads", job.actor_threads, 1, Job::kMaxThreads);
-  CheckRange("the actors' count", actors.count, 0, ActorOptions::kMaxCount);
-  CheckRange<int64_t>("the actors' min_count", actors.min_count, 1,
-                      Job::kMaxShards);
+  CheckRange<int64_t>("lag", job.lag, 0, kMaxLag);
+  CheckRange<int64_t>("max_lag", job.max_lag, 0, kMaxLag);
+  CheckRange("actor_threads", job.actor_threads, 1, kMaxThreads);
+  CheckRange("the actors' count", actors.count, 0, kMaxLocalActors);
+  CheckRange<int64_t>("the actors' min_count", actors.min_count, 1, kMaxShards);
   if (actors.devices.empty())
     throw ArgError("the actors need at least one device");
   for (const double seconds :
        {actors.timeout_s, actors.start_timeout_s, actors.step_timeout_s}) {
-    CheckRange("a timeout", seconds, ActorOptions::kMinTimeoutSeconds,
-               ActorOptions::kMaxTimeoutSeconds);
+    CheckRange("a timeout", seconds, kMinTimeoutSeconds, kMaxTimeoutSeconds);
   }
 }
 

@@ -1,4 +1,4 @@
-// What a DistributedCollector refuses. Both throw ArgError.
+// What a DistributedCollector refuses. The checks throw ArgError.
 #ifndef TANDEM_DISTRIBUTED_JOB_LIMITS_H_
 #define TANDEM_DISTRIBUTED_JOB_LIMITS_H_
 
@@ -8,6 +8,15 @@
 #include "tandem/distributed/job.h"
 
 namespace tandem::internal {
+
+inline constexpr int64_t kMaxShards = 65536;
+inline constexpr int64_t kMaxEnvsPerShard = int64_t{1} << 20;
+inline constexpr int64_t kMaxUnrollLength = int64_t{1} << 24;
+inline constexpr int64_t kMaxLag = 64;
+inline constexpr int kMaxThreads = 1024;
+inline constexpr int kMaxLocalActors = 1024;
+inline constexpr double kMinTimeoutSeconds = 1;
+inline constexpr double kMaxTimeoutSeconds = 1e7;
 
 void CheckRanges(const Job& job, const ActorOptions& actors, int learners);
 

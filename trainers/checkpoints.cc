@@ -202,8 +202,8 @@ absl::StatusOr<fs::path> WriteCheckpoint(Group& group,
   const Manifest& manifest = contents.manifest;
   // Never the same name twice, which another machine might still take for the
   // renamed folder.
-  const fs::path partial =
-      checkpoints / absl::StrCat(kPartial, group.epoch(), "-", manifest.frames);
+  const fs::path partial = checkpoints / absl::StrCat(kPartial, EpochOf(group),
+                                                      "-", manifest.frames);
   fs::path target = checkpoints / absl::StrFormat("%012d", manifest.frames);
   absl::Status status = group.Agree(Catching([&]() -> absl::Status {
     TANDEM_RETURN_IF_ERROR(

@@ -24,7 +24,7 @@ class Dqn final : public Algorithm {
     for (const int64_t step : experience_.Add(round)) {
       const TensorDict batch = experience_.Sample(rng);
       const LossPass pass = loss_(batch, options_, {.rng = &rng});
-      optimizer_.Step(pass, round.frames_before, experience_.share());
+      TakeStep(optimizer_, pass, round.frames_before, experience_.share());
       experience_.Prioritize(batch, pass.terms["td_error"]);
       if (step % target_every_steps_ == 0) target_.SoftUpdate(tau_);
     }
@@ -52,7 +52,7 @@ class Dqn final : public Algorithm {
             model_, "action_value",
             R"(DQN needs a model like "q_network": EpsilonGreedy round a policy that ends with GreedyAction)")),
         target_(explorer_.inner()),
-        optimizer_(inputs, explorer_.Parameters(), /*max_grad_norm=*/10),
+        optimizer_(inputs, explorer_.Parameters(), {.max_grad_norm = 10}),
         experience_(inputs, dqn),
         loss_(explorer_.inner(), target_.module()),
         options_{.gamma = experience_.gamma(),

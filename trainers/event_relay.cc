@@ -45,13 +45,13 @@ EventRelay::EventRelay(Group& group, std::function<void(const Event&)> on_event)
       on_event_(std::move(on_event)),
       thread_([this] { Work(); }) {
   if (group_.size() > 1) {
-    group_.monitor()->OnReport(
+    MonitorOf(group_)->OnReport(
         [this](std::string_view bytes) { Queue(Decoded(bytes)); });
   }
 }
 
 EventRelay::~EventRelay() {
-  if (group_.size() > 1) group_.monitor()->OnReport(nullptr);
+  if (group_.size() > 1) MonitorOf(group_)->OnReport(nullptr);
   {
     const std::scoped_lock lock(mutex_);
     over_ = true;
@@ -63,7 +63,7 @@ EventRelay::~EventRelay() {
 void EventRelay::Send(Event event) {
   if (group_.size() > 1) event.fields.emplace_back("rank", group_.rank());
   group_.rank() == 0 ? Queue(std::move(event))
-                     : group_.monitor()->Report(Encoded(event));
+                     : MonitorOf(group_)->Report(Encoded(event));
 }
 
 void EventRelay::Flush() {

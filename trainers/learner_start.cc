@@ -146,7 +146,7 @@ absl::Status Learner::OpenFolder() {
   }));
   TANDEM_ASSIGN_OR_RETURN(out_, BroadcastText(group_, out_));
   return group_.Agree(leads() ? absl::OkStatus()
-                              : CheckSharesFolder(out_, group_.epoch()));
+                              : CheckSharesFolder(out_, EpochOf(group_)));
 }
 
 void Learner::OpenLog() {
@@ -160,7 +160,7 @@ void Learner::OpenLog() {
     OrThrow(folder_->Rewind(config_yaml_, frames));
   }
   out_ = folder_->path();
-  OrThrow(folder_->Sign(group_.epoch()));
+  OrThrow(folder_->Sign(EpochOf(group_)));
   log_ = std::make_unique<RunLog>(std::move(folder_), settings_);
   for (const auto& [path, reason] : search_.damaged) {
     log_->OnEvent({.name = "checkpoint_damaged",

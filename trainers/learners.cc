@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tandem/base/deadline.h"
@@ -37,11 +38,15 @@ std::array<double, 3> Moments(const at::Tensor& values) {
 
 }  // namespace
 
+double internal::TakeSharingSeconds(const Learners& learners) {
+  return std::exchange(*learners.seconds_, 0);
+}
+
 int Learners::rank() const { return group_->rank(); }
 int Learners::local_rank() const { return group_->options().local_rank; }
 int Learners::count() const { return group_->size(); }
 
-at::Tensor Learners::Pooled::Standardised(const at::Tensor& values) const {
+at::Tensor Learners::Pooled::Standardized(const at::Tensor& values) const {
   const double unit = deviation + 1e-8;
   if (!IsRaw(values)) return values.sub(mean).div(unit);
   at::Tensor result = at::detail::empty_cpu(values.sizes(), at::kFloat);

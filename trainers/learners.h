@@ -6,11 +6,19 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
 
 namespace tandem {
 
 class Group;
+class Learners;
+
+namespace internal {
+
+// The time that `learners` and its copies have spent communicating since this
+// was last called.
+double TakeSharingSeconds(const Learners& learners);
+
+}  // namespace internal
 
 using Metrics = std::map<std::string, double>;
 
@@ -27,7 +35,7 @@ class Learners {
     double mean = 0;
     double deviation = 1;
 
-    at::Tensor Standardised(const at::Tensor& values) const;
+    at::Tensor Standardized(const at::Tensor& values) const;
   };
 
   // `group` must outlive this.
@@ -46,11 +54,9 @@ class Learners {
   void Sum(Metrics& metrics) const;
   double Sum(double own) const;
 
-  // For Tandem's own use: the time that this and its copies have spent in those
-  // calls since it was last asked.
-  double TakeSeconds() const { return std::exchange(*seconds_, 0); }
-
  private:
+  friend double internal::TakeSharingSeconds(const Learners& learners);
+
   Group* group_;
   std::shared_ptr<double> seconds_ = std::make_shared<double>();
 };

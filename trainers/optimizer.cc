@@ -32,19 +32,25 @@ Schedule ReadSchedule(const Args& section, const std::string& name,
 }
 
 Optimizer::Optimizer(const AlgorithmInputs& inputs,
-                     const TensorDict& parameters, double max_grad_norm)
+                     const TensorDict& parameters,
+                     const OptimizerDefaults& defaults)
     : learners_(inputs.learners),
       learning_rate_(ReadSchedule(inputs.config.Section("optimizer"), "lr",
                                   3e-4, inputs.decay_frames)),
       adam_(parameters, ReadAdamOptions(inputs.config.Section("optimizer"),
-                                        max_grad_norm)) {}
+                                        defaults.max_grad_norm)) {}
 
 void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
-  Step(internal::ByAutograd(terms), frames, share);
+  Descend(internal::ByAutograd(terms), frames, share);
 }
 
-void Optimizer::Step(const internal::LossPass& pass, int64_t frames,
-                     double share) {
+void internal::TakeStep(Optimizer& optimizer, const LossPass& pass,
+                        int64_t frames, double share) {
+  optimizer.Descend(pass, frames, share);
+}
+
+void Optimizer::Descend(const internal::LossPass& pass, int64_t frames,
+                        double share) {
   adam_.ZeroGrad();
   pass.add_gradients(share);
   learners_.Sum(adam_.Gradients());

@@ -11,9 +11,21 @@
 
 namespace tandem {
 
+class Optimizer;
+
 namespace internal {
 struct LossPass;
+// Optimizer::Step, for a loss that computes its own gradients.
+void TakeStep(Optimizer& optimizer, const LossPass& pass, int64_t frames,
+              double share);
+
 }  // namespace internal
+
+// What an algorithm would have for the keys of the section "optimizer" that a
+// config leaves out.
+struct OptimizerDefaults {
+  double max_grad_norm = 0.5;
+};
 
 // From the keys NAME and NAME_decay. Throws ArgError.
 Schedule ReadSchedule(const Args& section, const std::string& name,
@@ -23,15 +35,13 @@ Schedule ReadSchedule(const Args& section, const std::string& name,
 // learners together.
 class Optimizer {
  public:
-  // `max_grad_norm` is the default of that key.
+  // Throws ArgError for a bad key.
   Optimizer(const AlgorithmInputs& inputs, const TensorDict& parameters,
-            double max_grad_norm = 0.5);
+            const OptimizerDefaults& defaults = {});
 
   // Descends on "loss" in `terms`, at the learning rate for `frames`. That is a
   // mean over this learner's batch, which is the part `share` of all of theirs.
   void Step(const TensorDict& terms, int64_t frames, double share);
-  // For Tandem's own use.
-  void Step(const internal::LossPass& pass, int64_t frames, double share);
 
   // The mean of each scalar in the terms since the last call, over steps and
   // learners; with grad_norm, lr and gradient_steps.
@@ -41,6 +51,12 @@ class Optimizer {
   void Load(const TensorDict& state) { adam_.Load(state); }
 
  private:
+  friend void internal::TakeStep(Optimizer& optimizer,
+                                 const internal::LossPass& pass, int64_t frames,
+                                 double share);
+
+  void Descend(const internal::LossPass& pass, int64_t frames, double share);
+
   Learners learners_;
   Schedule learning_rate_;
   Adam adam_;

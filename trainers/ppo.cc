@@ -37,7 +37,7 @@ class Ppo final : public Algorithm {
         TensorDict batch = Minibatches::Take(data, rows);
         const Learners::Pooled advantage = learners_.Pool(batch["advantage"]);
         if (normalize_advantage_)
-          batch.Set("advantage", advantage.Standardised(batch["advantage"]));
+          batch.Set("advantage", advantage.Standardized(batch["advantage"]));
         const LossPass pass =
             loss_(batch, options_, {.rng = &rng, .time = minibatches_.time()});
         if (stepped && max_kl_ != kNever &&
@@ -45,7 +45,7 @@ class Ppo final : public Algorithm {
                           pass.terms["kl_approx"].item<double>()) > max_kl_) {
           return optimizer_.TakeMetrics();
         }
-        optimizer_.Step(pass, round.frames_before, advantage.share);
+        TakeStep(optimizer_, pass, round.frames_before, advantage.share);
         stepped = true;
       }
     }

@@ -41,7 +41,7 @@ class Sac final : public Algorithm {
     for ([[maybe_unused]] const int64_t step : experience_.Add(round)) {
       const TensorDict batch = experience_.Sample(rng);
       const LossPass pass = loss_(batch, options_, {.rng = &rng});
-      optimizer_.Step(pass, round.frames_before, experience_.share());
+      TakeStep(optimizer_, pass, round.frames_before, experience_.share());
       experience_.Prioritize(batch, pass.terms["td_error"]);
       target_.SoftUpdate(tau_);
     }
@@ -76,7 +76,7 @@ class Sac final : public Algorithm {
                      {"value", model_.value->Parameters()},
                      {"log_alpha", log_alpha_}},
                     {}},
-                   /*max_grad_norm=*/std::numeric_limits<double>::infinity()),
+                   {.max_grad_norm = std::numeric_limits<double>::infinity()}),
         experience_(inputs, sac),
         loss_(explorer_.inner(), *model_.value, target_.module(), log_alpha_),
         options_{.gamma = experience_.gamma(),

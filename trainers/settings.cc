@@ -13,6 +13,7 @@
 #include "tandem/base/status.h"
 #include "tandem/distributed/admission.h"
 #include "tandem/distributed/devices.h"
+#include "tandem/distributed/job_limits.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/distributed/net/token.h"
 #include "tandem/envs/batched/batched_env.h"
@@ -25,9 +26,9 @@
 namespace tandem::internal {
 namespace {
 
-constexpr Args::Range kThreads = {.min = 1, .max = Job::kMaxThreads};
-constexpr Args::Range kSeconds = {.min = ActorOptions::kMinTimeoutSeconds,
-                                  .max = ActorOptions::kMaxTimeoutSeconds};
+constexpr Args::Range kThreads = {.min = 1, .max = kMaxThreads};
+constexpr Args::Range kSeconds = {.min = kMinTimeoutSeconds,
+                                  .max = kMaxTimeoutSeconds};
 
 // A transform without options may be given by its id alone, which this spells
 // out.
@@ -95,8 +96,8 @@ void ReadLearners(const Args& config, std::optional<int> child_rank,
       config.Get("start_timeout_s", learners.start_timeout_s, kSeconds);
   if (!child_rank) learners = OrThrow(FromLauncher(learners));
   settings.launched = learners.size > 1;
-  const int count = config.Get("count", learners.size,
-                               {.min = 1, .max = GroupOptions::kMaxSize});
+  const int count =
+      config.Get("count", learners.size, {.min = 1, .max = kMaxGroupSize});
 
   if (settings.launched && count != learners.size) {
     config.Refuse("count",
@@ -148,11 +149,10 @@ void ReadCheckpoints(const Args& config, CheckpointSettings& checkpoints) {
 }
 
 void ReadActors(const Args& config, ActorOptions& actors) {
-  actors.count =
-      config.Get("count", 1, {.min = 0, .max = ActorOptions::kMaxCount});
+  actors.count = config.Get("count", 1, {.min = 0, .max = kMaxLocalActors});
   actors.remote_only = config.Get("remote_only", actors.remote_only);
-  actors.min_count = config.Get("min_count", actors.min_count,
-                                {.min = 1, .max = Job::kMaxShards});
+  actors.min_count =
+      config.Get("min_count", actors.min_count, {.min = 1, .max = kMaxShards});
   actors.devices = ReadDevices(config);
   for (const std::string& name : actors.devices) {
     if (!actors.remote_only)
@@ -194,22 +194,21 @@ Job ReadJob(const Args& config, std::string_view default_model) {
   job.env_device = ReadDevice(config, "env.device", job.env_device).str();
   job.env_args = config.Section("env.args");
   job.shards =
-      config.Get("env.shards", job.shards, {.min = 1, .max = Job::kMaxShards});
+      config.Get("env.shards", job.shards, {.min = 1, .max = kMaxShards});
   job.envs_per_shard = config.Get("env.envs_per_shard", job.envs_per_shard,
-                                  {.min = 1, .max = Job::kMaxEnvsPerShard});
+                                  {.min = 1, .max = kMaxEnvsPerShard});
   ReadWorkers(config, job);
   job.env_transforms = TransformList(config);
   job.unroll_length = config.Get("unroll_length", job.unroll_length,
-                                 {.min = 1, .max = Job::kMaxUnrollLength});
+                                 {.min = 1, .max = kMaxUnrollLength});
   job.model_id = config.Choose("model.id", ModelIds(), default_model);
   job.model_args = config.Section("model");
   job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
                  ? ScheduleMode::kSync
                  : ScheduleMode::kAsync;
-  job.lag =
-      config.Get("schedule.lag", job.lag, {.min = 0, .max = Job::kMaxLag});
-  job.max_lag = config.Get("schedule.max_lag", job.max_lag,
-                           {.min = 0, .max = Job::kMaxLag});
+  job.lag = config.Get("schedule.lag", job.lag, {.min = 0, .max = kMaxLag});
+  job.max_lag =
+      config.Get("schedule.max_lag", job.max_lag, {.min = 0, .max = kMaxLag});
   job.actor_threads = config.Get("actors.threads", job.actor_threads, kThreads);
   return job;
 }

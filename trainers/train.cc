@@ -68,7 +68,7 @@ absl::Status OrAbandon(Group& group,
 
 absl::Status RunRank(const Args& config, Settings settings, Group& group) {
   const GracePeriod grace(settings.checkpoints.grace_s, [&] {
-    if (group.monitor() != nullptr) group.monitor()->Interrupt();
+    if (Monitor* monitor = MonitorOf(group)) monitor->Interrupt();
   });
   const c10::DeviceGuard on_device(settings.learners.device);
   settings.actors.cancelled = Interrupted;

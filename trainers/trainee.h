@@ -31,7 +31,9 @@ class Trainee {
 
   // Those spent on or waiting for other learners in updates since the last
   // call.
-  double TakeSharingSeconds() const { return learners_.TakeSeconds(); }
+  double TakeSharingSeconds() const {
+    return internal::TakeSharingSeconds(learners_);
+  }
 
   // What has stopped being finite, if anything has. It is the same on all
   // ranks.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tandem/base/streams.h"
+#include "tandem/distributed/job_limits.h"
 #include "tandem/distributed/shard_runner.h"
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/export_folder.h"
@@ -35,8 +36,8 @@ void CheckChangesRead(const TrainedRun& run) {
 Evaluation EvaluateRun(const TrainedRun& run, uint64_t seed) {
   // Both decide the rounding.
   SetKernelsEnabled(run.config().Get("kernels", true));
-  at::set_num_threads(run.config().Get("learners.threads", 1,
-                                       {.min = 1, .max = Job::kMaxThreads}));
+  at::set_num_threads(
+      run.config().Get("learners.threads", 1, {.min = 1, .max = kMaxThreads}));
   const EvaluationOptions options = ReadEvaluation(run.config()).last;
   auto [env, transforms] = MakeShardEnv(run.job());
   CheckChangesRead(run);

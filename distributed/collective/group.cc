@@ -60,10 +60,10 @@ Group::~Group() = default;
 absl::StatusOr<std::unique_ptr<Group>> Group::Join(
     const GroupOptions& options) {
   if (options.rank < 0 || options.rank >= options.size ||
-      options.size > GroupOptions::kMaxSize) {
+      options.size > internal::kMaxGroupSize) {
     return absl::InvalidArgumentError(
         absl::StrCat("there is no rank ", options.rank, " of ", options.size,
-                     "; a group has from 1 to ", GroupOptions::kMaxSize));
+                     "; a group has from 1 to ", internal::kMaxGroupSize));
   }
   if (std::isnan(options.timeout_s) || options.timeout_s < 1 ||
       options.timeout_s > 1e7) {
@@ -84,8 +84,12 @@ at::Device Group::device() const {
   return options_.device.is_cuda() ? options_.device : at::kCPU;
 }
 
-internal::Monitor* Group::monitor() const {
-  return backend_ == nullptr ? nullptr : &backend_->monitor();
+const std::string& internal::EpochOf(const Group& group) {
+  return group.epoch_;
+}
+
+internal::Monitor* internal::MonitorOf(const Group& group) {
+  return group.backend_ == nullptr ? nullptr : &group.backend_->monitor();
 }
 
 absl::Status Group::CheckRank(int rank) const {
@@ -95,7 +99,7 @@ absl::Status Group::CheckRank(int rank) const {
 }
 
 absl::Status Group::Attempt(c10::function_ref<void()> step) {
-  if (ended_.ok()) ended_ = monitor()->failure();
+  if (ended_.ok()) ended_ = backend_->monitor().failure();
   if (!ended_.ok()) return ended_;
   try {
     const c10::DeviceGuard guard(device());
@@ -105,8 +109,8 @@ absl::Status Group::Attempt(c10::function_ref<void()> step) {
   } catch (...) {
     ended_ = internal::StatusOfCurrentException();
   }
-  monitor()->Await([] { return false; }, kExplanationSeconds);
-  if (const absl::Status cause = monitor()->failure(); !cause.ok())
+  backend_->monitor().Await([] { return false; }, kExplanationSeconds);
+  if (const absl::Status cause = backend_->monitor().failure(); !cause.ok())
     ended_ = cause;
   Abandon(ended_.message());
   return ended_;
@@ -274,7 +278,7 @@ absl::Status Group::Leave() {
 }
 
 void Group::Abandon(std::string_view reason) {
-  if (backend_ != nullptr) monitor()->Fail(std::string(reason));
+  if (backend_ != nullptr) backend_->monitor().Fail(std::string(reason));
 }
 
 }  // namespace tandem

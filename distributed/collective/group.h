@@ -17,9 +17,19 @@
 
 namespace tandem {
 
+class Group;
+
 namespace internal {
+
 class Backend;
 class Monitor;
+
+// The same on all ranks, and different for each attempt at a job.
+const std::string& EpochOf(const Group& group);
+
+// Null for a group without sockets.
+Monitor* MonitorOf(const Group& group);
+
 }  // namespace internal
 
 // A fixed set of processes that exchange TensorDicts, over NCCL or Gloo.
@@ -77,12 +87,10 @@ class Group {
   absl::Status Leave();
   void Abandon(std::string_view reason);
 
-  // For Tandem's own use. The first differs between attempts at a job, and the
-  // second is null without sockets.
-  const std::string& epoch() const { return epoch_; }
-  internal::Monitor* monitor() const;
-
  private:
+  friend const std::string& internal::EpochOf(const Group& group);
+  friend internal::Monitor* internal::MonitorOf(const Group& group);
+
   absl::Status CheckRank(int rank) const;
   // Runs `step`, which uses the backend, unless the group has ended. What it
   // throws fails the group.

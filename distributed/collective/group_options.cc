@@ -76,7 +76,7 @@ void FillIn(GroupOptions& options) {
       Text(kTorchrun.size).empty() || Text(kTorchrun.rank).empty();
   const Launch& launch = slurm ? kSrun : kTorchrun;
   const auto size =
-      static_cast<int>(Number(launch.size, 1, GroupOptions::kMaxSize, 1));
+      static_cast<int>(Number(launch.size, 1, internal::kMaxGroupSize, 1));
   if (size == 1) return;
   options.size = size;
   options.rank = static_cast<int>(Number(launch.rank, 0, size - 1));

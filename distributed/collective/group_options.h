@@ -9,11 +9,12 @@
 #include "absl/status/statusor.h"
 
 namespace tandem {
+namespace internal {
+inline constexpr int kMaxGroupSize = 4096;
+}  // namespace internal
 
 // How a process finds the other ranks of a Group.
 struct GroupOptions {
-  static constexpr int kMaxSize = 4096;
-
   int rank = 0;
   int size = 1;
   int local_rank = 0;  // Among the ranks on this machine.
