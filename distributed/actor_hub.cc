@@ -102,7 +102,7 @@ void ActorHub::Publish(const TensorDict& weights) {
   });
 }
 
-absl::StatusOr<Round> ActorHub::Next() {
+absl::StatusOr<Unrolls> ActorHub::Next() {
   std::unique_lock lock(mutex_);
   TANDEM_RETURN_IF_ERROR(Await(lock, [this] { return !round_.empty(); }));
   return std::exchange(round_, {});
@@ -410,7 +410,7 @@ void ActorHub::Advance() {
   FailIfError(Catching([this] {
     for (auto& [actor, frame] : dispatcher_->Poll())
       transport_.Send(actor, std::move(frame));
-    if (Round round = dispatcher_->TakeRound(); !round.empty()) {
+    if (Unrolls round = dispatcher_->TakeRound(); !round.empty()) {
       const std::scoped_lock lock(mutex_);
       round_ = std::move(round);
       changed_.notify_all();

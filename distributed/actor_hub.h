@@ -43,7 +43,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   // Blocks until all local actors, and `min_count` of any kind, have joined.
   absl::Status Start(const Position& position) override;
   void Publish(const TensorDict& weights) override;
-  absl::StatusOr<Round> Next() override;
+  absl::StatusOr<Unrolls> Next() override;
   void Stop(const absl::Status& reason) override;
 
  private:
@@ -109,7 +109,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool staffed_ = false;  // Guarded by mutex_.
-  Round round_;           // Guarded by mutex_.
+  Unrolls round_;         // Guarded by mutex_.
   absl::Status failure_;  // Guarded by mutex_.
 
   Transport transport_{*this};

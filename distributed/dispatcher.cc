@@ -55,8 +55,8 @@ bool Dispatcher::Accept(ActorId actor, int64_t shard, int64_t unroll,
   return true;
 }
 
-Round Dispatcher::TakeRound() {
-  Round round;
+Unrolls Dispatcher::TakeRound() {
+  Unrolls round;
   for (const Scheduler::Order& order : scheduler_.TakeRound()) {
     round.push_back(
         std::move(unrolls_.extract({order.shard, order.unroll}).mapped()));

@@ -45,7 +45,7 @@ class Dispatcher {
   absl::Status RemoveActor(ActorId actor, std::string_view reason);
   bool Accept(ActorId actor, int64_t shard, int64_t unroll, Upload data,
               std::optional<TensorDict> snapshot);
-  Round TakeRound();
+  Unrolls TakeRound();
 
   // What is to be sent now, in this order.
   std::vector<std::pair<ActorId, FramePtr>> Poll();

@@ -117,7 +117,7 @@ struct DistributedCollector::State {
     return failure;
   }
 
-  TensorDict Consume(const internal::Round& round) {
+  TensorDict Consume(const internal::Unrolls& round) {
     std::vector<TensorDict> parts;
     origins.clear();
     for (const internal::Unroll& unroll : round) {
@@ -129,7 +129,7 @@ struct DistributedCollector::State {
     return Contiguous(Cat(parts));
   }
 
-  void MoveOn(const internal::Round& round) {
+  void MoveOn(const internal::Unrolls& round) {
     for (const auto& [order, data, snapshot] : round) {
       position.shards[order.shard - position.first_shard] = {
           .unrolls = order.unroll + 1, .snapshot = snapshot};
@@ -227,7 +227,7 @@ absl::StatusOr<TensorDict> DistributedCollector::Next() {
   State& state = *state_;
   if (state.failure.ok() && !state.has_weights)
     return absl::FailedPreconditionError("call Publish before the first Next");
-  internal::Round round;
+  internal::Unrolls round;
   TensorDict rollout;
   TANDEM_RETURN_IF_ERROR(state.AttemptTogether([&]() -> absl::Status {
     if (!state.published) state.source->Publish(state.weights);

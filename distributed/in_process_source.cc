@@ -23,8 +23,8 @@ void InProcessSource::Publish(const TensorDict& weights) {
   while (std::ssize(weights_) > lag_ + 1) weights_.pop_front();
 }
 
-absl::StatusOr<Round> InProcessSource::Next() {
-  Round round;
+absl::StatusOr<Unrolls> InProcessSource::Next() {
+  Unrolls round;
   for (Scheduler::Order& order : orders_) {
     order.version = round_ + 1 - std::ssize(weights_);
     try {

@@ -25,7 +25,7 @@ class InProcessSource final : public RoundSource {
 
   absl::Status Start(const Position& position) override;
   void Publish(const TensorDict& weights) override;
-  absl::StatusOr<Round> Next() override;
+  absl::StatusOr<Unrolls> Next() override;
 
  private:
   int64_t lag_;

@@ -21,8 +21,8 @@ struct Unroll {
   std::optional<TensorDict> snapshot;
 };
 
-// As Scheduler::TakeRound orders it.
-using Round = std::vector<Unroll>;
+// Those of a round, as Scheduler::TakeRound orders them.
+using Unrolls = std::vector<Unroll>;
 
 // Where a DistributedCollector's rounds come from. It calls Start once, then
 // Publish and Next in turn. Methods may throw as well as fail.
@@ -33,7 +33,7 @@ class RoundSource {
   virtual absl::Status Start(const Position& position) = 0;
   // The next version of the weights, which nobody writes to.
   virtual void Publish(const TensorDict& weights) = 0;
-  virtual absl::StatusOr<Round> Next() = 0;
+  virtual absl::StatusOr<Unrolls> Next() = 0;
   // The last call. `reason` is OK if the job is simply over.
   virtual void Stop(const absl::Status& /*reason*/) {}
 };
