@@ -42,6 +42,17 @@ std::map<std::string, std::string> Values(
   return values;
 }
 
+// A checkpoint lists every key that its run read, with or without a value, so
+// one that it lacks did not exist then. But the user chooses which transforms
+// there are, and an environment may take any names.
+bool IsNewerThan(const Args& saved, const std::string& name) {
+  if (name.starts_with("env.args.") ||
+      (name.starts_with("env.transforms.") && name.ends_with(".id"))) {
+    return false;
+  }
+  return std::ranges::count(saved.Given(), name, &Args::Entry::name) == 0;
+}
+
 }  // namespace
 
 std::vector<std::string> CheckContinues(const Args& config, const Args& saved) {
@@ -64,9 +75,13 @@ std::vector<std::string> CheckContinues(const Args& config, const Args& saved) {
         "is ", shown(now), ", and was ", shown(then), " at the checkpoint");
     if (IsAmong(name, kOnlyWarns)) {
       warnings.push_back(absl::StrCat(name, " ", difference));
-    } else if (!IsAmong(name, kMayChange)) {
-      config.Refuse(name, difference + "; a resumed run must keep it");
+      continue;
     }
+    if (IsAmong(name, kMayChange)) continue;
+    if (!IsNewerThan(saved, name))
+      config.Refuse(name, difference + "; a resumed run must keep it");
+    warnings.push_back(absl::StrCat(name, " is ", shown(now),
+                                    ", and is newer than the checkpoint"));
   }
   return warnings;
 }

@@ -104,3 +104,12 @@ tandem_test(
         "//trainers:report",
     ],
 )
+
+tandem_test(
+    name = "config_match_test",
+    deps = [
+        "//base:args",
+        "//tests/support:expect",
+        "//trainers:config_match",
+    ],
+)
