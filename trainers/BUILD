@@ -434,6 +434,8 @@ tandem_library(
         "//envs:evaluate",
         "//envs:export_folder",
         "//envs/gym:gym_env",
+        "//envs/transforms:transform_registry",
+        "//envs/transforms:transformed_env",
         "//kernels:switch",
         "//modules:weights",
         "//specs:composite",

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <memory>
 #include <utility>
 
 #include "tandem/base/streams.h"
@@ -12,6 +13,8 @@
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/export_folder.h"
 #include "tandem/envs/gym/gym_env.h"
+#include "tandem/envs/transforms/transform_registry.h"
+#include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/weights.h"
 #include "tandem/specs/spec_ops.h"
@@ -51,26 +54,30 @@ void ExportRun(const TrainedRun& run, const std::filesystem::path& out) {
   Job job = run.job();
   job.envs_per_shard = 1;
   job.env_workers = 0;
-  const auto [env, transforms] = MakeShardEnv(job);
+  // An export has the specs from before the transforms.
+  const Args list = std::exchange(job.env_transforms, {});
+  const TransformPtr transforms = MakeTransforms(list);
+  std::unique_ptr<Env> env = MakeShardEnv(job).env;
+  EnvSpecs specs = env->specs();
+  for (Composite* part : std::initializer_list<Composite*>{
+           &specs.observation, &specs.action, &specs.reward, &specs.done}) {
+    *part = Index(part->To(at::kCPU), {0});
+  }
+  if (CountTransforms(list) > 0) env = Transformed(std::move(env), transforms);
   ReadEvaluation(run.config());
   CheckChangesRead(run);
   const ModulePtr policy = run.PolicyFor(job.env_id, env->specs(), *transforms);
 
   Export exported = {.env_id = job.env_id,
                      .env_args = InForce(job.env_args),
-                     .transforms = InForce(job.env_transforms),
+                     .specs = specs,
+                     .transforms = InForce(list),
                      .model = InForce(job.model_args),
                      .weights = ActingWeights(Weights(*policy), *transforms)};
   if (job.env_id.starts_with(kGymPrefix)) {
     // They belong to the machine that trained.
     exported.env_args.Erase("python");
     exported.env_args.Erase("worker_timeout_s");
-  }
-  job.env_transforms = {};
-  EnvSpecs& specs = exported.specs = MakeShardEnv(job).env->specs();
-  for (Composite* part : std::initializer_list<Composite*>{
-           &specs.observation, &specs.action, &specs.reward, &specs.done}) {
-    *part = Index(part->To(at::kCPU), {0});
   }
   exported.Write(out);
 }
