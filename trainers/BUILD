@@ -51,6 +51,7 @@ tandem_library(
     deps = [
         ":report",
         ":tensorboard",
+        ":text_files",
         "//base:deadline",
         "//base:status",
         "//base:text",
@@ -440,6 +441,16 @@ tandem_library(
         "//modules:weights",
         "//specs:composite",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "text_files",
+    deps = [
+        "//base:status",
+        "//base:text",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
     ],
 )
 

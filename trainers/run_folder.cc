@@ -5,13 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cmath>
 #include <cstring>
 #include <fstream>
-#include <functional>
 #include <system_error>
 #include <thread>
 
@@ -40,66 +38,6 @@ constexpr const char* kReport = "report.html";
 constexpr const char* kTensorBoard = "tensorboard";
 constexpr const char* kLock = ".tandem-lock";
 constexpr double kVisibleSeconds = 70;
-
-absl::Status FileError(std::string_view doing, const fs::path& path,
-                       const std::string& cause) {
-  return absl::UnavailableError(absl::StrCat(
-      "cannot ", doing, " ", Printable(path.string()), ": ", cause));
-}
-
-// With O_EXCL, a file that is there gives AlreadyExists.
-absl::Status Write(const fs::path& path, int flags, std::string_view text) {
-  const int file =
-      open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
-  int error = file < 0 ? errno : 0;
-  while (error == 0 && !text.empty()) {
-    const ssize_t written = write(file, text.data(), text.size());
-    if (written < 0 && errno != EINTR) error = errno;
-    text.remove_prefix(std::max<ssize_t>(written, 0));
-  }
-  if (file >= 0 && close(file) != 0 && error == 0) error = errno;
-  if (error == EEXIST) return absl::AlreadyExistsError(path.string());
-  return error == 0 ? absl::OkStatus()
-                    : FileError("write", path, std::strerror(error));
-}
-
-std::string ToJson(const Record& record, int indent) {
-  nlohmann::ordered_json object = nlohmann::ordered_json::object();
-  for (const auto& [name, value] : record) {
-    std::visit([&](const auto& held) { object[name] = held; }, value);
-  }
-  // Messages may quote bytes that are no UTF-8.
-  return object.dump(indent, ' ', /*ensure_ascii=*/false,
-                     nlohmann::json::error_handler_t::replace) +
-         "\n";
-}
-
-// The file appears whole or not at all.
-absl::Status Replace(const fs::path& path, std::string_view text) {
-  const fs::path partial =
-      path.parent_path() / absl::StrCat(".", path.filename().string(), ".part");
-  TANDEM_RETURN_IF_ERROR(Write(partial, O_TRUNC | O_SYNC, text));
-  std::error_code error;
-  fs::rename(partial, path, error);
-  return error ? FileError("write", path, error.message()) : absl::OkStatus();
-}
-
-// Cuts a file of records off before the first that is half written, or that
-// `keep` refuses.
-absl::Status KeepWhile(const fs::path& path,
-                       const std::function<bool(const nlohmann::json&)>& keep) {
-  TANDEM_RETURN_IF_ERROR(Write(path, O_APPEND, ""));
-  std::ifstream lines(path);
-  size_t size = 0;
-  for (std::string line; std::getline(lines, line) && !lines.eof() &&
-                         keep(nlohmann::json::parse(
-                             line, nullptr, /*allow_exceptions=*/false));) {
-    size += line.size() + 1;
-  }
-  std::error_code error;
-  fs::resize_file(path, size, error);
-  return error ? FileError("write", path, error.message()) : absl::OkStatus();
-}
 
 // Other programs use the same names for their files. A copy of a run may lack
 // the hidden one.
@@ -202,9 +140,9 @@ absl::Status RunFolder::Claim(std::string_view config_yaml) {
       return absl::AlreadyExistsError((path_ / name).string());
   }
   TANDEM_RETURN_IF_ERROR(Lock());
-  TANDEM_RETURN_IF_ERROR(Write(path_ / kConfig, O_EXCL, config_yaml));
-  TANDEM_RETURN_IF_ERROR(Write(path_ / kMetrics, O_APPEND, ""));
-  TANDEM_RETURN_IF_ERROR(Write(path_ / kEvents, O_APPEND, ""));
+  TANDEM_RETURN_IF_ERROR(WriteText(path_ / kConfig, O_EXCL, config_yaml));
+  TANDEM_RETURN_IF_ERROR(WriteText(path_ / kMetrics, O_APPEND, ""));
+  TANDEM_RETURN_IF_ERROR(WriteText(path_ / kEvents, O_APPEND, ""));
   return StartEventFile(0);
 }
 
@@ -216,22 +154,22 @@ absl::Status RunFolder::StartEventFile(int64_t first_frames) {
   for (int attempt = 1;; ++attempt) {
     event_file_ = path_ / kTensorBoard /
                   absl::StrFormat("events.out.tfevents.%06d", attempt);
-    absl::Status status =
-        Write(event_file_, O_EXCL, EventFileStart(UnixSeconds(), first_frames));
+    absl::Status status = WriteText(
+        event_file_, O_EXCL, EventFileStart(UnixSeconds(), first_frames));
     if (!absl::IsAlreadyExists(status)) return status;
   }
 }
 
 absl::Status RunFolder::Rewind(std::string_view config_yaml, int64_t frames) {
-  TANDEM_RETURN_IF_ERROR(Replace(path_ / kConfig, config_yaml));
+  TANDEM_RETURN_IF_ERROR(ReplaceText(path_ / kConfig, config_yaml));
   for (const char* name : {kSummary, kReport}) {
     if (unlink((path_ / name).c_str()) != 0 && errno != ENOENT)
       return FileError("remove", path_ / name, std::strerror(errno));
   }
   TANDEM_RETURN_IF_ERROR(StartEventFile(frames + 1));
-  TANDEM_RETURN_IF_ERROR(KeepWhile(
+  TANDEM_RETURN_IF_ERROR(KeepRecordsWhile(
       path_ / kEvents, [](const nlohmann::json& /*event*/) { return true; }));
-  return KeepWhile(path_ / kMetrics, [&](const nlohmann::json& line) {
+  return KeepRecordsWhile(path_ / kMetrics, [&](const nlohmann::json& line) {
     return line.contains("frames") && line["frames"] <= frames;
   });
 }
@@ -263,24 +201,24 @@ absl::Status RunFolder::AppendMetrics(int64_t frames, const Record& record) {
   if (access(event_file_.c_str(), F_OK) != 0)
     TANDEM_RETURN_IF_ERROR(StartEventFile(frames));
   TANDEM_RETURN_IF_ERROR(
-      Write(event_file_, O_APPEND,
-            ScalarsEvent(UnixSeconds(), frames, ScalarsIn(record))));
-  return Write(path_ / kMetrics, O_APPEND, ToJson(record, -1));
+      WriteText(event_file_, O_APPEND,
+                ScalarsEvent(UnixSeconds(), frames, ScalarsIn(record))));
+  return WriteText(path_ / kMetrics, O_APPEND, RecordAsJson(record, -1));
 }
 
 absl::Status RunFolder::AppendEvent(const Record& record) {
-  return Write(path_ / kEvents, O_APPEND, ToJson(record, -1));
+  return WriteText(path_ / kEvents, O_APPEND, RecordAsJson(record, -1));
 }
 
 absl::Status RunFolder::WriteSummary(const Record& record) {
-  return Replace(path_ / kSummary, ToJson(record, 2));
+  return ReplaceText(path_ / kSummary, RecordAsJson(record, 2));
 }
 
 absl::Status RunFolder::WriteReport(ReportParts parts) {
   std::ifstream config(path_ / kConfig);
   parts.config_yaml.assign(std::istreambuf_iterator(config), {});
   std::ifstream metrics(path_ / kMetrics);
-  return Replace(path_ / kReport, RenderReport(parts, metrics));
+  return ReplaceText(path_ / kReport, RenderReport(parts, metrics));
 }
 
 fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummary; }

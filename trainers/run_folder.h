@@ -7,18 +7,13 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "tandem/trainers/report.h"
+#include "tandem/trainers/text_files.h"
 
 namespace tandem::internal {
-
-// A flat JSON object. A number that is not finite is written as null.
-using Record = std::vector<
-    std::pair<std::string, std::variant<int64_t, double, std::string>>>;
 
 // The files of one run; docs/training.md describes them. While this lives, no
 // other job can have the folder. Thread-safe.
