@@ -19,8 +19,8 @@ AdamOptions ReadAdamOptions(const Args& section, double max_grad_norm) {
 
 }  // namespace
 
-Schedule ReadSchedule(const Args& section, const std::string& name,
-                      double fallback, int64_t decay_frames) {
+Schedule internal::ReadSchedule(const Args& section, const std::string& name,
+                                double fallback, int64_t decay_frames) {
   Schedule schedule = {
       .start = section.Get(name, fallback, {.min = 0, .max = 1e6}),
       .horizon = decay_frames};
@@ -35,8 +35,8 @@ Optimizer::Optimizer(const AlgorithmInputs& inputs,
                      const TensorDict& parameters,
                      const OptimizerDefaults& defaults)
     : learners_(inputs.learners),
-      learning_rate_(ReadSchedule(inputs.config.Section("optimizer"), "lr",
-                                  3e-4, inputs.decay_frames)),
+      learning_rate_(internal::ReadSchedule(inputs.config.Section("optimizer"),
+                                            "lr", 3e-4, inputs.decay_frames)),
       adam_(parameters, ReadAdamOptions(inputs.config.Section("optimizer"),
                                         defaults.max_grad_norm)) {}
 

@@ -14,7 +14,13 @@ namespace tandem {
 class Optimizer;
 
 namespace internal {
+
 struct LossPass;
+
+// From the keys NAME and NAME_decay. Throws ArgError.
+Schedule ReadSchedule(const Args& section, const std::string& name,
+                      double fallback, int64_t decay_frames);
+
 // Optimizer::Step, for a loss that computes its own gradients.
 void TakeStep(Optimizer& optimizer, const LossPass& pass, int64_t frames,
               double share);
@@ -26,10 +32,6 @@ void TakeStep(Optimizer& optimizer, const LossPass& pass, int64_t frames,
 struct OptimizerDefaults {
   double max_grad_norm = 0.5;
 };
-
-// From the keys NAME and NAME_decay. Throws ArgError.
-Schedule ReadSchedule(const Args& section, const std::string& name,
-                      double fallback, int64_t decay_frames);
 
 // Adam as the config's section "optimizer" sets it, with each step taken by all
 // learners together.
