@@ -2,11 +2,14 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <memory>
@@ -22,6 +25,26 @@
 #include "tandem/base/text.h"
 
 namespace tandem::internal {
+
+absl::StatusOr<std::string> ReadAtMost(const std::filesystem::path& path,
+                                       size_t limit) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
+      std::fopen(path.c_str(), "re"), std::fclose);
+  if (file == nullptr) return absl::UnavailableError(std::strerror(errno));
+  std::string bytes(limit, '\0');
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  if (std::ferror(file.get()) != 0)
+    return absl::UnavailableError(std::strerror(errno));
+  return bytes;
+}
+
+void AllowManyOpenFiles() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur =
+      std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 1 << 17));
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 void FailWithErrno(std::string_view verb, const std::filesystem::path& path) {
   const int error = errno;

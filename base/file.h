@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <set>
@@ -11,6 +12,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 namespace tandem::internal {
 
@@ -64,6 +66,14 @@ class File {
   bool is_folder_ = false;
   int64_t size_ = 0;
 };
+
+// The first `limit` bytes of anything that can be read, a pipe too. An error's
+// message is only the cause.
+absl::StatusOr<std::string> ReadAtMost(const std::filesystem::path& path,
+                                       size_t limit);
+
+// Raises this process's limit on open files, which is usually 1,024, if it can.
+void AllowManyOpenFiles();
 
 // Throws a StatusError for errno: "cannot `verb` PATH: the cause".
 [[noreturn]] void FailWithErrno(std::string_view verb,

@@ -4,7 +4,6 @@
 //   ./bazelw run //benchmarks:soak -- [ACTORS [SECONDS [ENVS_PER_SHARD]]]
 #include <ATen/Parallel.h>
 #include <malloc.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,6 +23,7 @@
 #include "absl/strings/str_format.h"
 #include "tandem/base/at_startup.h"
 #include "tandem/base/deadline.h"
+#include "tandem/base/file.h"
 #include "tandem/base/heap.h"
 #include "tandem/base/init.h"
 #include "tandem/base/status.h"
@@ -73,10 +73,7 @@ double CpuSeconds() {
 absl::Status Soak(int actors, double seconds, int64_t envs) {
   KeepFreedMemory();
   at::set_num_threads(1);
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  AllowManyOpenFiles();
 
   const Job job = {.env_id = "CartPole-v1",
                    .shards = actors,

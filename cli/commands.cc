@@ -13,7 +13,8 @@
 #include "tandem/base/text.h"
 #include "tandem/cli/inspect.h"
 #include "tandem/distributed/actor.h"
-#include "tandem/distributed/job.h"
+#include "tandem/distributed/job_limits.h"
+#include "tandem/distributed/remote_actor.h"
 #include "tandem/envs/check_env.h"
 #include "tandem/envs/registry.h"
 #include "tandem/tensordict/files.h"
@@ -60,7 +61,7 @@ absl::StatusOr<RolloutRequest> Parsed(const RolloutArguments& typed,
   RolloutRequest request = {
       .env_id = typed.env_id,
       .envs = numbers.Get("--envs", int64_t{1},
-                          {.min = 1, .max = Job::kMaxEnvsPerShard}),
+                          {.min = 1, .max = kMaxEnvsPerShard}),
       .steps =
           numbers.Get("--steps", int64_t{1}, {.min = least_steps, .max = 1e15}),
       .seed = numbers.Get("--seed", uint64_t{0}),

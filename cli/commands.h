@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tandem/distributed/remote_actor.h"
+#include "tandem/distributed/actor_options.h"
 
 namespace tandem::internal {
 

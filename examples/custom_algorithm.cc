@@ -55,7 +55,7 @@ class A2c final : public tandem::Algorithm {
     const at::Tensor log_prob = model_.policy->ActionDistribution(data, context)
                                     ->LogProb(data["action"]);
     const at::Tensor actor =
-        log_prob.mul(all.Standardised(advantage)).mean().neg();
+        log_prob.mul(all.Standardized(advantage)).mean().neg();
     const at::Tensor critic =
         model_.value->Forward(data, context)["state_value"]
             .sub(data["value_target"])

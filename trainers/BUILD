@@ -18,6 +18,7 @@ tandem_library(
     name = "config_file",
     deps = [
         "//base:args",
+        "//base:file",
         "//base:status",
         "//base:text",
         "//third_party/abseil",
@@ -111,6 +112,7 @@ tandem_library(
         ":settings",
         ":stop_signal",
         "//base:args",
+        "//base:file",
         "//base:heap",
         "//base:status",
         "//distributed:devices",

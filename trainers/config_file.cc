@@ -1,11 +1,7 @@
 #include "tandem/trainers/config_file.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <map>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -14,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "yaml-cpp/depthguard.h"
@@ -36,13 +33,11 @@ constexpr const char* kCommandLine = "command line";
 }
 
 std::string ReadFile(const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-      std::fopen(path.c_str(), "re"), std::fclose);
-  std::string text(kMaxFileBytes + 1, '\0');
-  if (file != nullptr)
-    text.resize(std::fread(text.data(), 1, text.size(), file.get()));
-  if (file == nullptr || std::ferror(file.get()) != 0)
-    Fail(path, absl::StrCat("cannot read the config: ", std::strerror(errno)));
+  absl::StatusOr<std::string> read = ReadAtMost(path, kMaxFileBytes + 1);
+  if (!read.ok())
+    Fail(path,
+         absl::StrCat("cannot read the config: ", read.status().message()));
+  std::string text = *std::move(read);
   if (text.size() > kMaxFileBytes)
     Fail(path, "a config may have at most 1 MiB");
   // yaml-cpp does not take a lone carriage return for a line's end.

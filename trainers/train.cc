@@ -3,9 +3,7 @@
 #include <ATen/Parallel.h>
 #include <c10/core/DeviceGuard.h>
 #include <dlfcn.h>
-#include <sys/resource.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <functional>
 #include <memory>
@@ -15,6 +13,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "tandem/base/file.h"
 #include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/monitor.h"
@@ -44,12 +43,7 @@ void SetUpProcess(const Settings& settings) {
   if (settings.deterministic) UseDeterministicAlgorithms();
   at::set_num_threads(settings.learner_threads);
   LetIdleThreadsSleep();
-  // Each actor takes one or two descriptors, and the usual limit is 1,024.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur =
-        std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 1 << 17));
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  AllowManyOpenFiles();  // Each actor takes one or two.
 }
 
 bool Interrupted() { return ReceivedSignal() != 0; }

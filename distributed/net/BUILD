@@ -69,6 +69,7 @@ tandem_library(
 tandem_library(
     name = "token",
     deps = [
+        "//base:file",
         "//base:text",
         "//third_party/abseil",
         "//third_party/openssl",

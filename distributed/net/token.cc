@@ -4,10 +4,6 @@
 #include <openssl/rand.h>
 
 #include <array>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -16,6 +12,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "tandem/base/file.h"
 #include "tandem/base/text.h"
 
 namespace tandem::internal {
@@ -25,16 +22,12 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
     return absl::InvalidArgumentError(
         absl::StrCat("the token file ", Quoted(path), " ", why...));
   };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-      std::fopen(path.c_str(), "re"), std::fclose);
-  std::string bytes(kMaxTokenBytes + 1, '\0');
-  if (file != nullptr)
-    bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
-  if (file == nullptr || std::ferror(file.get()) != 0)
-    return refuse("cannot be read: ", std::strerror(errno));
+  const absl::StatusOr<std::string> bytes =
+      ReadAtMost(path, kMaxTokenBytes + 1);
+  if (!bytes.ok()) return refuse("cannot be read: ", bytes.status().message());
   const std::string_view token =
-      absl::StripAsciiWhitespace(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
-  if (token.size() < kMinTokenBytes || bytes.size() > kMaxTokenBytes) {
+      absl::StripAsciiWhitespace(absl::StripPrefix(*bytes, "\xEF\xBB\xBF"));
+  if (token.size() < kMinTokenBytes || bytes->size() > kMaxTokenBytes) {
     return refuse("must hold from ", kMinTokenBytes, " to ", kMaxTokenBytes,
                   " bytes; make one with: openssl rand -hex 32");
   }
