@@ -60,6 +60,15 @@ tandem_library(
 
 commit_source(name = "commit")
 
+tandem_library(
+    name = "main",
+    srcs = [":commit"],
+    hdrs = [],
+    public = True,
+    deps = [":program"],
+    alwayslink = True,
+)
+
 tandem_binary(
     name = "tandem",
     visibility = ["//visibility:public"],
