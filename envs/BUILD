@@ -141,6 +141,7 @@ tandem_library(
         ":acting_weights",
         ":env",
         ":export_folder",
+        ":step_layout",
         "//base:args",
         "//base:status",
         "//envs/transforms:primer",

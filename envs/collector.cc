@@ -158,8 +158,8 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
   last_observation_ = internal::StepOf(observations, steps);
   for (const auto& [key, leaf] : observations.Leaves())
     carries_.push_back(Carry(buffers.Get(Key("next") / key), leaf));
-  act_ = policy_->Bind(buffers);
-  bound_env_ = env.Bind(buffers, CarriedKeys(*policy_));
+  act_ = internal::Bind(*policy_, buffers);
+  bound_env_ = internal::Bind(env, buffers, CarriedKeys(*policy_));
 }
 
 TensorDict Collector::Collect(const Rng& rng) {

@@ -62,8 +62,8 @@ class Collector {
   TensorDict result_;
   TensorDict first_observation_;
   TensorDict last_observation_;
-  StepFunction act_;
-  Env::Bound bound_env_;
+  internal::StepFunction act_;
+  internal::BoundEnv bound_env_;
   // From "next" at t to the root at t + 1.
   std::vector<std::function<void(int64_t)>> carries_;
 };

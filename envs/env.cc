@@ -66,6 +66,8 @@ Env::Env(EnvSpecs specs)
   }
 }
 
+Env::~Env() = default;
+
 TensorDict Env::Reset(const Context& context) {
   return Reset(at::ones({batch()}, at::kBool), internal::ZeroRoot(specs_),
                context);
@@ -128,38 +130,6 @@ void Env::Load(const EnvSnapshot& /*snapshot*/) {
   TORCH_CHECK(false, "this environment cannot load a snapshot");
 }
 
-Env::Bound Env::Bind(const TensorDict& steps, const std::vector<Key>& carried) {
-  const TensorDict next = steps.GetNested("next").Select(
-      internal::KeysOf({specs_.observation, specs_.reward, specs_.done}));
-  const TensorDict root =
-      steps.Select(internal::KeysOf({specs_.observation, specs_.done}));
-  return {.step =
-              [this, next, present = Exclude(steps, {"next"}),
-               written = steps.GetNested("next").Select(carried)](
-                  int64_t t, const Context& context) {
-                TensorDict input = internal::StepOf(present, t);
-                // Copied, since the environment writes into the same slots.
-                if (!written.Keys().empty())
-                  input.Set("next", internal::StepOf(written, t).Clone());
-                // Zeroed, or what an earlier unroll left there would differ
-                // between actors.
-                const TensorDict slots = next.Apply(
-                    [t](const at::Tensor& leaf) {
-                      return leaf.select(0, t).zero_();
-                    },
-                    {batch()});
-                StepInto(input, slots, context);
-              },
-          .reset_finished =
-              [this, root, done = next.Get("done")](int64_t t,
-                                                    const Context& context) {
-                const at::Tensor mask = done.select(0, t);
-                if (!mask.any().item<bool>()) return;
-                TensorDict following = internal::StepOf(root, t + 1);
-                following.UpdateInPlace(Reset(mask, following, context));
-              }};
-}
-
 void Env::StepInto(const TensorDict& input, TensorDict next,
                    const Context& context) {
   const at::NoGradGuard no_grad;
@@ -177,4 +147,45 @@ void Env::StepInto(const TensorDict& input, TensorDict next,
   }
 }
 
+namespace internal {
+
+BoundEnv Bind(Env& env, const TensorDict& steps,
+              const std::vector<Key>& carried) {
+  return env.DoBind(steps, carried);
+}
+
+BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
+                          const std::vector<Key>& carried) {
+  const TensorDict next = steps.GetNested("next").Select(
+      KeysOf({env.specs_.observation, env.specs_.reward, env.specs_.done}));
+  const TensorDict root =
+      steps.Select(KeysOf({env.specs_.observation, env.specs_.done}));
+  return {.step =
+              [&env, next, present = Exclude(steps, {"next"}),
+               written = steps.GetNested("next").Select(carried)](
+                  int64_t t, const Context& context) {
+                TensorDict input = StepOf(present, t);
+                // Copied, since the environment writes into the same slots.
+                if (!written.Keys().empty())
+                  input.Set("next", StepOf(written, t).Clone());
+                // Zeroed, or what an earlier unroll left there would differ
+                // between actors.
+                const TensorDict slots = next.Apply(
+                    [t](const at::Tensor& leaf) {
+                      return leaf.select(0, t).zero_();
+                    },
+                    {env.batch()});
+                env.StepInto(input, slots, context);
+              },
+          .reset_finished =
+              [&env, root, done = next.Get("done")](int64_t t,
+                                                    const Context& context) {
+                const at::Tensor mask = done.select(0, t);
+                if (!mask.any().item<bool>()) return;
+                TensorDict following = StepOf(root, t + 1);
+                following.UpdateInPlace(env.Reset(mask, following, context));
+              }};
+}
+
+}  // namespace internal
 }  // namespace tandem

@@ -5,13 +5,39 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/envs/step_layout.h"
 #include "tandem/modules/context.h"
 #include "tandem/modules/module.h"
 #include "tandem/specs/env_specs.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem {
+
+class Env;
+
+namespace internal {
+
+struct FlagKeys;
+
+// The work of step t in a collector's buffers.
+struct BoundEnv {
+  // Fills in "next" at t.
+  StepFunction step;
+  // Starts an episode in the rows that were done at t, and overwrites their
+  // observation at t + 1.
+  StepFunction reset_finished;
+};
+
+// `steps` has the batch size [time, batch] and every entry of a step. `carried`
+// are the keys in "next" that the policy writes before each step. The
+// environment must outlive the result.
+BoundEnv Bind(Env& env, const TensorDict& steps,
+              const std::vector<Key>& carried);
+
+// The same by calling DoStep and DoReset, which serves any environment.
+BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
+                          const std::vector<Key>& carried);
+
+}  // namespace internal
 
 // All that an environment needs to go on exactly where it was. `version` is the
 // environment's own number for the layout of `state`.
@@ -33,15 +59,9 @@ struct EnvSnapshot {
 // thread-safe.
 class Env {
  public:
-  // The work of step t in a collector's buffers; see Bind.
-  struct Bound {
-    StepFunction step;
-    StepFunction reset_finished;
-  };
-
   Env(const Env&) = delete;
   Env& operator=(const Env&) = delete;
-  virtual ~Env() = default;
+  virtual ~Env();
 
   // With the batch dim.
   const EnvSpecs& specs() const { return specs_; }
@@ -80,15 +100,6 @@ class Env {
   virtual std::optional<EnvSnapshot> Save() const { return std::nullopt; }
   virtual void Load(const EnvSnapshot& snapshot);
 
-  // For collectors. `steps` has the batch size [time, batch] and every entry of
-  // a step. `step` fills in "next" at t. `reset_finished` starts an episode in
-  // the rows that were done at t, and overwrites their observation at t + 1.
-  // The environment must outlive both. `carried` are the keys in "next" that
-  // the policy writes before each step.
-  //
-  // The default serves any environment. Override it only to save time.
-  virtual Bound Bind(const TensorDict& steps, const std::vector<Key>& carried);
-
  protected:
   // `specs` must have the batch dim: see Batched.
   explicit Env(EnvSpecs specs);
@@ -97,6 +108,11 @@ class Env {
   void CheckActions(const TensorDict& data) const;
 
  private:
+  friend internal::BoundEnv internal::Bind(Env& env, const TensorDict& steps,
+                                           const std::vector<Key>& carried);
+  friend internal::BoundEnv internal::BindStepAndReset(
+      Env& env, const TensorDict& steps, const std::vector<Key>& carried);
+
   // Both get a container of zeros shaped by the specs, and may write into its
   // tensors or set others. Randomness must come from the context, best from its
   // NewRowStreams.
@@ -110,6 +126,12 @@ class Env {
   // follows from those.
   virtual void DoStep(const TensorDict& input, TensorDict& next,
                       const Context& context) = 0;
+
+  // Tandem's own environments override it to save time.
+  virtual internal::BoundEnv DoBind(const TensorDict& steps,
+                                    const std::vector<Key>& carried) {
+    return internal::BindStepAndReset(*this, steps, carried);
+  }
 
   void StepInto(const TensorDict& input, TensorDict next,
                 const Context& context);

@@ -13,6 +13,7 @@
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/env.h"
 #include "tandem/envs/export_folder.h"
+#include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"

@@ -93,7 +93,7 @@ void PlainBatch::Load(const EnvSnapshot& snapshot) {
               episode_steps_.begin());
 }
 
-Env::Bound PlainBatch::Bind(const TensorDict& steps,
+BoundEnv PlainBatch::DoBind(const TensorDict& steps,
                             const std::vector<Key>& /*carried*/) {
   const TensorDict next = steps.GetNested("next");
   const RawSteps<bool> done(next["done"]);

@@ -17,7 +17,6 @@ class PlainBatch : public Env {
  public:
   std::optional<EnvSnapshot> Save() const override;
   void Load(const EnvSnapshot& snapshot) override;
-  Bound Bind(const TensorDict& steps, const std::vector<Key>& carried) override;
 
  protected:
   struct Traits {
@@ -54,6 +53,8 @@ class PlainBatch : public Env {
   virtual const void* States() const = 0;
   virtual void SetStates(const void* bytes) = 0;
 
+  BoundEnv DoBind(const TensorDict& steps,
+                  const std::vector<Key>& carried) override;
   void DoReset(const at::Tensor& mask, TensorDict& observation,
                const Context& context) override;
   void DoStep(const TensorDict& input, TensorDict& next,

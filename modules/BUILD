@@ -139,6 +139,7 @@ tandem_library(
     name = "policies",
     deps = [
         ":module",
+        ":stock",
         ":stock_steps",
         ":wrap",
         "//kernels:normal",
@@ -149,7 +150,10 @@ tandem_library(
 
 tandem_library(
     name = "sequential",
-    deps = [":module"],
+    deps = [
+        ":module",
+        ":stock",
+    ],
 )
 
 tandem_library(
@@ -161,6 +165,7 @@ tandem_library(
     name = "transform",
     deps = [
         ":context",
+        ":in_place",
         "//specs:env_specs",
         "//tensordict:container",
         "//third_party/libtorch",
@@ -276,6 +281,7 @@ tandem_library(
     deps = [
         ":distributions",
         ":module",
+        ":stock",
         ":wrap",
         "//specs:spec",
     ],
@@ -339,6 +345,7 @@ tandem_library(
     name = "concatenate",
     deps = [
         ":module",
+        ":stock",
         ":wrap",
         "//third_party/libtorch",
     ],
@@ -350,6 +357,7 @@ tandem_library(
         ":fused_mlp",
         ":mlp",
         ":module",
+        ":stock",
         "//kernels:normal",
         "//tensordict:plain_tensor",
     ],
@@ -366,6 +374,19 @@ tandem_library(
         "//kernels:normal",
         "//kernels:switch",
     ],
+)
+
+tandem_library(
+    name = "in_place",
+    deps = [
+        ":transform",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "stock",
+    deps = [":module"],
 )
 
 # What users depend on.

@@ -4,6 +4,7 @@
 #include <ATen/ops/cat.h>
 
 #include "tandem/modules/module.h"
+#include "tandem/modules/stock.h"
 #include "tandem/modules/wrap.h"
 
 namespace tandem::internal {

@@ -203,7 +203,7 @@ ModulePtr Named(std::vector<std::pair<std::string, ModulePtr>> parts) {
   modules.reserve(parts.size());
   for (const auto& [name, module] : parts) modules.push_back(module);
   ModulePtr all = Sequential(modules);
-  all->parts().modules = std::move(parts);
+  PartsOf(*all).modules = std::move(parts);
   return all;
 }
 

@@ -32,11 +32,11 @@ class EnsembleModule final : public TensorDictModule {
              .optional_keys = first->optional_keys(),
              .state_spec = ForMembers(first->state_spec(), members)}) {
     for (const auto& [key, value] : weights.GetNested("parameters").Leaves())
-      parts().tensors.push_back({key, value, true});
+      internal::PartsOf(*this).tensors.push_back({key, value, true});
     for (const auto& [key, value] : weights.GetNested("buffers").Leaves())
       AddBuffer(key, value);
     AddModule("", MakeFunctional(first).module);
-    parts().training = first->training();
+    internal::PartsOf(*this).training = first->training();
   }
 
   std::string name() const override { return "Ensemble"; }
@@ -48,13 +48,15 @@ class EnsembleModule final : public TensorDictModule {
   void DoForward(TensorDict& data, const Context& context) override {
     TensorDict parameters;
     TensorDict buffers;
-    for (const auto& [key, value, is_parameter] : parts().tensors)
+    for (const auto& [key, value, is_parameter] :
+         internal::PartsOf(*this).tensors)
       (is_parameter ? parameters : buffers).Set(key, value);
 
     const int64_t batch_dims = data.batch_dims();
     std::vector<MappedDim> dims;
     for (const Key& key : in_keys())
-      dims.push_back(parts().state.Has(key) ? batch_dims : kUnmapped);
+      dims.push_back(internal::PartsOf(*this).state.Has(key) ? batch_dims
+                                                             : kUnmapped);
     const TensorDict mapped =
         static_cast<FunctionalModule&>(module(0)).VmapCall(
             data.Select(in_keys(), /*strict=*/false), parameters, buffers,

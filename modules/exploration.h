@@ -5,7 +5,6 @@
 #ifndef TANDEM_MODULES_EXPLORATION_H_
 #define TANDEM_MODULES_EXPLORATION_H_
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -27,38 +26,15 @@ struct ExplorationOptions {
 // How much it explores is a buffer, so it reaches actors with the weights.
 class Exploration : public ModuleWrapper {
  public:
+  using ModuleWrapper::ModuleWrapper;
+
   // Epsilon, or sigma.
-  double amount() const { return tensor(buffer_).item<double>(); }
-  void SetAmount(double amount);
+  virtual double amount() const = 0;
+  virtual void SetAmount(double amount) = 0;
 
   // Throws, since the action no longer follows the policy's distribution.
   std::unique_ptr<Distribution> ActionDistribution(
       TensorDict& data, const Context& context) final;
-
- protected:
-  Exploration(const ModulePtr& policy, Key buffer, double amount, double most,
-              const ExplorationOptions& options);
-
- private:
-  void DoForward(TensorDict& data, const Context& context) final;
-  StepFunction DoBind(const TensorDict& steps) final;
-
-  // What follows the policy inside.
-  void Explore(TensorDict& data, const Context& context) const;
-
-  // True only if Disturb, with this stream, would leave so many actions alone.
-  virtual bool Spares(int64_t /*actions*/, float /*amount*/,
-                      Rng /*rng*/) const {
-    return false;
-  }
-
-  virtual at::Tensor Disturb(const TensorDict& data, const at::Tensor& action,
-                             const Spec& spec, const at::Tensor& amount,
-                             Rng& rng) const = 0;
-
-  Key action_;
-  Key buffer_;
-  double most_;
 };
 
 // With the probability `epsilon`, replaces the action of each batch element by

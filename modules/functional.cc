@@ -96,7 +96,7 @@ class FunctionalModule::Substitution {
 
 FunctionalModule::FunctionalModule(ModulePtr inner, std::vector<Slot> slots)
     : ModuleWrapper(std::move(inner)), slots_(std::move(slots)) {
-  parts().stateless = true;
+  internal::PartsOf(*this).stateless = true;
   std::ranges::stable_partition(slots_, &Slot::is_parameter);
 }
 
@@ -180,7 +180,7 @@ ModulePtr FunctionalModule::ShallowCopy() const {
     zeros.push_back(at::zeros(slot.tensor.sizes(), slot.tensor.options()));
   const Substitution substitution(*this, zeros, {});
   const ModulePtr copy = inner().Clone();
-  copy->parts().hollow = false;
+  internal::PartsOf(*copy).hollow = false;
   return MakeFunctional(copy, {.in_place = true}).module;
 }
 
@@ -215,7 +215,8 @@ Tensors FunctionalModule::Ordered(const TensorDict& given,
 Functional MakeFunctional(const ModulePtr& module,
                           const FunctionalOptions& options) {
   TORCH_CHECK(module != nullptr, "cannot make a null module functional");
-  TORCH_CHECK(!module->parts().stateless && !module->parts().hollow,
+  TORCH_CHECK(!internal::PartsOf(*module).stateless &&
+                  !internal::PartsOf(*module).hollow,
               "the module that writes ", module->out_keys().front(),
               " is functional already");
   Initialize(*module);
@@ -235,7 +236,7 @@ Functional MakeFunctional(const ModulePtr& module,
                  "used; call the functional module, and list any member that "
                  "holds it in TANDEM_MEMBERS(...)"));
   }
-  inner->parts().hollow = true;
+  internal::PartsOf(*inner).hollow = true;
   result.module = std::make_shared<FunctionalModule>(inner, slots);
   return result;
 }

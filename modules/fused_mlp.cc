@@ -76,7 +76,7 @@ at::Tensor RunMembers(const MlpLayers& mlp, const at::Tensor& input,
   return HideDim(x.mT().contiguous().view(shape), 0, *level);
 }
 
-RowParts PartsOf(const MlpLayers& mlp, int64_t rows) {
+RowParts RowPartsOf(const MlpLayers& mlp, int64_t rows) {
   int64_t work = 0;
   for (const at::Tensor& parameter : mlp.parameters) work += parameter.numel();
   return {rows, work, ComputeThreads()};
@@ -212,7 +212,7 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
   at::Tensor saved = trainable
                          ? at::empty({rows, packed.saved_width()}, at::kFloat)
                          : at::Tensor();
-  const RowParts parts = PartsOf(mlp, rows);
+  const RowParts parts = RowPartsOf(mlp, rows);
   Forward(packed, parts, input.const_data_ptr<float>(),
           output.data_ptr<float>(),
           trainable ? saved.data_ptr<float>() : nullptr);
@@ -289,7 +289,7 @@ StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
       }
     }
     if (packed) {
-      Forward(*packed, PartsOf(mlp, rows), from[t].data(), to[t].data(),
+      Forward(*packed, RowPartsOf(mlp, rows), from[t].data(), to[t].data(),
               /*saved=*/nullptr);
     } else {
       general(t, context);

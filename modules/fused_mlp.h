@@ -35,7 +35,7 @@ std::vector<kernels::Dense> AsDense(at::TensorList parameters);
 // and devices, but never on timing.
 at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input);
 
-// As TensorDictModule::Bind, from one buffer into another. Calls `general`
+// As Bind, from one buffer into another. Calls `general`
 // whenever the kernels do not apply. `mlp` must outlive the result.
 StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
                      const at::Tensor& outputs, StepFunction general);

@@ -16,7 +16,7 @@ namespace tandem {
 bool IsInitialized(const TensorDictModule& module) {
   bool pending = false;
   internal::ForEachModule(module, [&](const TensorDictModule& each) {
-    pending = pending || each.parts().pending;
+    pending = pending || internal::PartsOf(each).pending;
   });
   return !pending;
 }
@@ -48,7 +48,7 @@ namespace internal {
 
 void LazyStart::Defer(TensorDictModule& module) {
   seed_ = SeedFromGlobalGenerator();
-  module.parts().pending = true;
+  PartsOf(module).pending = true;
 }
 
 void LazyStart::Run(TensorDictModule& module, const at::Tensor& input,
@@ -61,7 +61,7 @@ void LazyStart::Run(TensorDictModule& module, const at::Tensor& input,
   const c10::InferenceMode normal(false);
   const ScopedSeed seed(seed_);
   build();
-  module.parts().pending = false;
+  PartsOf(module).pending = false;
   module.SetTraining(module.training());
   if (!input.defined()) return;
   module.To(input.device());

@@ -64,11 +64,6 @@ bool TensorDictModule::safe() const {
   return parts_.safe || (parts_.wraps && module(0).safe());
 }
 
-StepFunction TensorDictModule::Bind(const TensorDict& steps) {
-  // Only Forward projects.
-  return safe() ? TensorDictModule::DoBind(steps) : DoBind(steps);
-}
-
 std::string TensorDictModule::name() const {
   const std::string full = c10::demangle(typeid(*this).name());
   const size_t colon = full.rfind(':', full.find('<'));
@@ -116,19 +111,26 @@ at::Tensor TensorDictModule::Input(const TensorDict& data,
                                                   : data.Get(key);
 }
 
-StepFunction TensorDictModule::DoBind(const TensorDict& steps) {
+internal::StepFunction internal::Bind(TensorDictModule& module,
+                                      const TensorDict& steps) {
+  // Only Forward projects.
+  return module.safe() ? BindForward(module, steps) : module.DoBind(steps);
+}
+
+internal::StepFunction internal::BindForward(TensorDictModule& module,
+                                             const TensorDict& steps) {
   std::vector<at::Tensor> outputs;
-  outputs.reserve(out_keys_.size());
-  for (const Key& key : out_keys_) outputs.push_back(steps.Get(key));
-  return [this, inputs = steps.Select(in_keys_, /*strict=*/false), outputs](
-             int64_t t, const Context& context) {
-    const TensorDict step = Forward(internal::StepOf(inputs, t), context);
+  outputs.reserve(module.out_keys().size());
+  for (const Key& key : module.out_keys()) outputs.push_back(steps.Get(key));
+  return [&module, inputs = steps.Select(module.in_keys(), /*strict=*/false),
+          outputs](int64_t t, const Context& context) {
+    const TensorDict step = module.Forward(StepOf(inputs, t), context);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const at::Tensor result = step.Get(out_keys_[i]);
+      const at::Tensor result = step.Get(module.out_keys()[i]);
       const at::Tensor slot = outputs[i].select(0, t);
       TORCH_CHECK(result.sizes() == slot.sizes(), "the module wrote ",
-                  out_keys_[i], " with the shape ", result.sizes(), ", where ",
-                  slot.sizes(), " was expected");
+                  module.out_keys()[i], " with the shape ", result.sizes(),
+                  ", where ", slot.sizes(), " was expected");
       slot.copy_(result);
     }
   };

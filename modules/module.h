@@ -22,9 +22,6 @@ namespace tandem {
 class TensorDictModule;
 using ModulePtr = std::shared_ptr<TensorDictModule>;
 
-// Does the work of time step t in buffers that were chosen beforehand.
-using StepFunction = std::function<void(int64_t t, const Context& context)>;
-
 // A module's specs describe one element of a batch. A composite with batch
 // dims, such as an environment's, stands for any of its rows, which must all be
 // the same.
@@ -45,20 +42,7 @@ struct ModuleOptions {
 
 namespace internal {
 
-// Those of Tandem's own modules whose work it can also do on plain memory.
-enum class Stock : uint8_t {
-  kOther,
-  kSequential,
-  kMlp,
-  kConcatenate,
-  kCategorical,
-  kNormal,
-  kTanhNormal,
-  kLearnedScale,
-  kSplitLocScale,
-  kDueling,
-  kGreedy,
-};
+enum class Stock : uint8_t;
 
 // All that a module has, so that moving, cloning and the like need no help from
 // its class.
@@ -79,7 +63,7 @@ struct ModuleParts {
   Composite outputs;
   Composite state;
   std::vector<Key> optional_keys;
-  Stock stock = Stock::kOther;
+  Stock stock{};
   bool safe = false;
   bool training = true;
   // It stands for its first inner module.
@@ -91,6 +75,21 @@ struct ModuleParts {
   // MakeFunctional has taken its tensors.
   bool hollow = false;
 };
+
+inline ModuleParts& PartsOf(TensorDictModule& module);
+inline const ModuleParts& PartsOf(const TensorDictModule& module);
+
+// Does the work of time step t in buffers that were chosen beforehand.
+using StepFunction = std::function<void(int64_t t, const Context& context)>;
+
+// For collectors: does Forward, without gradients, on one step of `steps`.
+// That has the batch size [time, environments] and already holds every input
+// and output. Steps run in order from 0, and weights may change only before
+// step 0. The module must outlive the result.
+StepFunction Bind(TensorDictModule& module, const TensorDict& steps);
+
+// The same by calling Forward, which serves any module.
+StepFunction BindForward(TensorDictModule& module, const TensorDict& steps);
 
 }  // namespace internal
 
@@ -158,22 +157,12 @@ class TensorDictModule {
   // generator.
   [[nodiscard]] ModulePtr Clone() const;
 
-  // For collectors: does Forward, without gradients, on one step of `steps`.
-  // That has the batch size [time, environments] and already holds every input
-  // and output. Steps run in order from 0, and weights may change only before
-  // step 0. The module must outlive the result.
-  StepFunction Bind(const TensorDict& steps);
-
   // For printing; by default that of the class.
   virtual std::string name() const;
 
   // To be cloned, a class overrides this with its copy constructor. The parts
   // are then replaced by clones.
   virtual ModulePtr ShallowCopy() const;
-
-  // For Tandem's own use.
-  internal::ModuleParts& parts() { return parts_; }
-  const internal::ModuleParts& parts() const { return parts_; }
 
  protected:
   // Throws if either list is empty, or the options do not fit them.
@@ -199,12 +188,20 @@ class TensorDictModule {
   // The tensor under an in-key; undefined if that is optional and absent.
   at::Tensor Input(const TensorDict& data, const Key& key) const;
 
-  // This serves any module. Override it only to save time.
-  virtual StepFunction DoBind(const TensorDict& steps);
-
  private:
+  friend internal::ModuleParts& internal::PartsOf(TensorDictModule& module);
+  friend const internal::ModuleParts& internal::PartsOf(
+      const TensorDictModule& module);
+  friend internal::StepFunction internal::Bind(TensorDictModule& module,
+                                               const TensorDict& steps);
+
   // Must set every out-key.
   virtual void DoForward(TensorDict& data, const Context& context) = 0;
+
+  // Tandem's own modules override it to save time.
+  virtual internal::StepFunction DoBind(const TensorDict& steps) {
+    return internal::BindForward(*this, steps);
+  }
 
   std::vector<Key> in_keys_;
   std::vector<Key> out_keys_;
@@ -217,9 +214,9 @@ std::ostream& operator<<(std::ostream& out, const TensorDictModule& module);
 
 namespace internal {
 
-inline ModulePtr AsStock(Stock kind, ModulePtr module) {
-  module->parts().stock = kind;
-  return module;
+inline ModuleParts& PartsOf(TensorDictModule& module) { return module.parts_; }
+inline const ModuleParts& PartsOf(const TensorDictModule& module) {
+  return module.parts_;
 }
 
 }  // namespace internal

@@ -29,9 +29,9 @@ class Copier {
     TORCH_CHECK(typeid(made) == typeid(source), "cannot clone ", source.name(),
                 ": its own class must override ShallowCopy");
 
-    internal::ModuleParts& parts = copy->parts();
+    internal::ModuleParts& parts = internal::PartsOf(*copy);
     for (size_t i = 0; i < parts.tensors.size(); ++i) {
-      handles_.emplace_back(source.parts().tensors[i].value,
+      handles_.emplace_back(internal::PartsOf(source).tensors[i].value,
                             &parts.tensors[i].value);
     }
     for (auto& [name, network] : parts.networks) network = Copy(network);

@@ -30,9 +30,9 @@ std::ostream& operator<<(std::ostream& out, const TensorDictModule& module) {
   out << module.name() << "(device=" << module.device() << ", in_keys=["
       << Listed(module.in_keys()) << "], out_keys=["
       << Listed(module.out_keys()) << (module.safe() ? "], safe)" : "])");
-  for (const auto& [name, network] : module.parts().networks)
+  for (const auto& [name, network] : internal::PartsOf(module).networks)
     PrintPart(out, name, internal::Describe(*network));
-  for (const auto& [name, inner] : module.parts().modules)
+  for (const auto& [name, inner] : internal::PartsOf(module).modules)
     PrintPart(out, name, c10::str(*inner));
   return out;
 }

@@ -38,14 +38,14 @@ Composite Checked(const Composite::Value& given, const std::vector<Key>& keys,
 Composite CheckedOutputs(const TensorDictModule& module,
                          const Composite::Value& given) {
   Composite specs = Checked(given, module.out_keys(), "out-key");
-  TORCH_CHECK(!module.parts().safe || !specs.Leaves().empty(),
+  TORCH_CHECK(!PartsOf(module).safe || !specs.Leaves().empty(),
               "the module that writes ", module.out_keys().front(),
               " cannot be safe without a spec");
   return specs;
 }
 
 std::optional<Spec> InputSpec(const TensorDictModule& module, const Key& key) {
-  const ModuleParts& parts = module.parts();
+  const ModuleParts& parts = PartsOf(module);
   if (parts.inputs.Has(key)) return parts.inputs.Get(key);
   if (parts.state.Has(key)) return parts.state.Get(key);
   for (const auto& [name, inner] : parts.modules) {
@@ -79,7 +79,7 @@ struct Claims {
 void AddClaims(const TensorDictModule& module, std::vector<Key> spoken_for,
                Claims& claims) {
   Composite state;
-  for (const auto& [key, spec] : module.parts().state.Leaves()) {
+  for (const auto& [key, spec] : PartsOf(module).state.Leaves()) {
     if (Has(spoken_for, key)) continue;
     spoken_for.push_back(key);
     const auto [owner, is_new] = claims.owners.emplace(key, &module);
@@ -89,14 +89,14 @@ void AddClaims(const TensorDictModule& module, std::vector<Key> spoken_for,
     if (is_new) state.Set(key, spec);
   }
   if (!state.Leaves().empty()) claims.states.push_back(state);
-  for (const auto& [name, inner] : module.parts().modules)
+  for (const auto& [name, inner] : PartsOf(module).modules)
     AddClaims(*inner, spoken_for, claims);
 }
 
 }  // namespace
 
 void Declare(TensorDictModule& module, const ModuleOptions& options) {
-  ModuleParts& parts = module.parts();
+  ModuleParts& parts = PartsOf(module);
   for (const Key& key : options.optional_keys) {
     TORCH_CHECK(Has(module.in_keys(), key), "the optional key ", key,
                 " is no in-key of the module");
@@ -133,7 +133,7 @@ Spec SpecOfAction(const Composite::Value& spec, const Key& action,
 }
 
 std::optional<Spec> OutputSpec(const TensorDictModule& module, const Key& key) {
-  const ModuleParts& parts = module.parts();
+  const ModuleParts& parts = PartsOf(module);
   if (parts.outputs.Has(key)) return parts.outputs.Get(key);
   if (const std::optional<Key> carried = WithinNext(key)) {
     if (std::optional<Spec> state = FindLeaf(parts.state, *carried))

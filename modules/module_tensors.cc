@@ -25,7 +25,7 @@ Names Under(Names names, const std::string& name) {
 
 void AddTensors(const TensorDictModule& module, const Names& outer,
                 std::vector<Slot>& slots) {
-  const ModuleParts& parts = module.parts();
+  const ModuleParts& parts = PartsOf(module);
   for (const auto& [key, value, is_parameter] : parts.tensors) {
     slots.push_back(
         {outer.empty() ? key : Key(outer) / key, value, is_parameter});
@@ -55,7 +55,7 @@ std::vector<Slot> Distinct(const TensorDictModule& module) {
 
 TensorDict Gathered(const TensorDictModule& module, bool parameters) {
   ForEachModule(module, [](const TensorDictModule& each) {
-    TORCH_CHECK(!each.parts().pending, "the lazy module that writes ",
+    TORCH_CHECK(!PartsOf(each).pending, "the lazy module that writes ",
                 each.out_keys().front(),
                 " has no weights yet; call it once, or use Initialize");
   });
@@ -72,9 +72,9 @@ TensorDict Gathered(const TensorDictModule& module, bool parameters) {
 // Calls `visit` with the parts of each module whose tensors are this one's.
 void ForEachOwner(TensorDictModule& module,
                   c10::function_ref<void(ModuleParts&)> visit) {
-  visit(module.parts());
-  if (module.parts().stateless) return;
-  for (const auto& [name, inner] : module.parts().modules)
+  visit(PartsOf(module));
+  if (PartsOf(module).stateless) return;
+  for (const auto& [name, inner] : PartsOf(module).modules)
     ForEachOwner(*inner, visit);
 }
 
@@ -92,8 +92,8 @@ void ChangeTensors(const TensorDictModule& module,
 void ChangeSpecs(TensorDictModule& module,
                  c10::function_ref<Spec(const Spec&)> change) {
   ForEachModule(module, [&](TensorDictModule& each) {
-    for (Composite* specs :
-         {&each.parts().inputs, &each.parts().outputs, &each.parts().state}) {
+    for (Composite* specs : {&PartsOf(each).inputs, &PartsOf(each).outputs,
+                             &PartsOf(each).state}) {
       for (const auto& [key, spec] : specs->Leaves())
         specs->Set(key, change(spec));
     }
@@ -144,7 +144,7 @@ void Retire(const at::Tensor& tensor, const std::string& complaint) {
 ScopedEvaluation::ScopedEvaluation(TensorDictModule& module) {
   ForEachModule(module, [&](TensorDictModule& each) {
     modules_.emplace_back(&each, each.training());
-    for (const auto& [name, network] : each.parts().networks)
+    for (const auto& [name, network] : PartsOf(each).networks)
       std::ranges::move(ModesOf(network), std::back_inserter(networks_));
   });
   module.SetTraining(false);
@@ -153,7 +153,7 @@ ScopedEvaluation::ScopedEvaluation(TensorDictModule& module) {
 ScopedEvaluation::~ScopedEvaluation() {
   // The first loop also reaches the layers that were made meanwhile.
   for (const auto& [module, training] : modules_)
-    SetOwnMode(module->parts(), training);
+    SetOwnMode(PartsOf(*module), training);
   for (const auto& [network, training] : networks_)
     SetTraining(*network, training);
 }
@@ -202,7 +202,7 @@ void TensorDictModule::To(at::ScalarType dtype) {
 
 void TensorDictModule::SetTraining(bool training) {
   internal::ForEachModule(*this, [&](TensorDictModule& each) {
-    internal::SetOwnMode(each.parts(), training);
+    internal::SetOwnMode(internal::PartsOf(each), training);
   });
 }
 

@@ -34,7 +34,7 @@ void Retire(const at::Tensor& tensor, const std::string& complaint);
 template <typename Module, typename Visit>
 void ForEachModule(Module& module, const Visit& visit) {
   visit(module);
-  for (const auto& [name, inner] : module.parts().modules)
+  for (const auto& [name, inner] : PartsOf(module).modules)
     ForEachModule<Module>(*inner, visit);
 }
 

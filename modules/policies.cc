@@ -13,6 +13,7 @@
 
 #include "tandem/kernels/normal.h"
 #include "tandem/modules/module_specs.h"
+#include "tandem/modules/stock.h"
 #include "tandem/modules/stock_steps.h"
 #include "tandem/modules/wrap.h"
 
@@ -74,8 +75,9 @@ class Sampler final : public TensorDictModule {
     data.Set(out_keys()[1], distribution->LogProb(action));
   }
 
-  StepFunction DoBind(const TensorDict& steps) override {
-    return internal::BindStock(*this, steps, TensorDictModule::DoBind(steps));
+  internal::StepFunction DoBind(const TensorDict& steps) override {
+    return internal::BindStock(*this, steps,
+                               internal::BindForward(*this, steps));
   }
 
   std::string name_;
@@ -100,8 +102,9 @@ class ScaleModule final : public TensorDictModule {
              tensor("log_scale").exp().expand_as(data.Get(in_keys()[0])));
   }
 
-  StepFunction DoBind(const TensorDict& steps) override {
-    return internal::BindStock(*this, steps, TensorDictModule::DoBind(steps));
+  internal::StepFunction DoBind(const TensorDict& steps) override {
+    return internal::BindStock(*this, steps,
+                               internal::BindForward(*this, steps));
   }
 };
 
@@ -149,7 +152,7 @@ ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
   auto sampler = std::make_shared<Sampler>(
       "SampleTanhNormal", std::vector{loc, scale}, action, Unmasked(options),
       [action](const Sampler& self, const Inputs& inputs) {
-        const Spec bounds = self.parts().outputs.Get(action);
+        const Spec bounds = internal::PartsOf(self).outputs.Get(action);
         return std::make_unique<TanhNormalDistribution>(
             inputs[0], inputs[1], bounds.low(), bounds.high());
       });

@@ -87,7 +87,8 @@ class Recurrent final : public TensorDictModule {
 
   void Build(int64_t input_size) {
     options_.input_size = input_size;
-    parts().inputs.Set(options_.in_key, Unbounded({input_size}));
+    internal::PartsOf(*this).inputs.Set(options_.in_key,
+                                        Unbounded({input_size}));
     const int64_t hidden = options_.hidden_size;
     const int64_t gates = (is_lstm() ? 4 : 3) * hidden;
     const double bound = 1 / std::sqrt(hidden);
@@ -107,7 +108,7 @@ class Recurrent final : public TensorDictModule {
   // Side 0 maps the layer's input, and side 1 its state.
   at::Tensor Linear(const at::Tensor& x, int64_t layer, int64_t side) const {
     const int64_t first = layer * (options_.bias ? 4 : 2) + side;
-    const auto& tensors = parts().tensors;
+    const auto& tensors = internal::PartsOf(*this).tensors;
     return at::linear(x, tensors[first].value,
                       options_.bias ? tensors[first + 2].value : at::Tensor());
   }
@@ -146,7 +147,7 @@ class Recurrent final : public TensorDictModule {
 
   void DoForward(TensorDict& data, const Context& context) override {
     const at::Tensor input = data.Get(options_.in_key);
-    if (parts().pending) {
+    if (internal::PartsOf(*this).pending) {
       TORCH_CHECK(input.dim() == data.batch_dims() + 1, "the ", name(),
                   " needs ", options_.in_key,
                   " to have one dim after the batch size ", data.batch_size(),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tandem/modules/module_specs.h"
+#include "tandem/modules/stock.h"
 
 namespace tandem {
 namespace {
@@ -75,14 +76,15 @@ class SequentialModule final : public TensorDictModule {
     for (size_t i = 0; i < size_; ++i) data = module(i).Forward(data, context);
   }
 
-  StepFunction DoBind(const TensorDict& steps) override {
+  internal::StepFunction DoBind(const TensorDict& steps) override {
     // The buffers have room for only the last value of each key.
-    if (overwrites_) return TensorDictModule::DoBind(steps);
-    std::vector<StepFunction> bound;
+    if (overwrites_) return internal::BindForward(*this, steps);
+    std::vector<internal::StepFunction> bound;
     bound.reserve(size_);
-    for (size_t i = 0; i < size_; ++i) bound.push_back(module(i).Bind(steps));
+    for (size_t i = 0; i < size_; ++i)
+      bound.push_back(internal::Bind(module(i), steps));
     return [bound = std::move(bound)](int64_t t, const Context& context) {
-      for (const StepFunction& run : bound) run(t, context);
+      for (const internal::StepFunction& run : bound) run(t, context);
     };
   }
 

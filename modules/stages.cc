@@ -25,17 +25,17 @@ Stages::Stages(const TensorDictModule& module) {
 }
 
 void Stages::Add(const TensorDictModule& module) {
-  if (module.parts().stock != Stock::kSequential || module.safe()) {
+  if (PartsOf(module).stock != Stock::kSequential || module.safe()) {
     stages_.push_back(&module);
     return;
   }
-  for (const auto& [name, part] : module.parts().modules) Add(*part);
+  for (const auto& [name, part] : PartsOf(module).modules) Add(*part);
 }
 
 const TensorDictModule* Stages::Take(Stock kind,
                                      const std::vector<Key>& in_keys) {
   const TensorDictModule* stage = done() ? nullptr : stages_[next_];
-  if (stage == nullptr || stage->parts().stock != kind || stage->safe() ||
+  if (stage == nullptr || PartsOf(*stage).stock != kind || stage->safe() ||
       (!in_keys.empty() && stage->in_keys() != in_keys)) {
     return nullptr;
   }
@@ -44,7 +44,7 @@ const TensorDictModule* Stages::Take(Stock kind,
 }
 
 const MlpLayers& LayersOf(const TensorDictModule& stage) {
-  return static_cast<const MlpImpl&>(*stage.parts().networks.front().second)
+  return static_cast<const MlpImpl&>(*PartsOf(stage).networks.front().second)
       .layers();
 }
 
@@ -66,7 +66,7 @@ std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage) {
 }
 
 const float* LogScalesOf(const TensorDictModule& stage, int64_t size) {
-  const at::Tensor& parameter = stage.parts().tensors.front().value;
+  const at::Tensor& parameter = PartsOf(stage).tensors.front().value;
   return IsDense<float>(parameter) && parameter.sizes() == at::IntArrayRef{size}
              ? parameter.const_data_ptr<float>()
              : nullptr;

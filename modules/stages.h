@@ -10,6 +10,7 @@
 #include "tandem/kernels/normal.h"
 #include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/module.h"
+#include "tandem/modules/stock.h"
 
 namespace tandem::internal {
 

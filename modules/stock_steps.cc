@@ -173,7 +173,7 @@ RawStep GreedyStep(const Buffers& buffers) {
 }
 
 RawStep RawStepOf(const TensorDictModule& module, const Buffers& buffers) {
-  switch (module.parts().stock) {
+  switch (PartsOf(module).stock) {
     case Stock::kCategorical:
       return CategoricalStep(buffers);
     case Stock::kNormal:

@@ -5,7 +5,7 @@
 
 namespace tandem::internal {
 
-// As TensorDictModule::Bind. If `module` is one of Tandem's samplers or their
+// As Bind. If `module` is one of Tandem's samplers or their
 // kin, the result works on plain memory, and draws what Forward would. It calls
 // `general` wherever it cannot.
 StepFunction BindStock(const TensorDictModule& module, const TensorDict& steps,

@@ -7,10 +7,12 @@
 #include <string>
 #include <utility>
 
+#include "tandem/modules/in_place.h"
+
 namespace tandem {
 namespace {
 
-class Composition final : public Transform {
+class Composition final : public Transform, public internal::WorksInPlace {
  public:
   explicit Composition(std::vector<TransformPtr> parts)
       : parts_(std::move(parts)) {
@@ -84,7 +86,8 @@ class Composition final : public Transform {
       const TensorDict& steps) override {
     internal::InPlace all;
     for (const TransformPtr& part : parts_) {
-      const std::optional<internal::InPlace> own = part->BindInPlace(steps);
+      const std::optional<internal::InPlace> own =
+          internal::BindInPlace(*part, steps);
       if (!own) return std::nullopt;
       std::ranges::copy(own->step, std::back_inserter(all.step));
       std::ranges::copy(own->reset_finished,

@@ -3,10 +3,8 @@
 
 #include <c10/util/FunctionRef.h>
 
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include "tandem/modules/context.h"
@@ -20,17 +18,6 @@ using SumOverLearners = c10::function_ref<at::Tensor(const at::Tensor&)>;
 
 // That sum for a single learner.
 inline at::Tensor Alone(const at::Tensor& own) { return own; }
-
-namespace internal {
-
-// Each follows its namesake in the Env::Bound of the environment inside, and is
-// given the time step.
-struct InPlace {
-  std::vector<std::function<void(int64_t)>> step;
-  std::vector<std::function<void(int64_t)>> reset_finished;
-};
-
-}  // namespace internal
 
 // Changes what passes between an environment and its caller. Every method does
 // nothing by default.
@@ -90,13 +77,6 @@ class Transform {
   // result to its actors. Every learner must call `sum` alike.
   virtual TensorDict Statistics() const { return {}; }
   virtual void Learn(const TensorDict& /*rollout*/, SumOverLearners /*sum*/) {}
-
-  // For Tandem's own use: its work within a collector's buffers, if it can do
-  // that there, and leaves the actions and the flags alone.
-  virtual std::optional<internal::InPlace> BindInPlace(
-      const TensorDict& /*steps*/) {
-    return std::nullopt;
-  }
 };
 
 using TransformPtr = std::shared_ptr<Transform>;

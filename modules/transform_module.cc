@@ -20,7 +20,7 @@ class TransformModule final : public TensorDictModule {
   }
 
   ModulePtr ShallowCopy() const override {
-    TORCH_CHECK(parts().tensors.empty(),
+    TORCH_CHECK(internal::PartsOf(*this).tensors.empty(),
                 "cannot clone a transform that has statistics");
     return std::make_shared<TransformModule>(*this);
   }

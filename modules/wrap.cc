@@ -29,7 +29,7 @@ class WrappedModule final : public TensorDictModule {
     function_ = std::move(callee.function);
     if (dynamic_cast<const MlpImpl*>(callee.network.get()) != nullptr &&
         out_keys().size() == 1) {
-      parts().stock = Stock::kMlp;
+      PartsOf(*this).stock = Stock::kMlp;
     }
     if (callee.network != nullptr) AddNetwork("", std::move(callee.network));
   }
@@ -46,12 +46,12 @@ class WrappedModule final : public TensorDictModule {
 
  private:
   torch::nn::Module* Network() const {
-    return parts().networks.empty() ? nullptr : &network(0);
+    return PartsOf(*this).networks.empty() ? nullptr : &network(0);
   }
 
   void DoForward(TensorDict& data, const Context& context) override {
     if (context.time == TimeMode::kSequence &&
-        !parts().state.Leaves().empty()) {
+        !PartsOf(*this).state.Leaves().empty()) {
       StepThrough(*this, data, [this](TensorDict& step) { Call(step); });
     } else {
       Call(data);
@@ -62,7 +62,7 @@ class WrappedModule final : public TensorDictModule {
     std::vector<at::Tensor> inputs;
     inputs.reserve(in_keys().size());
     for (const Key& key : in_keys()) inputs.push_back(Input(data, key));
-    if (parts().pending)
+    if (PartsOf(*this).pending)
       start_.Run(*this, inputs.front(), [&] { Take(factory_(data)); });
 
     const std::vector<at::Tensor> outputs = function_(Network(), inputs);
@@ -74,8 +74,8 @@ class WrappedModule final : public TensorDictModule {
   }
 
   StepFunction DoBind(const TensorDict& steps) override {
-    StepFunction general = TensorDictModule::DoBind(steps);
-    if (parts().stock != Stock::kMlp)
+    StepFunction general = BindForward(*this, steps);
+    if (PartsOf(*this).stock != Stock::kMlp)
       return BindStock(*this, steps, std::move(general));
     if (in_keys() == out_keys()) return general;
     return BindMlp(LayersOf(*this), steps.Get(in_keys().front()),

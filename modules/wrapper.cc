@@ -29,8 +29,8 @@ ModuleWrapper::ModuleWrapper(ModulePtr inner,
     : TensorDictModule(Joined(Required(inner).in_keys(), more_in_keys),
                        Joined(Required(inner).out_keys(), more_out_keys),
                        {.optional_keys = Required(inner).optional_keys()}) {
-  parts().wraps = true;
-  parts().training = inner->training();
+  internal::PartsOf(*this).wraps = true;
+  internal::PartsOf(*this).training = inner->training();
   AddModule("", std::move(inner));
 }
 

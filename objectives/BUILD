@@ -162,6 +162,7 @@ tandem_library(
         "//modules:fused_mlp",
         "//modules:module",
         "//modules:stages",
+        "//modules:stock",
     ],
 )
 

@@ -251,7 +251,7 @@ class FusedPpoLoss::ByHand {
 
  private:
   const at::Tensor& log_scale() const {
-    return scale_->parts().tensors.front().value;
+    return PartsOf(*scale_).tensors.front().value;
   }
 
   Inputs Read(RawBatch& raw, const PpoLossOptions& options) const {

@@ -34,11 +34,11 @@ std::vector<Key> InputsOf(const TensorDictModule& module) {
 bool SharesFirstPart(const TensorDictModule& policy,
                      const TensorDictModule& value) {
   const auto is_sequential = [](const TensorDictModule& module) {
-    return module.parts().stock == Stock::kSequential;
+    return PartsOf(module).stock == Stock::kSequential;
   };
   if (!is_sequential(policy) || !is_sequential(value)) return false;
-  const auto& parts = policy.parts().modules;
-  if (parts.size() < 2 || parts[0].second != value.parts().modules[0].second)
+  const auto& parts = PartsOf(policy).modules;
+  if (parts.size() < 2 || parts[0].second != PartsOf(value).modules[0].second)
     return false;
   const auto overwrites = [&](const auto& part) {
     return std::ranges::any_of(part.second->out_keys(), [&](const Key& key) {
@@ -137,7 +137,8 @@ ActorCriticPass RunActorCritic(TensorDictModule& policy,
                          pass.distribution->LogProb(batch.Get(action))),
                 "action_log_prob");
   if (SharesFirstPart(policy, value)) {
-    for (const auto& [name, part] : value.parts().modules | std::views::drop(1))
+    for (const auto& [name, part] :
+         PartsOf(value).modules | std::views::drop(1))
       pass.data = part->Forward(pass.data, context);
   } else {
     pass.data = value.Forward(batch.ShallowCopy(), context);

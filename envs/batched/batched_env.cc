@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/joined_specs.h"
+#include "tandem/envs/batched/worker.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/global_generator.h"
 #include "tandem/tensordict/level.h"
@@ -38,29 +39,6 @@ using Workers = std::vector<std::unique_ptr<internal::Worker>>;
       status.code(),
       absl::StrCat("worker ", worker,
                    " of the environment failed: ", status.message()));
-}
-
-template <typename Make>
-std::unique_ptr<BatchedEnv> Start(int64_t count, const WorkerTimeouts& timeouts,
-                                  Make make) {
-  TORCH_CHECK(count > 0 && count <= BatchedEnv::kMaxWorkers,
-              "an environment needs from 1 to ", BatchedEnv::kMaxWorkers,
-              " workers, not ", count);
-  for (const double seconds : {timeouts.start_s, timeouts.step_s}) {
-    TORCH_CHECK(seconds > 0 && seconds <= 1e9,
-                "a worker's timeout must be positive and at most 1e9 s, not ",
-                seconds);
-  }
-  Workers workers;
-  int64_t i = 0;
-  try {
-    for (; i < count; ++i) workers.push_back(make(i));
-    for (i = 0; i < count; ++i) workers[i]->AwaitStart();
-  } catch (...) {
-    for (const auto& worker : workers) worker->Dismiss();
-    Blame(i);
-  }
-  return std::make_unique<BatchedEnv>(std::move(workers));
 }
 
 EnvSpecs SpecsOf(const Workers& workers) {
@@ -130,10 +108,61 @@ std::vector<at::Tensor> At(std::vector<at::Tensor> tensors, int64_t t) {
   return tensors;
 }
 
-}  // namespace
+class WorkerBatch final : public BatchedEnv {
+ public:
+  explicit WorkerBatch(Workers workers);
+  ~WorkerBatch() override { Close(); }
 
-BatchedEnv::BatchedEnv(Workers workers)
-    : Env(SpecsOf(workers)),
+  TensorDict Receive() override;
+  void Close() override;
+  std::optional<EnvSnapshot> Save() const override;
+  void Load(const EnvSnapshot& snapshot) override;
+
+ private:
+  // A worker's share of the buffers, with the entries in the order of the keys
+  // below.
+  struct Share {
+    int64_t first_row;
+    int64_t rows;
+    std::vector<at::Tensor> inputs;
+    std::vector<at::Tensor> outputs;
+    std::vector<at::Tensor> fresh;
+    at::Tensor mask;
+  };
+
+  void DoSend(const TensorDict& data, const Context& context) override;
+  internal::BoundEnv DoBind(const TensorDict& steps,
+                            const std::vector<Key>& carried) override;
+  void DoReset(const at::Tensor& mask, TensorDict& observation,
+               const Context& context) override;
+  void DoStep(const TensorDict& input, TensorDict& next,
+              const Context& context) override;
+
+  void CheckIdle() const;
+
+  // An input that is undefined is not passed on. `carried` has a tensor,
+  // perhaps undefined, for each observation.
+  void BeginStep(at::TensorList inputs, at::TensorList carried,
+                 const Context& context);
+  void BeginStep(const TensorDict& data, const Context& context);
+  void FinishStep(at::TensorList outputs);
+
+  // Calls `call` with each worker's index, also after one has thrown, and then
+  // throws the first error.
+  void ForEachWorker(c10::function_ref<void(size_t)> call) const;
+
+  // Emptied when a worker is lost, even in a const method.
+  mutable Workers workers_;
+  std::vector<Share> shares_;
+  std::vector<Key> observations_;
+  // Both start with the observations.
+  std::vector<Key> input_keys_;
+  std::vector<Key> output_keys_;
+  std::optional<TensorDict> sent_;
+};
+
+WorkerBatch::WorkerBatch(Workers workers)
+    : BatchedEnv(SpecsOf(workers)),
       workers_(std::move(workers)),
       observations_(internal::KeysOf({specs().observation})),
       input_keys_(internal::KeysOf(
@@ -154,26 +183,26 @@ BatchedEnv::BatchedEnv(Workers workers)
   }
 }
 
-void BatchedEnv::Send(const TensorDict& data, const Context& context) {
+void WorkerBatch::DoSend(const TensorDict& data, const Context& context) {
   CheckIdle();
   CheckActions(data);
   BeginStep(data, context);
   sent_ = data;
 }
 
-TensorDict BatchedEnv::Receive() {
+TensorDict WorkerBatch::Receive() {
   if (sent_) return Step(*sent_);
   TORCH_CHECK(false, "there is nothing to receive; call Send first");
 }
 
-void BatchedEnv::Close() {
+void WorkerBatch::Close() {
   for (const auto& worker : workers_) worker->Dismiss();
   workers_.clear();
   shares_.clear();
   sent_.reset();
 }
 
-std::optional<EnvSnapshot> BatchedEnv::Save() const {
+std::optional<EnvSnapshot> WorkerBatch::Save() const {
   CheckIdle();
   TensorDict state;
   ForEachWorker([&](size_t i) {
@@ -191,7 +220,7 @@ std::optional<EnvSnapshot> BatchedEnv::Save() const {
              : std::nullopt;
 }
 
-void BatchedEnv::Load(const EnvSnapshot& snapshot) {
+void WorkerBatch::Load(const EnvSnapshot& snapshot) {
   CheckIdle();
   TORCH_CHECK(
       snapshot.version == 1 && snapshot.state.Keys().size() == workers_.size(),
@@ -204,10 +233,10 @@ void BatchedEnv::Load(const EnvSnapshot& snapshot) {
   });
 }
 
-Env::Bound BatchedEnv::Bind(const TensorDict& steps,
-                            const std::vector<Key>& carried) {
+internal::BoundEnv WorkerBatch::DoBind(const TensorDict& steps,
+                                       const std::vector<Key>& carried) {
   const TensorDict next = steps.GetNested("next");
-  Bound bound = Env::Bind(steps, carried);
+  internal::BoundEnv bound = internal::BindStepAndReset(*this, steps, carried);
   bound.step = [this, inputs = TensorsIn(steps, input_keys_),
                 written = TensorsIn(next.Select(carried), observations_),
                 outputs = TensorsIn(next, output_keys_)](
@@ -219,8 +248,8 @@ Env::Bound BatchedEnv::Bind(const TensorDict& steps,
   return bound;
 }
 
-void BatchedEnv::DoReset(const at::Tensor& mask, TensorDict& observation,
-                         const Context& context) {
+void WorkerBatch::DoReset(const at::Tensor& mask, TensorDict& observation,
+                          const Context& context) {
   CheckIdle();
   Order order = NewOrder(context);
   order.reset = true;
@@ -245,8 +274,8 @@ void BatchedEnv::DoReset(const at::Tensor& mask, TensorDict& observation,
   });
 }
 
-void BatchedEnv::DoStep(const TensorDict& input, TensorDict& next,
-                        const Context& context) {
+void WorkerBatch::DoStep(const TensorDict& input, TensorDict& next,
+                         const Context& context) {
   // Receive passes the very container that was sent.
   if (sent_ && &internal::Level::Of(*sent_) == &internal::Level::Of(input)) {
     sent_.reset();
@@ -257,13 +286,13 @@ void BatchedEnv::DoStep(const TensorDict& input, TensorDict& next,
   FinishStep(TensorsIn(next, output_keys_));
 }
 
-void BatchedEnv::CheckIdle() const {
+void WorkerBatch::CheckIdle() const {
   TORCH_CHECK(!workers_.empty(),
               "the environment has been closed, or has lost a worker");
   TORCH_CHECK(!sent_, "a step has been sent; call Receive first");
 }
 
-void BatchedEnv::BeginStep(const TensorDict& data, const Context& context) {
+void WorkerBatch::BeginStep(const TensorDict& data, const Context& context) {
   const at::NoGradGuard no_grad;
   BeginStep(
       TensorsIn(data, input_keys_),
@@ -272,8 +301,8 @@ void BatchedEnv::BeginStep(const TensorDict& data, const Context& context) {
       context);
 }
 
-void BatchedEnv::BeginStep(at::TensorList inputs, at::TensorList carried,
-                           const Context& context) {
+void WorkerBatch::BeginStep(at::TensorList inputs, at::TensorList carried,
+                            const Context& context) {
   Order order = NewOrder(context);
   for (size_t k = 0; k < carried.size(); ++k) {
     if (Fits(carried[k], batch(), shares_.front().outputs[k]))
@@ -295,7 +324,7 @@ void BatchedEnv::BeginStep(at::TensorList inputs, at::TensorList carried,
     workers_[i]->Begin(For(order, shares_[i].first_row));
 }
 
-void BatchedEnv::FinishStep(at::TensorList outputs) {
+void WorkerBatch::FinishStep(at::TensorList outputs) {
   ForEachWorker([&](size_t i) {
     workers_[i]->Finish();
     for (size_t k = 0; k < outputs.size(); ++k) {
@@ -305,7 +334,7 @@ void BatchedEnv::FinishStep(at::TensorList outputs) {
   });
 }
 
-void BatchedEnv::ForEachWorker(c10::function_ref<void(size_t)> call) const {
+void WorkerBatch::ForEachWorker(c10::function_ref<void(size_t)> call) const {
   std::exception_ptr first;
   size_t blamed = 0;
   bool lost = false;
@@ -330,6 +359,31 @@ void BatchedEnv::ForEachWorker(c10::function_ref<void(size_t)> call) const {
     Blame(blamed);
   }
 }
+
+template <typename Make>
+std::unique_ptr<BatchedEnv> Start(int64_t count, const WorkerTimeouts& timeouts,
+                                  Make make) {
+  TORCH_CHECK(count > 0 && count <= BatchedEnv::kMaxWorkers,
+              "an environment needs from 1 to ", BatchedEnv::kMaxWorkers,
+              " workers, not ", count);
+  for (const double seconds : {timeouts.start_s, timeouts.step_s}) {
+    TORCH_CHECK(seconds > 0 && seconds <= 1e9,
+                "a worker's timeout must be positive and at most 1e9 s, not ",
+                seconds);
+  }
+  Workers workers;
+  int64_t i = 0;
+  try {
+    for (; i < count; ++i) workers.push_back(make(i));
+    for (i = 0; i < count; ++i) workers[i]->AwaitStart();
+  } catch (...) {
+    for (const auto& worker : workers) worker->Dismiss();
+    Blame(i);
+  }
+  return std::make_unique<WorkerBatch>(std::move(workers));
+}
+
+}  // namespace
 
 std::unique_ptr<BatchedEnv> SerialEnv(int64_t workers,
                                       const WorkerFactory& factory) {

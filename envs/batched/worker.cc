@@ -110,7 +110,7 @@ void EnvServer::Serve(const Order& order) {
     carried.reserve(order.carried.size());
     for (const int64_t position : order.carried)
       carried.push_back(observations_.at(position));
-    found = bound_.emplace(order.carried, env_->Bind(own_, carried)).first;
+    found = bound_.emplace(order.carried, Bind(*env_, own_, carried)).first;
   }
   if (staged_) own_.UpdateInPlace(buffers_);
   Rng rng = order.rng;

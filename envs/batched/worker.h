@@ -58,7 +58,7 @@ class EnvServer {
   TensorDict own_;
   bool staged_ = false;
   std::vector<Key> observations_;
-  std::map<std::vector<int64_t>, Env::Bound> bound_;
+  std::map<std::vector<int64_t>, BoundEnv> bound_;
 };
 
 // Methods throw what the environment does. A StatusError with the code

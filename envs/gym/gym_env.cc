@@ -172,11 +172,12 @@ class GymEnv final : public Env {
         python_(std::move(python)),
         spaces_(std::move(spaces)) {}
 
+ private:
   // Spares a step all calls into libtorch.
-  Bound Bind(const TensorDict& steps,
-             const std::vector<Key>& carried) override {
+  BoundEnv DoBind(const TensorDict& steps,
+                  const std::vector<Key>& carried) override {
     const TensorDict next = steps.GetNested("next");
-    Bound bound = Env::Bind(steps, carried);
+    BoundEnv bound = BindStepAndReset(*this, steps, carried);
     bound.step = [this, actions = BytesOf(steps, spaces_.actions),
                   outputs = BytesOf(next, outputs_),
                   flags = BytesOf(next, {"done", "terminated", "truncated"})](
@@ -188,7 +189,6 @@ class GymEnv final : public Env {
     return bound;
   }
 
- private:
   void DoReset(const at::Tensor& mask, TensorDict& observation,
                const Context& context) override {
     ByteWriter request;

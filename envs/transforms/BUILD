@@ -5,6 +5,7 @@ tandem_library(
     deps = [
         "//envs:env",
         "//envs:step_layout",
+        "//modules:in_place",
         "//modules:transform",
     ],
 )
@@ -67,6 +68,7 @@ tandem_library(
     deps = [
         ":keyed",
         "//envs:step_layout",
+        "//modules:in_place",
         "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",
@@ -120,6 +122,7 @@ tandem_library(
         "//base:registry",
         "//base:status",
         "//base:text",
+        "//modules:in_place",
         "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/modules/in_place.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/numbers.h"
@@ -106,7 +107,8 @@ class Moments {
   at::Tensor variance_;
 };
 
-class ObservationStatistics final : public Transform {
+class ObservationStatistics final : public Transform,
+                                    public internal::WorksInPlace {
  public:
   ObservationStatistics(double clip, const TransformKeys& keys)
       : clip_(CheckedClip(clip)),
@@ -215,7 +217,7 @@ class ObservationStatistics final : public Transform {
   std::vector<Moments> moments_;
 };
 
-class ReturnStatistics final : public Transform {
+class ReturnStatistics final : public Transform, public internal::WorksInPlace {
  public:
   ReturnStatistics(double gamma, double clip)
       : gamma_(gamma), clip_(CheckedClip(clip)) {

@@ -27,6 +27,7 @@
 #include "tandem/envs/transforms/scaling.h"
 #include "tandem/envs/transforms/stepping.h"
 #include "tandem/envs/transforms/structure.h"
+#include "tandem/modules/in_place.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/stored_form.h"
@@ -189,7 +190,8 @@ internal::Registry<TransformFactory>& Transforms() {
 }
 
 // Keeps the environment's own reward, for the records.
-class RewardCopy final : public internal::KeyedTransform {
+class RewardCopy final : public internal::KeyedTransform,
+                         public internal::WorksInPlace {
  public:
   RewardCopy()
       : KeyedTransform({.in_keys = {"reward"}, .out_keys = {"env_reward"}}) {}
@@ -213,7 +215,7 @@ class RewardCopy final : public internal::KeyedTransform {
 
 // Whatever it throws in building or in seeing the specs is the config's fault,
 // and says where.
-class Configured final : public Transform {
+class Configured final : public Transform, public internal::WorksInPlace {
  public:
   explicit Configured(Args args)
       : args_(std::move(args)),
@@ -249,7 +251,7 @@ class Configured final : public Transform {
   }
   std::optional<internal::InPlace> BindInPlace(
       const TensorDict& steps) override {
-    return inner_->BindInPlace(steps);
+    return internal::BindInPlace(*inner_, steps);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/modules/in_place.h"
 
 namespace tandem {
 namespace {
@@ -35,12 +36,14 @@ class TransformedEnv final : public Env {
     transform_->Load(snapshot.state.GetNested("transform").Clone());
   }
 
-  Bound Bind(const TensorDict& steps,
-             const std::vector<Key>& carried) override {
-    const std::optional<internal::InPlace> own = transform_->BindInPlace(steps);
-    if (!own) return Env::Bind(steps, carried);
+ private:
+  internal::BoundEnv DoBind(const TensorDict& steps,
+                            const std::vector<Key>& carried) override {
+    const std::optional<internal::InPlace> own =
+        internal::BindInPlace(*transform_, steps);
+    if (!own) return internal::BindStepAndReset(*this, steps, carried);
     const auto followed =
-        [](StepFunction first,
+        [](internal::StepFunction first,
            const std::vector<std::function<void(int64_t)>>& rest) {
           return [first = std::move(first), rest](int64_t t,
                                                   const Context& context) {
@@ -48,13 +51,12 @@ class TransformedEnv final : public Env {
             for (const auto& run : rest) run(t);
           };
         };
-    const Bound inner = base_->Bind(steps, carried);
+    const internal::BoundEnv inner = internal::Bind(*base_, steps, carried);
     return {
         .step = followed(inner.step, own->step),
         .reset_finished = followed(inner.reset_finished, own->reset_finished)};
   }
 
- private:
   void DoReset(const at::Tensor& mask, TensorDict& observation,
                const Context& context) override {
     const TensorDict inner =

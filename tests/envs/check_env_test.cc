@@ -38,9 +38,11 @@ class Broken final : public Env {
     steps_ = snapshot.state["steps"].clone();
   }
 
-  Bound Bind(const TensorDict& steps,
-             const std::vector<Key>& carried) override {
-    Bound bound = Env::Bind(steps, carried);
+ private:
+  internal::BoundEnv DoBind(const TensorDict& steps,
+                            const std::vector<Key>& carried) override {
+    internal::BoundEnv bound =
+        internal::BindStepAndReset(*this, steps, carried);
     if (fault_ != "flags") return bound;
     bound.step = [step = bound.step, done = steps[{"next", "done"}]](
                      int64_t t, const Context& context) {
@@ -50,7 +52,6 @@ class Broken final : public Env {
     return bound;
   }
 
- private:
   void DoReset(const at::Tensor& mask, TensorDict& observation,
                const Context& /*context*/) override {
     steps_.masked_fill_(mask.unsqueeze(1), 0);

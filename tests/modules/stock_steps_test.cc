@@ -82,7 +82,7 @@ TEST(BoundPolicies, DrawWhatForwardDraws) {
                 .Apply(
                     [](const at::Tensor& leaf) { return at::zeros_like(leaf); })
                 .Set("observation", expected["observation"]);
-        const StepFunction step = policy->Bind(steps);
+        const internal::StepFunction step = internal::Bind(*policy, steps);
         for (int64_t t = 0; t < kSteps; ++t)
           step(t, {.rng = &second, .actions = actions});
         EXPECT_TRUE(test::Near(steps, expected, 1e-5, 1e-5)) << *policy;
@@ -96,7 +96,8 @@ TEST(BoundPolicies, CallNoOperatorInASteadyStep) {
   const at::NoGradGuard no_grad;
   for (const ModulePtr& policy : Policies(0)) {
     Rng rng(0);
-    const StepFunction step = policy->Bind(ByForward(*policy, {}));
+    const internal::StepFunction step =
+        internal::Bind(*policy, ByForward(*policy, {}));
     step(0, {.rng = &rng});
     const test::OperatorCount operators;
     step(1, {.rng = &rng});
