@@ -35,10 +35,10 @@ tandem_library(
 tandem_library(
     name = "fused_mlp",
     deps = [
+        ":mlp_layers",
         ":module",
         ":parallel",
         ":step_view",
-        "//kernels:activation",
         "//kernels:dense",
         "//kernels:mlp",
         "//kernels:switch",
@@ -60,6 +60,7 @@ tandem_library(
     name = "mlp",
     deps = [
         ":fused_mlp",
+        ":mlp_layers",
         ":network",
         "//third_party/libtorch",
     ],
@@ -387,6 +388,14 @@ tandem_library(
 tandem_library(
     name = "stock",
     deps = [":module"],
+)
+
+tandem_library(
+    name = "mlp_layers",
+    deps = [
+        "//kernels:activation",
+        "//third_party/libtorch",
+    ],
 )
 
 # What users depend on.

@@ -9,7 +9,9 @@ Rng Context::NewStream() const {
 }
 
 RowStreams Context::NewRowStreams() const {
-  return {rows_rng == nullptr ? NewStream() : rows_rng->Split(), first_row};
+  return {worker_streams.rows == nullptr ? NewStream()
+                                         : worker_streams.rows->Split(),
+          first_row};
 }
 
 }  // namespace tandem

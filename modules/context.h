@@ -26,6 +26,16 @@ class RowStreams {
   int64_t first_row_;
 };
 
+namespace internal {
+
+struct WorkerStreams {
+  // A worker's copy of the stream that all rows' streams come from. The
+  // context's `rng` is then the worker's own.
+  Rng* rows = nullptr;
+};
+
+}  // namespace internal
+
 // How to carry out a call to a module, a transform or an environment.
 struct Context {
   // What to draw from; not owned. If null, draws are seeded from libtorch's
@@ -33,11 +43,9 @@ struct Context {
   Rng* rng = nullptr;
   ActionMode actions = ActionMode::kSample;
   TimeMode time = TimeMode::kStep;
-  // For a worker of a batched environment: where its rows start in the whole,
-  // and its copy of the stream that all rows' streams come from. `rng` is then
-  // its own.
+  // In a worker of a batched environment: where its rows start in the whole.
   int64_t first_row = 0;
-  Rng* rows_rng = nullptr;
+  internal::WorkerStreams worker_streams;
 
   // A new stream on each call. Take one for each call that needs randomness,
   // and draw from that.

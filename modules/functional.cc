@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_join.h"
 #include "tandem/modules/lazy.h"
+#include "tandem/modules/module_tensors.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -98,6 +99,12 @@ FunctionalModule::FunctionalModule(ModulePtr inner, std::vector<Slot> slots)
     : ModuleWrapper(std::move(inner)), slots_(std::move(slots)) {
   internal::PartsOf(*this).stateless = true;
   std::ranges::stable_partition(slots_, &Slot::is_parameter);
+}
+
+FunctionalModule::~FunctionalModule() = default;
+
+size_t FunctionalModule::buffer_count() const {
+  return slots_.size() - parameter_count();
 }
 
 size_t FunctionalModule::parameter_count() const {
@@ -237,7 +244,7 @@ Functional MakeFunctional(const ModulePtr& module,
                  "holds it in TANDEM_MEMBERS(...)"));
   }
   internal::PartsOf(*inner).hollow = true;
-  result.module = std::make_shared<FunctionalModule>(inner, slots);
+  result.module.reset(new FunctionalModule(inner, slots));
   return result;
 }
 

@@ -5,14 +5,36 @@
 
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "tandem/modules/func/vmap.h"
 #include "tandem/modules/module.h"
-#include "tandem/modules/module_tensors.h"
 #include "tandem/modules/wrapper.h"
 
 namespace tandem {
+namespace internal {
+struct Slot;
+}  // namespace internal
+
+class FunctionalModule;
+
+struct FunctionalOptions {
+  // Takes the tensors out of the module itself, which then cannot be called any
+  // more, instead of out of a clone. Its optimiser is of no further use either.
+  bool in_place = false;
+};
+
+struct Functional {
+  std::shared_ptr<FunctionalModule> module;
+  TensorDict parameters;
+  TensorDict buffers;
+};
+
+// Lazy modules in it are initialised first, from its input_spec. A torch::nn
+// module of your own needs TANDEM_MEMBERS (members.h).
+Functional MakeFunctional(const ModulePtr& module,
+                          const FunctionalOptions& options = {});
 
 // Dims count from 0, and are those of the tensors, batch dims included.
 struct ModuleVmapOptions {
@@ -31,9 +53,11 @@ struct ModuleVmapOptions {
 // Calls from several threads are safe, and take turns.
 class FunctionalModule final : public ModuleWrapper {
  public:
+  ~FunctionalModule() override;
+
   // How many tensors of each kind a call takes.
   size_t parameter_count() const;
-  size_t buffer_count() const { return slots_.size() - parameter_count(); }
+  size_t buffer_count() const;
 
   // As Forward. Throws unless the keys and shapes are exactly those wanted.
   TensorDict Call(TensorDict data, const TensorDict& parameters,
@@ -58,39 +82,25 @@ class FunctionalModule final : public ModuleWrapper {
 
   ModulePtr ShallowCopy() const override;
 
-  // For Tandem's own use: MakeFunctional is the way to make one.
-  FunctionalModule(ModulePtr inner, std::vector<internal::Slot> slots);
-
  private:
+  friend Functional MakeFunctional(const ModulePtr& module,
+                                   const FunctionalOptions& options);
+
   class Substitution;
+
+  FunctionalModule(ModulePtr inner, std::vector<internal::Slot> slots);
 
   void DoForward(TensorDict& data, const Context& context) override;
 
   // The tensors of one kind, in the order of the slots.
-  internal::Tensors Ordered(const TensorDict& given, bool parameters) const;
+  std::vector<at::Tensor> Ordered(const TensorDict& given,
+                                  bool parameters) const;
 
   // Parameters come first. Between calls, each holds a retired tensor.
   std::vector<internal::Slot> slots_;
   // Guards the handles.
   mutable std::recursive_mutex mutex_;
 };
-
-struct Functional {
-  std::shared_ptr<FunctionalModule> module;
-  TensorDict parameters;
-  TensorDict buffers;
-};
-
-struct FunctionalOptions {
-  // Takes the tensors out of the module itself, which then cannot be called any
-  // more, instead of out of a clone. Its optimiser is of no further use either.
-  bool in_place = false;
-};
-
-// Lazy modules in it are initialised first, from its input_spec. A torch::nn
-// module of your own needs TANDEM_MEMBERS (members.h).
-Functional MakeFunctional(const ModulePtr& module,
-                          const FunctionalOptions& options = {});
 
 }  // namespace tandem
 

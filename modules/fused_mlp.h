@@ -8,21 +8,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "tandem/kernels/activation.h"
 #include "tandem/kernels/dense.h"
+#include "tandem/modules/mlp_layers.h"
 #include "tandem/modules/module.h"
 
 namespace tandem::internal {
-
-struct MlpLayers {
-  // The weight, then the bias, of each layer.
-  std::vector<at::Tensor> parameters;
-  kernels::Activation activation = kernels::Activation::kTanh;
-
-  at::Tensor Activate(const at::Tensor& x) const {
-    return activation == kernels::Activation::kTanh ? x.tanh() : x.relu();
-  }
-};
 
 // Whether they are on, can run these parameters, and beat BLAS. `rows` counts
 // all that one packing of the weights would serve.

@@ -7,6 +7,8 @@
 #include <ostream>
 #include <string>
 
+#include "tandem/modules/fused_mlp.h"
+
 namespace tandem {
 
 MlpImpl::MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden,
@@ -48,6 +50,10 @@ at::Tensor MlpImpl::forward(const at::Tensor& input) {
 void MlpImpl::pretty_print(std::ostream& out) const {
   const bool tanh = layers_.activation == internal::kernels::Activation::kTanh;
   out << name() << (tanh ? "(tanh)" : "(relu)");
+}
+
+const internal::MlpLayers& internal::LayersOf(const MlpImpl& mlp) {
+  return mlp.layers_;
 }
 
 }  // namespace tandem

@@ -4,15 +4,24 @@
 #include <torch/nn/module.h>
 #include <torch/nn/pimpl.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <ostream>
+#include <utility>
 #include <vector>
 
-#include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/members.h"
+#include "tandem/modules/mlp_layers.h"
 
 namespace tandem {
+
+class MlpImpl;
+
+namespace internal {
+const MlpLayers& LayersOf(const MlpImpl& mlp);
+}  // namespace internal
 
 enum class Activation : uint8_t { kTanh, kRelu };
 
@@ -42,12 +51,11 @@ class MlpImpl final : public torch::nn::Module {
 
   void pretty_print(std::ostream& out) const override;
 
-  // For Tandem's own use.
-  const internal::MlpLayers& layers() const { return layers_; }
-
   TANDEM_MEMBERS(layers_.parameters);
 
  private:
+  friend const internal::MlpLayers& internal::LayersOf(const MlpImpl& mlp);
+
   internal::MlpLayers layers_;
 };
 

@@ -44,8 +44,8 @@ const TensorDictModule* Stages::Take(Stock kind,
 }
 
 const MlpLayers& LayersOf(const TensorDictModule& stage) {
-  return static_cast<const MlpImpl&>(*PartsOf(stage).networks.front().second)
-      .layers();
+  return LayersOf(
+      static_cast<const MlpImpl&>(*PartsOf(stage).networks.front().second));
 }
 
 std::vector<kernels::Squash> SquashesOf(const TensorDictModule& stage) {

@@ -9,6 +9,7 @@
 
 #include "tandem/kernels/adam.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/flat_parameters.h"
 #include "tandem/tensordict/restore.h"
 
 namespace tandem {
@@ -37,13 +38,21 @@ double ClipScale(double norm, double max_norm) {
 
 Adam::Adam(const TensorDict& parameters, const AdamOptions& options)
     : options_(Checked(options)),
-      flat_(parameters),
-      mean_(at::zeros_like(flat_.Values())),
-      variance_(at::zeros_like(flat_.Values())) {}
+      flat_(std::make_unique<internal::FlatParameters>(parameters)),
+      mean_(at::zeros_like(flat_->Values())),
+      variance_(at::zeros_like(flat_->Values())) {}
+
+Adam::Adam(Adam&& other) noexcept = default;
+Adam& Adam::operator=(Adam&& other) noexcept = default;
+Adam::~Adam() = default;
+
+void Adam::ZeroGrad() { flat_->ZeroGradients(); }
+
+const at::Tensor& Adam::Gradients() { return flat_->Gradients(); }
 
 TensorDict Adam::Save() const {
-  return {{{"mean", flat_.ByKey(mean_)},
-           {"variance", flat_.ByKey(variance_)},
+  return {{{"mean", flat_->ByKey(mean_)},
+           {"variance", flat_->ByKey(variance_)},
            {"steps", at::scalar_tensor(steps_, at::kLong)}},
           {}};
 }
@@ -58,8 +67,8 @@ double Adam::Step(double learning_rate) {
   TORCH_CHECK(learning_rate >= 0,
               "the learning rate must not be negative, but is ", learning_rate);
   const at::NoGradGuard no_grad;
-  const at::Tensor& values = flat_.Values();
-  const at::Tensor& gradient = flat_.Gradients();
+  const at::Tensor& values = flat_->Values();
+  const at::Tensor& gradient = flat_->Gradients();
   const auto size = static_cast<size_t>(values.numel());
   const bool fused =
       KernelsEnabled() && values.is_cpu() && values.scalar_type() == at::kFloat;
@@ -87,7 +96,7 @@ double Adam::Step(double learning_rate) {
                     variance_.sqrt().div_(step.correction).add_(step.epsilon),
                     -step.step_size);
   }
-  flat_.MarkChanged();
+  flat_->MarkChanged();
   return norm;
 }
 

@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 
-#include "tandem/modules/flat_parameters.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem {
+namespace internal {
+class FlatParameters;
+}  // namespace internal
 
 struct AdamOptions {
   double beta1 = 0.9;
@@ -27,17 +30,18 @@ class Adam {
   // They must share that and a dtype. Those that require no gradient are left
   // alone, and one listed twice counts once.
   explicit Adam(const TensorDict& parameters, const AdamOptions& options = {});
-  Adam(Adam&&) = default;
-  Adam& operator=(Adam&&) = default;
+  Adam(Adam&& other) noexcept;
+  Adam& operator=(Adam&& other) noexcept;
+  ~Adam();
 
-  void ZeroGrad() { flat_.ZeroGradients(); }
+  void ZeroGrad();
 
   // Returns the gradient's norm before clipping.
   double Step(double learning_rate);
 
   // All gradients in one vector, not a copy: what several learners add up
   // before Step.
-  const at::Tensor& Gradients() { return flat_.Gradients(); }
+  const at::Tensor& Gradients();
 
   // The moments under the parameters' keys, not copies, and the count of steps.
   // Load throws, having changed nothing, if a key or a shape differs.
@@ -46,7 +50,7 @@ class Adam {
 
  private:
   AdamOptions options_;
-  internal::FlatParameters flat_;
+  std::unique_ptr<internal::FlatParameters> flat_;
   at::Tensor mean_;
   at::Tensor variance_;
   int64_t steps_ = 0;

@@ -77,8 +77,9 @@ bool Fits(const at::Tensor& whole, int64_t rows, const at::Tensor& part) {
 // The rows get the streams that one batch would give them. Workers may draw
 // from their copies any number of times, so the caller goes on with another.
 Order NewOrder(const Context& context) {
-  Rng* const rows =
-      context.rows_rng != nullptr ? context.rows_rng : context.rng;
+  Rng* const rows = context.worker_streams.rows != nullptr
+                        ? context.worker_streams.rows
+                        : context.rng;
   Order order = {.rows_rng = rows != nullptr ? *rows : context.NewStream(),
                  .first_row = context.first_row,
                  .actions = context.actions};

@@ -119,7 +119,7 @@ void EnvServer::Serve(const Order& order) {
       0, {.rng = &rng,
           .actions = order.actions,
           .first_row = order.first_row,
-          .rows_rng = &rows_rng});
+          .worker_streams = {.rows = &rows_rng}});
   if (staged_) buffers_.UpdateInPlace(own_);
 }
 

@@ -28,6 +28,7 @@ tandem_library(
     name = "casts",
     deps = [
         ":keyed",
+        ":transform_keys",
         "//modules:transform",
         "//tensordict:shape_ops",
     ],
@@ -37,6 +38,7 @@ tandem_library(
     name = "history",
     deps = [
         ":keyed",
+        ":transform_keys",
         "//envs:step_layout",
         "//modules:module",
         "//modules:transform",
@@ -48,6 +50,7 @@ tandem_library(
     name = "images",
     deps = [
         ":keyed",
+        ":transform_keys",
         "//modules:transform",
         "//tensordict:layout",
         "//third_party/libtorch",
@@ -57,6 +60,7 @@ tandem_library(
 tandem_library(
     name = "keyed",
     deps = [
+        ":transform_keys",
         "//modules:transform",
         "//specs:env_specs",
         "//third_party/libtorch",
@@ -67,6 +71,7 @@ tandem_library(
     name = "running_norm",
     deps = [
         ":keyed",
+        ":transform_keys",
         "//envs:step_layout",
         "//modules:in_place",
         "//modules:step_view",
@@ -82,6 +87,7 @@ tandem_library(
     name = "scaling",
     deps = [
         ":keyed",
+        ":transform_keys",
         "//modules:transform",
     ],
 )
@@ -100,6 +106,7 @@ tandem_library(
     name = "structure",
     deps = [
         ":keyed",
+        ":transform_keys",
         "//modules:module",
         "//modules:transform",
         "//third_party/libtorch",
@@ -112,6 +119,7 @@ tandem_library(
         ":casts",
         ":history",
         ":images",
+        ":keyed",
         ":primer",
         ":running_norm",
         ":scaling",
@@ -130,4 +138,9 @@ tandem_library(
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
+)
+
+tandem_library(
+    name = "transform_keys",
+    deps = ["//tensordict:key"],
 )

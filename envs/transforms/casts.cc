@@ -1,11 +1,13 @@
 #include "tandem/envs/transforms/casts.h"
 
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/transforms/keyed.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {
@@ -96,71 +98,109 @@ class DtypeCastTransform final : public internal::KeyedTransform {
 
 }  // namespace
 
+class DeviceCastTransform::Impl final : public internal::KeyedTransform {
+ public:
+  Impl(at::Device device, std::optional<at::Device> orig_device,
+       const TransformKeys& keys)
+      : KeyedTransform(internal::Completed(keys)),
+        device_(device),
+        orig_device_(orig_device),
+        whole_(keys.in_keys.empty() && keys.in_keys_inv.empty()) {}
+
+  at::Device device() const { return device_; }
+  std::optional<at::Device> orig_device() const { return orig_device_; }
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    if (!orig_device_) orig_device_ = specs.observation.device();
+    for (const Composite& part :
+         std::initializer_list<Composite>{specs.observation, specs.action}) {
+      for (const auto& [key, spec] : part.Leaves())
+        input_devices_.insert_or_assign(key, spec.device());
+    }
+    for (Composite* part : std::initializer_list<Composite*>{
+             &specs.observation, &specs.action, &specs.reward, &specs.done}) {
+      *part = whole_ ? part->To(device_) : Composite(part->ClearDevice());
+    }
+    return KeyedTransform::TransformSpecs(std::move(specs));
+  }
+
+  TensorDict Forward(TensorDict data, const Context& context) override {
+    return whole_ ? data.To(device_)
+                  : KeyedTransform::Forward(WithoutDevice(data), context);
+  }
+
+  TensorDict Inverse(TensorDict data, const Context& context) override {
+    if (!whole_) return KeyedTransform::Inverse(WithoutDevice(data), context);
+    if (orig_device_) return data.To(*orig_device_);
+    CheckHasSpecs();
+    TensorDict result = WithoutDevice(data);
+    for (const auto& [key, device] : input_devices_) {
+      if (result.Contains(key)) result.Set(key, result.Get(key).to(device));
+    }
+    return result;
+  }
+
+ private:
+  at::Tensor Outward(size_t /*i*/, const at::Tensor& value) const override {
+    return value.to(device_);
+  }
+
+  at::Tensor Inward(size_t i, const at::Tensor& value) const override {
+    if (orig_device_) return value.to(*orig_device_);
+    CheckHasSpecs();
+    const auto found = input_devices_.find(keys().out_keys_inv[i]);
+    return value.to(found != input_devices_.end()
+                        ? found->second
+                        : input_devices_.at(keys().in_keys_inv[i]));
+  }
+
+  Spec OutwardSpec(size_t /*i*/, const Spec& spec) override {
+    return spec.To(device_);
+  }
+
+  Spec InwardSpec(size_t /*i*/, const Spec& spec) override {
+    return spec.To(device_);
+  }
+
+  void CheckHasSpecs() const {
+    TORCH_CHECK(!input_devices_.empty(),
+                "outside an environment, the inverse of a device cast needs an "
+                "orig_device");
+  }
+
+  at::Device device_;
+  std::optional<at::Device> orig_device_;
+  bool whole_;
+  // Where the environment wants its inputs, if it has no one device: by its own
+  // keys.
+  std::map<Key, at::Device> input_devices_;
+};
+
 DeviceCastTransform::DeviceCastTransform(at::Device device,
                                          std::optional<at::Device> orig_device,
                                          const TransformKeys& keys)
-    : KeyedTransform(internal::Completed(keys)),
-      device_(device),
-      orig_device_(orig_device),
-      whole_(keys.in_keys.empty() && keys.in_keys_inv.empty()) {}
+    : impl_(std::make_unique<Impl>(device, orig_device, keys)) {}
+
+DeviceCastTransform::~DeviceCastTransform() = default;
+
+at::Device DeviceCastTransform::device() const { return impl_->device(); }
+
+std::optional<at::Device> DeviceCastTransform::orig_device() const {
+  return impl_->orig_device();
+}
 
 EnvSpecs DeviceCastTransform::TransformSpecs(EnvSpecs specs) {
-  if (!orig_device_) orig_device_ = specs.observation.device();
-  for (const Composite& part :
-       std::initializer_list<Composite>{specs.observation, specs.action}) {
-    for (const auto& [key, spec] : part.Leaves())
-      input_devices_.insert_or_assign(key, spec.device());
-  }
-  for (Composite* part : std::initializer_list<Composite*>{
-           &specs.observation, &specs.action, &specs.reward, &specs.done}) {
-    *part = whole_ ? part->To(device_) : Composite(part->ClearDevice());
-  }
-  return KeyedTransform::TransformSpecs(std::move(specs));
+  return impl_->TransformSpecs(std::move(specs));
 }
 
 TensorDict DeviceCastTransform::Forward(TensorDict data,
                                         const Context& context) {
-  return whole_ ? data.To(device_)
-                : KeyedTransform::Forward(WithoutDevice(data), context);
+  return impl_->Forward(std::move(data), context);
 }
 
 TensorDict DeviceCastTransform::Inverse(TensorDict data,
                                         const Context& context) {
-  if (!whole_) return KeyedTransform::Inverse(WithoutDevice(data), context);
-  if (orig_device_) return data.To(*orig_device_);
-  TORCH_CHECK(!input_devices_.empty(),
-              "outside an environment, the inverse of a device cast needs an "
-              "orig_device");
-  TensorDict result = WithoutDevice(data);
-  for (const auto& [key, device] : input_devices_) {
-    if (result.Contains(key)) result.Set(key, result.Get(key).to(device));
-  }
-  return result;
-}
-
-at::Tensor DeviceCastTransform::Outward(size_t /*i*/,
-                                        const at::Tensor& value) const {
-  return value.to(device_);
-}
-
-at::Tensor DeviceCastTransform::Inward(size_t i,
-                                       const at::Tensor& value) const {
-  if (orig_device_) return value.to(*orig_device_);
-  TORCH_CHECK(!input_devices_.empty(),
-              "outside an environment, the inverse of a device cast needs an "
-              "orig_device");
-  const auto found = input_devices_.find(keys().out_keys_inv[i]);
-  return value.to(found != input_devices_.end()
-                      ? found->second
-                      : input_devices_.at(keys().in_keys_inv[i]));
-}
-
-Spec DeviceCastTransform::OutwardSpec(size_t /*i*/, const Spec& spec) {
-  return spec.To(device_);
-}
-
-Spec DeviceCastTransform::InwardSpec(size_t /*i*/, const Spec& spec) {
-  return spec.To(device_);
+  return impl_->Inverse(std::move(data), context);
 }
 
 TransformPtr DtypeCast(at::ScalarType from, at::ScalarType to,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/module_specs.h"
 
 namespace tandem {

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/transforms/transform_keys.h"
 #include "tandem/modules/transform.h"
 
 namespace tandem {

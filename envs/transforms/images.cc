@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "tandem/envs/transforms/keyed.h"
 #include "tandem/tensordict/layout.h"
 
 namespace tandem {

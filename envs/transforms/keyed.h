@@ -8,24 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/transforms/transform_keys.h"
 #include "tandem/modules/transform.h"
 #include "tandem/specs/env_specs.h"
 
-namespace tandem {
-
-// In each direction the in-keys are read and the out-keys written; without
-// out-keys, the in-keys are replaced. An entry that the data lacks is skipped,
-// but an environment must have it.
-struct TransformKeys {
-  // On the way out of the environment.
-  std::vector<Key> in_keys;
-  std::vector<Key> out_keys;
-  // On the way in: the caller's names, and the environment's.
-  std::vector<Key> in_keys_inv;
-  std::vector<Key> out_keys_inv;
-};
-
-namespace internal {
+namespace tandem::internal {
 
 // The part among observation, reward and flags that has this key. Throws if
 // none has.
@@ -84,7 +71,6 @@ TransformPtr MapOutward(const TransformKeys& keys,
                         std::function<at::Tensor(const at::Tensor&)> value,
                         std::function<Spec(const Spec&)> spec);
 
-}  // namespace internal
-}  // namespace tandem
+}  // namespace tandem::internal
 
 #endif  // TANDEM_ENVS_TRANSFORMS_KEYED_H_

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/in_place.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"

@@ -9,7 +9,7 @@
 #ifndef TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
 #define TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
 
-#include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/transforms/transform_keys.h"
 #include "tandem/modules/transform.h"
 
 namespace tandem {

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/transforms/keyed.h"
+
 namespace tandem {
 namespace {
 

@@ -4,7 +4,7 @@
 #ifndef TANDEM_ENVS_TRANSFORMS_SCALING_H_
 #define TANDEM_ENVS_TRANSFORMS_SCALING_H_
 
-#include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/transforms/transform_keys.h"
 #include "tandem/modules/transform.h"
 
 namespace tandem {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/module_specs.h"
 
 namespace tandem {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/transforms/transform_keys.h"
 #include "tandem/modules/transform.h"
 
 namespace tandem {

@@ -1,0 +1,24 @@
+#ifndef TANDEM_ENVS_TRANSFORMS_TRANSFORM_KEYS_H_
+#define TANDEM_ENVS_TRANSFORMS_TRANSFORM_KEYS_H_
+
+#include <vector>
+
+#include "tandem/tensordict/key.h"
+
+namespace tandem {
+
+// In each direction the in-keys are read and the out-keys written; without
+// out-keys, the in-keys are replaced. An entry that the data lacks is skipped,
+// but an environment must have it.
+struct TransformKeys {
+  // On the way out of the environment.
+  std::vector<Key> in_keys;
+  std::vector<Key> out_keys;
+  // On the way in: the caller's names, and the environment's.
+  std::vector<Key> in_keys_inv;
+  std::vector<Key> out_keys_inv;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_ENVS_TRANSFORMS_TRANSFORM_KEYS_H_
