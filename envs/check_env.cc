@@ -163,7 +163,7 @@ void CheckSame(const TensorDict& a, const TensorDict& b, int64_t t,
 
 // A collector may take a faster way through the environment, and leaves
 // episodes to end by themselves.
-int64_t CheckCollector(Env& env, const CheckOptions& options) {
+int64_t CheckCollector(Env& env, const CheckEnvOptions& options) {
   Collector collector(env, nullptr, {.steps = 1});
   int64_t ended = 0;
   for (int64_t t = 0; t < options.steps; ++t) {
@@ -180,8 +180,8 @@ int64_t CheckCollector(Env& env, const CheckOptions& options) {
 
 }  // namespace
 
-CheckReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
-                          const CheckOptions& options) {
+CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
+                             const CheckEnvOptions& options) {
   TORCH_CHECK(options.steps > 1, "a check needs at least two steps, not ",
               options.steps);
   const std::unique_ptr<Env> env = make();
@@ -189,7 +189,7 @@ CheckReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
   TORCH_CHECK(env->specs() == twin->specs(),
               "two instances of the environment have different specs");
   // This also makes one instance a used one.
-  CheckReport report = {.episodes_ended = CheckCollector(*twin, options)};
+  CheckEnvReport report = {.episodes_ended = CheckCollector(*twin, options)};
 
   const Rng rng(options.seed);
   Player player(*env, rng);

@@ -9,13 +9,13 @@
 
 namespace tandem {
 
-struct CheckOptions {
+struct CheckEnvOptions {
   // With random actions.
   int64_t steps = 100;
   uint64_t seed = 0;
 };
 
-struct CheckReport {
+struct CheckEnvReport {
   int64_t episodes_ended = 0;
   bool has_snapshots = false;
 };
@@ -30,8 +30,8 @@ struct CheckReport {
 // - an output that changes after it was handed out
 // - data that differs for the same seed, in a new instance or in a used one
 // - a snapshot from which a new instance does not go on identically
-CheckReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
-                          const CheckOptions& options = {});
+CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
+                             const CheckEnvOptions& options = {});
 
 }  // namespace tandem
 

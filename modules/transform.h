@@ -17,7 +17,7 @@ namespace tandem {
 using SumOverLearners = c10::function_ref<at::Tensor(const at::Tensor&)>;
 
 // That sum for a single learner.
-inline at::Tensor Alone(const at::Tensor& own) { return own; }
+inline at::Tensor SingleLearner(const at::Tensor& own) { return own; }
 
 // Changes what passes between an environment and its caller. Every method does
 // nothing by default.

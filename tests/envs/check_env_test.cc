@@ -87,13 +87,13 @@ class Broken final : public Env {
   at::Tensor kept_ = at::zeros({});
 };
 
-CheckReport Check(const char* fault) {
+CheckEnvReport Check(const char* fault) {
   return CheckEnvSpecs([&] { return std::make_unique<Broken>(fault); },
                        {.steps = 18});
 }
 
 TEST(CheckEnvSpecs, PassesASoundEnvironment) {
-  const CheckReport report = Check("");
+  const CheckEnvReport report = Check("");
   EXPECT_EQ(report.episodes_ended, 12);
   EXPECT_TRUE(report.has_snapshots);
 }

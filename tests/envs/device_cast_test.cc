@@ -145,7 +145,7 @@ TEST(CameraExample, RunsOnAnotherDevice) {
                                  .args = {{"size", "6"}, {"battery", "4"}},
                                  .device = device});
   };
-  const CheckReport report =
+  const CheckEnvReport report =
       CheckEnvSpecs([&] { return make(TestDevice(1)); }, {.steps = 20});
   EXPECT_TRUE(report.has_snapshots);
   const TensorDict data = Rollout(make(TestDevice(1)), nullptr, {.steps = 20});

@@ -108,7 +108,7 @@ class EachTransform : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(EachTransform, KeepsItsSpecsAndSnapshots) {
-  const CheckReport report = CheckEnvSpecs(
+  const CheckEnvReport report = CheckEnvSpecs(
       [] { return Transformed(Gadget(), Make()); }, {.steps = 16});
   EXPECT_TRUE(report.has_snapshots);
   EXPECT_GT(report.episodes_ended, 0);
@@ -286,8 +286,8 @@ TEST(RunningNorm, ChangesOnlyWhenItLearns) {
            1e-5));
 
   const TensorDict second = Rollout(env, nullptr, {.steps = 4, .seed = 1});
-  both->Learn(first, Alone);
-  both->Learn(second, Alone);
+  both->Learn(first, SingleLearner);
+  both->Learn(second, SingleLearner);
   const auto seen = [&](const Key& key) {
     return at::cat({first[key], second[key]}, 1).flatten(0, 1);
   };
@@ -310,7 +310,7 @@ TEST(RunningNorm, SurvivesLaterTransformsAndReachesNextInARollout) {
        SelectKeys({"observation", "precise", "action_mask"}), CatTensors()});
   const TensorDict data = Play(Transformed(Gadget(), all));
   EXPECT_EQ(data["observation"].size(-1), 3);
-  all->Learn(data, Alone);
+  all->Learn(data, SingleLearner);
   const TensorDict normal = norm->Forward(Play(Gadget()), {});
   EXPECT_TRUE(Equal(normal[{"next", "observation"}].select(1, 0),
                     normal["observation"].select(1, 1)));
@@ -406,7 +406,7 @@ TEST(RunningNorm, GivesTheSameBitsWithinACollectorsBuffers) {
     TensorDict all;
     for (int round = 0; round < 3; ++round) {
       const TensorDict rollout = collector.Collect(Rng(round)).Clone();
-      norms->Learn(rollout, Alone);
+      norms->Learn(rollout, SingleLearner);
       const TensorDict snapshot = collector.Save().value_or(TensorDict());
       all.Set(std::to_string(round), rollout)
           .Set("snapshot" + std::to_string(round), snapshot);
