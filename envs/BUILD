@@ -129,6 +129,7 @@ tandem_library(
         "//specs:spec_json",
         "//tensordict:container",
         "//tensordict:files",
+        "//tensordict:json",
         "//tensordict/files:older_save",
         "//third_party/abseil",
         "//third_party/nlohmann_json",

@@ -16,33 +16,34 @@
 #include "tandem/specs/spec_json.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/files/older_save.h"
+#include "tandem/tensordict/json.h"
 
 namespace tandem::internal {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char* kDescription = "policy.json";
 constexpr const char* kWeights = "weights";
-constexpr int64_t kMaxDescriptionBytes = int64_t{1} << 26;
 constexpr int kMaxDepth = 200;
 
 // A number or a flag if it reads back as the same text.
-Json Typed(const std::string& text) {
+OrderedJson Typed(const std::string& text) {
   const bool plain = ParseNumber(text) || text == "true" || text == "false";
-  const Json parsed =
-      plain ? Json::parse(text, nullptr, /*allow_exceptions=*/false) : Json();
+  const OrderedJson parsed =
+      plain ? OrderedJson::parse(text, nullptr, /*allow_exceptions=*/false)
+            : OrderedJson();
   return (parsed.is_number() && parsed.dump() == text) || parsed.is_boolean()
              ? parsed
-             : Json(text);
+             : OrderedJson(text);
 }
 
-Json OptionsToJson(const Args& args) {
-  Json options = Json::object();
+OrderedJson OptionsToJson(const Args& args) {
+  OrderedJson options = OrderedJson::object();
   for (const Args::Entry& entry : args.Given()) {
     if (entry.is_list) {
-      Json& items = options[entry.name] = Json::array();
+      OrderedJson& items = options[entry.name] = OrderedJson::array();
       for (const std::string& item : entry.items) items.push_back(Typed(item));
     } else if (!entry.items.empty()) {
       options[entry.name] = Typed(entry.items.front());
@@ -64,15 +65,15 @@ void AddOptions(const Json& options, const std::string& prefix, Args& args) {
   }
 }
 
-Json NamesOf(const Key& key) {
+OrderedJson NamesOf(const Key& key) {
   return std::vector(key.names().begin(), key.names().end());
 }
 
-Json SpecsToJson(const EnvSpecs& specs) {
+OrderedJson SpecsToJson(const EnvSpecs& specs) {
   const auto part = [](const Composite& composite) {
-    return Json::parse(ToJson(composite));
+    return OrderedJson::parse(ToJson(composite));
   };
-  Json masks = Json::array();
+  OrderedJson masks = OrderedJson::array();
   for (const auto& [action, mask] : specs.action_masks)
     masks.push_back({{"action", NamesOf(action)}, {"mask", NamesOf(mask)}});
   return {{"observation", part(specs.observation)},
@@ -122,11 +123,11 @@ void CheckMayReplace(const fs::path& folder) {
 }  // namespace
 
 void Export::Write(const fs::path& folder) const {
-  Json list = Json::array();
+  OrderedJson list = OrderedJson::array();
   const int64_t count = CountTransforms(transforms);
   for (int64_t i = 0; i < count; ++i)
     list.push_back(OptionsToJson(transforms.Section(absl::StrCat(i))));
-  const Json description = {
+  const OrderedJson description = {
       {"format_version", kFormatVersion},
       {"env", {{"id", env_id}, {"args", OptionsToJson(env_args)}}},
       {"transforms", list},
@@ -138,7 +139,7 @@ void Export::Write(const fs::path& folder) const {
   const File fresh = replacement.NewFolder();
   const File file = fresh.NewFile(kDescription);
   file.Append(description.dump(1, ' ', /*ensure_ascii=*/false,
-                               Json::error_handler_t::replace) +
+                               OrderedJson::error_handler_t::replace) +
               "\n");
   file.Sync();
   OrThrow(Save(weights, fresh.path() / kWeights));
@@ -150,18 +151,11 @@ Export Export::Read(const fs::path& folder) {
   const fs::path current = CurrentPath(folder);
   const File file = File::Open(current / kDescription);
   constexpr auto kBad = absl::StatusCode::kDataLoss;
-  if (file.size() > kMaxDescriptionBytes)
+  constexpr const char* kComplaint = "it is not the description of a policy: ";
+  if (std::cmp_greater(file.size(), kMaxJsonBytes))
     file.Fail(kBad, "it is larger than 64 MiB");
   try {
-    const Json all = Json::parse(
-        file.Read(0, file.size()),
-        [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-          if (depth > kMaxDepth) {
-            file.Fail(kBad,
-                      absl::StrCat("it has more than ", kMaxDepth, " levels"));
-          }
-          return true;
-        });
+    const Json all = ParseJson(file.Read(0, file.size()), nullptr, kMaxDepth);
     if (const auto version = all.at("format_version").get<int64_t>();
         version != kFormatVersion) {
       file.Fail(
@@ -180,8 +174,9 @@ Export Export::Read(const fs::path& folder) {
     }
     return read;
   } catch (const Json::exception& error) {
-    file.Fail(kBad, absl::StrCat("it is not the description of a policy: ",
-                                 Printable(error.what())));
+    file.Fail(kBad, absl::StrCat(kComplaint, Printable(error.what())));
+  } catch (const c10::Error& error) {
+    file.Fail(kBad, absl::StrCat(kComplaint, error.msg()));
   }
 }
 

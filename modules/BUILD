@@ -125,7 +125,6 @@ tandem_library(
         "//specs:spec",
         "//tensordict:container",
         "//tensordict:key",
-        "//tensordict:layout",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -374,6 +373,7 @@ tandem_library(
         "//kernels:categorical",
         "//kernels:normal",
         "//kernels:switch",
+        "//tensordict:plain_tensor",
     ],
 )
 

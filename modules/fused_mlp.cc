@@ -268,8 +268,7 @@ at::Tensor RunMlp(const MlpLayers& mlp, const at::Tensor& input) {
 
 StepFunction BindMlp(const MlpLayers& mlp, const at::Tensor& inputs,
                      const at::Tensor& outputs, StepFunction general) {
-  if (!RawSteps<float>::Fits(inputs) || !RawSteps<float>::Fits(outputs) ||
-      inputs.dim() < 3) {
+  if (!IsDense<float>(inputs) || !IsDense<float>(outputs) || inputs.dim() < 3) {
     return general;
   }
   const int64_t rows = inputs.numel() / inputs.size(0) / inputs.size(-1);

@@ -10,10 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/func/layer.h"
 #include "tandem/modules/module_specs.h"
 #include "tandem/modules/step_view.h"
-#include "tandem/tensordict/layout.h"
 
 namespace tandem {
 

@@ -21,12 +21,7 @@ inline TensorDict StepOf(const TensorDict& steps, int64_t t) {
 template <typename T>
 class RawSteps {
  public:
-  static bool Fits(const at::Tensor& leaf) {
-    return leaf.is_cpu() && leaf.is_contiguous() &&
-           leaf.scalar_type() == c10::CppTypeToScalarType<T>::value;
-  }
-
-  // Requires Fits(leaf).
+  // Requires IsDense<T>(leaf).
   explicit RawSteps(const at::Tensor& leaf)
       : owner_(leaf),
         data_(leaf.data_ptr<T>()),

@@ -14,6 +14,7 @@
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/stages.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/tensordict/plain_tensor.h"
 
 namespace tandem::internal {
 namespace {
@@ -40,8 +41,7 @@ class Buffers {
     for (size_t i = 0; i < all_.size(); ++i) {
       if (!all_[i].defined() || width(i) != widths[i] ||
           all_[i].dim() != (widths[i] == 0 ? 2 : 3) ||
-          !(i == index ? RawSteps<int64_t>::Fits(all_[i])
-                       : RawSteps<float>::Fits(all_[i]))) {
+          !(i == index ? IsDense<int64_t>(all_[i]) : IsDense<float>(all_[i]))) {
         return false;
       }
     }

@@ -134,7 +134,6 @@ tandem_library(
         ":traces",
         "//modules:module",
         "//tensordict:container",
-        "//tensordict:layout",
         "//third_party/libtorch",
     ],
 )
@@ -143,8 +142,8 @@ tandem_library(
     name = "fused_dqn_loss",
     deps = [
         ":dqn_loss",
+        ":fused_loss",
         ":fused_network",
-        ":loss_pass",
         ":raw_batch",
         ":raw_results",
         "//kernels:action_values",
@@ -169,8 +168,8 @@ tandem_library(
 tandem_library(
     name = "fused_ppo_loss",
     deps = [
+        ":fused_loss",
         ":fused_network",
-        ":loss_pass",
         ":ppo_loss",
         ":raw_batch",
         ":raw_results",
@@ -185,8 +184,8 @@ tandem_library(
 tandem_library(
     name = "fused_sac_loss",
     deps = [
+        ":fused_loss",
         ":fused_network",
-        ":loss_pass",
         ":raw_batch",
         ":raw_results",
         ":sac_loss",
@@ -220,6 +219,15 @@ tandem_library(
         "//kernels:arrays",
         "//tensordict:container",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "fused_loss",
+    deps = [
+        ":loss_pass",
+        "//modules:context",
+        "//tensordict:container",
     ],
 )
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -121,9 +122,7 @@ struct alignas(64) Part {
   double values = 0;
 };
 
-}  // namespace
-
-class FusedDqnLoss::ByHand {
+class DqnByHand final : public FusedDqnLoss::ByHand {
  public:
   // Null for any other model.
   static std::unique_ptr<ByHand> For(const TensorDictModule& q,
@@ -133,16 +132,17 @@ class FusedDqnLoss::ByHand {
         ActionValues::In(target, /*trainable=*/false);
     if (!own || !other || own->head().in_key() != other->head().in_key())
       return nullptr;
-    return std::make_unique<ByHand>(*std::move(own), *std::move(other));
+    return std::make_unique<DqnByHand>(*std::move(own), *std::move(other));
   }
 
-  ByHand(ActionValues q, ActionValues target)
+  DqnByHand(ActionValues q, ActionValues target)
       : q_(std::move(q)),
         target_(std::move(target)),
         next_state_(Key("next") / q_.head().in_key()) {}
 
   std::optional<LossPass> Run(const TensorDict& batch,
-                              const DqnLossOptions& options) {
+                              const DqnLossOptions& options,
+                              const Context& /*context*/) override {
     RawBatch raw(batch);
     const int64_t rows = raw.rows();
     const FusedNetwork& head = q_.head();
@@ -240,18 +240,10 @@ class FusedDqnLoss::ByHand {
   std::vector<Part> parts_;
 };
 
+}  // namespace
+
 FusedDqnLoss::FusedDqnLoss(TensorDictModule& q, TensorDictModule& target)
-    : q_(q), target_(target), by_hand_(ByHand::For(q, target)) {}
-
-FusedDqnLoss::~FusedDqnLoss() = default;
-
-LossPass FusedDqnLoss::operator()(const TensorDict& batch,
-                                  const DqnLossOptions& options,
-                                  const Context& context) {
-  std::optional<LossPass> pass =
-      by_hand_ == nullptr ? std::nullopt : by_hand_->Run(batch, options);
-  return pass ? *std::move(pass)
-              : ByAutograd(DqnLoss(q_, target_, batch, options, context));
-}
+    : FusedLoss(DqnByHand::For(q, target),
+                std::bind_front(DqnLoss, std::ref(q), std::ref(target))) {}
 
 }  // namespace tandem::internal

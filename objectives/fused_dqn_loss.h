@@ -1,11 +1,9 @@
 #ifndef TANDEM_OBJECTIVES_FUSED_DQN_LOSS_H_
 #define TANDEM_OBJECTIVES_FUSED_DQN_LOSS_H_
 
-#include <memory>
-
 #include "tandem/modules/module.h"
 #include "tandem/objectives/dqn_loss.h"
-#include "tandem/objectives/loss_pass.h"
+#include "tandem/objectives/fused_loss.h"
 
 namespace tandem::internal {
 
@@ -13,21 +11,10 @@ namespace tandem::internal {
 // duel, with GreedyAction and no mask, and the kernels apply, it works the
 // gradient out by hand, with the rows shared out among threads. Otherwise it
 // calls DqnLoss. Not thread-safe.
-class FusedDqnLoss {
+class FusedDqnLoss : public FusedLoss<DqnLossOptions> {
  public:
   // Both must outlive it.
   FusedDqnLoss(TensorDictModule& q, TensorDictModule& target);
-  ~FusedDqnLoss();
-
-  LossPass operator()(const TensorDict& batch, const DqnLossOptions& options,
-                      const Context& context);
-
- private:
-  class ByHand;
-
-  TensorDictModule& q_;
-  TensorDictModule& target_;
-  std::unique_ptr<ByHand> by_hand_;
 };
 
 }  // namespace tandem::internal

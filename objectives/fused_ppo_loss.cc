@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -179,9 +180,7 @@ double RunValue(FusedNetwork& network, int64_t part, const Inputs& inputs,
   return sum;
 }
 
-}  // namespace
-
-class FusedPpoLoss::ByHand {
+class PpoByHand final : public FusedPpoLoss::ByHand {
  public:
   // Null for any other model.
   static std::unique_ptr<ByHand> For(const TensorDictModule& policy,
@@ -198,17 +197,18 @@ class FusedPpoLoss::ByHand {
             ? actor.Take(Stock::kCategorical, {output})
             : actor.Take(Stock::kNormal, {output, scale->out_keys().front()});
     if (sampler == nullptr || !actor.done() || !critic.done()) return nullptr;
-    return std::make_unique<ByHand>(*head, scale, *value_head);
+    return std::make_unique<PpoByHand>(*head, scale, *value_head);
   }
 
-  ByHand(const TensorDictModule& head, const TensorDictModule* scale,
-         const TensorDictModule& value_head)
+  PpoByHand(const TensorDictModule& head, const TensorDictModule* scale,
+            const TensorDictModule& value_head)
       : policy_(head, /*trainable=*/true),
         value_(value_head, /*trainable=*/true),
         scale_(scale) {}
 
   std::optional<LossPass> Run(const TensorDict& batch,
-                              const PpoLossOptions& options) {
+                              const PpoLossOptions& options,
+                              const Context& /*context*/) override {
     RawBatch raw(batch);
     const int64_t rows = raw.rows();
     if (options.normalize_advantage || !policy_.Prepare(rows) ||
@@ -308,18 +308,10 @@ class FusedPpoLoss::ByHand {
   std::vector<double> value_sums_;
 };
 
+}  // namespace
+
 FusedPpoLoss::FusedPpoLoss(TensorDictModule& policy, TensorDictModule& value)
-    : policy_(policy), value_(value), by_hand_(ByHand::For(policy, value)) {}
-
-FusedPpoLoss::~FusedPpoLoss() = default;
-
-LossPass FusedPpoLoss::operator()(const TensorDict& batch,
-                                  const PpoLossOptions& options,
-                                  const Context& context) {
-  std::optional<LossPass> pass =
-      by_hand_ == nullptr ? std::nullopt : by_hand_->Run(batch, options);
-  return pass ? *std::move(pass)
-              : ByAutograd(PpoLoss(policy_, value_, batch, options, context));
-}
+    : FusedLoss(PpoByHand::For(policy, value),
+                std::bind_front(PpoLoss, std::ref(policy), std::ref(value))) {}
 
 }  // namespace tandem::internal

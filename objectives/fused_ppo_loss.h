@@ -1,10 +1,8 @@
 #ifndef TANDEM_OBJECTIVES_FUSED_PPO_LOSS_H_
 #define TANDEM_OBJECTIVES_FUSED_PPO_LOSS_H_
 
-#include <memory>
-
 #include "tandem/modules/module.h"
-#include "tandem/objectives/loss_pass.h"
+#include "tandem/objectives/fused_loss.h"
 #include "tandem/objectives/ppo_loss.h"
 
 namespace tandem::internal {
@@ -13,21 +11,10 @@ namespace tandem::internal {
 // categorical or normal sampler, and the kernels apply, it works the gradient
 // out by hand, with the work shared out among threads. Otherwise it calls
 // PpoLoss. Not thread-safe.
-class FusedPpoLoss {
+class FusedPpoLoss : public FusedLoss<PpoLossOptions> {
  public:
   // Both must outlive it.
   FusedPpoLoss(TensorDictModule& policy, TensorDictModule& value);
-  ~FusedPpoLoss();
-
-  LossPass operator()(const TensorDict& batch, const PpoLossOptions& options,
-                      const Context& context);
-
- private:
-  class ByHand;
-
-  TensorDictModule& policy_;
-  TensorDictModule& value_;
-  std::unique_ptr<ByHand> by_hand_;
 };
 
 }  // namespace tandem::internal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -236,14 +237,13 @@ void DrawNoise(const Context& context, std::span<float> noise) {
     value = context.actions == ActionMode::kSample ? rng.Normal() : 0;
 }
 
-}  // namespace
-
-class FusedSacLoss::ByHand {
+class SacByHand final : public FusedSacLoss::ByHand {
  public:
   // Null for any other model.
   static std::unique_ptr<ByHand> For(const TensorDictModule& policy,
                                      const TensorDictModule& q,
-                                     const TensorDictModule& target) {
+                                     const TensorDictModule& target,
+                                     const at::Tensor& log_alpha) {
     Stages actor(policy);
     const TensorDictModule* head = actor.Take(Stock::kMlp);
     const TensorDictModule* split =
@@ -259,26 +259,26 @@ class FusedSacLoss::ByHand {
         targets->state != critics->state) {
       return nullptr;
     }
-    return std::make_unique<ByHand>(*head, *sampler, *std::move(critics),
-                                    *std::move(targets));
+    return std::make_unique<SacByHand>(*head, *sampler, *std::move(critics),
+                                       *std::move(targets), log_alpha);
   }
 
-  ByHand(const TensorDictModule& head, const TensorDictModule& sampler,
-         Critics critics, Critics targets)
+  SacByHand(const TensorDictModule& head, const TensorDictModule& sampler,
+            Critics critics, Critics targets, at::Tensor log_alpha)
       : policy_(head, /*trainable=*/true),
         squashes_(SquashesOf(sampler)),
         critics_(std::move(critics)),
         targets_(std::move(targets)),
-        next_state_(Key("next") / policy_.in_key()) {}
+        next_state_(Key("next") / policy_.in_key()),
+        log_alpha_(std::move(log_alpha)) {}
 
-  std::optional<LossPass> Run(const at::Tensor& log_alpha,
-                              const TensorDict& batch,
+  std::optional<LossPass> Run(const TensorDict& batch,
                               const SacLossOptions& options,
-                              const Context& context) {
+                              const Context& context) override {
     RawBatch raw(batch);
     const int64_t rows = raw.rows();
-    if (!IsDense<float>(log_alpha) || log_alpha.dim() != 0 ||
-        IsHooked(log_alpha) || !Prepare(rows, options.keys)) {
+    if (!IsDense<float>(log_alpha_) || log_alpha_.dim() != 0 ||
+        IsHooked(log_alpha_) || !Prepare(rows, options.keys)) {
       return std::nullopt;
     }
     const int64_t size = policy_.outputs() / 2;
@@ -293,7 +293,7 @@ class FusedSacLoss::ByHand {
         .next_noise = noise_.data(),
         .transitions = {raw, options.gamma, options.keys},
         .squashes = squashes_,
-        .alpha = std::exp(*log_alpha.const_data_ptr<float>())};
+        .alpha = std::exp(*log_alpha_.const_data_ptr<float>())};
     if (!raw.fits() || std::ssize(squashes_) != size) return std::nullopt;
     DrawNoise(context, std::span(noise_).first(rows * size));
     DrawNoise(context, std::span(noise_).last(rows * size));
@@ -303,7 +303,7 @@ class FusedSacLoss::ByHand {
     const double actor = inputs.alpha * means.log_prob - means.least_value;
     const double surplus = -means.log_prob - options.target_entropy.value_or(
                                                  -static_cast<double>(size));
-    const double temperature = *log_alpha.const_data_ptr<float>() * surplus;
+    const double temperature = *log_alpha_.const_data_ptr<float>() * surplus;
     return LossPass{
         ScalarTerms({{"loss", means.critic + actor + temperature},
                      {"loss_critic", means.critic},
@@ -313,9 +313,8 @@ class FusedSacLoss::ByHand {
                      {"entropy", -means.log_prob},
                      {"q_mean", means.values / 2}})
             .Set("td_error", errors),
-        [this, log_alpha, rows,
-         slope = static_cast<float>(surplus)](double weight) {
-          AddGradient(log_alpha, &slope, weight);
+        [this, rows, slope = static_cast<float>(surplus)](double weight) {
+          AddGradient(log_alpha_, &slope, weight);
           for (const FusedNetwork* network :
                {&policy_, &critics_.twins.front(), &critics_.twins.back()}) {
             network->AddGradients(weight / static_cast<double>(rows));
@@ -362,29 +361,18 @@ class FusedSacLoss::ByHand {
   Critics critics_;
   Critics targets_;
   Key next_state_;
+  at::Tensor log_alpha_;
   std::vector<float> noise_;
   std::vector<Part> parts_;
 };
 
+}  // namespace
+
 FusedSacLoss::FusedSacLoss(TensorDictModule& policy, TensorDictModule& q,
-                           TensorDictModule& target, at::Tensor log_alpha)
-    : policy_(policy),
-      q_(q),
-      target_(target),
-      log_alpha_(std::move(log_alpha)),
-      by_hand_(ByHand::For(policy, q, target)) {}
-
-FusedSacLoss::~FusedSacLoss() = default;
-
-LossPass FusedSacLoss::operator()(const TensorDict& batch,
-                                  const SacLossOptions& options,
-                                  const Context& context) {
-  std::optional<LossPass> pass =
-      by_hand_ == nullptr ? std::nullopt
-                          : by_hand_->Run(log_alpha_, batch, options, context);
-  return pass ? *std::move(pass)
-              : ByAutograd(SacLoss(policy_, q_, target_, log_alpha_, batch,
-                                   options, context));
-}
+                           TensorDictModule& target,
+                           const at::Tensor& log_alpha)
+    : FusedLoss(SacByHand::For(policy, q, target, log_alpha),
+                std::bind_front(SacLoss, std::ref(policy), std::ref(q),
+                                std::ref(target), log_alpha)) {}
 
 }  // namespace tandem::internal

@@ -1,10 +1,8 @@
 #ifndef TANDEM_OBJECTIVES_FUSED_SAC_LOSS_H_
 #define TANDEM_OBJECTIVES_FUSED_SAC_LOSS_H_
 
-#include <memory>
-
 #include "tandem/modules/module.h"
-#include "tandem/objectives/loss_pass.h"
+#include "tandem/objectives/fused_loss.h"
 #include "tandem/objectives/sac_loss.h"
 
 namespace tandem::internal {
@@ -13,24 +11,11 @@ namespace tandem::internal {
 // in "soft_actor_critic", and the kernels apply, it works the gradient out by
 // hand, with the rows shared out among threads. Otherwise it calls SacLoss.
 // Both draw the same numbers. Not thread-safe.
-class FusedSacLoss {
+class FusedSacLoss : public FusedLoss<SacLossOptions> {
  public:
   // The modules must outlive it, and keep their specs.
   FusedSacLoss(TensorDictModule& policy, TensorDictModule& q,
-               TensorDictModule& target, at::Tensor log_alpha);
-  ~FusedSacLoss();
-
-  LossPass operator()(const TensorDict& batch, const SacLossOptions& options,
-                      const Context& context);
-
- private:
-  class ByHand;
-
-  TensorDictModule& policy_;
-  TensorDictModule& q_;
-  TensorDictModule& target_;
-  at::Tensor log_alpha_;
-  std::unique_ptr<ByHand> by_hand_;
+               TensorDictModule& target, const at::Tensor& log_alpha);
 };
 
 }  // namespace tandem::internal

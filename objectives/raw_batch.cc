@@ -1,7 +1,6 @@
 #include "tandem/objectives/raw_batch.h"
 
-#include <initializer_list>
-#include <utility>
+#include <algorithm>
 
 namespace tandem::internal {
 

@@ -8,7 +8,6 @@
 #include "tandem/objectives/columns.h"
 #include "tandem/objectives/passes.h"
 #include "tandem/objectives/traces.h"
-#include "tandem/tensordict/layout.h"
 
 namespace tandem {
 namespace {

@@ -17,6 +17,7 @@
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
 #include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/plain_tensor.h"
 #include "tandem/tensordict/same_layout.h"
 
 namespace tandem {
@@ -42,9 +43,10 @@ using Floats = internal::RawSteps<float>;
 // Whether a collector has these entries as plain floats, and its flags plain
 // too.
 bool ArePlain(const TensorDict& steps, const std::vector<Key>& keys) {
-  return Flags::Fits(steps.Get({"next", "done"})) &&
+  return internal::IsDense<bool>(steps.Get({"next", "done"})) &&
          std::ranges::all_of(keys, [&](const Key& key) {
-           return steps.Contains(key) && Floats::Fits(steps.Get(key));
+           return steps.Contains(key) &&
+                  internal::IsDense<float>(steps.Get(key));
          });
 }
 

@@ -31,6 +31,7 @@
 #include "tandem/modules/in_place.h"
 #include "tandem/modules/step_view.h"
 #include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/plain_tensor.h"
 #include "tandem/tensordict/stored_form.h"
 
 namespace tandem {
@@ -203,8 +204,8 @@ class RewardCopy final : public internal::KeyedTransform,
     // A later transform may have done anything to either.
     const at::Tensor reward = steps.Get({"next", "reward"}, at::Tensor());
     const at::Tensor copy = steps.Get({"next", "env_reward"}, at::Tensor());
-    if (!reward.defined() || !copy.defined() || !Floats::Fits(reward) ||
-        !Floats::Fits(copy)) {
+    if (!reward.defined() || !copy.defined() ||
+        !internal::IsDense<float>(reward) || !internal::IsDense<float>(copy)) {
       return std::nullopt;
     }
     return internal::InPlace{
