@@ -89,7 +89,6 @@ tandem_test(
         "//modules:conv_net",
         "//modules:ensemble",
         "//modules:functional",
-        "//modules:lazy",
         "//modules:mlp",
         "//modules:network",
         "//modules:policies",
@@ -98,7 +97,6 @@ tandem_test(
         "//modules:weights",
         "//modules:wrap",
         "//modules/func:grad",
-        "//modules/func:jacobian",
         "//tensordict:indexing",
         "//tensordict:shape_ops",
         "//tests/support:expect",
@@ -176,6 +174,54 @@ tandem_test(
         "//tests/support:kernel_paths",
         "//tests/support:operator_count",
         "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "clone_test",
+    deps = [
+        "//modules:functional",
+        "//modules:network",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "ensemble_test",
+    deps = [
+        "//modules:ensemble",
+        "//modules:functional",
+        "//modules:mlp",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:weights",
+        "//modules:wrap",
+        "//modules/func:jacobian",
+        "//modules/func:vmap",
+        "//tensordict:join",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "lazy_test",
+    deps = [
+        "//modules:functional",
+        "//modules:lazy",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
         "//third_party/libtorch",
     ],
 )

@@ -4,7 +4,6 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
-#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/batchnorm.h>
@@ -29,8 +28,6 @@
 #include "tandem/modules/conv_net.h"
 #include "tandem/modules/ensemble.h"
 #include "tandem/modules/func/grad.h"
-#include "tandem/modules/func/jacobian.h"
-#include "tandem/modules/lazy.h"
 #include "tandem/modules/members.h"
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/policies.h"
@@ -50,7 +47,6 @@ namespace {
 namespace nn = torch::nn;
 using at::Tensor;
 using test::Equal;
-using test::KeysIn;
 using test::Near;
 using testing::ElementsAre;
 
@@ -84,20 +80,6 @@ struct HalfDeclared : nn::Module {
   Tensor forward(const Tensor& x) { return layer(x).mul(scale); }
   nn::Linear layer = register_module("layer", nn::Linear(4, 4));
   Tensor scale = register_parameter("scale", at::ones({4}));
-};
-
-struct Unregistered : nn::Module {
-  TANDEM_MEMBERS(layer, all);
-  Tensor forward(const Tensor& x) { return all->forward(x); }
-  nn::Linear layer = register_module("layer", nn::Linear(4, 4));
-  nn::Sequential all{layer};
-};
-
-struct Derived : nn::LinearImpl {
-  Derived() : LinearImpl(4, 4) {}
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
-  Tensor forward(const Tensor& x) { return LinearImpl::forward(x).mul(gain); }
-  double gain = 2;
 };
 
 struct Listed : nn::Module {
@@ -421,143 +403,6 @@ TEST_F(MappedCell, TakesADimForEachArgument) {
       Alone(2, data.ShallowCopy().Set("h", data["h"].select(1, 2))), 1e-6));
   EXPECT_ERROR("has 2 in-keys, but got 3 dims",
                module->VmapCall(data, parameters, {}, {.inputs = {0, 0, 0}}));
-}
-
-TEST(Ensemble, OfMlpsEqualsALoopInsideOtherTransforms) {
-  const auto member = [] { return Wrap(Mlp(4, {5, 3}, 2), {"x"}, {"y"}); };
-  const std::vector<ModulePtr> members = {member(), member(), member()};
-  const auto module = MakeFunctional(members[0]).module;
-  const TensorDict stacked = StackWeights(members).GetNested("parameters");
-  const auto call = [&](const TensorDict& parameters, const Tensor& x) {
-    return module->Call(TensorDict().Set("x", x), parameters)["y"];
-  };
-  const Tensor x = at::randn({2, 3, 4});
-  for (const MappedDim dim : {kUnmapped, MappedDim(1)}) {
-    const auto mapped = [&](const TensorDict& all) {
-      return Vmap(call, {.in_dims = {0, dim}})(all, x);
-    };
-    const auto looped = [&](const TensorDict& all) {
-      std::vector<Tensor> values;
-      for (const TensorDict& own : Unbind(all))
-        values.push_back(call(own, dim ? x.select(1, std::ssize(values)) : x));
-      return at::stack(values);
-    };
-    EXPECT_TRUE(Near(mapped(stacked), looped(stacked), 1e-6));
-    EXPECT_TRUE(Near(Jacrev(mapped)(stacked), Jacrev(looped)(stacked), 1e-6));
-    EXPECT_TRUE(Near(Jacfwd(mapped)(stacked), Jacrev(looped)(stacked), 1e-6));
-    EXPECT_TRUE(Near(Vmap(mapped, {.in_dims = {1}})(Unsqueeze(stacked, 1))[0],
-                     looped(stacked), 1e-6));
-  }
-}
-
-TEST(Ensemble, PutsItsMembersAfterTheBatchDims) {
-  const auto member = [] {
-    return Sequential({Gru({.input_size = 4, .hidden_size = 5, .in_key = "x"}),
-                       Wrap(Mlp(5, {}, 1), {"features"}, {"y"})});
-  };
-  const std::vector<ModulePtr> members = {member(), member()};
-  const ModulePtr ensemble = Ensemble(members);
-  EXPECT_EQ(ensemble->state_spec(),
-            (Composite{{"recurrent_state", Unbounded({2, 1, 5})}}));
-  EXPECT_THAT(KeysIn(ensemble->Parameters()),
-              testing::ContainerEq(KeysIn(members[0]->Parameters())));
-
-  const Tensor state = at::randn({3, 2, 1, 5});
-  const TensorDict all =
-      ensemble->Forward(Input().Set("recurrent_state", state));
-  const TensorDict one =
-      members[1]->Forward(Input().Set("recurrent_state", state.select(1, 1)));
-  for (const Key& key : ensemble->out_keys())
-    EXPECT_TRUE(Near(all[key].select(1, 1), one[key], 1e-6)) << key;
-  EXPECT_ERROR("module 1 differs from the first",
-               StackWeights({Critic(), Wrap(Mlp(4, {6}, 1), {"x"}, {"y"})}));
-  EXPECT_ERROR("only in their weights",
-               Ensemble({Critic(),
-                         Wrap(Mlp(4, {5}, 1, {.activation = Activation::kRelu}),
-                              {"x"}, {"y"})}));
-}
-
-TEST(Clone, KeepsWhatIsSharedOrFrozen) {
-  const nn::Linear shared(4, 4);
-  shared->bias.set_requires_grad(false);
-  const ModulePtr original =
-      Sequential({Wrap(nn::Sequential(shared, shared), {"x"}, {"y"}),
-                  Wrap(shared, {"y"}, {"y"})});
-  const ModulePtr clone = original->Clone();
-  EXPECT_THAT(KeysIn(clone->Parameters()),
-              ElementsAre("0/0/bias", "0/0/weight"));
-  EXPECT_FALSE((clone->Parameters()[{"0", "0", "bias"}].requires_grad()));
-  for (const ModulePtr& module : {original, clone})
-    module->Forward(Input())["y"].sum().backward();
-  EXPECT_TRUE(Equal(clone->Parameters()[{"0", "0", "weight"}].grad(),
-                    shared->weight.grad()));
-}
-
-TEST(Clone, KeepsATieByAssignmentAndLeavesAPretrainedTableAlone) {
-  nn::Embedding table = nn::Embedding::from_pretrained(at::randn({4, 4}));
-  const void* memory = table->weight.data_ptr();
-  nn::Linear decoder(4, 4);
-  decoder->weight = table->weight;
-  const ModulePtr original =
-      Sequential({Wrap(table, {"index"}, {"y"}), Wrap(decoder, {"y"}, {"y"})});
-  const Functional f = MakeFunctional(original);
-  EXPECT_FALSE(table->weight.requires_grad());
-  EXPECT_EQ(table->weight.data_ptr(), memory);
-
-  table->weight.mul_(2);
-  EXPECT_FALSE(Equal(f.parameters, original->Parameters()));
-  EXPECT_TRUE(Equal(f.module->Call(Input(), original->Parameters())["y"],
-                    original->Forward(Input())["y"]));
-}
-
-TEST(Clone, RefusesWhatWouldBeSharedOrCutShort) {
-  EXPECT_ERROR("that is not registered",
-               Wrap(std::make_shared<Unregistered>(), {"x"}, {"y"})->Clone());
-  EXPECT_ERROR("Derived; list its",
-               Wrap(std::make_shared<Derived>(), {"x"}, {"y"})->Clone());
-  EXPECT_ERROR(
-      "Derived; list its",
-      Wrap(nn::Sequential(std::make_shared<Derived>()), {"x"}, {"y"})->Clone());
-}
-
-ModulePtr Lazy(const ModuleOptions& options = {}) {
-  return Sequential(
-      {WrapLazy(
-           [](const TensorDict& in) {
-             return nn::BatchNorm1d(in["x"].size(-1));
-           },
-           {"x"}, {"normal"}, options),
-       Gru({.hidden_size = 2, .in_key = "normal", .out_key = "y"})});
-}
-
-TEST(Lazy, TakesItsSizeDeviceAndDtypeFromTheFirstInput) {
-  const ModulePtr module = Lazy();
-  EXPECT_FALSE(IsInitialized(*module));
-  EXPECT_ERROR("has no weights yet", module->Parameters());
-  EXPECT_ERROR("inside a function transform", Vmap([&](const TensorDict& row) {
-                 return module->Forward(row);
-               })(Input()));
-  module->Forward(Input().To(at::kDouble).To(test::TestDevice(1)));
-  const Tensor weight = module->Parameters()[{"1", "weight_ih_l0"}];
-  EXPECT_THAT(weight.sizes(), ElementsAre(6, 4));
-  EXPECT_EQ(weight.scalar_type(), at::kDouble);
-  EXPECT_EQ(weight.device(), test::TestDevice(1));
-  EXPECT_TRUE(weight.requires_grad() && weight.is_leaf());
-}
-
-TEST(Lazy, TakesItsSizeFromASpecAndChangesNothingElse) {
-  const ModulePtr module = Lazy();
-  const ModulePtr twin = module->Clone();
-  EXPECT_ERROR(R"(without a spec for the input "x")", MakeFunctional(module));
-  Initialize(*module, {{"x", Unbounded({4})}});
-  EXPECT_EQ((module->Buffers()[{"0", "num_batches_tracked"}].item<int>()), 0);
-
-  // Both train, and have the same weights whenever they were drawn.
-  EXPECT_TRUE(Equal(module->Forward(Input()), twin->Forward(Input())));
-  EXPECT_EQ((module->Buffers()[{"0", "num_batches_tracked"}].item<int>()), 1);
-  EXPECT_EQ(MakeFunctional(Lazy({.input_spec = Unbounded({4})}))
-                .module->parameter_count(),
-            6);
 }
 
 }  // namespace
