@@ -163,9 +163,12 @@ tandem_library(
 
 tandem_library(
     name = "transform",
+    hdrs = [
+        "in_place.h",
+        "transform.h",
+    ],
     deps = [
         ":context",
-        ":in_place",
         "//specs:env_specs",
         "//tensordict:container",
         "//third_party/libtorch",
@@ -374,14 +377,6 @@ tandem_library(
         "//kernels:normal",
         "//kernels:switch",
         "//tensordict:plain_tensor",
-    ],
-)
-
-tandem_library(
-    name = "in_place",
-    deps = [
-        ":transform",
-        "//tensordict:container",
     ],
 )
 

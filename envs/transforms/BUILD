@@ -5,7 +5,6 @@ tandem_library(
     deps = [
         "//envs:env",
         "//envs:step_layout",
-        "//modules:in_place",
         "//modules:transform",
     ],
 )
@@ -73,7 +72,6 @@ tandem_library(
         ":keyed",
         ":transform_keys",
         "//envs:step_layout",
-        "//modules:in_place",
         "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",
@@ -131,7 +129,6 @@ tandem_library(
         "//base:registry",
         "//base:status",
         "//base:text",
-        "//modules:in_place",
         "//modules:step_view",
         "//modules:transform",
         "//tensordict:layout",
