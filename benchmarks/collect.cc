@@ -35,8 +35,9 @@ void Collect(benchmark::State& state) {
 void BareKernels(benchmark::State& state) {
   const int64_t rows = state.range(0);
   const Mlp mlp(4, {64, 64}, 2);
+  const internal::MlpLayers& layers = internal::LayersOf(*mlp);
   const internal::kernels::PackedMlp packed(
-      internal::AsDense(mlp->layers().parameters), mlp->layers().activation,
+      internal::AsDense(layers.parameters), layers.activation,
       /*trainable=*/false);
   const at::Tensor input = at::randn({rows, 4});
   std::vector<float> logits(rows * 2);

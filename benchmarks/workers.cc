@@ -28,7 +28,7 @@ class Recorded final : public TensorDictModule {
     data.Set("action", at::randint(2, data.batch_size(), at::kLong));
   }
 
-  StepFunction DoBind(const TensorDict& steps) override {
+  internal::StepFunction DoBind(const TensorDict& steps) override {
     steps["action"].random_(2);
     return [](int64_t /*t*/, const Context& /*context*/) {};
   }

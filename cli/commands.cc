@@ -83,8 +83,8 @@ absl::Status Roll(const RolloutArguments& typed) {
 absl::Status CheckEnv(const RolloutArguments& typed) {
   TANDEM_ASSIGN_OR_RETURN(const RolloutRequest request, Parsed(typed, 2));
   const EnvOptions options = {.batch = request.envs, .args = request.env_args};
-  const CheckOptions check = {.steps = request.steps, .seed = request.seed};
-  const CheckReport report =
+  const CheckEnvOptions check = {.steps = request.steps, .seed = request.seed};
+  const CheckEnvReport report =
       CheckEnvSpecs([&] { return MakeEnv(typed.env_id, options); }, check);
   std::cout << Printable(typed.env_id) << " passed " << check.steps
             << " steps of " << options.batch << " environments, in which "

@@ -159,7 +159,7 @@ TEST(Export, ReplacesOnlyAnExportAndSaysWhatIsWrongWithOne) {
                      "the weights do not fit"));
   WriteFile(out / "policy.json", std::string(100'000, '['));
   EXPECT_TRUE(
-      Failed(ExportedPolicy::Load(out), kDataLoss, "more than 200 levels"));
+      Failed(ExportedPolicy::Load(out), kDataLoss, "nested at most 200 deep"));
   EXPECT_TRUE(
       Failed(ExportedPolicy::Load(out / "absent"), kNotFound, "policy.json"));
 }
