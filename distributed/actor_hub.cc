@@ -73,7 +73,7 @@ ActorHub::~ActorHub() {
 
 void ActorHub::SetOthers(std::vector<std::string> others) {
   // A member of a group serves one learner.
-  if (options_.transport == ActorTransport::kAsio)
+  if (options_.transport == ActorTransport::kTcp)
     job_.others = std::move(others);
 }
 
@@ -277,13 +277,13 @@ absl::Status ActorHub::Join(ConnectionId id, Peer& peer,
             "it has ", ready.platform, ", where the job has ", platform_,
             ", so the result may depend on which actor collects what")));
   }
-  if (options_.transport == ActorTransport::kAsio) {
+  if (options_.transport == ActorTransport::kTcp) {
     dispatcher_->scheduler().AddActor(id);
     ShareOutActors();
   }
   if (begun_ || joined_ < options_.min_count || !local_actors_.AllJoined())
     return absl::OkStatus();
-  options_.transport == ActorTransport::kAsio ? Begin() : FormGroup();
+  options_.transport == ActorTransport::kTcp ? Begin() : FormGroup();
   return absl::OkStatus();
 }
 

@@ -21,7 +21,7 @@ struct Event {
 
 enum class ActorTransport : uint8_t {
   // Actors may come and go.
-  kAsio,
+  kTcp,
   // A fixed set of them forms a Group with its learner, through which unrolls
   // and weights travel. The loss of one is a failure.
   kCollective,
@@ -41,7 +41,7 @@ struct ActorOptions {
   // Those of the local actors' policies, which take them in turn, on through
   // the learners of one machine.
   std::vector<std::string> devices = {"cpu"};
-  ActorTransport transport = ActorTransport::kAsio;
+  ActorTransport transport = ActorTransport::kTcp;
 
   // HOST:PORT. Port 0 picks a free one, and to any other the learner's local
   // rank is added. Beyond loopback it needs `token_file` or `insecure`.

@@ -158,7 +158,7 @@ void ReadActors(const Args& config, ActorOptions& actors) {
     if (!actors.remote_only)
       Checked(config, "devices", [&] { FindDevice(name); });
   }
-  if (config.Choose("transport", {"asio", "collective"}, "asio") ==
+  if (config.Choose("transport", {"tcp", "collective"}, "tcp") ==
       "collective") {
     actors.transport = ActorTransport::kCollective;
   }
