@@ -10,6 +10,7 @@
 #include <torch/csrc/autograd/saved_variable.h>
 
 #include <algorithm>
+#include <concepts>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -198,6 +199,19 @@ class MlpBackward final : public torch::autograd::Node {
   at::Tensor saved_;  // [rows, saved width]. Guarded by mutex_.
 };
 
+// libtorch 2.10 holds nodes by shared_ptr, with a deleter that frees a deep
+// graph without recursion. 2.16 holds them by intrusive_ptr.
+template <typename Node, typename... Arguments>
+auto MakeNode(Arguments&&... arguments) {
+  if constexpr (std::derived_from<Node, c10::intrusive_ptr_target>) {
+    return c10::make_intrusive<Node>(std::forward<Arguments>(arguments)...);
+  } else {
+    return std::shared_ptr<Node>(
+        new Node(std::forward<Arguments>(arguments)...),
+        [](Node* node) { deleteNode(node); });
+  }
+}
+
 at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
                         int64_t rows) {
   variable_list sources = {input};
@@ -218,10 +232,9 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
           trainable ? saved.data_ptr<float>() : nullptr);
   if (trainable) {
     torch::autograd::set_history(
-        output, std::shared_ptr<MlpBackward>(
-                    new MlpBackward(sources, mlp.activation, std::move(packed),
-                                    parts, std::move(saved)),
-                    torch::autograd::deleteNode));
+        output,
+        MakeNode<MlpBackward>(sources, mlp.activation, std::move(packed), parts,
+                              std::move(saved)));
   }
   return output;
 }

@@ -58,7 +58,7 @@ inline int64_t WrapDim(int64_t dim, int64_t dims) {
 
 // As Python spells it, such as "float32".
 inline std::string DtypeName(c10::ScalarType dtype) {
-  return c10::getDtypeNames(dtype).first;
+  return std::string(c10::getDtypeNames(dtype).first);
 }
 
 inline std::string DeviceName(std::optional<c10::Device> device) {

@@ -24,7 +24,13 @@
 #include "tandem/distributed/net/token.h"
 
 #ifdef USE_C10D_NCCL
+#if __has_include(<torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>)
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+using NcclBackend = c10d::ProcessGroupNCCL;
+#else  // libtorch 2.16 has only its successor.
+#include <torch/csrc/distributed/c10d/nccl2/ProcessGroupNCCL.hpp>
+using NcclBackend = c10d::nccl2::ProcessGroupNCCL;
+#endif
 #endif
 
 namespace tandem::internal {
@@ -160,10 +166,11 @@ class Rendezvous {
       // NCCL has no other way to be told. Without "=" the name would be a
       // prefix.
       setenv("NCCL_SOCKET_IFNAME", ("=" + interface_).c_str(), /*replace=*/1);
-      const auto nccl = c10d::ProcessGroupNCCL::Options::create();
+      const auto nccl = NcclBackend::Options::create();
       nccl->timeout = kForEver;
-      auto backend = c10::make_intrusive<c10d::ProcessGroupNCCL>(
-          store, options_.rank, options_.size, nccl);
+      auto backend = c10::make_intrusive<NcclBackend>(store, options_.rank,
+                                                      options_.size, nccl);
+      backend->setBoundDeviceId(options_.device);
       // Or the first operation would, with the store's timeout, for a rank that
       // may be slow.
       backend->eagerConnectSingleDevice(options_.device);

@@ -3,6 +3,8 @@
 # real installer nor a program that could download one.
 # shellcheck disable=SC2329 # The cases are found by their names.
 set -uo pipefail
+# shellcheck source=tests/tools/cases.sh
+source tests/tools/cases.sh
 
 readonly BAZELW=$PWD/bazelw
 
@@ -45,13 +47,6 @@ set_up() {
 }
 
 bazelw() { PATH=$work/bin "$BAZELW" "$@"; }
-
-fail() {
-  echo "$*"
-  exit 1
-}
-
-expect_equal() { [[ $1 == "$2" ]] || fail "expected \"$2\", got \"$1\""; }
 
 expect_success() { bazelw version >"$work/output" 2>&1 || fail "it failed: $(<"$work/output")"; }
 
@@ -175,17 +170,11 @@ test_jobs_are_capped_by_memory_and_by_cores() {
   done
 }
 
-# Each case runs in a subshell, and is reported in the form that GoogleTest uses.
-status=0
-echo '<testsuites><testsuite name="bazelw">' >"$XML_OUTPUT_FILE"
-for name in $(compgen -A function test_); do
-  failure=
-  if ! (set_up && "$name"); then
-    echo "FAILED: $name"
-    failure='<failure/>'
-    status=1
-  fi
-  echo "<testcase name=\"$name\">$failure</testcase>" >>"$XML_OUTPUT_FILE"
-done
-echo '</testsuite></testsuites>' >>"$XML_OUTPUT_FILE"
-exit "$status"
+test_stand_ins_are_used_only_on_request() {
+  local rc
+  rc=$(bazelw version | sed -n 's/^--bazelrc=//p')
+  expect_equal "$(grep -c -e override -e registry "$rc")" 0
+  TANDEM_OFFLINE=yes expect_refusal "not 0 or 1"
+}
+
+run_cases bazelw
