@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
 #include "tandem/modules/concatenate.h"
 #include "tandem/modules/conv_net.h"
+#include "tandem/modules/module_specs.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/specs/spec_ops.h"
@@ -31,11 +31,9 @@ constexpr int64_t kMinImageSide = 8;
 constexpr int64_t kNatureSide = 36;
 constexpr int64_t kMaxFeatures = int64_t{1} << 20;
 
-std::string PathOf(const Key& key) { return absl::StrJoin(key.names(), "/"); }
-
 // What transforms add for their own use, or for the records.
 bool IsBookkeeping(const Key& key, const EnvSpecs& specs) {
-  return key.names().front() == "raw" || key == Key("is_init") ||
+  return key.names().front() == "raw" || key == Key(kIsInit) ||
          key == Key("step_count") || key == Key("episode_reward") ||
          std::ranges::any_of(specs.action_masks, [&](const auto& masked) {
            return masked.second == key;
@@ -54,12 +52,19 @@ struct ImageForm {
   bool channels_last = false;
 };
 
+// Of three dims. A board may have more planes than its side is long.
+bool ChannelsAreLast(at::IntArrayRef dims) {
+  if (dims[1] == dims[2]) return false;
+  return dims[0] == dims[1] || dims[2] < dims[0];
+}
+
 std::optional<ImageForm> AsImage(const Spec& spec) {
   const at::IntArrayRef own = spec.shape();
   const size_t least_dims = spec.dtype() == at::kByte ? 2 : 3;
   if (spec.is_discrete() || own.size() < least_dims || own.size() > 4)
     return std::nullopt;
-  const bool last = own.size() > 2 && own.back() < own[own.size() - 3];
+  const bool last =
+      own.size() > 2 && ChannelsAreLast(own.slice(own.size() - 3));
   const at::IntArrayRef sides = own.slice(own.size() - (last ? 3 : 2), 2);
   // A stack of frames is so many more channels.
   const int64_t channels =
@@ -141,12 +146,12 @@ Encoder::Encoder(const EnvSpecs& specs, const Args& args) {
   for (const auto& [key, spec] : specs.observation.Leaves()) {
     if (c10::multiply_integers(spec.shape()) == 0) continue;
     all.emplace_back(key, Index(spec, {0}));
-    paths.push_back(PathOf(key));
+    paths.push_back(key.ToString());
   }
   std::vector<std::string> chosen = args.GetTexts("inputs");
   if (chosen.empty()) {
     for (const auto& [key, spec] : all) {
-      if (!IsBookkeeping(key, specs)) chosen.push_back(PathOf(key));
+      if (!IsBookkeeping(key, specs)) chosen.push_back(key.ToString());
     }
     if (chosen.empty()) {
       args.Refuse("inputs",

@@ -104,6 +104,11 @@ TEST(BuiltInModels, TakeAnImagesChannelsFromEitherEndAndFromAStack) {
                          logits(images), 1e-6));
   EXPECT_TRUE(test::Near(logits(images.movedim(1, 3).contiguous()),
                          logits(images), 1e-6));
+
+  // More planes than a side is long.
+  const at::Tensor boards = at::randint(256, {2, 17, 8, 8}, at::kByte);
+  EXPECT_TRUE(test::Near(logits(boards.movedim(1, 3).contiguous()),
+                         logits(boards), 1e-6));
 }
 
 TEST(BuiltInModels, KeepToAnActionMask) {
