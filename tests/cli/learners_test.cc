@@ -73,13 +73,13 @@ TEST(Learners, GiveTheSameWeightsHoweverTheyAreStartedAndServed) {
   EXPECT_EQ(launched[0].Stdout() + launched[1].Stdout(), "");
 }
 
+// To the end, since the score part of the way is a matter of rounding.
 TEST(Learners, ThreeWithUnequalSharesLearnCartPole) {
-  EXPECT_GE(Training({"learners.count=3", "actors.count=0",
-                      "total_frames=30000", "ppo.epochs=10"})
+  EXPECT_GE(Training({"learners.count=3", "actors.count=0", "ppo.epochs=10"})
                 .Summary()
                 .at("eval_return_mean")
                 .get<double>(),
-            200);
+            475);
 }
 
 TEST(Learners, OneRemoteActorServesBothAndMoreAreSharedOut) {
@@ -182,7 +182,7 @@ TEST(Learners, TakeTheSameNumberOfStepsInAsyncMode) {
   EXPECT_THAT(*lags.rbegin(), testing::AnyOf(1, 2));
 }
 
-TEST(CollectiveTransport, GivesTheWeightsThatAsioDoes) {
+TEST(CollectiveTransport, GivesTheWeightsThatTcpDoes) {
   EXPECT_EQ(Training(Brief({"actors.transport=collective", "learners.count=2"}))
                 .Digest(),
             DigestOfTwo());
