@@ -33,6 +33,7 @@ tandem_binary(
         "//base:heap",
         "//kernels:mlp",
         "//kernels:switch",
+        "//modules:fused_mlp",
         "//modules:mlp",
         "//third_party/benchmark",
         "//third_party/libtorch",

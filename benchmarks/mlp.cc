@@ -17,6 +17,7 @@
 #include "benchmark/benchmark.h"
 #include "tandem/base/heap.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/mlp.h"
 
 namespace tandem {

@@ -463,6 +463,7 @@ tandem_package(
         ":algorithm",
         ":learners",
         ":optimizer",
+        "//distributed",
         "//objectives",
         "//replay",
     ],

@@ -53,8 +53,8 @@ Args TransformList(Args config) {
 }
 
 void ReadWorkers(const Args& config, Job& job) {
-  const auto most = static_cast<double>(
-      std::min(job.envs_per_shard, BatchedEnv::kMaxWorkers));
+  const auto most =
+      static_cast<double>(std::min(job.envs_per_shard, kMaxWorkers));
   job.env_workers =
       config.Get("env.workers", job.env_workers, {.min = 0, .max = most});
   const std::vector<std::string> kinds = {"serial", "thread", "process"};

@@ -364,8 +364,8 @@ void WorkerBatch::ForEachWorker(c10::function_ref<void(size_t)> call) const {
 template <typename Make>
 std::unique_ptr<BatchedEnv> Start(int64_t count, const WorkerTimeouts& timeouts,
                                   Make make) {
-  TORCH_CHECK(count > 0 && count <= BatchedEnv::kMaxWorkers,
-              "an environment needs from 1 to ", BatchedEnv::kMaxWorkers,
+  TORCH_CHECK(count > 0 && count <= internal::kMaxWorkers,
+              "an environment needs from 1 to ", internal::kMaxWorkers,
               " workers, not ", count);
   for (const double seconds : {timeouts.start_s, timeouts.step_s}) {
     TORCH_CHECK(seconds > 0 && seconds <= 1e9,

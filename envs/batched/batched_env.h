@@ -15,15 +15,17 @@
 
 namespace tandem {
 
+namespace internal {
+inline constexpr int64_t kMaxWorkers = 1024;
+}  // namespace internal
+
 // The rows of its workers, one worker after the other. A worker may have any
-// number of them.
+// number of them. Only Tandem derives from this.
 //
 // An error names the worker. After an exception in an environment, reset it. If
 // a worker crashes or is late, all are closed.
 class BatchedEnv : public Env {
  public:
-  static constexpr int64_t kMaxWorkers = 1024;
-
   // Step in two halves, between which the caller is free while the workers run.
   // Nothing else may be asked of the environment meanwhile. Receive returns
   // `data`.

@@ -21,6 +21,7 @@ tandem_library(
         "//envs:step_layout",
         "//envs/transforms:keyed",
         "//modules:step_view",
+        "//specs:spec",
         "//tensordict:stored_form",
         "//third_party/abseil",
         "//third_party/libtorch",

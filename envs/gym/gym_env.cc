@@ -4,7 +4,6 @@
 #include <ATen/ops/empty_like.h>
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <string>
@@ -21,6 +20,7 @@
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/step_view.h"
+#include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/stored_form.h"
 
 namespace tandem::internal {

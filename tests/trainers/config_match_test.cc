@@ -33,7 +33,7 @@ TEST(CheckContinues, OnlyWarnsIfSuchAKeyIsSpeltOut) {
 
 TEST(CheckContinues, RefusesWhatTheRunCouldHaveHad) {
   Args saved;
-  saved.SetList("model.hidden", {});
+  saved.SetIntegers("model.hidden", {});
   for (const char* name :
        {"model.hidden", "env.args.gravity", "env.transforms.0.id"}) {
     EXPECT_ERROR("was not set at the checkpoint; a resumed run must keep it",
