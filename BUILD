@@ -1,10 +1,46 @@
+load("//tools/package:rule.bzl", "distribution")
+
+distribution(
+    name = "dist",
+    out = "tandem.tar.gz",
+    compiled_in = [
+        "//third_party/asio",
+        "//third_party/cli11",
+        "//third_party/nlohmann_json",
+    ],
+    configs = "//configs",
+    libraries = [
+        "//cli:main",
+        "//distributed",
+        "//envs/mujoco",
+        "//trainers",
+    ],
+    licence = "LICENSE",
+    program = "//cli:tandem",
+    robots = "@tandem_mujoco//:robots",
+    shipped_headers = [
+        "//third_party/abseil",
+        "//third_party/libtorch",
+        "//third_party/nlohmann_json",
+    ],
+    tags = ["manual"],
+)
+
+# Tests keep these in step with the code.
 exports_files(
-    ["bazelw"],
+    [
+        "MODULE.bazel",
+        "bazelw",
+        "docs/config.md",
+    ],
     visibility = ["//tests:__subpackages__"],
 )
 
-# A test keeps it in step with the code.
-exports_files(
-    ["docs/config.md"],
+filegroup(
+    name = "manual",
+    srcs = glob([
+        "*.md",
+        "docs/*.md",
+    ]),
     visibility = ["//tests:__subpackages__"],
 )

@@ -1,5 +1,8 @@
 filegroup(
     name = "configs",
     srcs = glob(["**/*.yaml"]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )

@@ -1,0 +1,4 @@
+exports_files(
+    ["TandemConfig.cmake.in"],
+    visibility = ["//:__pkg__"],
+)
