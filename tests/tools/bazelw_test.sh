@@ -18,7 +18,7 @@ while [[ \$1 != --prefix ]]; do shift; done
 mkdir -p "\$2/bin" "\$2/share/bazel/install/id"
 echo started >>"\$2/attempts"
 for _ in {1..600}; do [[ -e $work/hold ]] && sleep 0.1; done
-[[ -e $work/fail ]] && exit 1
+[[ -e $work/fail ]] && echo "no such package" && exit 1
 touch "\$2/share/bazel/install/id/A-server.jar"
 printf '#!/bin/bash\nprintf "%%s\\\\n" "\$@"\n' >"\$2/bin/bazel-real"
 chmod +x "\$2/bin/bazel-real"
@@ -38,7 +38,7 @@ set_up() {
   mkdir "$work/bin"
   local program
   for program in awk bash cat chmod cp cut date dirname env find flock mkdir mv nproc readlink rm \
-    sed sha256sum sleep stat touch uname; do
+    sed sha256sum sleep stat tail touch uname; do
     ln -s "$(type -P "$program")" "$work/bin/"
   done
   stand_in df 'header\\ndisk 0 0 99999999'
@@ -113,6 +113,7 @@ test_a_download_without_a_checksum_is_never_run() {
 
 test_a_failed_setup_is_redone_from_nothing() {
   touch "$work/fail"
+  expect_refusal "no such package"
   expect_refusal "Run the command again"
   rm "$work/fail"
   expect_success

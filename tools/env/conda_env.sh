@@ -87,7 +87,7 @@ find_installer() {
 # With BASE, the environment also has the packages of that list that its own does not name.
 # ensure_env NAME GIB_NEEDED [BASE]
 ensure_env() (
-  local cache packages prefix installer package from_conda=() from_pip=()
+  local cache packages prefix installer package log from_conda=() from_pip=()
   cache=$(cache_folder) || exit
   mapfile -t packages < <(awk '
     { sub(/\r$/, ""); split($1, name, "=") }
@@ -111,10 +111,13 @@ ensure_env() (
     done
     say "creating the $1 environment in $prefix (once; it takes a few minutes)"
     # Packages are unpacked beside the environments, on the disk that was checked, and linked.
-    CONDA_PKGS_DIRS=$cache/packages MAMBA_ROOT_PREFIX=$cache/mamba \
-      "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "${from_conda[@]}" >&2 </dev/null ||
+    # With --quiet, micromamba would not say why it fails.
+    if ! log=$(CONDA_PKGS_DIRS=$cache/packages MAMBA_ROOT_PREFIX=$cache/mamba \
+      "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+      "${from_conda[@]}" 2>&1 </dev/null); then
+      tail -n 20 <<<"$log" >&2
       die "$installer could not create the $1 environment. Run the command again to retry."
+    fi
     if ((${#from_pip[@]} > 0)); then
       "$prefix/bin/python" -m pip install --quiet --no-deps "${from_pip[@]}" >&2 </dev/null ||
         die "pip could not complete the $1 environment. Run the command again to retry."
