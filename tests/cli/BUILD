@@ -55,8 +55,10 @@ tandem_test(
 tandem_test(
     name = "usage_test",
     size = "medium",
+    data = ["//:MODULE.bazel"],
     deps = [
         ":tandem_program",
+        "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],
 )

@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 
+#include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
@@ -20,10 +22,33 @@ void ExpectRefusal(Tandem&& program, const char* message) {
   EXPECT_TRUE(std::filesystem::is_empty(program.folder())) << message;
 }
 
-TEST(Usage, HelpGoesToStdout) {
-  Tandem program({"train", "--help"});
-  EXPECT_EQ(program.Wait(), 0);
-  EXPECT_THAT(program.Stdout(), HasSubstr("Example: tandem train"));
+TEST(Usage, EverySubcommandsHelpHasAnExample) {
+  Tandem overview({"--help"});
+  ASSERT_EQ(overview.Wait(), 0);
+  const std::string help = overview.Stdout();
+  int found = 0;
+  for (const std::string_view line :
+       absl::StrSplit(help.substr(help.find("SUBCOMMANDS:")), '\n')) {
+    if (line.size() < 3 || !line.starts_with("  ") || line[2] == ' ') continue;
+    const std::string name(line.substr(2, line.find(' ', 2) - 2));
+    Tandem program({name, "--help"});
+    EXPECT_EQ(program.Wait(), 0);
+    EXPECT_THAT(program.Stdout(), HasSubstr("Example: tandem " + name));
+    ++found;
+  }
+  EXPECT_GE(found, 7);
+}
+
+TEST(Usage, TheVersionIsTheModulesAndNamesTheBuild) {
+  Tandem program({"--version"});
+  ASSERT_EQ(program.Wait(), 0);
+  const std::string text = program.Stdout();
+  ASSERT_THAT(text,
+              testing::MatchesRegex("tandem [0-9.]+\ncommit: fixed\nlibtorch: "
+                                    "2[.].+\ninstruction set: [A-Z].+\n"));
+  const std::string version = text.substr(7, text.find('\n') - 7);
+  EXPECT_THAT(ReadFile("MODULE.bazel"),
+              HasSubstr("version = \"" + version + "\""));
 }
 
 TEST(Usage, ABadCommandLineExitsWith2) {
