@@ -8,8 +8,3 @@ config_setting(
     define_values = {"tandem_precompile": "true"},
     visibility = ["//:__subpackages__"],
 )
-
-exports_files(
-    ["offline.sh"],
-    visibility = ["//tests:__subpackages__"],
-)

@@ -59,7 +59,7 @@ def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], d
     )
 
 def tandem_package(name, deps):
-    """A package's one public target. The headers of its `deps` are the public ones."""
+    """A package's one public target. docs/compatibility.md lists its headers."""
     cc_library(name = name, deps = deps, visibility = layer_visibility(public = True))
 
 def tandem_binary(name, **kwargs):

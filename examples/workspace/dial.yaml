@@ -1,0 +1,5 @@
+total_frames: 50_000
+unroll_length: 16
+
+env:
+  id: Dial-v0
