@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
+from public_headers import with_includes
+
 ROOT = Path(__file__).resolve().parents[2]
 
 _TAKE_A_PATH = {"-MF", "-o", "-include", "-iquote", "-isystem"}
-_ONLY_FOR_GCC = ("-MD", "-fno-canonical-system-headers", "-frandom-seed=")
-_OWN_INCLUDE = re.compile(rb'^\s*#\s*include\s+"tandem/([^"]+)"', re.MULTILINE)
+_ONLY_FOR_GCC = ("-MD", "-fno-canonical-system-headers", "-frandom-seed=", "--param=")
 _OUTPUT_BASE = re.compile(r"/\S*/(?=external/|tandem_include$)")
 _BYTES_PER_JOB = 1536 << 20
 
@@ -44,6 +45,8 @@ def _for_clang(arguments: list[str], output_base: Path) -> Iterator[str]:
             path = next(words)
             if word == "-isystem" and path.startswith("external/"):
                 yield from (word, str(output_base / path))
+            elif word == "-isystem" and "/bin/third_party/" in path:
+                yield from (word, path)
         elif not word.startswith((*_ONLY_FOR_GCC, "-Ibazel-out/")):
             yield word
 
@@ -92,23 +95,13 @@ def commands_for(targets: str) -> list[Command]:
     ]
 
 
-def _sources(file: Path) -> set[Path]:
-    """The file, and every header of ours that it reaches."""
-    found, waiting = {file}, [file]
-    while waiting:
-        names = _OWN_INCLUDE.findall(waiting.pop().read_bytes())
-        new = {path for name in names if (path := ROOT / name.decode()).exists()} - found
-        found |= new
-        waiting += new
-    return found
-
-
 def fingerprint(command: Command) -> str:
     """A hash of all that compiling or linting the file depends on, the same in every checkout."""
     file = ROOT / command["file"]
     folders = [folder for folder in file.parents if folder.is_relative_to(ROOT)]
     # The package lists stand for the tools and for the libraries' headers.
-    inputs = {*_sources(file), ROOT / "tools/env/build.txt", ROOT / "tools/env/lint.txt"}
+    inputs = with_includes(ROOT, [file])
+    inputs.update(ROOT / f"tools/env/{name}.txt" for name in ("build", "libtorch", "lint"))
     inputs.update(config for folder in folders for config in folder.glob(".clang-tidy"))
     parts = [_OUTPUT_BASE.sub("", word).encode() for word in command["arguments"]]
     for path in sorted(inputs):
@@ -126,6 +119,12 @@ def write() -> list[Command]:
     # Analysing the other targets would create the Python environments.
     labels = bazel("query", 'kind("cc_.*", //...)').split()
     commands = commands_for(f"set({' '.join(labels)})")
+    # The outside workspaces are no part of this one, and need what this example does.
+    (model,) = (command for command in commands if command["file"] == "examples/custom_env.cc")
+    for source in sorted(ROOT.glob("examples/*/*.cc")):
+        file = str(source.relative_to(ROOT))
+        arguments = [file if word == model["file"] else word for word in model["arguments"]]
+        commands.append(Command(directory=str(ROOT), file=file, arguments=arguments))
     # Some sources include what these write.
     bazel("build", *bazel("query", "kind(genrule, //...)").split())
     (ROOT / "compile_commands.json").write_text(json.dumps(commands, indent=1) + "\n")

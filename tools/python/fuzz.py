@@ -5,6 +5,7 @@ Corpora and any input that fails are kept in the folder "fuzz" of Tandem's cache
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,9 @@ def _build(folder: Path) -> Path:
     # The same libraries serve the test that has gcc's `main` instead.
     (link,) = actions("CppLink", "//tests/fuzz:mutation_test")
     libraries = [
-        word for word in link if word.startswith(("-l", "-L", "-Wl,-rpath", "-Wl,--as-needed"))
+        word
+        for word in link
+        if word.startswith(("-l", "-Wl,-rpath", "-Wl,--as-needed")) or re.search(r"^/.*\.so", word)
     ]
     driver = [word for word in commands[0]["arguments"] if word.startswith("--")]
     program = folder / "fuzzer"

@@ -1,0 +1,112 @@
+"""Checks the headers given against what Tandem promises of its public surface.
+
+docs/compatibility.md must list just the public ones, under targets that reach them. Each of those
+must compile alone and without warnings, with gcc and with clang. And a build that brings its own
+abseil must be told of every part that the library includes.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from compile_commands import ROOT, Command, actions, bazel, fingerprint, parallel_jobs
+from public_headers import is_public, with_includes
+
+_WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+_TENSOR = "#include <ATen/core/Tensor.h>"
+
+
+def _promised() -> dict[str, list[str]]:
+    """Each target's headers. In the table they are named from the target's folder, or else //."""
+    page = (ROOT / "docs/compatibility.md").read_text()
+    return {
+        target: [
+            name[2:] if name.startswith("//") else f"{target[2:]}/{name}"
+            for name in re.findall(r"`(\S+\.h)`", cell)
+        ]
+        for target, cell in re.findall(r"^\| `(//[\w/]+)` \|(.*)", page, re.MULTILINE)
+    }
+
+
+def _listing_faults(public: set[str]) -> list[str]:
+    promised = _promised()
+    listed = {header for headers in promised.values() for header in headers}
+    faults = [f"docs/compatibility.md lacks the public {name}" for name in public - listed]
+    faults += [f"docs/compatibility.md lists {name}, no public header" for name in listed - public]
+    for target, headers in promised.items():
+        labels = bazel("query", "--noimplicit_deps", f'filter("^//.*[.]h$", deps({target}))')
+        reached = {label[2:].replace(":", "/") for label in labels.split()}
+        faults += [f"{target} does not reach {name}" for name in set(headers) - reached]
+    return faults
+
+
+def _abseil_faults(files: list[str]) -> list[str]:
+    told = (ROOT / "third_party/abseil/targets.bzl").read_text()
+    return [
+        f"third_party/abseil/targets.bzl lacks {name}, which {file} includes"
+        for file in files
+        for name in re.findall(r'#include "(absl/.+)"', (ROOT / file).read_text())
+        if f'"{name}"' not in told
+    ]
+
+
+def _compilers() -> list[list[str]]:
+    """With the paths that a dependent gets, and none of this project's flags."""
+    commands = json.loads((ROOT / "compile_commands.json").read_text())
+    (clang,) = (c["arguments"] for c in commands if c["file"] == "examples/custom_algorithm.cc")
+    common = ["-std=c++20", *_WARNINGS, *(word for word in clang if word.startswith("-I"))]
+    common += [f"-isystem{clang[i + 1]}" for i, word in enumerate(clang) if word == "-isystem"]
+    gcc = actions("CppCompile", "//base:rng")[0][0]
+    return [[gcc, *common], [clang[0], *(w for w in clang if w.startswith("--")), *common]]
+
+
+def _compile_faults(compiler: list[str], public: set[str], passes: Path) -> list[str]:
+    def mark(header: str) -> Path:
+        return passes / fingerprint(Command(directory="", file=header, arguments=compiler))
+
+    waiting = sorted(header for header in public if not mark(header).exists())
+    if not waiting:
+        return []
+    with tempfile.TemporaryDirectory() as scratch:
+        # Reading this once saves most of the time. Only headers that include it themselves get it.
+        tensor = Path(scratch, "tensor.h")
+        tensor.write_text(_TENSOR + "\n")
+        subprocess.run([*compiler, "-xc++-header", tensor, "-o", f"{tensor}.gch"], check=True)
+
+        def check(header: str) -> str:
+            reached = with_includes(ROOT, [ROOT / header])
+            first = ["-include", str(tensor)] * any(_TENSOR in f.read_text() for f in reached)
+            run = subprocess.run(
+                [*compiler, *first, "-fsyntax-only", "-xc++", "-"],
+                input=f'#include "tandem/{header}"\n',
+                check=False,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            if run.returncode != 0:
+                return f"{header} does not compile alone with {compiler[0]}:\n{run.stderr}"
+            mark(header).touch()
+            return ""
+
+        with ThreadPoolExecutor(parallel_jobs()) as pool:
+            return [fault for fault in pool.map(check, waiting) if fault]
+
+
+def main(files: list[str]) -> int:
+    public = {file for file in files if file.endswith(".h") and is_public(ROOT / file)}
+    passes = Path(os.environ["TANDEM_CACHE"]) / "tidy"
+    faults = _listing_faults(public) + _abseil_faults(files)
+    for compiler in _compilers():
+        faults += _compile_faults(compiler, public, passes)
+    for fault in faults:
+        print(fault)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
