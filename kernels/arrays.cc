@@ -2,7 +2,7 @@
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE __BASE_FILE__
+#define HWY_TARGET_INCLUDE "kernels/arrays.cc"
 
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
