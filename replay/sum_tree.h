@@ -2,6 +2,7 @@
 #define TANDEM_REPLAY_SUM_TREE_H_
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
