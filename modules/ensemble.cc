@@ -54,9 +54,10 @@ class EnsembleModule final : public TensorDictModule {
 
     const int64_t batch_dims = data.batch_dims();
     std::vector<MappedDim> dims;
-    for (const Key& key : in_keys())
+    for (const Key& key : in_keys()) {
       dims.push_back(internal::PartsOf(*this).state.Has(key) ? batch_dims
                                                              : kUnmapped);
+    }
     const TensorDict mapped =
         static_cast<FunctionalModule&>(module(0)).VmapCall(
             data.Select(in_keys(), /*strict=*/false), parameters, buffers,

@@ -103,9 +103,10 @@ Spec Stack(const std::vector<Spec>& parts, int64_t dim) {
                                   return SpecAccess::PartsOf(part).high;
                                 }),
                                 .device = parts.front().device()};
-  for (const Spec& part : parts)
+  for (const Spec& part : parts) {
     result.categories =
         std::max(result.categories, SpecAccess::PartsOf(part).categories);
+  }
   if (std::ranges::any_of(parts, [](const Spec& part) {
         return SpecAccess::PartsOf(part).mask.defined();
       })) {

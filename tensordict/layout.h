@@ -58,7 +58,9 @@ inline int64_t WrapDim(int64_t dim, int64_t dims) {
 
 // As Python spells it, such as "float32".
 inline std::string DtypeName(c10::ScalarType dtype) {
-  return std::string(c10::getDtypeNames(dtype).first);
+  // A string or a view, by libtorch's version.
+  std::string name(c10::getDtypeNames(dtype).first);
+  return name;
 }
 
 inline std::string DeviceName(std::optional<c10::Device> device) {

@@ -34,9 +34,10 @@ constexpr const char* kCommandLine = "command line";
 
 std::string ReadFile(const std::string& path) {
   absl::StatusOr<std::string> read = ReadAtMost(path, kMaxFileBytes + 1);
-  if (!read.ok())
+  if (!read.ok()) {
     Fail(path,
          absl::StrCat("cannot read the config: ", read.status().message()));
+  }
   std::string text = *std::move(read);
   if (text.size() > kMaxFileBytes)
     Fail(path, "a config may have at most 1 MiB");

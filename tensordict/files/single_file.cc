@@ -263,13 +263,13 @@ TensorDict ReadSingleFile(const File& file, TensorReader& tensors) {
                 "it is no consolidated TensorDict, or it is cut short");
     TORCH_CHECK(std::cmp_less_equal(length, kMaxJsonBytes),
                 "its metadata may take at most ", kMaxJsonBytes >> 20, " MiB");
-    const int64_t data_size = file.size() - kWord - length;
-    if (data_size >= 2 * kWord &&
-        file.Read(data_size - 2 * kWord, kWord) == kMark) {
-      CheckFormatVersion(WordBefore(file, data_size));
+    const int64_t data_end = file.size() - kWord - length;
+    if (data_end >= 2 * kWord &&
+        file.Read(data_end - 2 * kWord, kWord) == kMark) {
+      CheckFormatVersion(WordBefore(file, data_end));
     }
-    const Value value = Reader(file, data_size, tensors)
-                            .Read(ParseJson(file.Read(data_size, length)), 1);
+    const Value value = Reader(file, data_end, tensors)
+                            .Read(ParseJson(file.Read(data_end, length)), 1);
     TORCH_CHECK(value.nested() != nullptr,
                 "it holds non-tensor values, where a TensorDict should be");
     return *value.nested();
