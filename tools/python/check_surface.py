@@ -62,7 +62,8 @@ def _compilers() -> list[list[str]]:
     common = ["-std=c++20", *_WARNINGS, *(word for word in clang if word.startswith("-I"))]
     common += [f"-isystem{clang[i + 1]}" for i, word in enumerate(clang) if word == "-isystem"]
     gcc = actions("CppCompile", "//base:rng")[0][0]
-    return [[gcc, *common], [clang[0], *(w for w in clang if w.startswith("--")), *common]]
+    # The lint environment has no clang++, so that name would find the machine's own.
+    return [[gcc, *common], ["clang", *(w for w in clang if w.startswith("--")), *common]]
 
 
 def _compile_faults(compiler: list[str], public: set[str], passes: Path) -> list[str]:
