@@ -36,6 +36,25 @@ bool IsInside(std::string_view name, std::string_view section) {
          name.substr(section.size()).starts_with('.');
 }
 
+// A key like `name`, or else what its section has.
+std::string HintForUnknown(std::string_view name,
+                           const std::vector<std::string>& known) {
+  if (std::string near = internal::DidYouMean(name, known); !near.empty())
+    return near;
+  const std::string_view prefix = name.substr(0, name.rfind('.') + 1);
+  std::vector<std::string> beside;
+  for (const std::string& key : known) {
+    if (!key.starts_with(prefix)) continue;
+    std::string member = key.substr(0, key.find('.', prefix.size()));
+    if (std::ranges::count(beside, member) == 0)
+      beside.push_back(std::move(member));
+  }
+  if (!beside.empty() || prefix.empty())
+    return internal::Alternatives(name, beside);
+  return absl::StrCat("; with these settings, nothing reads keys under ",
+                      Quoted(prefix.substr(0, prefix.size() - 1)));
+}
+
 std::vector<std::string> AsTexts(const std::vector<int64_t>& values) {
   std::vector<std::string> texts;
   texts.reserve(values.size());
@@ -237,7 +256,7 @@ void Args::CheckAllRead() const {
         std::ranges::count(contents_->sections, entry.name) > 0;
     if (!is_section) {
       Fail(&entry, absl::StrCat("unknown key ", Quoted(entry.name),
-                                internal::DidYouMean(entry.name, known)));
+                                HintForUnknown(entry.name, known)));
     }
     if (!IsBlank(entry)) {
       Fail(&entry,
@@ -260,8 +279,9 @@ int64_t Args::ToInteger(std::string_view name, std::string_view text,
   const std::optional<int64_t> value = internal::ParseInteger(text);
   if (!value) {
     Refuse(name,
-           absl::StrCat("must be a whole number of at most 18 digits, not ",
-                        Quoted(text)));
+           absl::StrCat(
+               "must be a whole number that fits in 64 bits with a sign, not ",
+               Quoted(text)));
   }
   CheckRange(name, text, static_cast<double>(*value), range);
   return *value;

@@ -36,7 +36,7 @@ class Registry {
     const auto found = factories_.find(id);
     if (found == factories_.end()) {
       throw ArgError(absl::StrCat("unknown ", kind_, " ", Quoted(id),
-                                  DidYouMean(id, ids)));
+                                  Alternatives(id, ids)));
     }
     if (found->second.size() > 1) {
       throw ArgError(absl::StrCat("the ", kind_, " ", Quoted(id),

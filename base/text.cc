@@ -16,6 +16,7 @@ namespace tandem::internal {
 namespace {
 
 constexpr size_t kMaxShown = 120;
+constexpr size_t kMaxListed = 32;
 
 // Drops what std::from_chars does not know: a plus sign, and underscores
 // between digits.
@@ -54,14 +55,21 @@ std::string Shortest(T value) {
   return {text.data(), end};
 }
 
+std::string_view LastPart(std::string_view name) {
+  return name.substr(name.rfind('.') + 1);
+}
+
 // How far `name` is from `candidate`; a dotted name is also near one with the
-// same last part.
-size_t Remoteness(std::string_view name, std::string_view candidate) {
-  const auto last = [](std::string_view text) {
-    return text.substr(text.rfind('.') + 1);
-  };
-  return std::min(EditDistance(name, candidate),
-                  2 + 2 * EditDistance(last(name), last(candidate)));
+// same last part. Nothing if the one is no likely slip for the other.
+std::optional<size_t> Remoteness(std::string_view name,
+                                 std::string_view candidate) {
+  const std::string_view from = LastPart(name);
+  const std::string_view to = LastPart(candidate);
+  const size_t in_all = EditDistance(name, candidate);
+  const size_t in_last = EditDistance(from, to);
+  const size_t length = std::min(std::max(from.size(), to.size()), kMaxShown);
+  if (in_all > 1 && in_last > length / 3) return std::nullopt;
+  return std::min(in_all, 2 + 2 * in_last);
 }
 
 }  // namespace
@@ -138,12 +146,29 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 std::string DidYouMean(std::string_view name,
                        std::span<const std::string> candidates) {
-  if (candidates.empty()) return "";
-  const auto nearest = std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) {
-        return Remoteness(name, candidate);
-      });
+  const std::string* nearest = nullptr;
+  size_t least = std::numeric_limits<size_t>::max();
+  for (const std::string& candidate : candidates) {
+    const size_t remoteness = Remoteness(name, candidate).value_or(least);
+    if (remoteness >= least) continue;
+    least = remoteness;
+    nearest = &candidate;
+  }
+  if (nearest == nullptr) return "";
   return absl::StrCat("; did you mean ", Quoted(*nearest), "?");
+}
+
+std::string Alternatives(std::string_view name,
+                         std::span<const std::string> candidates) {
+  std::string hint = DidYouMean(name, candidates);
+  if (!hint.empty() || candidates.empty()) return hint;
+  const size_t shown = std::min(candidates.size(), kMaxListed);
+  hint = shown == 1 ? "; there is " : "; there are ";
+  for (size_t i = 0; i < shown; ++i)
+    absl::StrAppend(&hint, i == 0 ? "" : ", ", Quoted(candidates[i]));
+  if (shown < candidates.size())
+    absl::StrAppend(&hint, " and ", candidates.size() - shown, " more");
+  return hint;
 }
 
 }  // namespace tandem::internal

@@ -36,9 +36,13 @@ std::string Quoted(std::string_view text);
 // The number of edits, ignoring case, that turn one name into the other.
 size_t EditDistance(std::string_view a, std::string_view b);
 
-// `; did you mean "NEAREST"?`, or nothing if there are no candidates.
+// `; did you mean "NEAREST"?`, or nothing if no candidate is like `name`.
 std::string DidYouMean(std::string_view name,
                        std::span<const std::string> candidates);
+
+// Likewise, but if none is like it: `; there are "A", "B"`, up to 32 of them.
+std::string Alternatives(std::string_view name,
+                         std::span<const std::string> candidates);
 
 }  // namespace tandem::internal
 

@@ -230,7 +230,7 @@ int Main(int argc, char** argv) {
     for (const CLI::App* command : app.get_subcommands({}))
       names.push_back(command->get_name());
     std::cerr << "tandem: unknown command " << Quoted(argv[1])
-              << DidYouMean(argv[1], names) << '\n';
+              << Alternatives(argv[1], names) << '\n';
     return kExitUsage;
   }
   try {

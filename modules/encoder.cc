@@ -166,7 +166,7 @@ Encoder::Encoder(const EnvSpecs& specs, const Args& args) {
     if (found == paths.end()) {
       args.Refuse("inputs", absl::StrCat("has ", Quoted(path),
                                          ", which is no observation",
-                                         DidYouMean(path, paths)));
+                                         Alternatives(path, paths)));
     }
     inputs_.push_back(all[found - paths.begin()]);
   }

@@ -68,5 +68,18 @@ TEST(Args, ASectionTakesNoValue) {
                args.CheckAllRead());
 }
 
+TEST(Args, AKeyLikeNoOtherIsToldWhatItsSectionHas) {
+  const auto check = [](const char* key) {
+    const Args args = {{key, "1"}};
+    for (const char* known : {"seed", "dqn.gamma", "dqn.target.every"})
+      EXPECT_EQ(args.Get(known, 7), 7);
+    args.CheckAllRead();
+  };
+  EXPECT_ERROR(R"(unknown key "foo"; there are "seed", "dqn")", check("foo"));
+  EXPECT_ERROR(R"("dqn.foo"; there are "dqn.gamma", "dqn.target")",
+               check("dqn.foo"));
+  EXPECT_ERROR(R"(nothing reads keys under "ppo")", check("ppo.epochs"));
+}
+
 }  // namespace
 }  // namespace tandem

@@ -59,7 +59,30 @@ TEST(Text, SuggestsTheNearestName) {
             R"(; did you mean "ppo.clip_epsilon"?)");
   EXPECT_EQ(DidYouMean("SEDE", names), R"(; did you mean "seed"?)");
   EXPECT_EQ(DidYouMean("lr", names), R"(; did you mean "optimizer.lr"?)");
+  EXPECT_EQ(DidYouMean("optimiser.lr", names),
+            R"(; did you mean "optimizer.lr"?)");
+  EXPECT_EQ(DidYouMean("optimizer_lr", names),
+            R"(; did you mean "optimizer.lr"?)");
   EXPECT_EQ(DidYouMean("lr", {}), "");
+}
+
+TEST(Text, SuggestsNoNameThatIsUnlike) {
+  const std::vector<std::string> names = {"out", "kernels", "optimizer.lr"};
+  for (const char* name : {"foo", "ppo.epochs", "optimizer.foo", "x", ""})
+    EXPECT_EQ(DidYouMean(name, names), "") << name;
+  EXPECT_EQ(DidYouMean(std::string(100'000, 'x'), names), "");
+}
+
+TEST(Text, ListsTheNamesIfNoneIsLike) {
+  std::vector<std::string> names;
+  EXPECT_EQ(Alternatives("foo", names), "");
+  names = {"ppo"};
+  EXPECT_EQ(Alternatives("foo", names), R"(; there is "ppo")");
+  names = {"ppo", "sac"};
+  EXPECT_EQ(Alternatives("foo", names), R"(; there are "ppo", "sac")");
+  EXPECT_EQ(Alternatives("sca", names), R"(; did you mean "sac"?)");
+  names.resize(40, "dqn");
+  EXPECT_TRUE(Alternatives("foo", names).ends_with(R"("dqn" and 8 more)"));
 }
 
 }  // namespace
