@@ -117,6 +117,13 @@ void Learner::Fail(const absl::Status& status) {
   if (log_ != nullptr) log_->OnFailure(status);
 }
 
+std::string Learner::HowToGoOn() const {
+  if (out_.empty()) return "";
+  if (saved_updates_ == 0) return "; there is no checkpoint yet";
+  return absl::StrCat("; to go on from frame ", FramesIn(saved_updates_),
+                      ", set resume=true and out=", out_.string());
+}
+
 absl::StatusOr<TensorDict> Learner::NextRound() {
   const Stopwatch publishing;
   OrThrow(collector_->Publish(trainee_->ForActors()));

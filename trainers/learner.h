@@ -42,6 +42,10 @@ class Learner {
   absl::Status Finish();
   void Fail(const absl::Status& status);
 
+  // A clause for the user of a run that is cut short. Empty until the run has
+  // a folder.
+  std::string HowToGoOn() const;
+
  private:
   bool leads() const { return group_.rank() == 0; }
   int64_t FramesIn(int64_t updates) const {

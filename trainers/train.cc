@@ -82,9 +82,10 @@ absl::Status RunRank(const Args& config, Settings settings, Group& group) {
   }
   if (absl::IsCancelled(status)) status = absl::CancelledError("interrupted");
   if (!status.ok()) learner.Fail(status);
-  return status.ok() || bad_config || absl::IsCancelled(status)
-             ? status
-             : absl::AbortedError(status.message());
+  if (absl::IsCancelled(status))
+    return absl::CancelledError("interrupted" + learner.HowToGoOn());
+  return status.ok() || bad_config ? status
+                                   : absl::AbortedError(status.message());
 }
 
 absl::StatusOr<std::unique_ptr<Group>> Join(const GroupOptions& options) {

@@ -104,6 +104,14 @@ TEST(Processes, ASignalEndsTheRunAndItsActors) {
   }
 }
 
+TEST(Processes, ASignalBeforeTheFirstUpdateSaysThatNothingIsSaved) {
+  Training run({"actors.remote_only=true"});
+  run.AwaitEvent("listening");
+  ASSERT_EQ(kill(run.pid(), SIGTERM), 0);
+  EXPECT_EQ(run.Wait(), 128 + SIGTERM);
+  EXPECT_THAT(run.Stderr(), HasSubstr("there is no checkpoint yet"));
+}
+
 TEST(Processes, NoActorOutlivesALearnerThatIsKilled) {
   const Training run({"total_frames=1e9", "actors.count=1"});
   const int64_t local = run.AwaitEvent("actor_joined").at("pid");

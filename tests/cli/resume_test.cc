@@ -134,6 +134,9 @@ TEST(Resume, ASignalSavesWhatHasBeenLearned) {
     ASSERT_EQ(run.Wait(), 128 + signal) << run.Stderr();
     const int64_t frames = run.Metrics().back().at("frames");
     EXPECT_EQ(run.Events("checkpoint").at(0).at("frames"), frames);
+    EXPECT_THAT(run.Stderr(), HasSubstr("interrupted; to go on from frame " +
+                                        std::to_string(frames) +
+                                        ", set resume=true and out="));
     const Words rest =
         Resumable({"total_frames=" + std::to_string(frames + 500), change});
     Training resumed(rest, {.folder = run.folder()});
