@@ -36,7 +36,8 @@ class ExportedPolicy {
   // the first call. Throws if they do not fit.
   TensorDict Act(const TensorDict& observation, const at::Tensor& is_init,
                  const Context& context = {
-                     .actions = ActionMode::kDeterministic});
+                     .actions = ActionMode::kDeterministic,
+                     .worker_streams = {}});
 
  private:
   struct State;

@@ -19,7 +19,8 @@
 
 namespace tandem {
 
-inline constexpr Context kThroughTime = {.time = TimeMode::kSequence};
+inline constexpr Context kThroughTime = {.time = TimeMode::kSequence,
+                                         .worker_streams = {}};
 
 struct Td0Options {
   double gamma = 0.99;

@@ -67,7 +67,7 @@ template <typename Result>
 struct Outputs {
   using Value = Result;
   static Output Pack(const Result& result) {
-    return {.value = internal::Pack(result)};
+    return {.value = internal::Pack(result), .aux = {}};
   }
   template <typename T>
   static T Join(T result, const Tree& /*aux*/) {

@@ -14,7 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from compile_commands import ROOT, Command, actions, bazel, fingerprint, parallel_jobs
+from compile_commands import CLANG, ROOT, Command, actions, bazel, fingerprint, parallel_jobs
 from public_headers import is_public, with_includes
 
 _WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -38,6 +38,12 @@ def _listing_faults(public: set[str]) -> list[str]:
     listed = {header for headers in promised.values() for header in headers}
     faults = [f"docs/compatibility.md lacks the public {name}" for name in public - listed]
     faults += [f"docs/compatibility.md lists {name}, no public header" for name in listed - public]
+    faults += [
+        f"{file.relative_to(ROOT)} is internal, but gives users the macro {name}"
+        for file in with_includes(ROOT, [ROOT / header for header in public])
+        if not is_public(file)
+        for name in re.findall(r"#define (TANDEM_(?!INTERNAL)\w+)\(", file.read_text())
+    ]
     for target, headers in promised.items():
         labels = bazel("query", "--noimplicit_deps", f'filter("^//.*[.]h$", deps({target}))')
         reached = {label[2:].replace(":", "/") for label in labels.split()}
@@ -62,8 +68,8 @@ def _compilers() -> list[list[str]]:
     common = ["-std=c++20", *_WARNINGS, *(word for word in clang if word.startswith("-I"))]
     common += [f"-isystem{clang[i + 1]}" for i, word in enumerate(clang) if word == "-isystem"]
     gcc = actions("CppCompile", "//base:rng")[0][0]
-    # The lint environment has no clang++, so that name would find the machine's own.
-    return [[gcc, *common], ["clang", *(w for w in clang if w.startswith("--")), *common]]
+    driver = [word for word in clang if word.startswith("--")]
+    return [[gcc, *common], [*CLANG, *driver, *common]]
 
 
 def _compile_faults(compiler: list[str], public: set[str], passes: Path) -> list[str]:

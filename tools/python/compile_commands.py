@@ -12,6 +12,8 @@ from typing import TypedDict
 from public_headers import with_includes
 
 ROOT = Path(__file__).resolve().parents[2]
+# The lint environment's. It has no clang++, and its default config adds a linker's flags.
+CLANG = ["clang", "--driver-mode=g++", "--no-default-config"]
 
 _TAKE_A_PATH = {"-MF", "-o", "-include", "-iquote", "-isystem"}
 _ONLY_FOR_GCC = ("-MD", "-fno-canonical-system-headers", "-frandom-seed=", "--param=")

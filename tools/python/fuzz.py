@@ -12,11 +12,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from compile_commands import ROOT, Command, actions, commands_for, fingerprint, parallel_jobs
+from compile_commands import CLANG, ROOT, Command, actions, commands_for, fingerprint, parallel_jobs
 
 _TARGETS = ["codec", "folder", "file", "spec", "stream", "message"]
-# The environment has no program named clang++.
-_CLANG = ["clang", "--driver-mode=g++", "--no-default-config"]
 _SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -25,7 +23,7 @@ def _compile(command: Command, folder: Path) -> Path:
     command["arguments"] += [*_SANITIZE, "-O1", "-g1", "-w", "-fclang-abi-compat=17"]
     output = folder / f"{fingerprint(command)}.o"
     if not output.exists():
-        subprocess.run([*_CLANG, *command["arguments"][1:], "-o", output], cwd=ROOT, check=True)
+        subprocess.run([*CLANG, *command["arguments"][1:], "-o", output], cwd=ROOT, check=True)
     return output
 
 
@@ -42,7 +40,7 @@ def _build(folder: Path) -> Path:
     ]
     driver = [word for word in commands[0]["arguments"] if word.startswith("--")]
     program = folder / "fuzzer"
-    subprocess.run([*_CLANG, *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True)
+    subprocess.run([*CLANG, *driver, *_SANITIZE, *objects, *libraries, "-o", program], check=True)
     return program
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _OWN_INCLUDE = re.compile(rb'^\s*#\s*include\s+"tandem/([^"]+)"', re.MULTILINE)
-_DECLARES_PUBLIC = re.compile(r"^(namespace tandem \{|#define TANDEM_(?!INTERNAL)\w+\()", re.M)
+_DECLARES_PUBLIC = re.compile(r"^namespace tandem \{", re.MULTILINE)
 
 
 def is_public(header: Path) -> bool:
-    """Whether it has a macro for users, or anything outside tandem::internal."""
+    """Whether it has anything outside tandem::internal."""
     return _DECLARES_PUBLIC.search(header.read_text()) is not None
 
 
