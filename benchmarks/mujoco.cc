@@ -1,5 +1,5 @@
 // MuJoCo's robots on two cores: stepped by two threads with random actions, and
-// collected through Asio by one actor process or two. An item is one step of
+// collected over TCP by one actor process or two. An item is one step of
 // one robot.
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-# PPO with a GRU balances a CartPole that shows no velocities, within 1,000,000 frames. With
+# PPO with a GRU balances a CartPole that shows no velocities, within 400,000 frames. With
 # model.recurrent=none it cannot. docs/config.md describes every key.
 algorithm: ppo
 seed: 0

@@ -1,7 +1,7 @@
 // An algorithm and a model of your own, linked into the `tandem` program:
 //
-//   ./bazelw run //examples:custom_algorithm -- train
-//   examples/custom_algorithm.yaml
+//   cd examples
+//   ../bazelw run :custom_algorithm -- train custom_algorithm.yaml
 //
 // Remote actors, several learners, checkpoints, eval and export then work as
 // for those that are built in.
