@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from compile_commands import CLANG, ROOT, Command, actions, bazel, fingerprint, parallel_jobs
-from public_headers import is_public, with_includes
+from public_headers import public_among, with_includes
 
 _WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 _TENSOR = "#include <ATen/core/Tensor.h>"
@@ -38,12 +38,6 @@ def _listing_faults(public: set[str]) -> list[str]:
     listed = {header for headers in promised.values() for header in headers}
     faults = [f"docs/compatibility.md lacks the public {name}" for name in public - listed]
     faults += [f"docs/compatibility.md lists {name}, no public header" for name in listed - public]
-    faults += [
-        f"{file.relative_to(ROOT)} is internal, but gives users the macro {name}"
-        for file in with_includes(ROOT, [ROOT / header for header in public])
-        if not is_public(file)
-        for name in re.findall(r"#define (TANDEM_(?!INTERNAL)\w+)\(", file.read_text())
-    ]
     for target, headers in promised.items():
         labels = bazel("query", "--noimplicit_deps", f'filter("^//.*[.]h$", deps({target}))')
         reached = {label[2:].replace(":", "/") for label in labels.split()}
@@ -105,7 +99,8 @@ def _compile_faults(compiler: list[str], public: set[str], passes: Path) -> list
 
 
 def main(files: list[str]) -> int:
-    public = {file for file in files if file.endswith(".h") and is_public(ROOT / file)}
+    headers = [ROOT / file for file in files if file.endswith(".h")]
+    public = {str(header.relative_to(ROOT)) for header in public_among(ROOT, headers)}
     passes = Path(os.environ["TANDEM_CACHE"]) / "tidy"
     faults = _listing_faults(public) + _abseil_faults(files)
     for compiler in _compilers():

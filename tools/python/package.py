@@ -80,7 +80,7 @@ def _cmake(manifest: dict[str, Any], linked: list[str], scratch: Path) -> Conten
 
 
 def _headers(manifest: dict[str, Any]) -> Contents:
-    public = filter(public_headers.is_public, map(Path, manifest["own_headers"]))
+    public = public_headers.public_among(Path(), map(Path, manifest["own_headers"]))
     own = public_headers.with_includes(Path(), public)
     contents = {f"include/tandem/{header}": header for header in own}
     # A root inside another, as torch's C++ frontend has, stays where it is.

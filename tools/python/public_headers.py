@@ -6,11 +6,7 @@ from pathlib import Path
 
 _OWN_INCLUDE = re.compile(rb'^\s*#\s*include\s+"tandem/([^"]+)"', re.MULTILINE)
 _DECLARES_PUBLIC = re.compile(r"^namespace tandem \{", re.MULTILINE)
-
-
-def is_public(header: Path) -> bool:
-    """Whether it has anything outside tandem::internal."""
-    return _DECLARES_PUBLIC.search(header.read_text()) is not None
+_PUBLIC_MACRO = re.compile(r"^#define TANDEM_(?!INTERNAL)\w+\(", re.MULTILINE)
 
 
 def with_includes(root: Path, files: Iterable[Path]) -> set[Path]:
@@ -23,3 +19,10 @@ def with_includes(root: Path, files: Iterable[Path]) -> set[Path]:
         found |= new
         waiting += new
     return found
+
+
+def public_among(root: Path, headers: Iterable[Path]) -> set[Path]:
+    """Those with anything outside tandem::internal, and those they reach with a macro for users."""
+    declaring = {header for header in headers if _DECLARES_PUBLIC.search(header.read_text())}
+    reached = with_includes(root, declaring)
+    return declaring | {header for header in reached if _PUBLIC_MACRO.search(header.read_text())}
