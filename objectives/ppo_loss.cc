@@ -43,11 +43,13 @@ TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
   }
   // The surrogate is the lesser of the plain and the clipped product. Where
   // that is the clipped one it is constant, so the choice needs no gradient,
-  // and backward has two operators to undo.
+  // and backward has two operators to undo. Every unclipped row is a tie, where
+  // clamp_max would pass on half the gradient in newer versions of libtorch.
   const at::Tensor clipped =
       ratio.detach().clamp(1 - options.clip_epsilon, 1 + options.clip_epsilon);
-  const at::Tensor objective =
-      ratio.mul(advantage).clamp_max(clipped.mul(advantage)).mean().neg();
+  const at::Tensor plain = ratio.mul(advantage);
+  const at::Tensor limit = clipped.mul(advantage);
+  const at::Tensor objective = limit.where(plain.gt(limit), plain).mean().neg();
 
   return internal::ActorCriticTerms(
              objective,
