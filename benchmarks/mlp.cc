@@ -17,8 +17,8 @@
 #include "benchmark/benchmark.h"
 #include "tandem/base/heap.h"
 #include "tandem/kernels/switch.h"
-#include "tandem/modules/fused_mlp.h"
 #include "tandem/modules/mlp.h"
+#include "tandem/modules/plan/fused_mlp.h"
 
 namespace tandem {
 namespace {

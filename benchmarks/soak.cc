@@ -28,11 +28,11 @@
 #include "tandem/base/init.h"
 #include "tandem/base/status.h"
 #include "tandem/base/worker_process.h"
+#include "tandem/distributed/actor/shard_runner.h"
 #include "tandem/distributed/distributed_collector.h"
 #include "tandem/distributed/remote_actor.h"
-#include "tandem/distributed/shard_runner.h"
 #include "tandem/modules/weights.h"
-#include "tandem/tensordict/codec.h"
+#include "tandem/tensordict/encoding/codec.h"
 
 namespace tandem::internal {
 namespace {

@@ -19,10 +19,10 @@
 
 #include "absl/status/status.h"
 #include "benchmark/benchmark.h"
-#include "tandem/distributed/messages.h"
 #include "tandem/distributed/net/transport.h"
-#include "tandem/tensordict/codec.h"
-#include "tandem/tensordict/same_layout.h"
+#include "tandem/distributed/wire/messages.h"
+#include "tandem/tensordict/core/same_layout.h"
+#include "tandem/tensordict/encoding/codec.h"
 
 namespace tandem::internal {
 namespace {

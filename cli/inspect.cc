@@ -14,7 +14,7 @@
 #include "nlohmann/json.hpp"
 #include "tandem/base/text.h"
 #include "tandem/cli/statistics.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

@@ -1,6 +1,6 @@
 #include "tandem/distributed/remote_actor.h"
 
-#include "tandem/distributed/actor.h"
+#include "tandem/distributed/actor/actor.h"
 
 namespace tandem {
 

@@ -2,7 +2,7 @@
 #define TANDEM_ENVS_ACTING_WEIGHTS_H_
 
 #include "tandem/modules/transform.h"
-#include "tandem/tensordict/restore.h"
+#include "tandem/tensordict/core/restore.h"
 
 namespace tandem::internal {
 

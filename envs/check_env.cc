@@ -16,7 +16,7 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/step_layout.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {

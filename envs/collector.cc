@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "tandem/envs/step_layout.h"
-#include "tandem/modules/global_generator.h"
-#include "tandem/modules/module_specs.h"
-#include "tandem/modules/module_tensors.h"
-#include "tandem/modules/step_view.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/same_layout.h"
+#include "tandem/modules/core/global_generator.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/module_tensors.h"
+#include "tandem/modules/core/step_view.h"
+#include "tandem/tensordict/core/same_layout.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {

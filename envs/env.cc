@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
-#include "tandem/modules/step_view.h"
+#include "tandem/modules/core/step_view.h"
+#include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/key_ops.h"
-#include "tandem/tensordict/same_layout.h"
 
 namespace tandem {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "tandem/envs/collector.h"
 #include "tandem/envs/episode_tracker.h"
-#include "tandem/modules/module_tensors.h"
+#include "tandem/modules/core/module_tensors.h"
 
 namespace tandem::internal {
 namespace {

@@ -14,9 +14,9 @@
 #include "tandem/base/text.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/specs/spec_json.h"
+#include "tandem/tensordict/encoding/json.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/files/older_save.h"
-#include "tandem/tensordict/json.h"
 
 namespace tandem::internal {
 namespace {

@@ -19,7 +19,7 @@
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
-#include "tandem/tensordict/same_layout.h"
+#include "tandem/tensordict/core/same_layout.h"
 
 namespace tandem {
 namespace {

@@ -7,9 +7,9 @@
 #include <cstring>
 
 #include "tandem/base/args.h"
-#include "tandem/modules/step_view.h"
-#include "tandem/tensordict/numbers.h"
-#include "tandem/tensordict/same_layout.h"
+#include "tandem/modules/core/step_view.h"
+#include "tandem/tensordict/core/same_layout.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {

@@ -3,8 +3,8 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
 tandem_library(
     name = "context",
     deps = [
-        ":global_generator",
         "//base:rng",
+        "//modules/core:global_generator",
     ],
 )
 
@@ -17,41 +17,7 @@ tandem_library(
     deps = [
         "//base:rng",
         "//modules/func:layer",
-        "//tensordict:plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "flat_parameters",
-    deps = [
-        "//base:bytes",
-        "//tensordict:container",
-        "//tensordict:layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "fused_mlp",
-    deps = [
-        ":mlp_layers",
-        ":module",
-        ":parallel",
-        ":step_view",
-        "//kernels:dense",
-        "//kernels:mlp",
-        "//kernels:switch",
-        "//modules/func:layer",
-        "//tensordict:plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "global_generator",
-    deps = [
-        "//base:rng",
+        "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
 )
@@ -59,35 +25,16 @@ tandem_library(
 tandem_library(
     name = "mlp",
     deps = [
-        ":fused_mlp",
-        ":mlp_layers",
         ":network",
+        "//modules/plan:fused_mlp",
+        "//modules/plan:mlp_layers",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
-    name = "built_in_models",
-    hdrs = [],
-    deps = [
-        ":concatenate",
-        ":encoder",
-        ":exploration",
-        ":mlp",
-        ":model",
-        ":policies",
-        ":q_values",
-        ":recurrent",
-        ":wrap",
-        "//specs:composite",
-    ],
-    alwayslink = True,
-)
-
-tandem_library(
     name = "model",
     deps = [
-        ":global_generator",
         ":lazy",
         ":module",
         ":sequential",
@@ -95,6 +42,7 @@ tandem_library(
         "//base:at_startup",
         "//base:registry",
         "//base:rng",
+        "//modules/core:global_generator",
         "//specs:env_specs",
     ],
 )
@@ -102,24 +50,24 @@ tandem_library(
 tandem_library(
     name = "module",
     srcs = [
+        "//modules/core:module_clone.cc",
+        "//modules/core:module_print.cc",
+        "//modules/core:module_specs.cc",
+        "//modules/core:module_tensors.cc",
         "module.cc",
-        "module_clone.cc",
-        "module_print.cc",
-        "module_specs.cc",
-        "module_tensors.cc",
     ],
     hdrs = [
+        "//modules/core:module_specs.h",
+        "//modules/core:module_tensors.h",
         "module.h",
-        "module_specs.h",
-        "module_tensors.h",
     ],
     deps = [
         ":context",
         ":distributions",
-        ":global_generator",
         ":network",
-        ":step_view",
         "//base:rng",
+        "//modules/core:global_generator",
+        "//modules/core:step_view",
         "//modules/func:layer",
         "//specs:composite",
         "//specs:spec",
@@ -131,18 +79,13 @@ tandem_library(
 )
 
 tandem_library(
-    name = "parallel",
-    deps = ["//third_party/libtorch"],
-)
-
-tandem_library(
     name = "policies",
     deps = [
         ":module",
-        ":stock",
-        ":stock_steps",
         ":wrap",
         "//kernels:normal",
+        "//modules/plan:stock",
+        "//modules/plan:stock_steps",
         "//specs:composite",
         "//third_party/libtorch",
     ],
@@ -152,19 +95,14 @@ tandem_library(
     name = "sequential",
     deps = [
         ":module",
-        ":stock",
+        "//modules/plan:stock",
     ],
-)
-
-tandem_library(
-    name = "step_view",
-    deps = ["//tensordict:container"],
 )
 
 tandem_library(
     name = "transform",
     hdrs = [
-        "in_place.h",
+        "//modules/core:in_place.h",
         "transform.h",
     ],
     deps = [
@@ -181,9 +119,9 @@ tandem_library(
         ":module",
         "//tensordict:container",
         "//tensordict:join",
-        "//tensordict:restore",
-        "//tensordict:same_layout",
         "//tensordict:value_ops",
+        "//tensordict/core:restore",
+        "//tensordict/core:same_layout",
         "//third_party/libtorch",
     ],
 )
@@ -191,27 +129,27 @@ tandem_library(
 tandem_library(
     name = "wrap",
     deps = [
-        ":fused_mlp",
         ":lazy",
         ":mlp",
         ":module",
         ":network",
-        ":stages",
-        ":step_through",
-        ":stock_steps",
+        "//modules/core:step_through",
+        "//modules/plan:fused_mlp",
+        "//modules/plan:stages",
+        "//modules/plan:stock_steps",
     ],
 )
 
 tandem_library(
     name = "network",
     srcs = [
-        "network.cc",
-        "stock_members.cc",
+        "//modules/core:network.cc",
+        "//modules/core:stock_members.cc",
     ],
     hdrs = [
+        "//modules/core:network.h",
+        "//modules/core:stock_members.h",
         "members.h",
-        "network.h",
-        "stock_members.h",
     ],
     deps = [
         "//third_party/abseil",
@@ -224,7 +162,7 @@ tandem_library(
     deps = [
         ":mlp",
         ":network",
-        "//tensordict:layout",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -236,7 +174,7 @@ tandem_library(
         ":lazy",
         ":module",
         ":weights",
-        "//tensordict:layout",
+        "//tensordict/layout",
     ],
 )
 
@@ -245,10 +183,10 @@ tandem_library(
     deps = [
         ":distributions",
         ":module",
-        ":step_view",
         ":wrapper",
+        "//modules/core:step_view",
         "//specs:composite",
-        "//tensordict:layout",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -260,8 +198,8 @@ tandem_library(
         ":module",
         ":wrapper",
         "//modules/func:vmap",
-        "//tensordict:layout",
         "//tensordict:shape_ops",
+        "//tensordict/layout",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -270,9 +208,9 @@ tandem_library(
 tandem_library(
     name = "lazy",
     deps = [
-        ":global_generator",
         ":module",
         "//base:rng",
+        "//modules/core:global_generator",
         "//modules/func:layer",
         "//specs:composite",
         "//third_party/libtorch",
@@ -284,8 +222,8 @@ tandem_library(
     deps = [
         ":distributions",
         ":module",
-        ":stock",
         ":wrap",
+        "//modules/plan:stock",
         "//specs:spec",
     ],
 )
@@ -298,7 +236,7 @@ tandem_library(
         "//modules/func:cells",
         "//specs:spec",
         "//tensordict:key",
-        "//tensordict:layout",
+        "//tensordict/layout",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -317,87 +255,10 @@ tandem_library(
     ],
 )
 
-tandem_library(
-    name = "encoder",
-    deps = [
-        ":concatenate",
-        ":conv_net",
-        ":module",
-        ":sequential",
-        ":wrap",
-        "//base:args",
-        "//base:text",
-        "//specs:composite",
-        "//specs:env_specs",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "step_through",
-    deps = [
-        ":module",
-        "//tensordict:layout",
-        "//tensordict:shape_ops",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "concatenate",
-    deps = [
-        ":module",
-        ":stock",
-        ":wrap",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "stages",
-    deps = [
-        ":fused_mlp",
-        ":mlp",
-        ":module",
-        ":stock",
-        "//kernels:normal",
-        "//tensordict:plain_tensor",
-    ],
-)
-
-tandem_library(
-    name = "stock_steps",
-    deps = [
-        ":module",
-        ":stages",
-        ":step_view",
-        "//kernels:action_values",
-        "//kernels:categorical",
-        "//kernels:normal",
-        "//kernels:switch",
-        "//tensordict:plain_tensor",
-    ],
-)
-
-tandem_library(
-    name = "stock",
-    deps = [":module"],
-)
-
-tandem_library(
-    name = "mlp_layers",
-    deps = [
-        "//kernels:activation",
-        "//third_party/libtorch",
-    ],
-)
-
 # What users depend on.
 tandem_package(
     name = "modules",
     deps = [
-        ":built_in_models",
         ":context",
         ":conv_net",
         ":distributions",
@@ -420,6 +281,7 @@ tandem_package(
         ":wrapper",
         "//kernels:switch",
         "//modules/func",
+        "//modules/models:built_in_models",
         "//specs",
     ],
 )

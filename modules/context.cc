@@ -1,6 +1,6 @@
 #include "tandem/modules/context.h"
 
-#include "tandem/modules/global_generator.h"
+#include "tandem/modules/core/global_generator.h"
 
 namespace tandem {
 

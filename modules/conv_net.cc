@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 

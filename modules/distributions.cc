@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "tandem/modules/func/layer.h"
-#include "tandem/tensordict/plain_tensor.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {

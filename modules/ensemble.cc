@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/functional.h"
 #include "tandem/modules/lazy.h"
-#include "tandem/modules/module_specs.h"
 #include "tandem/modules/weights.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

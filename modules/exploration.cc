@@ -11,10 +11,10 @@
 #include <variant>
 #include <vector>
 
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/step_view.h"
 #include "tandem/modules/distributions.h"
-#include "tandem/modules/module_specs.h"
-#include "tandem/modules/step_view.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/lazy.h"
-#include "tandem/modules/module_tensors.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {

@@ -6,10 +6,10 @@
 
 #include <vector>
 
+#include "tandem/modules/core/global_generator.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/func/layer.h"
-#include "tandem/modules/global_generator.h"
-#include "tandem/modules/module_specs.h"
-#include "tandem/modules/module_tensors.h"
 
 namespace tandem {
 

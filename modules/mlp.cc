@@ -7,7 +7,7 @@
 #include <ostream>
 #include <string>
 
-#include "tandem/modules/fused_mlp.h"
+#include "tandem/modules/plan/fused_mlp.h"
 
 namespace tandem {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "tandem/modules/members.h"
-#include "tandem/modules/mlp_layers.h"
+#include "tandem/modules/plan/mlp_layers.h"
 
 namespace tandem {
 

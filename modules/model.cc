@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "tandem/base/registry.h"
-#include "tandem/modules/global_generator.h"
+#include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/sequential.h"
 

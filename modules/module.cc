@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/module_specs.h"
-#include "tandem/modules/step_view.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/step_view.h"
 
 namespace tandem {
 

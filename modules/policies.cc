@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "tandem/kernels/normal.h"
-#include "tandem/modules/module_specs.h"
-#include "tandem/modules/stock.h"
-#include "tandem/modules/stock_steps.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/plan/stock.h"
+#include "tandem/modules/plan/stock_steps.h"
 #include "tandem/modules/wrap.h"
 
 namespace tandem {

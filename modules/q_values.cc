@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tandem/modules/distributions.h"
-#include "tandem/modules/stock.h"
+#include "tandem/modules/plan/stock.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/specs/spec.h"
 

@@ -14,11 +14,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/func/cells.h"
 #include "tandem/modules/lazy.h"
-#include "tandem/modules/module_specs.h"
 #include "tandem/specs/spec.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

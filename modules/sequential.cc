@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/module_specs.h"
-#include "tandem/modules/stock.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/plan/stock.h"
 
 namespace tandem {
 namespace {

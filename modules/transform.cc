@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "tandem/modules/in_place.h"
+#include "tandem/modules/core/in_place.h"
 
 namespace tandem {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <vector>
 
+#include "tandem/tensordict/core/restore.h"
+#include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/join.h"
-#include "tandem/tensordict/restore.h"
-#include "tandem/tensordict/same_layout.h"
 #include "tandem/tensordict/value_ops.h"
 
 namespace tandem {

@@ -6,12 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/fused_mlp.h"
+#include "tandem/modules/core/step_through.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/stages.h"
-#include "tandem/modules/step_through.h"
-#include "tandem/modules/stock_steps.h"
+#include "tandem/modules/plan/fused_mlp.h"
+#include "tandem/modules/plan/stages.h"
+#include "tandem/modules/plan/stock_steps.h"
 
 namespace tandem::internal {
 namespace {

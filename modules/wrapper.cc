@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/module_specs.h"
+#include "tandem/modules/core/module_specs.h"
 
 namespace tandem {
 namespace {

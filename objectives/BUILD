@@ -5,9 +5,9 @@ tandem_library(
     deps = [
         "//kernels:adam",
         "//kernels:switch",
-        "//modules:flat_parameters",
+        "//modules/core:flat_parameters",
         "//tensordict:container",
-        "//tensordict:restore",
+        "//tensordict/core:restore",
         "//third_party/libtorch",
     ],
 )
@@ -15,11 +15,11 @@ tandem_library(
 tandem_library(
     name = "ppo_loss",
     deps = [
-        ":actor_critic_terms",
-        ":columns",
         ":keys",
-        ":passes",
         "//modules:module",
+        "//objectives/core:actor_critic_terms",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
         "//tensordict:container",
         "//third_party/libtorch",
     ],
@@ -28,30 +28,12 @@ tandem_library(
 tandem_library(name = "schedule")
 
 tandem_library(
-    name = "actor_critic_terms",
-    deps = [
-        "//modules:distributions",
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "columns",
-    deps = [
-        ":keys",
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "dqn_loss",
     deps = [
-        ":columns",
         ":keys",
-        ":passes",
         "//modules:module",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
         "//tensordict:container",
         "//third_party/libtorch",
     ],
@@ -60,12 +42,12 @@ tandem_library(
 tandem_library(
     name = "impala_loss",
     deps = [
-        ":actor_critic_terms",
-        ":columns",
-        ":passes",
-        ":traces",
         ":value_estimators",
         "//modules:module",
+        "//objectives/core:actor_critic_terms",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
+        "//objectives/core:traces",
         "//tensordict:container",
         "//third_party/libtorch",
     ],
@@ -77,26 +59,12 @@ tandem_library(
 )
 
 tandem_library(
-    name = "passes",
-    deps = [
-        ":columns",
-        "//kernels:switch",
-        "//modules:module",
-        "//modules:stages",
-        "//tensordict:direct_copy",
-        "//tensordict:plain_tensor",
-        "//tensordict:shape_ops",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "sac_loss",
     deps = [
-        ":columns",
         ":keys",
-        ":passes",
         "//modules:module",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
         "//tensordict:container",
         "//third_party/abseil",
         "//third_party/libtorch",
@@ -110,17 +78,7 @@ tandem_library(
         "//kernels:switch",
         "//modules:module",
         "//modules:weights",
-        "//tensordict:plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "traces",
-    deps = [
-        ":columns",
-        ":keys",
-        "//tensordict:container",
+        "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
 )
@@ -128,106 +86,13 @@ tandem_library(
 tandem_library(
     name = "value_estimators",
     deps = [
-        ":columns",
         ":keys",
-        ":passes",
-        ":traces",
         "//modules:module",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
+        "//objectives/core:traces",
         "//tensordict:container",
         "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "fused_dqn_loss",
-    deps = [
-        ":dqn_loss",
-        ":fused_loss",
-        ":fused_network",
-        ":raw_batch",
-        ":raw_results",
-        "//kernels:action_values",
-        "//modules:module",
-        "//modules:parallel",
-        "//modules:stages",
-    ],
-)
-
-tandem_library(
-    name = "fused_network",
-    deps = [
-        ":raw_results",
-        "//kernels:mlp",
-        "//modules:fused_mlp",
-        "//modules:module",
-        "//modules:stages",
-        "//modules:stock",
-    ],
-)
-
-tandem_library(
-    name = "fused_ppo_loss",
-    deps = [
-        ":fused_loss",
-        ":fused_network",
-        ":ppo_loss",
-        ":raw_batch",
-        ":raw_results",
-        "//kernels:normal",
-        "//kernels:softmax",
-        "//modules:module",
-        "//modules:parallel",
-        "//modules:stages",
-    ],
-)
-
-tandem_library(
-    name = "fused_sac_loss",
-    deps = [
-        ":fused_loss",
-        ":fused_network",
-        ":raw_batch",
-        ":raw_results",
-        ":sac_loss",
-        "//kernels:normal",
-        "//modules:module",
-        "//modules:parallel",
-        "//modules:stages",
-    ],
-)
-
-tandem_library(
-    name = "loss_pass",
-    deps = [
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "raw_batch",
-    deps = [
-        ":keys",
-        "//tensordict:container",
-        "//tensordict:plain_tensor",
-    ],
-)
-
-tandem_library(
-    name = "raw_results",
-    deps = [
-        "//kernels:arrays",
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "fused_loss",
-    deps = [
-        ":loss_pass",
-        "//modules:context",
-        "//tensordict:container",
     ],
 )
 

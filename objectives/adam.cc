@@ -9,8 +9,8 @@
 
 #include "tandem/kernels/adam.h"
 #include "tandem/kernels/switch.h"
-#include "tandem/modules/flat_parameters.h"
-#include "tandem/tensordict/restore.h"
+#include "tandem/modules/core/flat_parameters.h"
+#include "tandem/tensordict/core/restore.h"
 
 namespace tandem {
 namespace {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/objectives/columns.h"
-#include "tandem/objectives/passes.h"
+#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/passes.h"
 
 namespace tandem {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <ATen/ops/mse_loss.h>
 
-#include "tandem/objectives/actor_critic_terms.h"
-#include "tandem/objectives/columns.h"
-#include "tandem/objectives/passes.h"
-#include "tandem/objectives/traces.h"
+#include "tandem/objectives/core/actor_critic_terms.h"
+#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/traces.h"
 
 namespace tandem {
 

@@ -2,9 +2,9 @@
 
 #include <ATen/ops/mse_loss.h>
 
-#include "tandem/objectives/actor_critic_terms.h"
-#include "tandem/objectives/columns.h"
-#include "tandem/objectives/passes.h"
+#include "tandem/objectives/core/actor_critic_terms.h"
+#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/passes.h"
 
 namespace tandem {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "tandem/modules/module_tensors.h"
-#include "tandem/objectives/columns.h"
-#include "tandem/objectives/passes.h"
+#include "tandem/modules/core/module_tensors.h"
+#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/passes.h"
 
 namespace tandem {
 namespace {

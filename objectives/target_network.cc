@@ -5,7 +5,7 @@
 #include "tandem/kernels/arrays.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/weights.h"
-#include "tandem/tensordict/plain_tensor.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 

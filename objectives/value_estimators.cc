@@ -5,9 +5,9 @@
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/pow.h>
 
-#include "tandem/objectives/columns.h"
-#include "tandem/objectives/passes.h"
-#include "tandem/objectives/traces.h"
+#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/traces.h"
 
 namespace tandem {
 namespace {

@@ -5,7 +5,7 @@ tandem_library(
     deps = [
         ":sampler",
         ":sum_tree",
-        "//tensordict:numbers",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -21,8 +21,8 @@ tandem_library(
         ":storage",
         "//modules:context",
         "//tensordict:container",
-        "//tensordict:numbers",
         "//tensordict:shape_ops",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -38,7 +38,7 @@ tandem_library(
         ":sampling",
         "//base:rng",
         "//tensordict:container",
-        "//tensordict:numbers",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -53,8 +53,8 @@ tandem_library(
     deps = [
         ":sampler",
         ":sum_tree",
-        "//tensordict:numbers",
         "//tensordict:shape_ops",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -65,10 +65,10 @@ tandem_library(
         ":ring",
         "//base:status",
         "//tensordict:container",
-        "//tensordict:direct_copy",
         "//tensordict:files",
-        "//tensordict:layout",
-        "//tensordict:same_layout",
+        "//tensordict/core:same_layout",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
         "//third_party/libtorch",
     ],
 )
@@ -86,7 +86,7 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//tensordict:files",
-        "//tensordict:numbers",
+        "//tensordict/layout:numbers",
         "//third_party/abseil",
     ],
 )

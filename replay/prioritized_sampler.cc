@@ -9,7 +9,7 @@
 #include <limits>
 #include <vector>
 
-#include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 

@@ -16,7 +16,7 @@
 #include "tandem/replay/sampler.h"
 #include "tandem/replay/slice_sampler.h"
 #include "tandem/replay/storage.h"
-#include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/layout/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem {

@@ -16,7 +16,7 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files.h"
-#include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {

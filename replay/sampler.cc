@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tandem/replay/sum_tree.h"
-#include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/layout/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {

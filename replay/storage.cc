@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "tandem/base/status.h"
-#include "tandem/tensordict/direct_copy.h"
+#include "tandem/tensordict/core/same_layout.h"
+#include "tandem/tensordict/core/traverse.h"
 #include "tandem/tensordict/files.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/same_layout.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/layout/direct_copy.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

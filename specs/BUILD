@@ -19,10 +19,10 @@ tandem_library(
         "//base:text",
         "//tensordict:container",
         "//tensordict:key",
-        "//tensordict:layout",
-        "//tensordict:regroup",
-        "//tensordict:selection",
-        "//tensordict:views",
+        "//tensordict/core:selection",
+        "//tensordict/layout",
+        "//tensordict/layout:regroup",
+        "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
 )
@@ -32,7 +32,7 @@ tandem_library(
     deps = [
         ":composite",
         ":spec",
-        "//tensordict:layout",
+        "//tensordict/layout",
     ],
 )
 
@@ -49,8 +49,8 @@ tandem_library(
     deps = [
         ":bounds",
         "//base:rng",
-        "//tensordict:layout",
-        "//tensordict:numbers",
+        "//tensordict/layout",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
 )
@@ -71,7 +71,7 @@ tandem_package(
 tandem_library(
     name = "bounds",
     deps = [
-        "//tensordict:layout",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -84,9 +84,9 @@ tandem_library(
         ":spec",
         "//base:status",
         "//base:text",
-        "//tensordict:json",
-        "//tensordict:layout",
-        "//tensordict:stored_form",
+        "//tensordict/encoding:json",
+        "//tensordict/encoding:stored_form",
+        "//tensordict/layout",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

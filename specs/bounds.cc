@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

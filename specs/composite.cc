@@ -16,7 +16,7 @@
 #include "tandem/specs/rearrange.h"
 #include "tandem/specs/spec_ops.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

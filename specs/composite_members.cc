@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tandem/specs/composite.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

@@ -1,6 +1,6 @@
 #include "tandem/specs/env_specs.h"
 
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 

@@ -11,7 +11,7 @@
 
 #include "tandem/specs/spec.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

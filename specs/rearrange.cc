@@ -8,9 +8,9 @@
 
 #include "tandem/specs/spec_ops.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/regroup.h"
-#include "tandem/tensordict/views.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/regroup.h"
+#include "tandem/tensordict/layout/views.h"
 
 namespace tandem::internal {
 namespace {

@@ -18,8 +18,8 @@
 
 #include "tandem/specs/bounds.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/numbers.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem {
 namespace {

@@ -24,9 +24,9 @@
 #include "tandem/base/text.h"
 #include "tandem/specs/bounds.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/json.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/stored_form.h"
+#include "tandem/tensordict/encoding/json.h"
+#include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

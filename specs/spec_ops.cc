@@ -13,8 +13,8 @@
 
 #include "tandem/specs/rearrange.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/selection.h"
+#include "tandem/tensordict/core/selection.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

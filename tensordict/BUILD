@@ -1,24 +1,13 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
 
 tandem_library(
-    name = "codec",
-    deps = [
-        ":container",
-        ":non_tensor",
-        ":stored_form",
-        "//base:bytes",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "indexing",
     deps = [
         ":container",
-        ":layout",
-        ":selection",
         ":shape_ops",
-        ":views",
+        "//tensordict/core:selection",
+        "//tensordict/layout",
+        "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
 )
@@ -33,24 +22,11 @@ tandem_library(
 )
 
 tandem_library(
-    name = "layout",
-    deps = ["//third_party/libtorch"],
-)
-
-tandem_library(
-    name = "same_layout",
-    deps = [
-        ":container",
-        ":layout",
-    ],
-)
-
-tandem_library(
     name = "shape_ops",
     deps = [
         ":container",
-        ":direct_access",
-        ":layout",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_access",
         "//third_party/libtorch",
     ],
 )
@@ -59,56 +35,33 @@ tandem_library(
 tandem_library(
     name = "container",
     srcs = [
-        "edit.cc",
-        "level.cc",
-        "overwrite.cc",
-        "print.cc",
+        "//tensordict/core:edit.cc",
+        "//tensordict/core:level.cc",
+        "//tensordict/core:overwrite.cc",
+        "//tensordict/core:print.cc",
+        "//tensordict/core:traverse.cc",
         "tensordict.cc",
-        "traverse.cc",
     ],
     hdrs = [
-        "edit.h",
-        "level.h",
-        "overwrite.h",
+        "//tensordict/core:edit.h",
+        "//tensordict/core:level.h",
+        "//tensordict/core:overwrite.h",
+        "//tensordict/core:traverse.h",
         "tensordict.h",
-        "traverse.h",
     ],
     deps = [
-        ":direct_copy",
         ":key",
-        ":layout",
         ":non_tensor",
-        ":plain_tensor",
-        ":regroup",
-        ":selection",
-        ":views",
         "//base:text",
+        "//tensordict/core:selection",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:plain_tensor",
+        "//tensordict/layout:regroup",
+        "//tensordict/layout:views",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
-)
-
-tandem_library(
-    name = "restore",
-    deps = [
-        ":container",
-        ":same_layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "direct_copy",
-    deps = [
-        ":layout",
-        ":plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "numbers",
-    deps = ["//third_party/libtorch"],
 )
 
 # What users depend on.
@@ -134,11 +87,11 @@ tandem_library(
     name = "arithmetic",
     deps = [
         ":container",
-        ":layout",
         ":non_tensor",
         ":shape_ops",
-        ":views",
-        ":zip",
+        "//tensordict/core:zip",
+        "//tensordict/layout",
+        "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
 )
@@ -147,9 +100,9 @@ tandem_library(
     name = "consolidate",
     deps = [
         ":container",
-        ":layout",
-        ":views",
         "//base:bytes",
+        "//tensordict/layout",
+        "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
 )
@@ -175,24 +128,13 @@ tandem_library(
     name = "join",
     deps = [
         ":container",
-        ":direct_copy",
-        ":layout",
         ":non_tensor",
-        ":plain_tensor",
-        ":selection",
-        ":zip",
+        "//tensordict/core:selection",
+        "//tensordict/core:zip",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "json",
-    deps = [
-        ":stored_form",
-        "//base:text",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-        "//third_party/nlohmann_json",
     ],
 )
 
@@ -207,49 +149,21 @@ tandem_library(
 tandem_library(
     name = "non_tensor",
     hdrs = [
+        "//tensordict/core:non_tensor_ops.h",
         "non_tensor.h",
-        "non_tensor_ops.h",
     ],
     deps = [
-        ":json",
         "//base:text",
+        "//tensordict/encoding:json",
         "//third_party/libtorch",
     ],
-)
-
-tandem_library(
-    name = "plain_tensor",
-    deps = ["//third_party/libtorch"],
 )
 
 tandem_library(
     name = "reductions",
     deps = [
         ":container",
-        ":layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "regroup",
-    deps = ["//third_party/libtorch"],
-)
-
-tandem_library(
-    name = "selection",
-    deps = [
-        ":direct_access",
-        ":direct_copy",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "stored_form",
-    deps = [
-        ":layout",
-        "//base:text",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -259,29 +173,8 @@ tandem_library(
     deps = [
         ":container",
         ":non_tensor",
-        ":views",
-        ":zip",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "views",
-    deps = ["//third_party/libtorch"],
-)
-
-tandem_library(
-    name = "zip",
-    deps = [
-        ":container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "direct_access",
-    deps = [
-        ":plain_tensor",
+        "//tensordict/core:zip",
+        "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
 )

@@ -8,12 +8,12 @@
 #include <optional>
 #include <variant>
 
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/non_tensor_ops.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/core/zip.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/views.h"
 #include "tandem/tensordict/shape_ops.h"
-#include "tandem/tensordict/traverse.h"
-#include "tandem/tensordict/views.h"
-#include "tandem/tensordict/zip.h"
 
 namespace tandem {
 namespace {

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "tandem/base/bytes.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/traverse.h"
-#include "tandem/tensordict/views.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/views.h"
 
 namespace tandem {
 namespace {

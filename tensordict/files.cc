@@ -9,12 +9,12 @@
 #include "tandem/base/replacement.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/core/level.h"
 #include "tandem/tensordict/files/folder_reader.h"
 #include "tandem/tensordict/files/folder_writer.h"
 #include "tandem/tensordict/files/older_save.h"
 #include "tandem/tensordict/files/single_file.h"
 #include "tandem/tensordict/files/tensor_io.h"
-#include "tandem/tensordict/level.h"
 
 namespace tandem {
 namespace {

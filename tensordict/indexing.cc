@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <memory>
 
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/overwrite.h"
-#include "tandem/tensordict/selection.h"
+#include "tandem/tensordict/core/overwrite.h"
+#include "tandem/tensordict/core/selection.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/views.h"
 #include "tandem/tensordict/shape_ops.h"
-#include "tandem/tensordict/traverse.h"
-#include "tandem/tensordict/views.h"
 
 namespace tandem {
 namespace {

@@ -14,14 +14,14 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/tensordict/direct_copy.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/non_tensor_ops.h"
-#include "tandem/tensordict/overwrite.h"
-#include "tandem/tensordict/plain_tensor.h"
-#include "tandem/tensordict/selection.h"
-#include "tandem/tensordict/traverse.h"
-#include "tandem/tensordict/zip.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/core/overwrite.h"
+#include "tandem/tensordict/core/selection.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/core/zip.h"
+#include "tandem/tensordict/layout/direct_copy.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "tandem/tensordict/edit.h"
-#include "tandem/tensordict/level.h"
+#include "tandem/tensordict/core/edit.h"
+#include "tandem/tensordict/core/level.h"
 
 namespace tandem {
 namespace {

@@ -20,8 +20,8 @@
 #include <vector>
 
 #include "tandem/base/text.h"
-#include "tandem/tensordict/json.h"
-#include "tandem/tensordict/non_tensor_ops.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/encoding/json.h"
 
 namespace tandem {
 namespace {

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/level.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/core/level.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

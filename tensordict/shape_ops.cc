@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/tensordict/direct_access.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/direct_access.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

@@ -18,13 +18,13 @@
 
 #include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
-#include "tandem/tensordict/edit.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/level.h"
-#include "tandem/tensordict/non_tensor_ops.h"
-#include "tandem/tensordict/overwrite.h"
-#include "tandem/tensordict/plain_tensor.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/core/edit.h"
+#include "tandem/tensordict/core/level.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/core/overwrite.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {

@@ -9,10 +9,10 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/tensordict/non_tensor_ops.h"
-#include "tandem/tensordict/traverse.h"
-#include "tandem/tensordict/views.h"
-#include "tandem/tensordict/zip.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/core/zip.h"
+#include "tandem/tensordict/layout/views.h"
 
 namespace tandem {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tandem/base/registry.h"
-#include "tandem/modules/module_specs.h"
+#include "tandem/modules/core/module_specs.h"
 
 namespace tandem {
 namespace {

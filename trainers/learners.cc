@@ -14,7 +14,7 @@
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/group.h"
-#include "tandem/tensordict/plain_tensor.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "tandem/objectives/loss_pass.h"
+#include "tandem/objectives/core/loss_pass.h"
 
 namespace tandem {
 namespace {

@@ -24,8 +24,8 @@
 #include "tandem/distributed/collective/backend.h"
 #include "tandem/distributed/collective/texts.h"
 #include "tandem/distributed/net/token.h"
-#include "tandem/distributed/parcel.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/distributed/wire/parcel.h"
+#include "tandem/tensordict/core/traverse.h"
 
 namespace tandem {
 namespace {

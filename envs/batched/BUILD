@@ -21,10 +21,10 @@ tandem_library(
         "//envs:registry",
         "//envs:step_layout",
         "//kernels:switch",
-        "//modules:global_generator",
+        "//modules/core:global_generator",
         "//specs:spec_json",
-        "//tensordict:codec",
-        "//tensordict:layout",
+        "//tensordict/encoding:codec",
+        "//tensordict/layout",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -41,7 +41,7 @@ tandem_library(
         "//envs:env",
         "//envs:registry",
         "//envs:step_layout",
-        "//modules:global_generator",
+        "//modules/core:global_generator",
         "//tensordict:container",
         "//third_party/abseil",
         "//third_party/libtorch",
@@ -53,7 +53,7 @@ tandem_library(
     deps = [
         "//specs:composite",
         "//specs:env_specs",
-        "//tensordict:layout",
+        "//tensordict/layout",
     ],
 )
 

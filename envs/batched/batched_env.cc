@@ -20,8 +20,8 @@
 #include "tandem/envs/batched/joined_specs.h"
 #include "tandem/envs/batched/worker.h"
 #include "tandem/envs/step_layout.h"
-#include "tandem/modules/global_generator.h"
-#include "tandem/tensordict/level.h"
+#include "tandem/modules/core/global_generator.h"
+#include "tandem/tensordict/core/level.h"
 
 namespace tandem {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tandem/specs/spec_ops.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

@@ -30,9 +30,9 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/worker.h"
 #include "tandem/kernels/switch.h"
-#include "tandem/modules/global_generator.h"
+#include "tandem/modules/core/global_generator.h"
 #include "tandem/specs/spec_json.h"
-#include "tandem/tensordict/codec.h"
+#include "tandem/tensordict/encoding/codec.h"
 
 namespace tandem::internal {
 namespace {

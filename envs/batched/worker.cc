@@ -14,7 +14,7 @@
 
 #include "tandem/base/bytes.h"
 #include "tandem/envs/step_layout.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

@@ -19,9 +19,9 @@
 #include "tandem/base/text.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/step_view.h"
+#include "tandem/modules/core/step_view.h"
 #include "tandem/specs/spec_parts.h"
-#include "tandem/tensordict/stored_form.h"
+#include "tandem/tensordict/encoding/stored_form.h"
 
 namespace tandem::internal {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/module_specs.h"
+#include "tandem/modules/core/module_specs.h"
 
 namespace tandem {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tandem/envs/transforms/transformed_env.h"
-#include "tandem/modules/module_specs.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {

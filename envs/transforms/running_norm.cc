@@ -13,12 +13,12 @@
 
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/in_place.h"
-#include "tandem/modules/step_view.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/numbers.h"
-#include "tandem/tensordict/plain_tensor.h"
-#include "tandem/tensordict/same_layout.h"
+#include "tandem/modules/core/in_place.h"
+#include "tandem/modules/core/step_view.h"
+#include "tandem/tensordict/core/same_layout.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/numbers.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/module_specs.h"
+#include "tandem/modules/core/module_specs.h"
 
 namespace tandem {
 namespace {

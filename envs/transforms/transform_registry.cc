@@ -28,11 +28,11 @@
 #include "tandem/envs/transforms/scaling.h"
 #include "tandem/envs/transforms/stepping.h"
 #include "tandem/envs/transforms/structure.h"
-#include "tandem/modules/in_place.h"
-#include "tandem/modules/step_view.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/plain_tensor.h"
-#include "tandem/tensordict/stored_form.h"
+#include "tandem/modules/core/in_place.h"
+#include "tandem/modules/core/step_view.h"
+#include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {

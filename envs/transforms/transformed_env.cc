@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
-#include "tandem/modules/in_place.h"
+#include "tandem/modules/core/in_place.h"
 
 namespace tandem {
 namespace {

@@ -52,7 +52,7 @@ tandem_library(
         ":differentiate",
         ":tree",
         ":vmap",
-        "//tensordict:layout",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -77,7 +77,7 @@ tandem_library(
         ":randomness",
         ":tree",
         "//tensordict:container",
-        "//tensordict:layout",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tandem/modules/func/vmap.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tandem/modules/func/layer.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/traverse.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

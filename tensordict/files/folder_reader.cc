@@ -17,10 +17,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/encoding/stored_form.h"
 #include "tandem/tensordict/files/file_names.h"
 #include "tandem/tensordict/files/metadata.h"
-#include "tandem/tensordict/non_tensor_ops.h"
-#include "tandem/tensordict/stored_form.h"
 
 namespace tandem::internal {
 namespace {

@@ -9,12 +9,12 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/core/level.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/encoding/stored_form.h"
 #include "tandem/tensordict/files/file_names.h"
 #include "tandem/tensordict/files/metadata.h"
 #include "tandem/tensordict/files/tensor_io.h"
-#include "tandem/tensordict/level.h"
-#include "tandem/tensordict/non_tensor_ops.h"
-#include "tandem/tensordict/stored_form.h"
 
 namespace tandem::internal {
 namespace {

@@ -11,9 +11,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tandem/base/text.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/level.h"
-#include "tandem/tensordict/stored_form.h"
+#include "tandem/tensordict/core/level.h"
+#include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "tandem/tensordict/json.h"
+#include "tandem/tensordict/encoding/json.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {

@@ -12,8 +12,8 @@
 #include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/encoding/json.h"
 #include "tandem/tensordict/files/file_names.h"
-#include "tandem/tensordict/json.h"
 
 namespace tandem::internal {
 namespace {

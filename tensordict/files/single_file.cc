@@ -12,11 +12,11 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/bytes.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/core/level.h"
+#include "tandem/tensordict/core/non_tensor_ops.h"
+#include "tandem/tensordict/core/traverse.h"
+#include "tandem/tensordict/encoding/stored_form.h"
 #include "tandem/tensordict/files/metadata.h"
-#include "tandem/tensordict/level.h"
-#include "tandem/tensordict/non_tensor_ops.h"
-#include "tandem/tensordict/stored_form.h"
-#include "tandem/tensordict/traverse.h"
 
 namespace tandem::internal {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "absl/status/status.h"
 #include "tandem/base/memory.h"
-#include "tandem/tensordict/layout.h"
-#include "tandem/tensordict/stored_form.h"
+#include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 

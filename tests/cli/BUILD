@@ -76,7 +76,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:tensors",
         "//third_party/nlohmann_json",
-        "//trainers:weights_digest",
+        "//trainers/checkpoint:weights_digest",
     ],
 )
 

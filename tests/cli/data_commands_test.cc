@@ -14,7 +14,7 @@
 #include "tandem/tests/cli/tandem_program.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/trainers/weights_digest.h"
+#include "tandem/trainers/checkpoint/weights_digest.h"
 
 namespace tandem::test {
 namespace {

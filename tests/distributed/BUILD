@@ -10,7 +10,7 @@ tandem_library(
         "//distributed:actor_options",
         "//distributed:distributed_collector",
         "//distributed:job",
-        "//distributed:shard_runner",
+        "//distributed/actor:shard_runner",
         "//envs",
         "//modules:model",
         "//modules:weights",
@@ -27,8 +27,8 @@ tandem_test(
     size = "medium",
     deps = [
         ":collection",
-        "//distributed:admission",
         "//distributed:distributed_collector",
+        "//distributed/learner:admission",
         "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:kernel_paths",
@@ -44,9 +44,9 @@ tandem_test(
     size = "medium",
     deps = [
         ":collection",
-        "//distributed:identity",
-        "//distributed:messages",
         "//distributed/net:address",
+        "//distributed/wire:identity",
+        "//distributed/wire:messages",
         "//tests/support:expect",
         "//tests/support:files",
         "//tests/support:frames",
@@ -61,7 +61,7 @@ tandem_test(
     name = "messages_test",
     deps = [
         "//base:rng",
-        "//distributed:messages",
+        "//distributed/wire:messages",
         "//tests/support:expect",
         "//tests/support:frames",
         "//tests/support:sample_messages",
@@ -73,8 +73,8 @@ tandem_test(
 tandem_test(
     name = "scheduler_test",
     deps = [
-        "//distributed:scheduler",
-        "//distributed:shares",
+        "//distributed/learner:scheduler",
+        "//distributed/learner:shares",
         "//tests/support:expect",
         "//third_party/abseil",
     ],
@@ -85,7 +85,7 @@ tandem_test(
     size = "medium",
     deps = [
         "//base:rng",
-        "//distributed:scheduler",
+        "//distributed/learner:scheduler",
         "//tests/support:expect",
     ],
 )
@@ -95,8 +95,8 @@ tandem_test(
     size = "medium",
     deps = [
         ":collection",
-        "//distributed:devices",
-        "//distributed:upload",
+        "//distributed/device:devices",
+        "//distributed/learner:upload",
         "//tests/support:expect",
         "//tests/support:files",
         "//tests/support:kernel_paths",

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/distributed/admission.h"
+#include "tandem/distributed/learner/admission.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tests/distributed/collection.h"
 #include "tandem/tests/support/expect.h"

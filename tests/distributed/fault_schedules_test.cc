@@ -8,7 +8,7 @@
 
 #include "gtest/gtest.h"
 #include "tandem/base/rng.h"
-#include "tandem/distributed/scheduler.h"
+#include "tandem/distributed/learner/scheduler.h"
 #include "tandem/tests/support/expect.h"
 
 namespace tandem::internal {

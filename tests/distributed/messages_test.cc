@@ -1,4 +1,4 @@
-#include "tandem/distributed/messages.h"
+#include "tandem/distributed/wire/messages.h"
 
 #include <cstddef>
 #include <cstdint>

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tandem/distributed/devices.h"
-#include "tandem/distributed/upload.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/learner/upload.h"
 #include "tandem/tests/distributed/collection.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"

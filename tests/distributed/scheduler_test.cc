@@ -1,4 +1,4 @@
-#include "tandem/distributed/scheduler.h"
+#include "tandem/distributed/learner/scheduler.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/distributed/shares.h"
+#include "tandem/distributed/learner/shares.h"
 #include "tandem/tests/support/expect.h"
 
 namespace tandem::internal {

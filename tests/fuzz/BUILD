@@ -26,9 +26,9 @@ tandem_library(
     deps = [
         "//specs:composite",
         "//specs:spec_json",
-        "//tensordict:codec",
         "//tensordict:files",
         "//tensordict:shape_ops",
+        "//tensordict/encoding:codec",
         "//tests/support:files",
         "//tests/support:frames",
         "//tests/support:sample_messages",

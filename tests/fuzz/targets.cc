@@ -16,7 +16,7 @@
 #include "absl/strings/str_split.h"
 #include "tandem/specs/spec_json.h"
 #include "tandem/specs/spec_ops.h"
-#include "tandem/tensordict/codec.h"
+#include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tests/support/files.h"

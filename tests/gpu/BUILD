@@ -5,9 +5,9 @@ tandem_test(
     size = "large",
     tags = ["gpu"],
     deps = [
-        "//distributed:devices",
-        "//distributed:upload",
         "//distributed/collective:group",
+        "//distributed/device:devices",
+        "//distributed/learner:upload",
         "//tests/cli:tandem_program",
         "//tests/support:expect",
         "//tests/support:tensors",

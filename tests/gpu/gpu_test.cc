@@ -4,8 +4,8 @@
 
 #include "gtest/gtest.h"
 #include "tandem/distributed/collective/group.h"
-#include "tandem/distributed/devices.h"
-#include "tandem/distributed/upload.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/learner/upload.h"
 #include "tandem/tests/cli/tandem_program.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"

@@ -3,9 +3,9 @@ load("//tools/bazel:rules.bzl", "tandem_test")
 tandem_test(
     name = "model_test",
     deps = [
-        "//modules:built_in_models",
         "//modules:model",
         "//modules:weights",
+        "//modules/models:built_in_models",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//third_party/libtorch",
@@ -142,10 +142,10 @@ tandem_test(
 tandem_test(
     name = "built_in_models_test",
     deps = [
-        "//modules:built_in_models",
         "//modules:model",
         "//modules:module",
-        "//tensordict:layout",
+        "//modules/models:built_in_models",
+        "//tensordict/layout",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//third_party/abseil",
@@ -165,10 +165,10 @@ tandem_test(
 tandem_test(
     name = "stock_steps_test",
     deps = [
-        "//modules:built_in_models",
         "//modules:exploration",
         "//modules:model",
-        "//modules:step_view",
+        "//modules/core:step_view",
+        "//modules/models:built_in_models",
         "//specs:spec",
         "//tensordict:join",
         "//tests/support:kernel_paths",

@@ -9,9 +9,9 @@
 #include "absl/strings/match.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/model.h"
-#include "tandem/modules/module_specs.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
 

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tandem/modules/core/step_view.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/model.h"
-#include "tandem/modules/step_view.h"
 #include "tandem/specs/spec.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tests/support/kernel_paths.h"

@@ -13,7 +13,7 @@
 #include "tandem/specs/spec_ops.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/join.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/property.h"

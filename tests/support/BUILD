@@ -167,7 +167,7 @@ tandem_library(
     name = "sample_messages",
     deps = [
         ":tensors",
-        "//distributed:messages",
+        "//distributed/wire:messages",
     ],
 )
 

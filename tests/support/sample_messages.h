@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tandem/distributed/messages.h"
+#include "tandem/distributed/wire/messages.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem::test {

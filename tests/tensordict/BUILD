@@ -4,7 +4,7 @@ tandem_test(
     name = "codec_test",
     deps = [
         "//base:rng",
-        "//tensordict:codec",
+        "//tensordict/encoding:codec",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
@@ -54,9 +54,9 @@ tandem_test(
         ":generators",
         "//tensordict:indexing",
         "//tensordict:join",
-        "//tensordict:layout",
         "//tensordict:shape_ops",
         "//tensordict:value_ops",
+        "//tensordict/layout",
         "//tests/support:property",
         "//tests/support:tensors",
         "//third_party/libtorch",
@@ -68,9 +68,9 @@ tandem_test(
     size = "medium",
     deps = [
         ":generators",
-        "//tensordict:codec",
         "//tensordict:consolidate",
         "//tensordict:files",
+        "//tensordict/encoding:codec",
         "//tests/support:expect",
         "//tests/support:files",
         "//tests/support:property",
@@ -84,9 +84,9 @@ tandem_library(
     deps = [
         "//base:rng",
         "//tensordict:container",
-        "//tensordict:layout",
         "//tensordict:shape_ops",
-        "//tensordict:stored_form",
+        "//tensordict/encoding:stored_form",
+        "//tensordict/layout",
         "//tests/support:property",
         "//tests/support:tensors",
         "//third_party/googletest",
@@ -167,7 +167,7 @@ tandem_test(
 tandem_test(
     name = "direct_copy_test",
     deps = [
-        "//tensordict:direct_copy",
+        "//tensordict/layout:direct_copy",
         "//tests/support:tensors",
         "//third_party/libtorch",
     ],

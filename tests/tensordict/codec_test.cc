@@ -1,4 +1,4 @@
-#include "tandem/tensordict/codec.h"
+#include "tandem/tensordict/encoding/codec.h"
 
 #include <cstdint>
 #include <string>

@@ -1,4 +1,4 @@
-#include "tandem/tensordict/direct_copy.h"
+#include "tandem/tensordict/layout/direct_copy.h"
 
 #include <ATen/ops/_neg_view.h>
 #include <ATen/ops/ones.h>

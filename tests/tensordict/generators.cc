@@ -15,9 +15,9 @@
 
 #include "gtest/gtest.h"
 #include "tandem/base/rng.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
-#include "tandem/tensordict/stored_form.h"
 #include "tandem/tests/support/property.h"
 #include "tandem/tests/support/tensors.h"
 

@@ -4,8 +4,8 @@
 
 #include "absl/status/statusor.h"
 #include "gtest/gtest.h"
-#include "tandem/tensordict/codec.h"
 #include "tandem/tensordict/consolidate.h"
+#include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"

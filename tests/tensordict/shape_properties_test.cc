@@ -15,7 +15,7 @@
 #include "gtest/gtest.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/join.h"
-#include "tandem/tensordict/layout.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tensordict/value_ops.h"
 #include "tandem/tests/support/property.h"

@@ -3,7 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_test")
 tandem_test(
     name = "progress_test",
     linkopts = ["-lutil"],
-    deps = ["//trainers:progress"],
+    deps = ["//trainers/records:progress"],
 )
 
 tandem_test(
@@ -12,7 +12,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:files",
         "//third_party/abseil",
-        "//trainers:config_file",
+        "//trainers/config:config_file",
     ],
 )
 
@@ -22,7 +22,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:files",
         "//third_party/abseil",
-        "//trainers:run_folder",
+        "//trainers/records:run_folder",
     ],
 )
 
@@ -30,14 +30,14 @@ tandem_test(
     name = "weights_digest_test",
     deps = [
         "//tests/support:tensors",
-        "//trainers:weights_digest",
+        "//trainers/checkpoint:weights_digest",
     ],
 )
 
 tandem_test(
     name = "several_learners_test",
     deps = [
-        "//distributed:shard_runner",
+        "//distributed/actor:shard_runner",
         "//envs",
         "//envs:collector",
         "//envs:registry",
@@ -45,10 +45,10 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers:algorithm",
-        "//trainers:dqn",
-        "//trainers:impala",
-        "//trainers:ppo",
-        "//trainers:sac",
+        "//trainers/algorithms:dqn",
+        "//trainers/algorithms:impala",
+        "//trainers/algorithms:ppo",
+        "//trainers/algorithms:sac",
     ],
 )
 
@@ -60,12 +60,12 @@ tandem_test(
         "//envs",
         "//tests/support:files",
         "//third_party/abseil",
-        "//trainers:dqn",
-        "//trainers:impala",
-        "//trainers:ppo",
-        "//trainers:sac",
-        "//trainers:settings",
-        "//trainers:trainee",
+        "//trainers/algorithms:dqn",
+        "//trainers/algorithms:impala",
+        "//trainers/algorithms:ppo",
+        "//trainers/algorithms:sac",
+        "//trainers/config:settings",
+        "//trainers/run:trainee",
     ],
 )
 
@@ -79,8 +79,8 @@ tandem_test(
         "//tests/support:ranks",
         "//tests/support:tensors",
         "//third_party/libtorch",
-        "//trainers:ppo",
-        "//trainers:trainee",
+        "//trainers/algorithms:ppo",
+        "//trainers/run:trainee",
     ],
 )
 
@@ -93,7 +93,7 @@ tandem_test(
         "//tests/support:ranks",
         "//tests/support:tensors",
         "//third_party/nlohmann_json",
-        "//trainers:checkpoints",
+        "//trainers/checkpoint:checkpoints",
     ],
 )
 
@@ -101,7 +101,7 @@ tandem_test(
     name = "report_test",
     deps = [
         "//third_party/abseil",
-        "//trainers:report",
+        "//trainers/records:report",
     ],
 )
 
@@ -110,6 +110,6 @@ tandem_test(
     deps = [
         "//base:args",
         "//tests/support:expect",
-        "//trainers:config_match",
+        "//trainers/config:config_match",
     ],
 )

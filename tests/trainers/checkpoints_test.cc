@@ -1,4 +1,4 @@
-#include "tandem/trainers/checkpoints.h"
+#include "tandem/trainers/checkpoint/checkpoints.h"
 
 #include <filesystem>
 #include <optional>

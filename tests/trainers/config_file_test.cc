@@ -1,4 +1,4 @@
-#include "tandem/trainers/config_file.h"
+#include "tandem/trainers/config/config_file.h"
 
 #include <string>
 #include <string_view>

@@ -1,4 +1,4 @@
-#include "tandem/trainers/config_match.h"
+#include "tandem/trainers/config/config_match.h"
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"

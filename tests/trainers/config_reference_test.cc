@@ -14,8 +14,8 @@
 #include "gtest/gtest.h"
 #include "tandem/base/text.h"
 #include "tandem/tests/support/files.h"
-#include "tandem/trainers/settings.h"
-#include "tandem/trainers/trainee.h"
+#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/run/trainee.h"
 
 namespace tandem::internal {
 namespace {

@@ -1,4 +1,4 @@
-#include "tandem/trainers/progress.h"
+#include "tandem/trainers/records/progress.h"
 
 #include <fcntl.h>
 #include <pty.h>

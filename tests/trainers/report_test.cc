@@ -1,4 +1,4 @@
-#include "tandem/trainers/report.h"
+#include "tandem/trainers/records/report.h"
 
 #include <sstream>
 #include <string>

@@ -1,4 +1,4 @@
-#include "tandem/trainers/run_folder.h"
+#include "tandem/trainers/records/run_folder.h"
 
 #include <atomic>
 #include <cstdint>

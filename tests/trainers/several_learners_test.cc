@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tandem/distributed/shard_runner.h"
+#include "tandem/distributed/actor/shard_runner.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/registry.h"
 #include "tandem/tests/support/ranks.h"

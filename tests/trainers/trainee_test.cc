@@ -1,5 +1,5 @@
 // What several learners train is the same on each.
-#include "tandem/trainers/trainee.h"
+#include "tandem/trainers/run/trainee.h"
 
 #include <ATen/Parallel.h>
 

@@ -1,4 +1,4 @@
-#include "tandem/trainers/weights_digest.h"
+#include "tandem/trainers/checkpoint/weights_digest.h"
 
 #include "gtest/gtest.h"
 #include "tandem/tests/support/tensors.h"

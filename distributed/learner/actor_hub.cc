@@ -1,0 +1,442 @@
+#include "tandem/distributed/learner/actor_hub.h"
+
+#include <ATen/Parallel.h>
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/learner/shares.h"
+#include "tandem/distributed/wire/identity.h"
+#include "tandem/kernels/switch.h"
+#include "tandem/tensordict/core/same_layout.h"
+#include "tandem/tensordict/shape_ops.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr auto kCancelPoll = std::chrono::milliseconds(50);
+
+Event ActorEvent(std::string name, const HelloMessage& actor,
+                 const std::string& reason = "") {
+  Event event = {.name = std::move(name),
+                 .fields = {{"pid", actor.pid}, {"host", actor.host}}};
+  if (!reason.empty()) event.fields.emplace_back("reason", reason);
+  return event;
+}
+
+absl::Status GroupBroken(std::string_view cause) {
+  return absl::UnavailableError(absl::StrCat(
+      "the collective transport cannot go on without any of its actors: ",
+      cause));
+}
+
+}  // namespace
+
+ActorHub::ActorHub(const Job& job, ActorOptions options, const Group& learners,
+                   const TensorDict& unroll_layout, at::Device device)
+    : options_(std::move(options)),
+      learners_(learners.options()),
+      unroll_layout_(Transpose(unroll_layout, 0, 1)),
+      device_(device),
+      platform_(ThisPlatform(options_.devices.front())),
+      admission_(options_, learners_.local_rank),
+      job_{.job = job,
+           .kernels = KernelsEnabled(),
+           .deterministic = UsesDeterministicAlgorithms(),
+           .timeout_s = options_.timeout_s,
+           .start_timeout_s = options_.start_timeout_s,
+           .step_timeout_s = options_.step_timeout_s,
+           .epoch = EpochOf(learners)} {
+  OrThrow(admission_.Listen(transport_));
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory has run out.
+ActorHub::~ActorHub() {
+  transport_.Stop();
+  // It posts to the transport.
+  pump_.reset();
+}
+
+void ActorHub::SetOthers(std::vector<std::string> others) {
+  // A member of a group serves one learner.
+  if (options_.transport == ActorTransport::kTcp)
+    job_.others = std::move(others);
+}
+
+absl::Status ActorHub::Start(const Position& position) {
+  next_version_ = position.rounds;
+  dispatcher_ = std::make_unique<Dispatcher>(
+      job_.job, position, std::bind_front(&ActorHub::Sealed, this));
+  local_actors_ = LocalActors(options_, learners_.local_rank,
+                              admission_.local(), admission_.private_token());
+  // Sealed here, since the caller shares the job's Args, which are not
+  // thread-safe.
+  JobMessage for_local = job_;
+  for_local.others.clear();
+  job_frames_ = {SealMessage(job_), SealMessage(for_local)};
+  Emit({.name = "listening", .fields = {{"address", address()}}});
+  transport_.Post(at::init_num_threads);
+  transport_.Start();
+  std::unique_lock lock(mutex_);
+  return Await(lock, [this] { return staffed_; });
+}
+
+void ActorHub::Publish(const TensorDict& weights) {
+  transport_.Post([this, sealed = Sealed(next_version_++, weights)] {
+    dispatcher_->Publish(sealed);
+    Advance();
+  });
+}
+
+absl::StatusOr<Unrolls> ActorHub::Next() {
+  std::unique_lock lock(mutex_);
+  TANDEM_RETURN_IF_ERROR(Await(lock, [this] { return !round_.empty(); }));
+  return std::exchange(round_, {});
+}
+
+void ActorHub::Stop(const absl::Status& reason) {
+  transport_.Post([this, reason] {
+    over_ = true;
+    // Ended first, so that they do not repeat an error that the caller will
+    // report.
+    local_actors_ = LocalActors();
+    // A job that was interrupted, or that lost a member, is likely to be
+    // resumed.
+    const FramePtr goodbye = SealMessage(GoodbyeMessage{
+        .error = reason.ok() || !reason.message().empty()
+                     ? std::string(reason.message())
+                     : reason.ToString(),
+        .come_back = absl::IsCancelled(reason) || absl::IsUnavailable(reason)});
+    for (const auto& [id, peer] : peers_) {
+      transport_.Send(id, goodbye);
+      transport_.Close(id);
+    }
+  });
+  transport_.Stop();
+}
+
+template <typename Ready>
+absl::Status ActorHub::Await(std::unique_lock<std::mutex>& lock, Ready ready) {
+  // No deadline here: whatever is waited for has its own, which ends in a
+  // failure.
+  while (!changed_.wait_for(lock, kCancelPoll,
+                            [&] { return ready() || !failure_.ok(); })) {
+    if (options_.cancelled && options_.cancelled()) failure_ = Cancelled();
+  }
+  return ready() ? absl::OkStatus() : failure_;
+}
+
+void ActorHub::OnOpen(ConnectionId id) { peers_.emplace(id, Peer()); }
+
+void ActorHub::OnFrame(ConnectionId id, const Frame& frame) {
+  Serve(id, [&]() -> absl::Status {
+    Peer& peer = peers_.at(id);
+    if (!peer.hello && frame.type != kHelloType)
+      return absl::DataLossError("it did not begin with a greeting");
+    TANDEM_ASSIGN_OR_RETURN(const Message message, ParseMessage(frame));
+    return peer.hello ? Handle(id, peer, message)
+                      : Greet(id, peer, std::get<HelloMessage>(message));
+  });
+}
+
+void ActorHub::OnClose(ConnectionId id, const absl::Status& reason) {
+  if (over_) return;
+  Drop(id, std::string(reason.message()), /*come_back=*/true);
+  Advance();
+}
+
+void ActorHub::OnTick() {
+  if (over_) return;
+  std::vector<ConnectionId> late;
+  for (auto& [id, peer] : peers_) {
+    peer.waited_s += kTickSeconds;
+    if (!peer.joined && peer.waited_s > options_.start_timeout_s)
+      late.push_back(id);
+  }
+  for (const ConnectionId id : late)
+    Drop(id, "it took too long to join", /*come_back=*/true);
+
+  // Local actors have start-up deadlines of their own.
+  const int needed = begun_ ? 1 : options_.min_count;
+  short_s_ = joined_ < needed && local_actors_.AllJoined()
+                 ? short_s_ + kTickSeconds
+                 : 0;
+  if (short_s_ > options_.start_timeout_s) {
+    FailIfError(absl::DeadlineExceededError(absl::StrCat(
+        "after ", options_.start_timeout_s, " s there are ", joined_,
+        " actors of ", needed,
+        " that are needed; start one with: tandem actor --connect ",
+        address())));
+  }
+  if (!over_) FailIfError(local_actors_.Maintain(kTickSeconds));
+}
+
+void ActorHub::Serve(ConnectionId id,
+                     const std::function<absl::Status()>& step) {
+  if (over_) return;
+  if (const absl::Status status = Catching(step); !status.ok())
+    Drop(id, std::string(status.message()), /*come_back=*/false);
+  Advance();
+}
+
+absl::Status ActorHub::Greet(ConnectionId id, Peer& peer,
+                             const HelloMessage& hello) {
+  TANDEM_ASSIGN_OR_RETURN(peer.local, admission_.Check(transport_, id, hello));
+  peer.hello = hello;
+  transport_.Trust(id, options_.timeout_s);
+  transport_.Send(id, job_frames_[peer.local ? 1 : 0]);
+  return absl::OkStatus();
+}
+
+absl::Status ActorHub::Handle(ConnectionId id, Peer& peer,
+                              const Message& message) {
+  const auto* unroll = std::get_if<UnrollMessage>(&message);
+  const auto* fetch = std::get_if<FetchMessage>(&message);
+  const auto* ready = std::get_if<ReadyMessage>(&message);
+  if (const auto* goodbye = std::get_if<GoodbyeMessage>(&message)) {
+    // Its replacement would say the same.
+    if (peer.local && !peer.joined) {
+      FailIfError(absl::FailedPreconditionError(
+          "an actor process cannot do the job: " + goodbye->error));
+    }
+    return absl::AbortedError(goodbye->error);
+  }
+  if (ready != nullptr && peer.hello && !peer.joined)
+    return Join(id, peer, *peer.hello, *ready);
+  if (unroll != nullptr && unroll->data)
+    return Take(id, *unroll, *unroll->data);
+
+  if (unroll != nullptr && peer.group_rank > 0) {
+    pump_->Queue([this, id, rank = peer.group_rank,
+                  notice = *unroll](Group& group) -> absl::Status {
+      TANDEM_ASSIGN_OR_RETURN(const TensorDict data, group.Receive(rank));
+      transport_.Post(
+          [=, this] { Serve(id, [&] { return Take(id, notice, data); }); });
+      return absl::OkStatus();
+    });
+  } else if (fetch != nullptr && peer.group_rank > 0) {
+    pump_->Queue([rank = peer.group_rank,
+                  weights = dispatcher_->WeightsOf(fetch->version)](
+                     Group& group) { return group.Send(weights, rank); });
+  } else if (const auto* started = std::get_if<StartedMessage>(&message)) {
+    dispatcher_->scheduler().Started(id, started->shard);
+  } else if (const auto* failure = std::get_if<FailureMessage>(&message)) {
+    Emit({.name = "shard_failed",
+          .fields = {{"shard", failure->shard}, {"reason", failure->reason}}});
+    FailIfError(
+        dispatcher_->scheduler().Fail(id, failure->shard, failure->reason));
+  } else {
+    return absl::DataLossError("it sent a message out of turn");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ActorHub::Join(ConnectionId id, Peer& peer,
+                            const HelloMessage& hello,
+                            const ReadyMessage& ready) {
+  // Not at the greeting, so that a missing environment is the reason given.
+  if (ready.build != ThisBuild() && !options_.allow_other_builds) {
+    return absl::FailedPreconditionError(
+        "it is a different build from the learner, and might collect "
+        "differently; run the same program file, or set "
+        "actors.allow_other_builds");
+  }
+  if (pump_ != nullptr) {
+    return absl::FailedPreconditionError(
+        "the collective transport has its set of actors already");
+  }
+  if (options_.transport == ActorTransport::kCollective &&
+      learners_.interface.empty() && hello.host != HostName()) {
+    return absl::FailedPreconditionError(
+        "the collective transport reaches other machines only with "
+        "learners.interface");
+  }
+  peer.joined = true;
+  peer.device = ready.device;
+  ++joined_;
+  if (peer.local) local_actors_.Joined(hello.pid);
+  Emit(ActorEvent("actor_joined", hello));
+  if (ready.platform != platform_) {
+    Emit(ActorEvent(
+        "actor_differs", hello,
+        absl::StrCat(
+            "it has ", ready.platform, ", where the job has ", platform_,
+            ", so the result may depend on which actor collects what")));
+  }
+  if (options_.transport == ActorTransport::kTcp) {
+    dispatcher_->scheduler().AddActor(id);
+    ShareOutActors();
+  }
+  if (begun_ || joined_ < options_.min_count || !local_actors_.AllJoined())
+    return absl::OkStatus();
+  options_.transport == ActorTransport::kTcp ? Begin() : FormGroup();
+  return absl::OkStatus();
+}
+
+absl::Status ActorHub::Take(ConnectionId id, const UnrollMessage& unroll,
+                            const TensorDict& data) {
+  CheckSameLayout(data, unroll_layout_, "its unroll does not fit the job");
+  try {
+    // A copy of the snapshot, or it would keep the whole frame alive.
+    if (!dispatcher_->Accept(id, unroll.shard, unroll.unroll,
+                             Upload(Transpose(data, 0, 1), device_),
+                             unroll.snapshot
+                                 ? std::optional(unroll.snapshot->Clone())
+                                 : std::nullopt)) {
+      return absl::DataLossError("it sent an unroll that it was not asked for");
+    }
+  } catch (...) {
+    // Such as a device that is full, which is not the actor's fault.
+    FailIfError(absl::UnavailableError(StatusOfCurrentException().message()));
+  }
+  for (const ActorId faulty : dispatcher_->scheduler().TakeFaulty()) {
+    Drop(faulty, "it keeps failing at shards that other actors can collect",
+         /*come_back=*/false);
+  }
+  return absl::OkStatus();
+}
+
+void ActorHub::Drop(ConnectionId id, std::string reason, bool come_back) {
+  const auto node = peers_.extract(id);
+  if (node.empty()) return;
+  const Peer& peer = node.mapped();
+  if (peer.hello && peer.local) {
+    if (const std::optional<std::string> end =
+            local_actors_.Drop(peer.hello->pid)) {
+      reason = "its process " + *end;
+    }
+  }
+  transport_.Send(
+      id, SealMessage(GoodbyeMessage{.error = reason, .come_back = come_back}));
+  transport_.Close(id);
+  if (!peer.hello) return;  // A stranger, who must not be able to fill the log.
+  if (!reason.empty()) {
+    Emit(ActorEvent(peer.joined ? "actor_lost" : "actor_refused", *peer.hello,
+                    reason));
+  }
+  if (!peer.joined) return;
+  --joined_;
+  if (pump_ != nullptr) {
+    FailIfError(GroupBroken(
+        absl::StrCat("process ", peer.hello->pid, " was lost: ", reason)));
+  }
+  FailIfError(dispatcher_->RemoveActor(id, "its actor was lost: " + reason));
+  ShareOutActors();
+}
+
+// Every learner has the same remote actors, so each can tell which are its own.
+void ActorHub::ShareOutActors() {
+  if (job_.others.empty()) return;
+  std::multimap<std::string_view, ConnectionId> remote;
+  for (const auto& [id, peer] : peers_) {
+    if (peer.hello && peer.joined && !peer.local)
+      remote.emplace(peer.hello->id, id);
+  }
+  const Share own = ActorsOfRank(learners_.rank, learners_.size,
+                                 job_.job.shards, std::ssize(remote));
+  for (int64_t position = 0; const auto& [name, id] : remote)
+    dispatcher_->scheduler().SetSpare(id, !own.Has(position++));
+}
+
+void ActorHub::Begin() {
+  begun_ = true;
+  const std::scoped_lock lock(mutex_);
+  staffed_ = true;
+  changed_.notify_all();
+}
+
+void ActorHub::FormGroup() {
+  // NCCL refuses two ranks on one GPU, and may deadlock beside the learners'
+  // own use of it.
+  GroupMessage invitation = {
+      .size = 1,
+      .interface = learners_.interface,
+      .on_cuda = device_.is_cuda() && learners_.size == 1};
+  std::set<std::pair<std::string, std::string>> taken = {
+      {HostName(), device_.str()}};
+  for (auto& [id, peer] : peers_) {
+    if (!peer.joined || !peer.hello) continue;
+    peer.group_rank = invitation.size++;
+    invitation.on_cuda = invitation.on_cuda &&
+                         peer.device.starts_with("cuda") &&
+                         taken.emplace(peer.hello->host, peer.device).second;
+  }
+  const auto invite = [this, invitation](const std::string& store) {
+    for (const auto& [id, peer] : peers_) {
+      if (peer.group_rank == 0) continue;
+      GroupMessage own = invitation;
+      own.rank = peer.group_rank;
+      own.store = store;
+      transport_.Send(id, SealMessage(own));
+      dispatcher_->scheduler().AddActor(id);
+    }
+  };
+  pump_ = std::make_unique<GroupPump>(
+      GroupOptions{.size = invitation.size,
+                   .on_serving =
+                       [this, invite](const std::string& store) {
+                         transport_.Post(std::bind_front(invite, store));
+                       },
+                   .interface = invitation.interface,
+                   .device = invitation.on_cuda ? device_ : at::kCPU,
+                   .timeout_s = options_.timeout_s,
+                   .start_timeout_s = options_.start_timeout_s},
+      [this](const absl::Status& cause) {
+        transport_.Post(
+            [this, cause] { FailIfError(GroupBroken(cause.message())); });
+      });
+  pump_->Queue([this](Group& /*group*/) {
+    transport_.Post([this] { Begin(); });
+    return absl::OkStatus();
+  });
+}
+
+void ActorHub::Advance() {
+  if (over_ || !begun_) return;
+  FailIfError(Catching([this] {
+    for (auto& [actor, frame] : dispatcher_->Poll())
+      transport_.Send(actor, std::move(frame));
+    if (Unrolls round = dispatcher_->TakeRound(); !round.empty()) {
+      const std::scoped_lock lock(mutex_);
+      round_ = std::move(round);
+      changed_.notify_all();
+    }
+    return absl::OkStatus();
+  }));
+}
+
+Dispatcher::Weights ActorHub::Sealed(int64_t version,
+                                     const TensorDict& weights) const {
+  const bool by_group = options_.transport == ActorTransport::kCollective;
+  return {weights,
+          SealMessage(WeightsMessage{
+              version, by_group ? std::nullopt : std::optional(weights)})};
+}
+
+void ActorHub::Emit(const Event& event) const {
+  if (options_.on_event) options_.on_event(event);
+}
+
+void ActorHub::FailIfError(const absl::Status& status) {
+  if (status.ok()) return;
+  over_ = true;
+  const std::scoped_lock lock(mutex_);
+  failure_.Update(status);
+  changed_.notify_all();
+}
+
+}  // namespace tandem::internal

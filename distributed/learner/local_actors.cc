@@ -1,0 +1,100 @@
+#include "tandem/distributed/learner/local_actors.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/deadline.h"
+#include "tandem/base/heap.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/actor/actor.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr std::string_view kRole = "actor";
+constexpr int kMaxFailedStarts = 4;
+
+// A dying process closes its sockets a moment before it can be reaped.
+constexpr double kDyingSeconds = 0.05;
+
+absl::Status ActorMain(std::span<const std::string> arguments) {
+  if (arguments.size() != 3) {
+    return absl::InvalidArgumentError(
+        "an actor needs an address, a device and a descriptor");
+  }
+  KeepFreedMemory();
+  return KeepJoining({.options = {.device = arguments[1]},
+                      .find_learner = [&] { return arguments[0]; },
+                      .private_token = Handover::Take(arguments[2])});
+}
+
+TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kRole, ActorMain));
+
+}  // namespace
+
+LocalActors::LocalActors(const ActorOptions& options, int local_rank,
+                         Address learner, std::string_view private_token)
+    : learner_(std::move(learner)),
+      token_(std::make_unique<Handover>(private_token)),
+      start_timeout_s_(options.start_timeout_s),
+      slots_(options.remote_only ? 0 : options.count) {
+  for (size_t turn = local_rank * slots_.size(); Slot& slot : slots_)
+    slot.device = options.devices[turn++ % options.devices.size()];
+}
+
+absl::Status LocalActors::Maintain(double elapsed_s) {
+  for (Slot& slot : slots_) {
+    if (slot.joined) continue;  // Its connection will tell if it dies.
+    if (slot.process != nullptr) {
+      slot.waited_s += elapsed_s;
+      std::optional<std::string> end = slot.process->Poll();
+      if (!end && slot.waited_s > start_timeout_s_)
+        end = absl::StrCat("did not join within ", start_timeout_s_, " s");
+      if (!end) continue;
+      if (++slot.failed_starts >= kMaxFailedStarts) {
+        return absl::AbortedError(
+            absl::StrCat("an actor process failed to start ", kMaxFailedStarts,
+                         " times; the last ", *end));
+      }
+    }
+    slot.waited_s = 0;
+    TANDEM_ASSIGN_OR_RETURN(
+        slot.process,
+        WorkerProcess::Spawn(kRole, {learner_.ToString(), slot.device},
+                             {token_->descriptor()}));
+  }
+  return absl::OkStatus();
+}
+
+void LocalActors::Joined(int64_t pid) {
+  if (Slot* slot = Find(pid)) slot->joined = true;
+}
+
+std::optional<std::string> LocalActors::Drop(int64_t pid) {
+  Slot* slot = Find(pid);
+  if (slot == nullptr) return std::nullopt;
+  for (const Deadline deadline(kDyingSeconds);
+       !slot->process->Poll() && !deadline.Passed();) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  std::optional<std::string> end = slot->process->Poll();
+  slot->process->Kill();
+  if (slot->joined) *slot = {.device = slot->device};
+  return end;
+}
+
+bool LocalActors::AllJoined() const {
+  return std::ranges::all_of(slots_, &Slot::joined);
+}
+
+LocalActors::Slot* LocalActors::Find(int64_t pid) {
+  const auto found = std::ranges::find_if(slots_, [&](const Slot& slot) {
+    return slot.process != nullptr && slot.process->pid() == pid;
+  });
+  return found == slots_.end() ? nullptr : &*found;
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,47 @@
+#ifndef TANDEM_DISTRIBUTED_LEARNER_ROUND_SOURCE_H_
+#define TANDEM_DISTRIBUTED_LEARNER_ROUND_SOURCE_H_
+
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "tandem/distributed/learner/position.h"
+#include "tandem/distributed/learner/scheduler.h"
+#include "tandem/distributed/learner/upload.h"
+
+namespace tandem::internal {
+
+struct Unroll {
+  Scheduler::Order order;
+  // Of batch size [environments, steps]. Valid until the next round is asked
+  // for.
+  Upload data;
+  // Of the shard at its end.
+  std::optional<TensorDict> snapshot;
+};
+
+// Those of a round, as Scheduler::TakeRound orders them.
+using Unrolls = std::vector<Unroll>;
+
+// Where a DistributedCollector's rounds come from. It calls Start once, then
+// Publish and Next in turn. Methods may throw as well as fail.
+class RoundSource {
+ public:
+  virtual ~RoundSource() = default;
+
+  virtual absl::Status Start(const Position& position) = 0;
+  // The next version of the weights, which nobody writes to.
+  virtual void Publish(const TensorDict& weights) = 0;
+  virtual absl::StatusOr<Unrolls> Next() = 0;
+  // The last call. `reason` is OK if the job is simply over.
+  virtual void Stop(const absl::Status& /*reason*/) {}
+};
+
+inline absl::Status Cancelled() {
+  return absl::CancelledError("the collection was cancelled");
+}
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_DISTRIBUTED_LEARNER_ROUND_SOURCE_H_

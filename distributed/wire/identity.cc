@@ -1,0 +1,62 @@
+#include "tandem/distributed/wire/identity.h"
+
+#include <ATen/Version.h>
+#include <elf.h>
+#include <torch/version.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/checksum.h"
+#include "tandem/base/file.h"
+#include "tandem/kernels/switch.h"
+
+namespace tandem::internal {
+
+namespace {
+
+template <typename T>
+T ReadAt(const File& file, uint64_t offset) {
+  std::array<char, sizeof(T)> bytes{};
+  file.Read(static_cast<int64_t>(offset), bytes);
+  return std::bit_cast<T>(bytes);
+}
+
+}  // namespace
+
+uint32_t ThisBuild() {
+  static const uint32_t build = [] {
+    const File program = File::Open("/proc/self/exe");
+    const auto header = ReadAt<Elf64_Ehdr>(program, 0);
+    // Stripping rewrites the headers.
+    const uint64_t headers_end =
+        header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr);
+    uint32_t checksum = 0;
+    for (uint64_t offset = header.e_phoff; offset < headers_end;
+         offset += sizeof(Elf64_Phdr)) {
+      const auto segment = ReadAt<Elf64_Phdr>(program, offset);
+      const auto start =
+          static_cast<int64_t>(std::max(segment.p_offset, headers_end));
+      const auto end =
+          static_cast<int64_t>(segment.p_offset + segment.p_filesz);
+      if (segment.p_type == PT_LOAD && end > start)
+        checksum = Crc32c(program.Read(start, end - start), checksum);
+    }
+    return checksum;
+  }();
+  return build;
+}
+
+std::string ThisPlatform(at::Device device) {
+  return absl::StrCat(
+      "libtorch ", TORCH_VERSION, " on ",
+      c10::DeviceTypeName(device.type(), /*lower_case=*/true), " and ",
+      at::get_cpu_capability(), ", kernels ",
+      KernelsEnabled() ? absl::StrCat("on ", KernelInstructionSet()) : "off");
+}
+
+}  // namespace tandem::internal

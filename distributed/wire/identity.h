@@ -1,0 +1,21 @@
+// What learners, actors and checkpoints compare, to know whether they would
+// compute the same.
+#ifndef TANDEM_DISTRIBUTED_WIRE_IDENTITY_H_
+#define TANDEM_DISTRIBUTED_WIRE_IDENTITY_H_
+
+#include <c10/core/Device.h>
+
+#include <cstdint>
+#include <string>
+
+namespace tandem::internal {
+
+// A checksum of this program's code and data, which stripping leaves alone.
+uint32_t ThisBuild();
+
+// All of the machine and the libraries that rounding on this device depends on.
+std::string ThisPlatform(at::Device device);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_DISTRIBUTED_WIRE_IDENTITY_H_

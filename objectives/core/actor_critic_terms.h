@@ -1,0 +1,33 @@
+#ifndef TANDEM_OBJECTIVES_CORE_ACTOR_CRITIC_TERMS_H_
+#define TANDEM_OBJECTIVES_CORE_ACTOR_CRITIC_TERMS_H_
+
+#include <ATen/core/grad_mode.h>
+
+#include "tandem/modules/distributions.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem::internal {
+
+// The scalars that the PPO and IMPALA losses have in common; see ppo_loss.h.
+inline TensorDict ActorCriticTerms(const at::Tensor& objective,
+                                   const at::Tensor& critic,
+                                   const Distribution& distribution,
+                                   const at::Tensor& log_ratio,
+                                   double value_coef, double entropy_coef) {
+  at::Tensor loss = objective.add(critic, value_coef);
+  const bool bonus = entropy_coef != 0;
+  const at::AutoGradMode only_for_bonus(bonus && at::GradMode::is_enabled());
+  const at::Tensor entropy = distribution.Entropy().mean();
+  if (bonus) loss = loss.sub(entropy, entropy_coef);
+  const at::Tensor shift = log_ratio.detach();
+  return {{{"loss", loss},
+           {"loss_objective", objective},
+           {"loss_critic", critic},
+           {"entropy", entropy},
+           {"kl_approx", shift.exp().sub(shift).sub(1).mean()}},
+          {}};
+}
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_OBJECTIVES_CORE_ACTOR_CRITIC_TERMS_H_

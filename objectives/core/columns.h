@@ -1,0 +1,30 @@
+// Entries that have one number for each element of a batch.
+
+#ifndef TANDEM_OBJECTIVES_CORE_COLUMNS_H_
+#define TANDEM_OBJECTIVES_CORE_COLUMNS_H_
+
+#include "tandem/objectives/keys.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem::internal {
+
+// With the batch's shape. Broadcasting [N] against [N, 1] would give a wrong
+// result and no error, so any shape but those two is refused.
+at::Tensor OnePerRow(const TensorDict& data, const Key& key);
+
+// The same on the CPU, contiguous, and without a gradient. Recursions through
+// time are loops over single numbers, which the CPU does best.
+at::Tensor HostColumn(const TensorDict& data, const Key& key,
+                      at::ScalarType dtype);
+
+// The reward plus the discounted `future`, which a terminated step has none of.
+at::Tensor Bootstrapped(const TensorDict& batch, const at::Tensor& future,
+                        double gamma, const ObjectiveKeys& keys);
+
+// Of one loss for each row, by the batch's weights if it has any.
+at::Tensor WeightedMean(const at::Tensor& losses, const TensorDict& batch,
+                        const ObjectiveKeys& keys);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_OBJECTIVES_CORE_COLUMNS_H_

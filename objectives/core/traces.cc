@@ -1,0 +1,73 @@
+#include "tandem/objectives/core/traces.h"
+
+#include <ATen/ops/empty_like.h>
+
+#include "tandem/objectives/core/columns.h"
+
+namespace tandem::internal {
+
+Traced RunTrace(const TensorDict& rollout, const Trace& trace,
+                const ObjectiveKeys& keys) {
+  const at::Tensor rewards = HostColumn(rollout, keys.reward, at::kDouble);
+  const at::Tensor dones = HostColumn(rollout, keys.done, at::kBool);
+  const at::Tensor terminations =
+      HostColumn(rollout, keys.terminated, at::kBool);
+  Traced result = {at::empty_like(rewards), at::empty_like(rewards)};
+
+  const auto numbers = [](const at::Tensor& column) {
+    return column.defined() ? column.data_ptr<double>() : nullptr;
+  };
+  const double* value = numbers(trace.values);
+  const double* next_value = numbers(trace.next_values);
+  const double* rho = numbers(trace.rho);
+  const double* c = numbers(trace.c);
+  const double* reward = numbers(rewards);
+  const auto* done = dones.const_data_ptr<bool>();
+  const auto* terminated = terminations.const_data_ptr<bool>();
+  auto* correction = result.correction.data_ptr<double>();
+  auto* advantage = result.advantage.data_ptr<double>();
+  const int64_t steps = rollout.batch_size().back();
+  for (int64_t start = 0; start < rewards.numel(); start += steps) {
+    for (int64_t i = start + steps - 1; i >= start; --i) {
+      const double later =
+          done[i] || i + 1 == start + steps ? 0 : correction[i + 1];
+      const double error = reward[i] +
+                           (terminated[i] ? 0 : trace.gamma * next_value[i]) -
+                           value[i];
+      const double own = rho == nullptr ? 1 : rho[i];
+      correction[i] = own * error + trace.gamma * trace.lambda *
+                                        (c == nullptr ? 1 : c[i]) * later;
+      advantage[i] = own * (error + trace.gamma * later);
+    }
+  }
+  return result;
+}
+
+Trace TraceOf(const TensorDict& now, const TensorDict& next, double gamma,
+              double lambda, const ObjectiveKeys& keys) {
+  TORCH_CHECK(gamma >= 0 && gamma <= 1 && lambda >= 0 && lambda <= 1,
+              "gamma and lambda must lie from 0 to 1, but are ", gamma, " and ",
+              lambda);
+  return {.values = HostColumn(now, keys.state_value, at::kDouble),
+          .next_values = HostColumn(next, keys.state_value, at::kDouble),
+          .gamma = gamma,
+          .lambda = lambda};
+}
+
+void WeighByRatios(Trace& trace, const at::Tensor& log_ratio, double max_rho,
+                   double max_c) {
+  TORCH_CHECK(max_rho > 0 && max_c > 0,
+              "max_rho and max_c must be positive, but are ", max_rho, " and ",
+              max_c);
+  const at::Tensor ratio =
+      log_ratio.detach().cpu().to(at::kDouble).contiguous().exp();
+  trace.rho = ratio.clamp_max(max_rho);
+  trace.c = ratio.clamp_max(max_c);
+}
+
+void CheckHasTime(const TensorDict& rollout) {
+  TORCH_CHECK(rollout.batch_dims() > 0,
+              "a value estimate needs a rollout whose last batch dim is time");
+}
+
+}  // namespace tandem::internal

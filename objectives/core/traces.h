@@ -1,0 +1,45 @@
+// The one recursion behind TD(0), TD(lambda), GAE and V-trace.
+
+#ifndef TANDEM_OBJECTIVES_CORE_TRACES_H_
+#define TANDEM_OBJECTIVES_CORE_TRACES_H_
+
+#include "tandem/objectives/keys.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem::internal {
+
+// All of these are in float64 on the CPU, with the rollout's batch size.
+struct Trace {
+  at::Tensor values;
+  at::Tensor next_values;
+  // The weight of each step's own TD error, and that of what follows it. Either
+  // is 1 if it is undefined.
+  at::Tensor rho;
+  at::Tensor c;
+  double gamma = 0;
+  double lambda = 1;
+};
+
+struct Traced {
+  // The target less the value: rho * error + gamma * lambda * c * the next.
+  at::Tensor correction;
+  // rho * (error + gamma * the next correction).
+  at::Tensor advantage;
+};
+
+Traced RunTrace(const TensorDict& rollout, const Trace& trace,
+                const ObjectiveKeys& keys);
+
+// Without `rho` and `c`, from what the value module has written.
+Trace TraceOf(const TensorDict& now, const TensorDict& next, double gamma,
+              double lambda, const ObjectiveKeys& keys);
+
+// Sets those two to the probability ratios, clipped.
+void WeighByRatios(Trace& trace, const at::Tensor& log_ratio, double max_rho,
+                   double max_c);
+
+void CheckHasTime(const TensorDict& rollout);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_OBJECTIVES_CORE_TRACES_H_

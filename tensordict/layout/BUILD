@@ -1,0 +1,43 @@
+load("//tools/bazel:rules.bzl", "tandem_library")
+
+tandem_library(
+    name = "layout",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "direct_copy",
+    deps = [
+        ":layout",
+        ":plain_tensor",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "numbers",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "plain_tensor",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "regroup",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "views",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "direct_access",
+    deps = [
+        ":plain_tensor",
+        "//third_party/libtorch",
+    ],
+)

@@ -1,0 +1,28 @@
+// Between tensors and C++'s own numbers.
+
+#ifndef TANDEM_TENSORDICT_LAYOUT_NUMBERS_H_
+#define TANDEM_TENSORDICT_LAYOUT_NUMBERS_H_
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/scalar_tensor.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace tandem::internal {
+
+inline at::Tensor Int64Scalar(int64_t value) {
+  return at::scalar_tensor(value, at::kLong);
+}
+
+// The elements in row-major order, from any device and dtype.
+template <typename T>
+std::vector<T> ToVector(const at::Tensor& tensor) {
+  const at::Tensor plain =
+      tensor.detach().cpu().to(c10::CppTypeToScalarType<T>::value).contiguous();
+  return {plain.const_data_ptr<T>(), plain.const_data_ptr<T>() + plain.numel()};
+}
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TENSORDICT_LAYOUT_NUMBERS_H_

@@ -1,0 +1,96 @@
+// Deep Q-learning (Mnih et al., 2015), by default with double Q-learning. The
+// dueling head is an option of the model, and priorities are one of the replay
+// buffer.
+//
+//   tandem train configs/cartpole_dqn.yaml
+
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/weights.h"
+#include "tandem/objectives/heads/fused_dqn_loss.h"
+#include "tandem/objectives/target_network.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/algorithms/off_policy.h"
+#include "tandem/trainers/optimizer.h"
+
+namespace tandem::internal {
+namespace {
+
+class Dqn final : public Algorithm {
+ public:
+  explicit Dqn(const AlgorithmInputs& inputs)
+      : Dqn(inputs, inputs.config.Section("dqn")) {}
+
+  Metrics Update(const Round& round, Rng& rng) override {
+    for (const int64_t step : experience_.Add(round)) {
+      const TensorDict batch = experience_.Sample(rng);
+      const LossPass pass = loss_(batch, options_, {.rng = &rng});
+      TakeStep(optimizer_, pass, round.frames_before, experience_.share());
+      experience_.Prioritize(batch, pass.terms["td_error"]);
+      if (step % target_every_steps_ == 0) target_.SoftUpdate(tau_);
+    }
+    Explore(round.frames);
+    Metrics metrics = optimizer_.TakeMetrics();
+    metrics["epsilon"] = explorer_.amount();
+    return metrics;
+  }
+
+  TensorDict Save() const override {
+    return {
+        {{"adam", optimizer_.Save()}, {"target", Weights(target_.module())}},
+        {}};
+  }
+  void Load(const TensorDict& state) override {
+    optimizer_.Load(state.GetNested("adam"));
+    LoadWeights(target_.module(), state.GetNested("target"));
+  }
+  ReplayBuffer* replay() override { return &experience_.buffer(); }
+
+ private:
+  Dqn(const AlgorithmInputs& inputs, const Args& dqn)
+      : model_(inputs.model),
+        explorer_(ExplorerOf(
+            model_, "action_value",
+            R"(DQN needs a model like "q_network": EpsilonGreedy round a policy that ends with GreedyAction)")),
+        target_(explorer_.inner()),
+        optimizer_(inputs, explorer_.Parameters(), {.max_grad_norm = 10}),
+        experience_(inputs, dqn),
+        loss_(explorer_.inner(), target_.module()),
+        options_{.gamma = experience_.gamma(),
+                 .double_q = dqn.Get("double", true),
+                 .huber = dqn.Get("huber", true)},
+        target_every_steps_(
+            dqn.Get("target_every_steps", int64_t{250}, {.min = 1})),
+        tau_(dqn.Get("tau", 1.0, {.min = 0, .max = 1})),
+        epsilon_{
+            .start = dqn.Get("epsilon_start", 1.0, {.min = 0, .max = 1}),
+            .decay = Decay::kLinear,
+            .horizon = dqn.Get("epsilon_frames", int64_t{10'000}, {.min = 1}),
+            .end = dqn.Get("epsilon_end", 0.05, {.min = 0, .max = 1})} {
+    for (const auto& [action, mask] : inputs.specs.action_masks) {
+      if (Has(explorer_.in_keys(), mask)) options_.mask = mask;
+    }
+    Explore(0);
+  }
+
+  // Actors get epsilon with the weights.
+  void Explore(int64_t frames) {
+    explorer_.SetAmount(experience_.IsWarmingUp(frames) ? 1
+                                                        : epsilon_.At(frames));
+  }
+
+  Model model_;
+  Exploration& explorer_;
+  TargetNetwork target_;
+  Optimizer optimizer_;
+  Experience experience_;
+  FusedDqnLoss loss_;
+  DqnLossOptions options_;
+  int64_t target_every_steps_;
+  double tau_;
+  Schedule epsilon_;
+};
+
+TANDEM_REGISTER_ALGORITHM("dqn", Dqn, "q_network");
+
+}  // namespace
+}  // namespace tandem::internal

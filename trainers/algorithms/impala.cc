@@ -1,0 +1,65 @@
+// An actor-critic that corrects for its actors' lag with V-trace (Espeholt et
+// al., 2018).
+//
+//   tandem train configs/cartpole_impala.yaml
+
+#include "tandem/objectives/impala_loss.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/algorithms/on_policy.h"
+#include "tandem/trainers/optimizer.h"
+
+namespace tandem::internal {
+namespace {
+
+class Impala final : public Algorithm {
+ public:
+  explicit Impala(const AlgorithmInputs& inputs)
+      : Impala(inputs, inputs.config.Section("impala")) {}
+
+  Metrics Update(const Round& round, Rng& rng) override {
+    const TensorDict data = minibatches_.Arrange(
+        round.rollout, {"action", "action_log_prob", "next"});
+    for (const at::Tensor& rows : minibatches_.Deal(data, rng)) {
+      const TensorDict terms = ImpalaLoss(
+          *model_.policy, *model_.value, Minibatches::Take(data, rows), loss_,
+          {.rng = &rng, .time = minibatches_.time()});
+      const auto own = static_cast<double>(rows.numel());
+      optimizer_.Step(terms, round.frames_before, own / learners_.Sum(own));
+    }
+    return optimizer_.TakeMetrics();
+  }
+
+  TensorDict Save() const override {
+    return TensorDict().Set("adam", optimizer_.Save());
+  }
+  void Load(const TensorDict& state) override {
+    optimizer_.Load(state.GetNested("adam"));
+  }
+
+ private:
+  Impala(const AlgorithmInputs& inputs, const Args& impala)
+      : model_(inputs.model),
+        learners_(inputs.learners),
+        optimizer_(inputs, ActorCriticParameters(model_, "IMPALA")),
+        minibatches_(inputs, impala, 1, /*whole_unrolls=*/true),
+        loss_{
+            .vtrace = {.gamma = impala.Get("gamma", 0.99, {.min = 0, .max = 1}),
+                       .lambda =
+                           impala.Get("lambda", 1.0, {.min = 0, .max = 1}),
+                       .max_rho = impala.Get("max_rho", 1.0, {.min = 1e-6}),
+                       .max_c = impala.Get("max_c", 1.0, {.min = 1e-6})},
+            .value_coef = impala.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
+            .entropy_coef =
+                impala.Get("entropy_coef", 0.01, {.min = 0, .max = 1e6})} {}
+
+  Model model_;
+  Learners learners_;
+  Optimizer optimizer_;
+  Minibatches minibatches_;
+  ImpalaLossOptions loss_;
+};
+
+TANDEM_REGISTER_ALGORITHM("impala", Impala);
+
+}  // namespace
+}  // namespace tandem::internal

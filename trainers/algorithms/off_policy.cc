@@ -1,0 +1,195 @@
+#include "tandem/trainers/algorithms/off_policy.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "tandem/base/file.h"
+#include "tandem/base/memory.h"
+#include "tandem/base/status.h"
+#include "tandem/envs/step_layout.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/replay/footprint.h"
+#include "tandem/tensordict/shape_ops.h"
+
+namespace tandem::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Args::Range kShare = {.min = 0, .max = 1};
+
+// An equal part, with the remainder among the first ranks.
+int64_t OwnPart(int64_t all, const Learners& learners) {
+  return all / learners.count() +
+         (learners.rank() < all % learners.count() ? 1 : 0);
+}
+
+fs::path NewFolderIn(const Args& replay, const std::string& parent) {
+  std::error_code ignored;
+  fs::create_directories(parent, ignored);
+  std::string path = fs::path(parent) / "tandem-replay-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) {
+    replay.Refuse("folder",
+                  absl::StrCat("cannot be written to: ", std::strerror(errno)));
+  }
+  return path;
+}
+
+// The last learner on each machine checks for all of them there.
+void CheckFitsMemory(const Args& replay, const ReplayOptions& options,
+                     const TensorDict& example, bool rows_in_memory,
+                     const Learners& learners) {
+  const double mebibytes =
+      FootprintOf(options, rows_in_memory ? example : TensorDict()) *
+      (learners.local_rank() + 1) / (1 << 20);
+  if (mebibytes <= static_cast<double>(PhysicalMemory() >> 20)) return;
+  replay.Refuse(
+      "capacity",
+      absl::StrCat(
+          "would take ", static_cast<int64_t>(mebibytes),
+          " MiB on this machine, which has ", PhysicalMemory() >> 20,
+          rows_in_memory ? "; lower it, or set replay.folder" : "; lower it"));
+}
+
+}  // namespace
+
+Exploration& ExplorerOf(const Model& model, const Key& output,
+                        const char* needs) {
+  auto* explorer = dynamic_cast<Exploration*>(model.policy.get());
+  if (explorer == nullptr || explorer->name() != "EpsilonGreedy" ||
+      !Has(explorer->out_keys(), output)) {
+    throw ArgError(needs);
+  }
+  for (const ModulePtr& module : {model.policy, model.value}) {
+    if (module != nullptr && !module->state_spec().Leaves().empty()) {
+      throw ArgError(
+          "this algorithm learns from single replayed steps, so its model "
+          "cannot be recurrent; ppo and impala train recurrent ones");
+    }
+  }
+  RefuseInputs(
+      model, {"index", ObjectiveKeys().weight, ObjectiveKeys().steps_to_next});
+  return *explorer;
+}
+
+Experience::Experience(const AlgorithmInputs& inputs, const Args& section)
+    : n_step_{.gamma = section.Get("gamma", 0.99, kShare),
+              .steps = section.Get("n_steps", int64_t{1}, {.min = 1})},
+      device_(inputs.model.policy->device()),
+      keys_{n_step_.keys.action, n_step_.keys.reward, n_step_.keys.terminated,
+            n_step_.keys.done} {
+  if (n_step_.steps > inputs.unroll_length) {
+    section.Refuse("n_steps",
+                   absl::StrCat("must be at most unroll_length, which is ",
+                                inputs.unroll_length));
+  }
+  for (const ModulePtr& module : {inputs.model.policy, inputs.model.value}) {
+    for (const Key& key :
+         module == nullptr ? std::vector<Key>() : module->in_keys()) {
+      keys_.insert(keys_.end(), {key, Next(key)});
+    }
+  }
+
+  const Args replay = inputs.config.Section("replay");
+  batch_size_ = replay.Get(
+      "batch_size", int64_t{256},
+      {.min = static_cast<double>(inputs.learners.count()), .max = 1 << 24});
+  own_batch_size_ = OwnPart(batch_size_, inputs.learners);
+  warmup_frames_ = replay.Get("warmup_frames", int64_t{1000}, {.min = 0});
+  steps_per_frame_ =
+      replay.Get("steps_per_frame", 1.0, {.min = 1e-9, .max = 1024});
+  MakeBuffer(inputs, replay);
+}
+
+void Experience::MakeBuffer(const AlgorithmInputs& inputs, const Args& replay) {
+  const int64_t capacity =
+      replay.Get("capacity", int64_t{1'000'000}, {.min = 1, .max = 1U << 31});
+  ReplayOptions options = {.capacity = OwnPart(capacity, inputs.learners)};
+  if (const int64_t frames = inputs.own_envs * inputs.unroll_length;
+      options.capacity < frames) {
+    replay.Refuse("capacity",
+                  absl::StrCat("leaves a learner ", options.capacity,
+                               " rows, but an update brings it ", frames));
+  }
+
+  const bool prioritized = replay.Choose("sampler", {"uniform", "prioritized"},
+                                         "uniform") == "prioritized";
+  const PrioritizedSampling priorities = {
+      .alpha = replay.Get("alpha", 0.6, kShare),
+      .beta = replay.Get("beta", 0.4, kShare)};
+  if (prioritized) {
+    options.sampling = priorities;
+    beta_ = {.start = priorities.beta,
+             .decay = Decay::kLinear,
+             .horizon = inputs.decay_frames,
+             .end = 1};
+  }
+
+  const bool on_cpu = replay.Choose("device", {"auto", "cpu"}, "auto") == "cpu";
+  const std::string folder = replay.Get("folder", "");
+  const at::Device device = on_cpu || !folder.empty() ? at::kCPU : device_;
+  options.device = device;
+  const TensorDict step = ZeroRoot(inputs.specs)
+                              .Update(inputs.specs.action.Zero())
+                              .Set("next", ZeroNext(inputs.specs));
+  const TensorDict example = Transitions(Unsqueeze(step, -1));
+  CheckFitsMemory(replay, options, example, folder.empty() && device.is_cpu(),
+                  inputs.learners);
+
+  // The files stay mapped without their names, so however the process ends, it
+  // leaves none behind.
+  const fs::path scratch =
+      folder.empty() ? fs::path() : NewFolderIn(replay, folder);
+  const absl::Cleanup forget = [&] {
+    std::error_code ignored;
+    if (!scratch.empty()) fs::remove_all(scratch, ignored);
+  };
+  if (!scratch.empty()) options.folder = scratch / "rows";
+
+  buffer_ = std::make_unique<ReplayBuffer>(options);
+  try {
+    buffer_->Reserve(example);
+  } catch (...) {
+    replay.Refuse(
+        "capacity",
+        absl::StrCat("cannot be used: ", StatusOfCurrentException().message()));
+  }
+}
+
+TensorDict Experience::Transitions(const TensorDict& rollout) const {
+  const TensorDict steps = rollout.Select(keys_, /*strict=*/false);
+  return n_step_.steps == 1 ? steps : NStepTransitions(steps, n_step_);
+}
+
+int64_t Experience::StepsBy(int64_t frames) const {
+  return static_cast<int64_t>(
+      static_cast<double>(std::max<int64_t>(frames - warmup_frames_, 0)) *
+      steps_per_frame_);
+}
+
+std::ranges::iota_view<int64_t, int64_t> Experience::Add(const Round& round) {
+  buffer_->Extend(Transitions(round.rollout));
+  if (beta_) buffer_->SetBeta(beta_->At(round.frames));
+  return std::views::iota(StepsBy(round.frames_before) + 1,
+                          StepsBy(round.frames) + 1);
+}
+
+TensorDict Experience::Sample(Rng& rng) {
+  const TensorDict batch = buffer_->Sample(own_batch_size_, {.rng = &rng});
+  return batch.device() == device_ ? batch : batch.To(device_);
+}
+
+void Experience::Prioritize(const TensorDict& batch, const at::Tensor& errors) {
+  // An error that is not finite ends the run through the loss, on all learners
+  // alike.
+  if (beta_)
+    buffer_->UpdatePriorities(batch["index"], errors.cpu().nan_to_num());
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,69 @@
+// What DQN and SAC have in common.
+
+#ifndef TANDEM_TRAINERS_ALGORITHMS_OFF_POLICY_H_
+#define TANDEM_TRAINERS_ALGORITHMS_OFF_POLICY_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <vector>
+
+#include "tandem/modules/exploration.h"
+#include "tandem/objectives/schedule.h"
+#include "tandem/objectives/value_estimators.h"
+#include "tandem/replay/replay_buffer.h"
+#include "tandem/trainers/algorithm.h"
+
+namespace tandem::internal {
+
+// The model's policy, if that is EpsilonGreedy round a module that writes
+// `output`, and nothing in the model is recurrent. Else it throws ArgError with
+// `needs`.
+Exploration& ExplorerOf(const Model& model, const Key& output,
+                        const char* needs);
+
+// One learner's part of the replay buffer that the config's section "replay"
+// describes, and the pace at which it is learned from.
+class Experience {
+ public:
+  // Reads "gamma" and "n_steps" in the algorithm's section. Throws ArgError.
+  Experience(const AlgorithmInputs& inputs, const Args& section);
+
+  double gamma() const { return n_step_.gamma; }
+  bool IsWarmingUp(int64_t frames) const { return frames < warmup_frames_; }
+  // This learner's part of each batch.
+  double share() const {
+    return static_cast<double>(own_batch_size_) /
+           static_cast<double>(batch_size_);
+  }
+  ReplayBuffer& buffer() { return *buffer_; }
+
+  // Stores the round. Returns the gradient steps that are now due, numbered
+  // from 1 at the start of the run.
+  std::ranges::iota_view<int64_t, int64_t> Add(const Round& round);
+
+  // On the model's device.
+  TensorDict Sample(Rng& rng);
+  void Prioritize(const TensorDict& batch, const at::Tensor& errors);
+
+ private:
+  TensorDict Transitions(const TensorDict& rollout) const;
+  void MakeBuffer(const AlgorithmInputs& inputs, const Args& replay);
+  int64_t StepsBy(int64_t frames) const;
+
+  NStepOptions n_step_;
+  at::Device device_;
+  std::vector<Key> keys_;
+  int64_t batch_size_ = 0;
+  int64_t own_batch_size_ = 0;
+  int64_t warmup_frames_ = 0;
+  double steps_per_frame_ = 0;
+  // Only for a prioritized buffer.
+  std::optional<Schedule> beta_;
+  std::unique_ptr<ReplayBuffer> buffer_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_ALGORITHMS_OFF_POLICY_H_

@@ -1,0 +1,99 @@
+// Proximal policy optimisation with a clipped objective (Schulman et al.,
+// 2017).
+//
+//   tandem train configs/cartpole_ppo.yaml
+
+#include <limits>
+
+#include "tandem/objectives/heads/fused_ppo_loss.h"
+#include "tandem/objectives/value_estimators.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/algorithms/on_policy.h"
+#include "tandem/trainers/optimizer.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+class Ppo final : public Algorithm {
+ public:
+  explicit Ppo(const AlgorithmInputs& inputs)
+      : Ppo(inputs, inputs.config.Section("ppo")) {}
+
+  Metrics Update(const Round& round, Rng& rng) override {
+    // Here a recurrent model starts each step from the state that the actor
+    // had.
+    TensorDict rollout = round.rollout.ShallowCopy();
+    Gae(*model_.value, rollout, gae_, {.rng = &rng});
+    const TensorDict data =
+        minibatches_.Arrange(rollout, {"action", "action_log_prob", "advantage",
+                                       "state_value", "value_target"});
+
+    options_.clip_epsilon = clip_.At(round.frames_before);
+    bool stepped = false;
+    for (int epoch = 0; epoch < epochs_; ++epoch) {
+      for (const at::Tensor& rows : minibatches_.Deal(data, rng)) {
+        TensorDict batch = Minibatches::Take(data, rows);
+        const Learners::Pooled advantage = learners_.Pool(batch["advantage"]);
+        if (normalize_advantage_)
+          batch.Set("advantage", advantage.Standardized(batch["advantage"]));
+        const LossPass pass =
+            loss_(batch, options_, {.rng = &rng, .time = minibatches_.time()});
+        if (stepped && max_kl_ != kNever &&
+            learners_.Sum(advantage.share *
+                          pass.terms["kl_approx"].item<double>()) > max_kl_) {
+          return optimizer_.TakeMetrics();
+        }
+        TakeStep(optimizer_, pass, round.frames_before, advantage.share);
+        stepped = true;
+      }
+    }
+    return optimizer_.TakeMetrics();
+  }
+
+  TensorDict Save() const override {
+    return TensorDict().Set("adam", optimizer_.Save());
+  }
+  void Load(const TensorDict& state) override {
+    optimizer_.Load(state.GetNested("adam"));
+  }
+
+ private:
+  Ppo(const AlgorithmInputs& inputs, const Args& ppo)
+      : model_(inputs.model),
+        learners_(inputs.learners),
+        optimizer_(inputs, ActorCriticParameters(model_, "PPO")),
+        epochs_(ppo.Get("epochs", 4, {.min = 1})),
+        minibatches_(inputs, ppo, 4, /*whole_unrolls=*/false),
+        gae_{.gamma = ppo.Get("gamma", 0.99, {.min = 0, .max = 1}),
+             .lambda = ppo.Get("gae_lambda", 0.95, {.min = 0, .max = 1})},
+        clip_(ReadSchedule(ppo, "clip_epsilon", 0.2, inputs.decay_frames)),
+        loss_(*model_.policy, *model_.value),
+        options_{
+            .value_clip = ppo.Get("value_clip", kNever, {.min = 0}),
+            .value_coef = ppo.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
+            .entropy_coef =
+                ppo.Get("entropy_coef", 0.0, {.min = 0, .max = 1e6}),
+            .normalize_advantage = false},
+        normalize_advantage_(ppo.Get("normalize_advantage", true)),
+        max_kl_(ppo.Get("max_kl", kNever, {.min = 0})) {}
+
+  Model model_;
+  Learners learners_;
+  Optimizer optimizer_;
+  int epochs_;
+  Minibatches minibatches_;
+  LambdaOptions gae_;
+  Schedule clip_;
+  FusedPpoLoss loss_;
+  PpoLossOptions options_;
+  // Done here, over all learners, and not by the loss.
+  bool normalize_advantage_;
+  double max_kl_;
+};
+
+TANDEM_REGISTER_ALGORITHM("ppo", Ppo);
+
+}  // namespace
+}  // namespace tandem::internal

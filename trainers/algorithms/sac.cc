@@ -1,0 +1,111 @@
+// Soft actor-critic with twin critics and a learned temperature (Haarnoja et
+// al., 2018).
+//
+//   tandem train configs/pendulum_sac.yaml
+
+#include <ATen/ops/scalar_tensor.h>
+#include <c10/util/accumulate.h>
+
+#include <cmath>
+#include <limits>
+
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/weights.h"
+#include "tandem/objectives/heads/fused_sac_loss.h"
+#include "tandem/objectives/target_network.h"
+#include "tandem/tensordict/core/restore.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/algorithms/off_policy.h"
+#include "tandem/trainers/optimizer.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr const char* kNeeds =
+    R"(SAC needs a model like "soft_actor_critic": EpsilonGreedy round a policy that ends with SampleTanhNormal, and a value module that writes "state_action_value")";
+
+const TensorDictModule& CriticsOf(const Model& model) {
+  if (model.value == nullptr ||
+      !Has(model.value->out_keys(), "state_action_value")) {
+    throw ArgError(kNeeds);
+  }
+  return *model.value;
+}
+
+class Sac final : public Algorithm {
+ public:
+  explicit Sac(const AlgorithmInputs& inputs)
+      : Sac(inputs, inputs.config.Section("sac")) {}
+
+  Metrics Update(const Round& round, Rng& rng) override {
+    for ([[maybe_unused]] const int64_t step : experience_.Add(round)) {
+      const TensorDict batch = experience_.Sample(rng);
+      const LossPass pass = loss_(batch, options_, {.rng = &rng});
+      TakeStep(optimizer_, pass, round.frames_before, experience_.share());
+      experience_.Prioritize(batch, pass.terms["td_error"]);
+      target_.SoftUpdate(tau_);
+    }
+    Explore(round.frames);
+    return optimizer_.TakeMetrics();
+  }
+
+  TensorDict Save() const override {
+    return {{{"adam", optimizer_.Save()},
+             {"target", Weights(target_.module())},
+             {"log_alpha", log_alpha_.detach()}},
+            {}};
+  }
+  void Load(const TensorDict& state) override {
+    Restore(Save(), state, "the checkpoint does not fit SAC");
+    optimizer_.Load(state.GetNested("adam"));
+  }
+  ReplayBuffer* replay() override { return &experience_.buffer(); }
+
+ private:
+  Sac(const AlgorithmInputs& inputs, const Args& sac)
+      : model_(inputs.model),
+        explorer_(ExplorerOf(model_, "action_log_prob", kNeeds)),
+        target_(CriticsOf(model_)),
+        log_alpha_(
+            at::scalar_tensor(
+                std::log(sac.Get("alpha", 1.0, {.min = 1e-12, .max = 1e6})),
+                explorer_.device())
+                .set_requires_grad(sac.Get("learn_alpha", true))),
+        optimizer_(inputs,
+                   {{{"policy", explorer_.Parameters()},
+                     {"value", model_.value->Parameters()},
+                     {"log_alpha", log_alpha_}},
+                    {}},
+                   {.max_grad_norm = std::numeric_limits<double>::infinity()}),
+        experience_(inputs, sac),
+        loss_(explorer_.inner(), *model_.value, target_.module(), log_alpha_),
+        options_{.gamma = experience_.gamma(),
+                 .target_entropy = sac.Get(
+                     "target_entropy",
+                     -static_cast<double>(c10::multiply_integers(
+                         inputs.specs.action["action"].shape().slice(1))),
+                     {.min = -1e6, .max = 1e6})},
+        tau_(sac.Get("tau", 0.005, {.min = 0, .max = 1})) {
+    Explore(0);
+  }
+
+  // Until the warm-up ends, every action is drawn from its spec.
+  void Explore(int64_t frames) {
+    explorer_.SetAmount(experience_.IsWarmingUp(frames) ? 1 : 0);
+  }
+
+  Model model_;
+  Exploration& explorer_;
+  TargetNetwork target_;
+  at::Tensor log_alpha_;
+  Optimizer optimizer_;
+  Experience experience_;
+  FusedSacLoss loss_;
+  SacLossOptions options_;
+  double tau_;
+};
+
+TANDEM_REGISTER_ALGORITHM("sac", Sac, "soft_actor_critic");
+
+}  // namespace
+}  // namespace tandem::internal

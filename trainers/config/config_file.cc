@@ -1,0 +1,262 @@
+#include "tandem/trainers/config/config_file.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "tandem/base/file.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+#include "yaml-cpp/depthguard.h"
+#include "yaml-cpp/yaml.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr size_t kMaxFileBytes = size_t{1} << 20;
+constexpr int kMaxDepth = 16;
+// These two count what aliases expand to, so that a small file cannot stand for
+// a huge one.
+constexpr int kMaxValues = 10'000;
+constexpr size_t kMaxExpandedBytes = 4 * kMaxFileBytes;
+
+constexpr const char* kCommandLine = "command line";
+
+[[noreturn]] void Fail(std::string_view place, std::string_view message) {
+  throw ArgError(absl::StrCat(Printable(place), ": ", message));
+}
+
+std::string ReadFile(const std::string& path) {
+  absl::StatusOr<std::string> read = ReadAtMost(path, kMaxFileBytes + 1);
+  if (!read.ok()) {
+    Fail(path,
+         absl::StrCat("cannot read the config: ", read.status().message()));
+  }
+  std::string text = *std::move(read);
+  if (text.size() > kMaxFileBytes)
+    Fail(path, "a config may have at most 1 MiB");
+  // yaml-cpp does not take a lone carriage return for a line's end.
+  if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+bool IsListWithMaps(const YAML::Node& value) {
+  for (size_t i = 0; value.IsSequence() && i < value.size(); ++i) {
+    if (value[i].IsMap()) return true;
+  }
+  return false;
+}
+
+// Turns one YAML text into entries with dotted names.
+class Flattener {
+ public:
+  // `source` is a file's path, or kCommandLine, which has no lines.
+  Flattener(std::string source, Args& args)
+      : source_(std::move(source)), args_(args) {}
+
+  // Takes `text` as the value of `name`, or as a whole config if that is empty.
+  void Add(const std::string& text, const std::string& name) {
+    std::vector<YAML::Node> documents = Parse(text);
+    std::erase_if(documents,
+                  [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.empty()) Fail(source_, "the config is empty");
+    if (documents.size() > 1) {
+      Fail(Place(documents[1].Mark()),
+           "a config is one YAML document, and here a second begins");
+    }
+    if (name.empty() && !documents[0].IsMap()) {
+      Fail(Place(documents[0].Mark()),
+           "expected lines of the form \"key: value\"");
+    }
+    AddValue(name, Place(documents[0].Mark()), documents[0], 0);
+  }
+
+ private:
+  std::string Place(const YAML::Mark& mark) const {
+    return source_ == kCommandLine || mark.is_null()
+               ? source_
+               : absl::StrCat(source_, ":", mark.line + 1);
+  }
+
+  std::vector<YAML::Node> Parse(const std::string& text) const {
+    try {
+      return YAML::LoadAll(text);
+    } catch (const YAML::DeepRecursion& error) {
+      Fail(Place(error.mark),
+           absl::StrCat("a config may have at most ", kMaxDepth, " levels"));
+    } catch (const YAML::Exception& error) {
+      Fail(Place(error.mark),
+           absl::StrCat("invalid YAML: ", Printable(error.msg)));
+    }
+  }
+
+  void Count(const std::string& place, std::string_view text) {
+    bytes_ += text.size();
+    if (++values_ > kMaxValues) {
+      Fail(place, absl::StrCat("a config may have at most ", kMaxValues,
+                               " keys and list items"));
+    }
+    if (bytes_ > kMaxExpandedBytes)
+      Fail(place, "the config's aliases expand to more than 4 MiB");
+  }
+
+  void AddValue(const std::string& name, const std::string& place,
+                const YAML::Node& value, int depth) {
+    Count(place, name);
+    if (value.IsMap()) {
+      AddMap(name, place, value, depth + 1);
+      return;
+    }
+    // A list that has maps becomes the sections 0, 1 and so on.
+    if (IsListWithMaps(value)) {
+      for (size_t i = 0; i < value.size(); ++i) {
+        if (value[i].IsSequence()) {
+          Fail(place,
+               absl::StrCat("the list ", Quoted(name), " cannot hold a list"));
+        }
+        AddValue(absl::StrCat(name, ".", i), Place(value[i].Mark()), value[i],
+                 depth + 1);
+      }
+      return;
+    }
+    Args::Entry entry = {
+        .name = name, .is_list = value.IsSequence(), .place = place};
+    if (value.IsScalar()) {
+      entry.items.push_back(value.Scalar());
+      bytes_ += value.Scalar().size();
+    }
+    for (size_t i = 0; value.IsSequence() && i < value.size(); ++i) {
+      if (!value[i].IsScalar()) {
+        Fail(place, absl::StrCat("the list ", Quoted(name),
+                                 " may hold only plain values"));
+      }
+      Count(place, entry.items.emplace_back(value[i].Scalar()));
+    }
+    if (const auto [earlier, fresh] = places_.emplace(name, place); !fresh) {
+      Fail(place, absl::StrCat(Quoted(name), " is given twice, first at ",
+                               Printable(earlier->second)));
+    }
+    args_.Set(std::move(entry));
+  }
+
+  void AddMap(const std::string& name, const std::string& place,
+              const YAML::Node& map, int depth) {
+    if (depth > kMaxDepth) {
+      Fail(place,
+           absl::StrCat("a config may have at most ", kMaxDepth, " levels"));
+    }
+    if (map.size() == 0 && !name.empty())
+      args_.Set({.name = name, .place = place});
+    for (const auto& pair : map) {
+      const std::string key_place = Place(pair.first.Mark());
+      if (!pair.first.IsScalar() || pair.first.Scalar().empty())
+        Fail(key_place, "a key must be a name");
+      AddValue(absl::StrCat(name, name.empty() ? "" : ".", pair.first.Scalar()),
+               key_place, pair.second, depth);
+    }
+  }
+
+  std::string source_;
+  Args& args_;
+  std::map<std::string, std::string> places_;
+  int values_ = 0;
+  size_t bytes_ = 0;
+};
+
+// YAML takes neither tabs nor non-breaking spaces for indentation, and yaml-cpp
+// then complains of something else, or reads another structure.
+void RefuseOddSpaces(const std::string& path, const std::string& text) {
+  // Between braces, as in JSON, indentation means nothing.
+  if (absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"))
+          .starts_with('{')) {
+    return;
+  }
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    const std::string_view content = absl::StripLeadingAsciiWhitespace(line);
+    if (content.empty() || content.starts_with('#')) continue;
+    if (absl::StrContains(line.substr(0, line.size() - content.size()), '\t')) {
+      Fail(absl::StrCat(path, ":", number),
+           "this line is indented with a tab, and YAML allows only spaces");
+    }
+    const std::string_view after_key = content.substr(content.find(':') + 1);
+    if (content.starts_with("\u00A0") || after_key.starts_with("\u00A0")) {
+      Fail(absl::StrCat(path, ":", number),
+           "this line has a non-breaking space where YAML needs a plain one");
+    }
+  }
+}
+
+void Override(std::string_view text, Args& args) {
+  const size_t equals = text.find('=');
+  const std::string name(absl::StripAsciiWhitespace(text.substr(0, equals)));
+  if (equals == std::string_view::npos || name.empty())
+    Fail(kCommandLine, absl::StrCat("expected key=value, not ", Quoted(text)));
+  const std::string value(absl::StripAsciiWhitespace(text.substr(equals + 1)));
+  // Nothing of a longer list may stay behind.
+  if (value.empty() || value.starts_with('[')) args.Erase(name);
+  // Only lists and maps are YAML, so that a path may hold any character.
+  if (value.starts_with('[') || value.starts_with('{')) {
+    Flattener(kCommandLine, args).Add(value, name);
+  } else {
+    args.Set({.name = name,
+              .items = value.empty() ? std::vector<std::string>()
+                                     : std::vector{value},
+              .place = kCommandLine});
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Args> LoadConfig(const std::string& path,
+                                std::span<const std::string> overrides) {
+  return Catching([&]() -> absl::StatusOr<Args> {
+    Args args;
+    const std::string text = ReadFile(path);
+    RefuseOddSpaces(path, text);
+    Flattener(path, args).Add(text, "");
+    for (const std::string& assignment : overrides) Override(assignment, args);
+    return args;
+  });
+}
+
+absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides) {
+  return Catching([&]() -> absl::StatusOr<Args> {
+    Args args;
+    for (const std::string& assignment : overrides) Override(assignment, args);
+    return args;
+  });
+}
+
+std::string ToYaml(std::span<const Args::Entry> entries) {
+  const YAML::Node root(YAML::NodeType::Map);
+  for (const Args::Entry& entry : entries) {
+    YAML::Node level = root;
+    size_t start = 0;
+    for (size_t dot = entry.name.find('.'); dot != std::string::npos;
+         dot = entry.name.find('.', start)) {
+      // A name that has a value of its own cannot open a level too; the rest
+      // stays dotted.
+      if (std::ranges::count(entries, entry.name.substr(0, dot),
+                             &Args::Entry::name) > 0) {
+        break;
+      }
+      level.reset(level[entry.name.substr(start, dot - start)]);
+      start = dot + 1;
+    }
+    YAML::Node value = entry.is_list ? YAML::Node(entry.items)
+                                     : YAML::Node(entry.items.front());
+    if (entry.is_list) value.SetStyle(YAML::EmitterStyle::Flow);
+    level[entry.name.substr(start)] = value;
+  }
+  return YAML::Dump(root) + "\n";
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,29 @@
+// Configs as YAML. A file may have 1 MiB, 16 levels and 10,000 keys and list
+// items.
+
+#ifndef TANDEM_TRAINERS_CONFIG_CONFIG_FILE_H_
+#define TANDEM_TRAINERS_CONFIG_CONFIG_FILE_H_
+
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "tandem/base/args.h"
+
+namespace tandem::internal {
+
+// Reads a file, then overrides of the form a.b=value. Every error is
+// InvalidArgument, and names the place. Whether the keys mean anything is for
+// those who read the result to say.
+absl::StatusOr<Args> LoadConfig(const std::string& path,
+                                std::span<const std::string> overrides);
+
+// The overrides alone.
+absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides);
+
+// YAML from which LoadConfig gets the same entries.
+std::string ToYaml(std::span<const Args::Entry> entries);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_CONFIG_CONFIG_FILE_H_

@@ -1,0 +1,251 @@
+#include "tandem/trainers/config/settings.h"
+
+#include <algorithm>
+#include <exception>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/learner/admission.h"
+#include "tandem/distributed/learner/job_limits.h"
+#include "tandem/distributed/net/address.h"
+#include "tandem/distributed/net/token.h"
+#include "tandem/envs/batched/batched_env.h"
+#include "tandem/envs/gym/gym_env.h"
+#include "tandem/envs/registry.h"
+#include "tandem/envs/transforms/transform_registry.h"
+#include "tandem/modules/model.h"
+#include "tandem/trainers/algorithm.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr Args::Range kThreads = {.min = 1, .max = kMaxThreads};
+constexpr Args::Range kSeconds = {.min = kMinTimeoutSeconds,
+                                  .max = kMaxTimeoutSeconds};
+
+// A transform without options may be given by its id alone, which this spells
+// out.
+Args TransformList(Args config) {
+  const std::string name = "env.transforms";
+  for (const Args::Entry& entry : config.Given()) {
+    const std::string_view rest = absl::StripPrefix(entry.name, name + ".");
+    const bool whole = entry.name == name;
+    if (!whole && (rest == entry.name || entry.is_list ||
+                   !std::ranges::all_of(rest, absl::ascii_isdigit))) {
+      continue;
+    }
+    config.Set({.name = entry.name});
+    for (size_t i = 0; i < entry.items.size(); ++i) {
+      config.Set({.name = whole ? absl::StrCat(name, ".", i, ".id")
+                                : entry.name + ".id",
+                  .items = {entry.items[i]},
+                  .place = entry.place});
+    }
+  }
+  return config.Section(name);
+}
+
+void ReadWorkers(const Args& config, Job& job) {
+  const auto most =
+      static_cast<double>(std::min(job.envs_per_shard, kMaxWorkers));
+  job.env_workers =
+      config.Get("env.workers", job.env_workers, {.min = 0, .max = most});
+  const std::vector<std::string> kinds = {"serial", "thread", "process"};
+  job.env_worker_kind = static_cast<WorkerKind>(
+      std::ranges::find(kinds,
+                        config.Choose("env.worker_kind", kinds, "thread")) -
+      kinds.begin());
+  job.env_worker_timeout_s =
+      config.Get("env.worker_timeout_s", job.env_worker_timeout_s, kSeconds);
+}
+
+// Runs `check`, and blames this key for what it throws.
+template <typename Check>
+auto Checked(const Args& config, std::string_view name, Check check) {
+  try {
+    return check();
+  } catch (const std::exception& error) {
+    config.Refuse(name, absl::StrCat("cannot be used: ", error.what()));
+  }
+}
+
+std::vector<std::string> ReadDevices(const Args& config) {
+  std::vector<std::string> names = config.GetTexts("devices");
+  if (names.empty()) names = {"cpu"};
+  config.MarkRead({.name = "devices", .items = names, .is_list = true});
+  return names;
+}
+
+void ReadLearners(const Args& config, std::optional<int> child_rank,
+                  Settings& settings) {
+  GroupOptions& learners = settings.learners;
+  learners.interface = config.Get("interface", "");
+  if (!learners.interface.empty()) {
+    Checked(config, "interface",
+            [&] { OrThrow(AddressOfInterface(learners.interface)); });
+  }
+  learners.timeout_s = config.Get("timeout_s", learners.timeout_s, kSeconds);
+  learners.start_timeout_s =
+      config.Get("start_timeout_s", learners.start_timeout_s, kSeconds);
+  if (!child_rank) learners = OrThrow(FromLauncher(learners));
+  settings.launched = learners.size > 1;
+  const int count =
+      config.Get("count", learners.size, {.min = 1, .max = kMaxGroupSize});
+
+  if (settings.launched && count != learners.size) {
+    config.Refuse("count",
+                  absl::StrCat("is ", count, ", but the launcher has started ",
+                               learners.size));
+  }
+  if (count > settings.job.shards) {
+    config.Refuse(
+        "count",
+        absl::StrCat(
+            "is ", count,
+            ", and each learner needs a shard of its own, but env.shards is ",
+            settings.job.shards));
+  }
+  learners.size = count;
+  if (child_rank) learners.rank = learners.local_rank = *child_rank;
+  const std::vector<std::string> devices = ReadDevices(config);
+  const auto device_of = [&](int local_rank) {
+    return Checked(config, "devices", [&] {
+      return FindDevice(devices[local_rank % devices.size()]);
+    });
+  };
+  learners.device = device_of(learners.local_rank);
+  const bool all_cuda = std::ranges::all_of(
+      devices,
+      [](const std::string& name) { return name.starts_with("cuda"); });
+  if (count > 1 && learners.device.is_cuda() && !all_cuda)
+    config.Refuse("devices", "must be all CUDA devices or none");
+  // Under a launcher, each rank may see a GPU of its own as cuda:0.
+  if (!settings.launched && all_cuda &&
+      std::ssize(std::set(devices.begin(), devices.end())) < count) {
+    config.Refuse(
+        "devices",
+        "must name a GPU for each learner, since NCCL cannot share one");
+  }
+  // Before they are started.
+  for (int child = 1; child < count && !settings.launched; ++child)
+    device_of(child);
+  settings.learner_threads = config.Get("threads", 1, kThreads);
+}
+
+void ReadCheckpoints(const Args& config, CheckpointSettings& checkpoints) {
+  checkpoints.every_frames =
+      config.Get("every_frames", checkpoints.every_frames, {.min = 0});
+  checkpoints.every_s = config.Get("every_s", checkpoints.every_s, {.min = 0});
+  checkpoints.keep = config.Get("keep", checkpoints.keep, {.min = 1});
+  checkpoints.grace_s = config.Get("grace_s", checkpoints.grace_s,
+                                   {.min = 0, .max = kSeconds.max});
+}
+
+void ReadActors(const Args& config, ActorOptions& actors) {
+  actors.count = config.Get("count", 1, {.min = 0, .max = kMaxLocalActors});
+  actors.remote_only = config.Get("remote_only", actors.remote_only);
+  actors.min_count =
+      config.Get("min_count", actors.min_count, {.min = 1, .max = kMaxShards});
+  actors.devices = ReadDevices(config);
+  for (const std::string& name : actors.devices) {
+    if (!actors.remote_only)
+      Checked(config, "devices", [&] { FindDevice(name); });
+  }
+  if (config.Choose("transport", {"tcp", "collective"}, "tcp") ==
+      "collective") {
+    actors.transport = ActorTransport::kCollective;
+  }
+  actors.token_file = config.Get("token_file", "");
+  if (!actors.token_file.empty()) {
+    Checked(config, "token_file",
+            [&] { OrThrow(ReadToken(actors.token_file)); });
+  }
+  actors.insecure = config.Get("insecure", actors.insecure);
+  actors.allow_other_builds =
+      config.Get("allow_other_builds", actors.allow_other_builds);
+  actors.listen = config.Get("listen", actors.listen);
+  Checked(config, "listen", [&] { OrThrow(ListenAddress(actors)); });
+  actors.advertise = config.Get("advertise", "");
+  actors.timeout_s = config.Get("timeout_s", actors.timeout_s, kSeconds);
+  actors.start_timeout_s =
+      config.Get("start_timeout_s", actors.start_timeout_s, kSeconds);
+  actors.step_timeout_s =
+      config.Get("step_timeout_s", actors.step_timeout_s, kSeconds);
+}
+
+}  // namespace
+
+Job ReadJob(const Args& config, std::string_view default_model) {
+  Job job = {.seed = config.Get("seed", uint64_t{0})};
+  const auto is_gym = [](const Args::Entry& entry) {
+    return entry.name == "env.id" && !entry.items.empty() &&
+           entry.items.front().starts_with(kGymPrefix);
+  };
+  job.env_id = std::ranges::any_of(config.Given(), is_gym)
+                   ? config.Get("env.id", "")
+                   : config.Choose("env.id", EnvIds());
+  job.env_device = ReadDevice(config, "env.device", job.env_device).str();
+  job.env_args = config.Section("env.args");
+  job.shards =
+      config.Get("env.shards", job.shards, {.min = 1, .max = kMaxShards});
+  job.envs_per_shard = config.Get("env.envs_per_shard", job.envs_per_shard,
+                                  {.min = 1, .max = kMaxEnvsPerShard});
+  ReadWorkers(config, job);
+  job.env_transforms = TransformList(config);
+  job.unroll_length = config.Get("unroll_length", job.unroll_length,
+                                 {.min = 1, .max = kMaxUnrollLength});
+  job.model_id = config.Choose("model.id", ModelIds(), default_model);
+  job.model_args = config.Section("model");
+  job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
+                 ? ScheduleMode::kSync
+                 : ScheduleMode::kAsync;
+  job.lag = config.Get("schedule.lag", job.lag, {.min = 0, .max = kMaxLag});
+  job.max_lag =
+      config.Get("schedule.max_lag", job.max_lag, {.min = 0, .max = kMaxLag});
+  job.actor_threads = config.Get("actors.threads", job.actor_threads, kThreads);
+  return job;
+}
+
+EvaluationSettings ReadEvaluation(const Args& config) {
+  constexpr Args::Range kEpisodes = {.min = 1, .max = 1e7};
+  EvaluationSettings settings;
+  auto& [last, interim, every_frames] = settings;
+  last.episodes = config.Get("eval.episodes", last.episodes, kEpisodes);
+  interim.max_steps = last.max_steps =
+      config.Get("eval.max_steps", last.max_steps, {.min = 1});
+  every_frames = config.Get("eval.every_frames", every_frames, {.min = 0});
+  interim.episodes =
+      config.Get("eval.interim_episodes", interim.episodes, kEpisodes);
+  return settings;
+}
+
+Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
+  Settings settings;
+  settings.out = config.Get("out", "");
+  settings.algorithm = config.Choose("algorithm", AlgorithmIds(), "ppo");
+
+  settings.total_frames =
+      config.Get("total_frames", int64_t{1'000'000}, {.min = 1, .max = 1e18});
+  settings.resume = config.Get("resume", false);
+  if (settings.resume && settings.out.empty())
+    config.Refuse("resume", "needs out, the folder of the run");
+  settings.deterministic = config.Get("deterministic", false);
+  settings.kernels = config.Get("kernels", true);
+  settings.job = ReadJob(config, FindAlgorithm(settings.algorithm).model);
+  ReadActors(config.Section("actors"), settings.actors);
+  ReadLearners(config.Section("learners"), child_rank, settings);
+  ReadCheckpoints(config.Section("checkpoint"), settings.checkpoints);
+  settings.evaluation = ReadEvaluation(config);
+  settings.log_every_updates =
+      config.Get("log.every_updates", int64_t{1}, {.min = 1});
+  return settings;
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,64 @@
+#ifndef TANDEM_TRAINERS_CONFIG_SETTINGS_H_
+#define TANDEM_TRAINERS_CONFIG_SETTINGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tandem/base/args.h"
+#include "tandem/distributed/actor_options.h"
+#include "tandem/distributed/collective/group_options.h"
+#include "tandem/distributed/job.h"
+#include "tandem/envs/evaluate.h"
+
+namespace tandem::internal {
+
+struct CheckpointSettings {
+  // 0 is never.
+  int64_t every_frames = 0;
+  double every_s = 600;
+  int keep = 3;
+  // Below the 30 s that Slurm and Kubernetes leave between SIGTERM and SIGKILL.
+  double grace_s = 25;
+};
+
+struct EvaluationSettings {
+  // At the end of the run, and on the way.
+  EvaluationOptions last;
+  EvaluationOptions interim = {.episodes = 10};
+  // 0 is never.
+  int64_t every_frames = 0;
+};
+
+// The config keys that every algorithm shares. docs/config.md describes them.
+struct Settings {
+  std::string out;  // Empty for a fresh folder.
+  std::string algorithm;
+  int64_t total_frames = 0;
+  bool resume = false;
+  int64_t log_every_updates = 0;
+  int learner_threads = 0;
+  bool kernels = true;
+  bool deterministic = false;
+  // A launcher has started all ranks.
+  bool launched = false;
+  GroupOptions learners;
+  CheckpointSettings checkpoints;
+  Job job;
+  ActorOptions actors;
+  EvaluationSettings evaluation;
+};
+
+// For rank 0 or the one that a launcher has given this process, unless
+// `child_rank` says that rank 0 started it. Throws ArgError.
+Settings ReadSettings(const Args& config,
+                      std::optional<int> child_rank = std::nullopt);
+
+// The parts of those that also serve once the run is over.
+Job ReadJob(const Args& config, std::string_view default_model);
+EvaluationSettings ReadEvaluation(const Args& config);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_CONFIG_SETTINGS_H_

@@ -1,0 +1,113 @@
+#include "tandem/trainers/records/progress.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "tandem/base/text.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr double kBarSeconds = 0.1;
+constexpr double kLineSeconds = 5;
+constexpr int kMaxBarWidth = 30;
+constexpr int kMinBarWidth = 5;
+constexpr const char* kClearLine = "\r\x1b[K";
+
+bool CanRedraw(int out) {
+  const char* type = std::getenv("TERM");
+  return isatty(out) != 0 &&
+         (type == nullptr || std::string_view(type) != "dumb");
+}
+
+int Columns(int out) {
+  winsize size{};
+  return ioctl(out, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+                                                               : 80;
+}
+
+std::string Abbreviated(double count) {
+  if (count >= 1e9) return absl::StrFormat("%.2fG", count / 1e9);
+  if (count >= 1e6) return absl::StrFormat("%.2fM", count / 1e6);
+  if (count >= 1e3) return absl::StrFormat("%.1fk", count / 1e3);
+  return absl::StrFormat("%.0f", count);
+}
+
+std::string AsClock(double seconds) {
+  const auto whole = static_cast<int64_t>(std::min(std::ceil(seconds), 1e12));
+  if (whole < 3600) return absl::StrFormat("%d:%02d", whole / 60, whole % 60);
+  return absl::StrFormat("%d:%02d:%02d", whole / 3600, whole / 60 % 60,
+                         whole % 60);
+}
+
+}  // namespace
+
+Progress::Progress(int out, int64_t total_frames)
+    : out_(out), total_frames_(total_frames), terminal_(CanRedraw(out)) {}
+
+Progress::~Progress() {
+  if (!bar_.empty()) Write("\n");
+}
+
+void Progress::Update(const State& state) {
+  const std::scoped_lock lock(mutex_);
+  const bool last = state.frames >= total_frames_;
+  if (!last && shown_at_ &&
+      state.seconds - *shown_at_ < (terminal_ ? kBarSeconds : kLineSeconds)) {
+    return;
+  }
+  shown_at_ = state.seconds;
+
+  const auto frames = static_cast<double>(state.frames);
+  const double share =
+      std::min(frames / static_cast<double>(total_frames_), 1.0);
+  const std::string line = absl::StrFormat(
+      "%3.0f%%  %s frames  %s frames/s  return %s  %s left",
+      std::floor(100 * share), Abbreviated(frames),
+      Abbreviated(frames / state.seconds),
+      state.episode_return ? absl::StrFormat("%.1f", *state.episode_return)
+                           : "-",
+      AsClock(state.seconds * (1 - share) / share));
+  if (!terminal_) {
+    Write(line + "\n");
+    return;
+  }
+
+  // A line that wraps could not be redrawn. The bar's width leaves room for the
+  // text to grow.
+  constexpr int kRoomForText = 68;
+  const int columns = Columns(out_);
+  const int width = std::min(kMaxBarWidth, columns - kRoomForText);
+  bar_.clear();
+  if (width >= kMinBarWidth) {
+    const auto filled = static_cast<int>(share * width);
+    bar_ = absl::StrCat("[", std::string(filled, '#'),
+                        std::string(width - filled, '-'), "] ");
+  }
+  bar_ = (bar_ + line).substr(0, columns - 1);
+  Write(absl::StrCat(kClearLine, bar_, last ? "\n" : ""));
+  if (last) bar_.clear();
+}
+
+void Progress::Say(std::string_view message) {
+  const std::scoped_lock lock(mutex_);
+  Write(absl::StrCat(bar_.empty() ? "" : kClearLine, Printable(message), "\n",
+                     bar_));
+}
+
+void Progress::Write(std::string_view text) const {
+  // A run is worth more than its progress, so a failure here is ignored.
+  while (!text.empty()) {
+    const ssize_t written = write(out_, text.data(), text.size());
+    if (written <= 0) return;
+    text.remove_prefix(written);
+  }
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,207 @@
+#include "tandem/trainers/records/run_log.h"
+
+#include <ATen/ops/scalar_tensor.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "tandem/base/status.h"
+#include "tandem/tensordict/layout/numbers.h"
+
+namespace tandem::internal {
+namespace {
+
+// The return that the progress bar shows is the mean of this many episodes.
+constexpr size_t kRecentEpisodes = 100;
+
+}  // namespace
+
+RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
+    : folder_(std::move(folder)),
+      title_(absl::StrCat(settings.algorithm, " on ", settings.job.env_id)),
+      total_frames_(settings.total_frames),
+      every_updates_(settings.log_every_updates),
+      awaits_actors_(settings.actors.remote_only ||
+                     settings.actors.min_count >
+                         std::max(settings.actors.count, 1)),
+      needs_token_(!settings.actors.token_file.empty()),
+      progress_(STDERR_FILENO, settings.total_frames) {
+  progress_.Say(
+      absl::StrCat("training ", title_, " in ", folder_->path().string()));
+}
+
+TensorDict RunLog::Save() {
+  const std::scoped_lock lock(mutex_);
+  return {{{"updates", Int64Scalar(updates_)},
+           {"frames", Int64Scalar(frames_)},
+           {"seconds", at::scalar_tensor(seconds_, at::kDouble)},
+           {"unlogged_episodes", Int64Scalar(unlogged_episodes_)},
+           {"unlogged_length", Int64Scalar(unlogged_sum_.length)},
+           {"unlogged_return",
+            at::scalar_tensor(unlogged_sum_.total_reward, at::kDouble)},
+           {"actors_joined", Int64Scalar(actors_joined_)},
+           {"actors_lost", Int64Scalar(actors_lost_)}},
+          {}};
+}
+
+void RunLog::Load(const TensorDict& state) {
+  const auto count = [&](const char* key) {
+    return state[key].item<int64_t>();
+  };
+  updates_ = count("updates");
+  frames_ = count("frames");
+  seconds_ = state["seconds"].item<double>();
+  unlogged_episodes_ = count("unlogged_episodes");
+  unlogged_sum_ = {.length = count("unlogged_length"),
+                   .total_reward = state["unlogged_return"].item<double>()};
+  const std::scoped_lock lock(mutex_);
+  actors_joined_ = count("actors_joined");
+  actors_lost_ = count("actors_lost");
+}
+
+void RunLog::OnEvent(const Event& event) {
+  Record record = {{"event", event.name}};
+  std::string line = event.name;
+  for (const auto& [name, value] : event.fields) {
+    std::visit(
+        [&](const auto& held) {
+          record.emplace_back(name, held);
+          absl::StrAppend(&line, " ", name, "=", held);
+        },
+        value);
+  }
+  const std::scoped_lock lock(mutex_);
+  event_status_.Update(folder_->AppendEvent(record));
+  if (event.name == "actor_joined") ++actors_joined_;
+  if (event.name == "actor_lost") ++actors_lost_;
+
+  if (event.name == "checkpoint") return;
+  // An ordinary start is not worth a line for each actor.
+  if (awaits_actors_ && event.name == "listening") {
+    progress_.Say(
+        "waiting for actors; start one with: tandem actor --connect " +
+        std::get<std::string>(event.fields.front().second) +
+        (needs_token_ ? " --token-file FILE" : ""));
+  } else if (awaits_actors_ || actors_lost_ > 0 ||
+             (event.name != "listening" && event.name != "actor_joined")) {
+    progress_.Say(line);
+  }
+}
+
+absl::Status RunLog::OnUpdate(const Update& update) {
+  ++updates_;
+  frames_ = update.frames;
+  seconds_ = update.seconds;
+  for (const Episode& episode : update.episodes) {
+    ++unlogged_episodes_;
+    unlogged_sum_.length += episode.length;
+    unlogged_sum_.total_reward += episode.total_reward;
+    recent_returns_.push_back(episode.total_reward);
+    if (recent_returns_.size() > kRecentEpisodes) recent_returns_.pop_front();
+  }
+
+  Progress::State state = {.frames = frames_, .seconds = seconds_};
+  if (!recent_returns_.empty()) {
+    state.episode_return =
+        std::reduce(recent_returns_.begin(), recent_returns_.end()) /
+        static_cast<double>(recent_returns_.size());
+  }
+  progress_.Update(state);
+
+  for (const auto& [name, value] : update.metrics)
+    unlogged_metrics_[name] = value;
+  unlogged_spent_.wait_s += update.spent.wait_s;
+  unlogged_spent_.update_s += update.spent.update_s;
+  unlogged_spent_.communicate_s += update.spent.communicate_s;
+  if (updates_ % every_updates_ == 0 || frames_ >= total_frames_ ||
+      update.evaluation) {
+    TANDEM_RETURN_IF_ERROR(WriteLine(update.evaluation));
+  }
+  const std::scoped_lock lock(mutex_);
+  return event_status_;
+}
+
+absl::Status RunLog::WriteLine(const std::optional<Evaluation>& evaluation) {
+  // Without an episode the means are NaN, and are written as null.
+  const int64_t count = std::exchange(unlogged_episodes_, 0);
+  const auto episodes = static_cast<double>(count);
+  const Episode sum = std::exchange(unlogged_sum_, {});
+  const Durations spent = std::exchange(unlogged_spent_, {});
+  Record record = {
+      {"update", updates_},
+      {"frames", frames_},
+      {"wall_s", seconds_},
+      {"episodes", count},
+      {"episode_return_mean", sum.total_reward / episodes},
+      {"episode_length_mean", static_cast<double>(sum.length) / episodes},
+      {"wait_s", spent.wait_s},
+      {"update_s", spent.update_s},
+      {"communicate_s", spent.communicate_s}};
+  if (evaluation) {
+    record.insert(record.end(), {{"eval_return_mean", evaluation->return_mean},
+                                 {"eval_return_std", evaluation->return_std}});
+  }
+  for (const auto& [name, value] : std::exchange(unlogged_metrics_, {})) {
+    // An algorithm's metric cannot stand in for one of the run's.
+    const bool taken =
+        std::ranges::count(record, name, &Record::value_type::first) > 0;
+    record.emplace_back(taken ? "algorithm_" + name : name, value);
+  }
+  return folder_->AppendMetrics(frames_, record);
+}
+
+absl::Status RunLog::WriteReport(ReportFacts facts) {
+  facts.insert(facts.end(),
+               {{"Frames", absl::StrCat(frames_)},
+                {"Training time", absl::StrFormat("%.1f s", seconds_)}});
+  if (seconds_ > 0) {
+    facts.emplace_back(
+        "Frames a second",
+        absl::StrFormat("%.0f", static_cast<double>(frames_) / seconds_));
+  }
+  return folder_->WriteReport(
+      {.title = title_, .facts = std::move(facts), .frames = frames_});
+}
+
+absl::Status RunLog::OnFinish(const Evaluation& evaluation,
+                              const std::string& weights_sha256) {
+  if (evaluation.episodes_cut > 0) {
+    progress_.Say(
+        absl::StrCat(evaluation.episodes_cut,
+                     " evaluation episodes were cut short at eval.max_steps"));
+  }
+  progress_.Say(absl::StrFormat(
+      "evaluation return %.1f (standard deviation %.1f), weights_sha256 %s",
+      evaluation.return_mean, evaluation.return_std, weights_sha256));
+  TANDEM_RETURN_IF_ERROR(
+      WriteReport({{"Evaluation return",
+                    absl::StrFormat("%.1f ± %.1f", evaluation.return_mean,
+                                    evaluation.return_std)}}));
+  const std::scoped_lock lock(mutex_);
+  TANDEM_RETURN_IF_ERROR(folder_->WriteSummary(
+      {{"format_version", RunFolder::kFormatVersion},
+       {"frames", frames_},
+       {"wall_s", seconds_},
+       {"frames_per_s", static_cast<double>(frames_) / seconds_},
+       {"eval_return_mean", evaluation.return_mean},
+       {"eval_return_std", evaluation.return_std},
+       {"weights_sha256", weights_sha256},
+       {"actors_joined", actors_joined_},
+       {"actors_lost", actors_lost_}}));
+  return event_status_;
+}
+
+void RunLog::OnFailure(const absl::Status& status) {
+  folder_
+      ->AppendEvent(
+          {{"event", "stopped"}, {"reason", std::string(status.message())}})
+      .IgnoreError();
+  WriteReport({{"Stopped", std::string(status.message())}}).IgnoreError();
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,95 @@
+#ifndef TANDEM_TRAINERS_RECORDS_RUN_LOG_H_
+#define TANDEM_TRAINERS_RECORDS_RUN_LOG_H_
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tandem/distributed/actor_options.h"
+#include "tandem/envs/episode_tracker.h"
+#include "tandem/envs/evaluate.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/records/progress.h"
+#include "tandem/trainers/records/report.h"
+#include "tandem/trainers/records/run_folder.h"
+
+namespace tandem::internal {
+
+// Reports a run, to its folder and to stderr. OnEvent may be called from any
+// thread, and the rest from one.
+class RunLog {
+ public:
+  // Where rank 0's time went.
+  struct Durations {
+    double wait_s = 0;
+    double update_s = 0;
+    double communicate_s = 0;
+  };
+
+  struct Update {
+    int64_t frames = 0;  // So far.
+    double seconds = 0;  // Since training began.
+    std::vector<Episode> episodes;
+    Metrics metrics;
+    Durations spent;
+    std::optional<Evaluation> evaluation;
+  };
+
+  RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings);
+
+  // Of training, up to the last update.
+  double seconds() const { return seconds_; }
+
+  // Its counts and means, for a checkpoint.
+  TensorDict Save();
+  void Load(const TensorDict& state);
+
+  // If the event cannot be written, the next of the other calls fails.
+  void OnEvent(const Event& event);
+
+  absl::Status OnUpdate(const Update& update);
+
+  absl::Status OnFinish(const Evaluation& evaluation,
+                        const std::string& weights_sha256);
+
+  // The run ends with a report, but without a summary. Telling the user is left
+  // to the caller.
+  void OnFailure(const absl::Status& status);
+
+ private:
+  absl::Status WriteLine(const std::optional<Evaluation>& evaluation);
+  absl::Status WriteReport(ReportFacts facts);
+
+  std::unique_ptr<RunFolder> folder_;
+  std::string title_;
+  int64_t total_frames_;
+  int64_t every_updates_;
+  bool awaits_actors_;
+  bool needs_token_;
+  Progress progress_;
+
+  int64_t updates_ = 0;
+  int64_t frames_ = 0;
+  double seconds_ = 0;
+  Episode unlogged_sum_;  // Of the episodes since the last line of metrics.
+  int64_t unlogged_episodes_ = 0;
+  Metrics unlogged_metrics_;  // The newest of each.
+  Durations unlogged_spent_;
+  std::deque<double> recent_returns_;
+
+  std::mutex mutex_;
+  int64_t actors_joined_ = 0;  // Guarded by mutex_.
+  int64_t actors_lost_ = 0;    // Guarded by mutex_.
+  absl::Status event_status_;  // Guarded by mutex_.
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_RECORDS_RUN_LOG_H_

@@ -1,0 +1,84 @@
+#include "tandem/trainers/records/text_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <variant>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+
+namespace tandem::internal {
+
+absl::Status FileError(std::string_view doing,
+                       const std::filesystem::path& path,
+                       const std::string& cause) {
+  return absl::UnavailableError(absl::StrCat(
+      "cannot ", doing, " ", Printable(path.string()), ": ", cause));
+}
+
+absl::Status WriteText(const std::filesystem::path& path, int flags,
+                       std::string_view text) {
+  const int file =
+      open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+  int error = file < 0 ? errno : 0;
+  while (error == 0 && !text.empty()) {
+    const ssize_t written = write(file, text.data(), text.size());
+    if (written < 0 && errno != EINTR) error = errno;
+    text.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+  if (file >= 0 && close(file) != 0 && error == 0) error = errno;
+  if (error == EEXIST) return absl::AlreadyExistsError(path.string());
+  return error == 0 ? absl::OkStatus()
+                    : FileError("write", path, std::strerror(error));
+}
+
+std::string RecordAsJson(const Record& record, int indent) {
+  nlohmann::ordered_json object = nlohmann::ordered_json::object();
+  for (const auto& [name, value] : record) {
+    std::visit([&](const auto& held) { object[name] = held; }, value);
+  }
+  // Messages may quote bytes that are no UTF-8.
+  return object.dump(indent, ' ', /*ensure_ascii=*/false,
+                     nlohmann::json::error_handler_t::replace) +
+         "\n";
+}
+
+absl::Status ReplaceText(const std::filesystem::path& path,
+                         std::string_view text) {
+  const std::filesystem::path partial =
+      path.parent_path() / absl::StrCat(".", path.filename().string(), ".part");
+  TANDEM_RETURN_IF_ERROR(WriteText(partial, O_TRUNC | O_SYNC, text));
+  std::error_code error;
+  std::filesystem::rename(partial, path, error);
+  return error ? FileError("write", path, error.message()) : absl::OkStatus();
+}
+
+absl::Status KeepRecordsWhile(
+    const std::filesystem::path& path,
+    const std::function<bool(const nlohmann::json&)>& keep) {
+  TANDEM_RETURN_IF_ERROR(WriteText(path, O_APPEND, ""));
+  std::ifstream lines(path);
+  size_t size = 0;
+  for (std::string line; std::getline(lines, line) && !lines.eof() &&
+                         keep(nlohmann::json::parse(
+                             line, nullptr, /*allow_exceptions=*/false));) {
+    size += line.size() + 1;
+  }
+  std::error_code error;
+  std::filesystem::resize_file(path, size, error);
+  return error ? FileError("write", path, error.message()) : absl::OkStatus();
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,50 @@
+// Writing the text files of a run. A failure is Unavailable, and names the
+// path.
+
+#ifndef TANDEM_TRAINERS_RECORDS_TEXT_FILES_H_
+#define TANDEM_TRAINERS_RECORDS_TEXT_FILES_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "nlohmann/json.hpp"
+
+namespace tandem::internal {
+
+// A flat JSON object. A number that is not finite is written as null.
+using Record = std::vector<
+    std::pair<std::string, std::variant<int64_t, double, std::string>>>;
+
+// With a line's end. An `indent` of -1 gives one line.
+std::string RecordAsJson(const Record& record, int indent);
+
+// "cannot `doing` PATH: `cause`".
+absl::Status FileError(std::string_view doing,
+                       const std::filesystem::path& path,
+                       const std::string& cause);
+
+// `flags` are more of open's. With O_EXCL, a file that is there gives
+// AlreadyExists.
+absl::Status WriteText(const std::filesystem::path& path, int flags,
+                       std::string_view text);
+
+// The file appears whole or not at all.
+absl::Status ReplaceText(const std::filesystem::path& path,
+                         std::string_view text);
+
+// Cuts a file of records off before the first that is half written, or that
+// `keep` refuses.
+absl::Status KeepRecordsWhile(
+    const std::filesystem::path& path,
+    const std::function<bool(const nlohmann::json&)>& keep);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_RECORDS_TEXT_FILES_H_

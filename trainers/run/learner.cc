@@ -1,0 +1,220 @@
+#include "tandem/trainers/run/learner.h"
+
+#include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/tensor.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/wire/identity.h"
+#include "tandem/tensordict/files.h"
+#include "tandem/tensordict/layout/numbers.h"
+#include "tandem/trainers/checkpoint/weights_digest.h"
+
+namespace tandem::internal {
+namespace {
+
+// Of one round.
+struct Tally {
+  std::vector<Episode> episodes;
+  std::vector<int64_t> lags;
+  bool due = false;  // A checkpoint is.
+};
+
+Tally Gathered(Group& group, const Tally& own) {
+  const TensorDict sent({{"episodes", AsRows(own.episodes)},
+                         {"lags", at::tensor(own.lags)},
+                         {"due", at::scalar_tensor(own.due, at::kBool)}},
+                        {});
+  Tally all;
+  for (const TensorDict& part : OrThrow(group.AllGather(sent))) {
+    std::ranges::copy(AsEpisodes(part["episodes"]),
+                      std::back_inserter(all.episodes));
+    std::ranges::copy(ToVector<int64_t>(part["lags"]),
+                      std::back_inserter(all.lags));
+    all.due = all.due || part["due"].item<bool>();
+  }
+  return all;
+}
+
+}  // namespace
+
+Learner::Learner(Args config, Settings settings, Group& group)
+    : config_(std::move(config)),
+      settings_(std::move(settings)),
+      group_(group),
+      episodes_(ShardsOfRank(group.rank(), group.size(), settings_.job.shards),
+                settings_.job.envs_per_shard) {
+  settings_.actors.on_event = [this](const Event& event) {
+    relay_->Send(event);
+  };
+}
+
+absl::Status Learner::Learn() {
+  if (FramesIn(updates_) < settings_.total_frames)
+    TANDEM_RETURN_IF_ERROR(collector_->Start());
+  const double earlier_s = leads() ? log_->seconds() : 0;
+  const Stopwatch training;
+  since_saving_ = {};
+  while (FramesIn(updates_) < settings_.total_frames) {
+    const absl::StatusOr<TensorDict> rollout = NextRound();
+    if (!rollout.ok()) {
+      collector_->Stop(rollout.status());
+      const absl::Status saved = SaveCheckpoint();
+      // If the group has failed, that is all there is to say.
+      return saved.ok() || !group_.Agree(absl::OkStatus()).ok()
+                 ? rollout.status()
+                 : Annotate(saved, rollout.status().message());
+    }
+    const Stopwatch updating;
+    Metrics metrics = trainee_->Update({.rollout = *rollout,
+                                        .frames_before = FramesIn(updates_),
+                                        .frames = FramesIn(updates_ + 1)},
+                                       updates_);
+    const double sharing_s = trainee_->TakeSharingSeconds();
+    spent_.update_s += updating.Seconds() - sharing_s;
+    spent_.communicate_s += sharing_s;
+    ++updates_;
+    if (const std::optional<std::string> cause =
+            trainee_->Divergence(metrics)) {
+      return absl::AbortedError(absl::StrCat(
+          "training diverged: ", *cause, " in update ", updates_,
+          "; look for NaN in the environment, or lower optimizer.lr"));
+    }
+    if (Report(*rollout, std::move(metrics),
+               earlier_s + training.Seconds() - evaluating_s_)) {
+      TANDEM_RETURN_IF_ERROR(SaveCheckpoint());
+    }
+  }
+  TANDEM_RETURN_IF_ERROR(SaveCheckpoint());
+  collector_->Stop();
+  return absl::OkStatus();
+}
+
+absl::Status Learner::Finish() {
+  if (!leads()) return absl::OkStatus();
+  relay_->Flush();
+  const TensorDict weights = trainee_->AllWeights();
+  TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(out_)));
+  return log_->OnFinish(trainee_->Evaluate(settings_.evaluation.last),
+                        WeightsSha256(weights));
+}
+
+void Learner::Fail(const absl::Status& status) {
+  if (collector_ != nullptr) collector_->Stop(status);
+  if (relay_ != nullptr) relay_->Flush();
+  if (log_ != nullptr) log_->OnFailure(status);
+}
+
+std::string Learner::HowToGoOn() const {
+  if (out_.empty()) return "";
+  if (saved_updates_ == 0) return "; there is no checkpoint yet";
+  return absl::StrCat("; to go on from frame ", FramesIn(saved_updates_),
+                      ", set resume=true and out=", out_.string());
+}
+
+absl::StatusOr<TensorDict> Learner::NextRound() {
+  const Stopwatch publishing;
+  OrThrow(collector_->Publish(trainee_->ForActors()));
+  spent_.communicate_s += publishing.Seconds();
+  const Stopwatch waiting;
+  absl::StatusOr<TensorDict> rollout = collector_->Next();
+  spent_.wait_s += waiting.Seconds();
+  return rollout;
+}
+
+bool Learner::Passed(int64_t frames) const {
+  return frames > 0 &&
+         FramesIn(updates_) / frames > FramesIn(updates_ - 1) / frames;
+}
+
+std::optional<Evaluation> Learner::EvaluateOnTheWay() {
+  if (!Passed(settings_.evaluation.every_frames)) return std::nullopt;
+  const Stopwatch watch;
+  const absl::StatusOr<Evaluation> evaluation = Catching([&] {
+    return absl::StatusOr<Evaluation>(
+        trainee_->Evaluate(settings_.evaluation.interim));
+  });
+  evaluating_s_ += watch.Seconds();
+  if (evaluation.ok()) return *evaluation;
+  // After a signal, the next round ends the run with a checkpoint. Any other
+  // failure is no reason to lose the training.
+  if (!absl::IsCancelled(evaluation.status())) {
+    log_->OnEvent(
+        {.name = "evaluation_failed",
+         .fields = {{"reason", std::string(evaluation.status().message())}}});
+  }
+  return std::nullopt;
+}
+
+bool Learner::Report(const TensorDict& rollout, Metrics metrics,
+                     double seconds) {
+  const CheckpointSettings& wanted = settings_.checkpoints;
+  Tally tally = {
+      .episodes = episodes_.Add(rollout, collector_->origins()),
+      .due = Passed(wanted.every_frames) ||
+             (wanted.every_s > 0 && since_saving_.Seconds() >= wanted.every_s)};
+  for (const UnrollOrigin& origin : collector_->origins())
+    tally.lags.push_back(origin.lag);
+  if (group_.size() > 1) {
+    const Stopwatch gathering;
+    tally = Gathered(group_, tally);
+    spent_.communicate_s += gathering.Seconds();
+  }
+  if (leads()) {
+    metrics["lag_mean"] =
+        static_cast<double>(std::reduce(tally.lags.begin(), tally.lags.end())) /
+        static_cast<double>(tally.lags.size());
+    metrics["lag_max"] = static_cast<double>(std::ranges::max(tally.lags));
+    OrThrow(log_->OnUpdate({.frames = FramesIn(updates_),
+                            .seconds = seconds,
+                            .episodes = std::move(tally.episodes),
+                            .metrics = std::move(metrics),
+                            .spent = std::exchange(spent_, {}),
+                            .evaluation = EvaluateOnTheWay()}));
+  }
+  return tally.due;
+}
+
+absl::Status Learner::SaveCheckpoint() {
+  if (updates_ == saved_updates_) return absl::OkStatus();
+  // It has the counts of actors.
+  relay_->Flush();
+  const CheckpointContents contents = {
+      .manifest = {.updates = updates_,
+                   .frames = FramesIn(updates_),
+                   .learners = group_.size(),
+                   .platform = ThisPlatform(settings_.learners.device)},
+      .config_yaml = config_yaml_,
+      .learner =
+          leads() ? trainee_->Save().Set("log", log_->Save()) : TensorDict(),
+      .own = {{{"collector", OrThrow(collector_->Save())},
+               {"episodes", episodes_.Save()}},
+              {}},
+      .replay = trainee_->replay(),
+      .earlier = saved_at_};
+  TANDEM_ASSIGN_OR_RETURN(
+      saved_at_, WriteCheckpoint(group_, CheckpointsOfRun(out_), contents,
+                                 settings_.checkpoints.keep));
+  saved_updates_ = updates_;
+  since_saving_ = {};
+  if (leads()) {
+    log_->OnEvent(
+        {.name = "checkpoint",
+         .fields = {{"frames", FramesIn(updates_)}, {"path", saved_at_}}});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,104 @@
+#ifndef TANDEM_TRAINERS_RUN_LEARNER_H_
+#define TANDEM_TRAINERS_RUN_LEARNER_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tandem/base/args.h"
+#include "tandem/base/deadline.h"
+#include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/distributed_collector.h"
+#include "tandem/trainers/checkpoint/checkpoints.h"
+#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/records/run_log.h"
+#include "tandem/trainers/run/event_relay.h"
+#include "tandem/trainers/run/shard_episodes.h"
+#include "tandem/trainers/run/trainee.h"
+
+namespace tandem::internal {
+
+// One rank's part in a run. A failure that a method returns is the same on all
+// ranks, and one that it throws is this rank's own.
+class Learner {
+ public:
+  // `group` must outlive it.
+  Learner(Args config, Settings settings, Group& group);
+
+  // Builds all that the config could be wrong about, and only then writes to
+  // the run's folder.
+  absl::Status Prepare();
+
+  // Ends with a checkpoint, unless it is the update that fails.
+  absl::Status Learn();
+
+  // These two need no other rank. On rank 0, the first saves the weights and
+  // evaluates them.
+  absl::Status Finish();
+  void Fail(const absl::Status& status);
+
+  // A clause for the user of a run that is cut short. Empty until the run has
+  // a folder.
+  std::string HowToGoOn() const;
+
+ private:
+  bool leads() const { return group_.rank() == 0; }
+  int64_t FramesIn(int64_t updates) const {
+    const Job& job = settings_.job;
+    return updates * job.shards * job.envs_per_shard * job.unroll_length;
+  }
+  // These are in learner_start.cc.
+  absl::Status Together(const std::function<void()>& step);
+
+  void FindEarlierAttempt();
+  void Build(const std::optional<Checkpoint>& saved);
+  absl::Status CheckRanksAlike();
+  void Restore(const Checkpoint& saved);
+  absl::Status OpenFolder();
+  void OpenLog();
+
+  absl::StatusOr<TensorDict> NextRound();
+  // Whether the last update has passed a multiple of `frames`, of which 0 has
+  // none.
+  bool Passed(int64_t frames) const;
+  std::optional<Evaluation> EvaluateOnTheWay();
+  // Returns whether any rank finds a checkpoint due.
+  bool Report(const TensorDict& rollout, Metrics metrics, double seconds);
+  absl::Status SaveCheckpoint();
+
+  Args config_;
+  Settings settings_;
+  Group& group_;
+  std::string config_yaml_;
+  std::filesystem::path out_;
+
+  // Rank 0's.
+  std::unique_ptr<RunFolder> folder_;  // Until the log has it.
+  CheckpointSearch search_;
+  std::vector<std::string> differences_;
+  std::optional<TensorDict> saved_log_;
+  std::unique_ptr<RunLog> log_;
+
+  int64_t updates_ = 0;
+  int64_t saved_updates_ = 0;
+  Stopwatch since_saving_;
+  // The last checkpoint of these learners.
+  std::filesystem::path saved_at_;
+  // Since the last update was reported.
+  RunLog::Durations spent_;
+  double evaluating_s_ = 0;
+  std::unique_ptr<Trainee> trainee_;
+  ShardEpisodes episodes_;
+  // Last, since they report to the log.
+  std::unique_ptr<EventRelay> relay_;
+  std::unique_ptr<DistributedCollector> collector_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_RUN_LEARNER_H_

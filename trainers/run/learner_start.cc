@@ -1,0 +1,188 @@
+// Learner::Prepare.
+
+#include <ATen/ops/cat.h>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+#include "tandem/distributed/collective/texts.h"
+#include "tandem/distributed/wire/identity.h"
+#include "tandem/trainers/config/config_file.h"
+#include "tandem/trainers/config/config_match.h"
+#include "tandem/trainers/run/learner.h"
+
+namespace tandem::internal {
+
+absl::Status Learner::Prepare() {
+  TANDEM_RETURN_IF_ERROR(Together([this] { FindEarlierAttempt(); }));
+  TANDEM_ASSIGN_OR_RETURN(const std::string found,
+                          BroadcastText(group_, search_.found));
+  TANDEM_ASSIGN_OR_RETURN(
+      const std::string lost,
+      BroadcastText(group_, absl::StrJoin(search_.lost, " ")));
+  search_.lost = absl::StrSplit(lost, ' ', absl::SkipEmpty());
+  std::optional<Checkpoint> saved;
+  TANDEM_RETURN_IF_ERROR(Together([&] {
+    if (!found.empty()) saved = Checkpoint::Open(found);
+    Build(saved);
+  }));
+  TANDEM_RETURN_IF_ERROR(CheckRanksAlike());
+  TANDEM_ASSIGN_OR_RETURN(
+      collector_, DistributedCollector::Create(
+                      settings_.job, settings_.actors,
+                      {.device = settings_.learners.device, .group = &group_}));
+  TANDEM_RETURN_IF_ERROR(Together([&] {
+    if (saved) Restore(*saved);
+  }));
+  const bool alike = trainee_->Align();
+  TANDEM_RETURN_IF_ERROR(OpenFolder());
+  if (!alike && leads()) {
+    log_->OnEvent({.name = "learners_differ",
+                   .fields = {{"reason",
+                               "in build, CPU, kernels or threads, so the "
+                               "result may not repeat"}}});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Learner::Together(const std::function<void()>& step) {
+  return group_.Agree(Catching([&] {
+    step();
+    return absl::OkStatus();
+  }));
+}
+
+void Learner::FindEarlierAttempt() {
+  if (!leads() || !settings_.resume) return;
+  folder_ = OrThrow(RunFolder::Reopen(settings_.out));
+  if (folder_ == nullptr) return;
+  search_ = FindCheckpoint(CheckpointsOfRun(settings_.out));
+  if (search_.found.empty() &&
+      std::filesystem::exists(WeightsOfRun(settings_.out))) {
+    config_.Refuse("out",
+                   "holds the weights of a finished run, but no checkpoint to "
+                   "resume from");
+  }
+}
+
+void Learner::Build(const std::optional<Checkpoint>& saved) {
+  // A longer run keeps the horizon that it began with.
+  const int64_t horizon = saved ? saved->config.Get("decay_frames", int64_t{1})
+                                : settings_.total_frames;
+  trainee_ = std::make_unique<Trainee>(
+      config_, settings_, config_.Get("decay_frames", horizon, {.min = 1}),
+      group_);
+  config_.CheckAllRead();
+  if (saved) differences_ = CheckContinues(config_, saved->config);
+  // Without these, training from the file repeats the run in a folder of its
+  // own.
+  std::vector<Args::Entry> resolved = config_.Resolved();
+  std::erase_if(resolved, [](const Args::Entry& entry) {
+    return entry.name == "out" || entry.name == "resume";
+  });
+  config_yaml_ = ToYaml(resolved);
+}
+
+absl::Status Learner::CheckRanksAlike() {
+  const std::string own = CommonPart(config_);
+  TANDEM_ASSIGN_OR_RETURN(const std::string first, BroadcastText(group_, own));
+  if (own == first) return group_.Agree(absl::OkStatus());
+  const size_t differs = std::ranges::mismatch(own, first).in1 - own.begin();
+  // The start of that line.
+  const size_t start = own.substr(0, differs).rfind('\n') + 1;
+  const auto line = [start](const std::string& text) {
+    return Quoted(text.substr(start, text.find('\n', start) - start));
+  };
+  return group_.Agree(absl::InvalidArgumentError(
+      absl::StrCat("its config has ", line(own), " where that of rank 0 has ",
+                   line(first))));
+}
+
+void Learner::Restore(const Checkpoint& saved) {
+  trainee_->Load(saved.learner);
+  std::vector<TensorDict> positions;
+  std::vector<at::Tensor> episodes;
+  for (const TensorDict& part : saved.ranks) {
+    positions.push_back(part.GetNested("collector"));
+    episodes.push_back(part["episodes"]);
+  }
+  OrThrow(collector_->Load(positions));
+  episodes_.Load(at::cat(episodes));
+  if (ReplayBuffer* replay = trainee_->replay())
+    saved.LoadReplay(*replay, group_, search_.lost);
+  if (!search_.lost.empty()) {
+    differences_.push_back(absl::StrCat("the steps in ",
+                                        absl::StrJoin(search_.lost, ", "),
+                                        " are damaged, and were left out"));
+  } else if (saved.manifest.learners == group_.size()) {
+    saved_at_ = saved.folder;
+  }
+  updates_ = saved_updates_ = saved.manifest.updates;
+  saved_log_ = saved.learner.GetNested("log").Clone();
+  if (const std::string platform = ThisPlatform(settings_.learners.device);
+      platform != saved.manifest.platform) {
+    differences_.push_back(absl::StrCat("this learner has ", platform,
+                                        ", and the checkpoint's had ",
+                                        saved.manifest.platform));
+  }
+}
+
+absl::Status Learner::OpenFolder() {
+  TANDEM_RETURN_IF_ERROR(Together([this] {
+    if (leads()) OpenLog();
+    relay_ = std::make_unique<EventRelay>(
+        group_, [this](const Event& event) { log_->OnEvent(event); });
+  }));
+  TANDEM_ASSIGN_OR_RETURN(out_, BroadcastText(group_, out_));
+  return group_.Agree(leads() ? absl::OkStatus()
+                              : CheckSharesFolder(out_, EpochOf(group_)));
+}
+
+void Learner::OpenLog() {
+  const int64_t frames = FramesIn(updates_);
+  if (folder_ == nullptr) {
+    folder_ = OrThrow(RunFolder::Create(
+        settings_.out, settings_.job.env_id + "_" + settings_.algorithm,
+        config_yaml_));
+  } else {
+    TidyCheckpoints(CheckpointsOfRun(folder_->path()), search_);
+    OrThrow(folder_->Rewind(config_yaml_, frames));
+  }
+  out_ = folder_->path();
+  OrThrow(folder_->Sign(EpochOf(group_)));
+  log_ = std::make_unique<RunLog>(std::move(folder_), settings_);
+  for (const auto& [path, reason] : search_.damaged) {
+    log_->OnEvent({.name = "checkpoint_damaged",
+                   .fields = {{"path", path}, {"reason", reason}}});
+  }
+  if (!saved_log_) return;
+  log_->Load(*saved_log_);
+  log_->OnEvent({.name = "resumed",
+                 .fields = {{"frames", frames}, {"path", search_.found}}});
+  if (const std::optional<std::string> reason =
+          EarlyDecay(config_, settings_.total_frames)) {
+    log_->OnEvent(
+        {.name = "decay_ends_early", .fields = {{"reason", *reason}}});
+  }
+  for (const std::string& difference : differences_) {
+    log_->OnEvent(
+        {.name = "resume_differs",
+         .fields = {
+             {"reason",
+              difference +
+                  ", so the result may differ from an unbroken run's"}}});
+  }
+}
+
+}  // namespace tandem::internal

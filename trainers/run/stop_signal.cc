@@ -1,0 +1,70 @@
+#include "tandem/trainers/run/stop_signal.h"
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+namespace tandem::internal {
+namespace {
+
+std::atomic<int> received_signal = 0;
+
+}  // namespace
+
+void CatchStopSignals() {
+  struct sigaction action = {};
+  action.sa_handler = [](int number) {
+    static std::atomic<int64_t> first_s = 0;
+    timespec now = {};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (int none = 0; received_signal.compare_exchange_strong(none, number)) {
+      first_s = now.tv_sec;
+    } else if (number == SIGINT && first_s > 0 && now.tv_sec > first_s + 1) {
+      std::_Exit(128 + number);
+    }
+  };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+int ReceivedSignal() { return received_signal; }
+
+GracePeriod::GracePeriod(double grace_s, std::function<void()> on_signal)
+    : thread_([this, grace_s, on_signal = std::move(on_signal)] {
+        while (ReceivedSignal() == 0) {
+          if (!Sleep(0.05)) return;
+        }
+        on_signal();
+        if (!Sleep(grace_s)) return;
+        std::fprintf(
+            stderr,
+            "tandem: interrupted, and not done within checkpoint.grace_s (%g "
+            "s); any earlier checkpoint stands\n",
+            grace_s);
+        std::_Exit(128 + ReceivedSignal());
+      }) {}
+
+GracePeriod::~GracePeriod() {
+  {
+    const std::scoped_lock lock(mutex_);
+    over_ = true;
+    changed_.notify_all();
+  }
+  thread_.join();
+}
+
+bool GracePeriod::Sleep(double seconds) {
+  std::unique_lock lock(mutex_);
+  return !changed_.wait_for(lock, std::chrono::duration<double>(seconds),
+                            [this] { return over_; });
+}
+
+}  // namespace tandem::internal

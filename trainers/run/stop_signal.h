@@ -1,0 +1,38 @@
+// SIGINT and SIGTERM as requests to stop.
+#ifndef TANDEM_TRAINERS_RUN_STOP_SIGNAL_H_
+#define TANDEM_TRAINERS_RUN_STOP_SIGNAL_H_
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace tandem::internal {
+
+// From now on they are only noted, since launchers repeat them. But a SIGINT
+// two seconds after the first signal ends the process.
+void CatchStopSignals();
+
+// Its number, or 0.
+int ReceivedSignal();
+
+// While this lives, a signal leads to one call of `on_signal`, from another
+// thread, and `grace_s` later to the end of the process.
+class GracePeriod {
+ public:
+  GracePeriod(double grace_s, std::function<void()> on_signal);
+  ~GracePeriod();
+
+ private:
+  // False once this is being destroyed.
+  bool Sleep(double seconds);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool over_ = false;  // Guarded by mutex_.
+  std::thread thread_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_RUN_STOP_SIGNAL_H_

@@ -1,0 +1,132 @@
+#include "tandem/trainers/run/train.h"
+
+#include <ATen/Parallel.h>
+#include <c10/core/DeviceGuard.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "tandem/base/file.h"
+#include "tandem/base/heap.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/collective/monitor.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/kernels/switch.h"
+#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/run/learner.h"
+#include "tandem/trainers/run/local_learners.h"
+#include "tandem/trainers/run/stop_signal.h"
+
+namespace tandem::internal {
+namespace {
+
+// LLVM's and Intel's OpenMP have an idle thread spin for 200 ms, which takes a
+// core from the actors for most of a round. GNU's gives up sooner by itself.
+void LetIdleThreadsSleep() {
+  constexpr int kMilliseconds = 1;
+  if (std::getenv("KMP_BLOCKTIME") != nullptr) return;
+  if (void* set = dlsym(RTLD_DEFAULT, "kmp_set_blocktime"))
+    reinterpret_cast<void (*)(int)>(set)(kMilliseconds);
+}
+
+void SetUpProcess(const Settings& settings) {
+  CatchStopSignals();
+  KeepFreedMemory();
+  SetKernelsEnabled(settings.kernels);
+  if (settings.deterministic) UseDeterministicAlgorithms();
+  at::set_num_threads(settings.learner_threads);
+  LetIdleThreadsSleep();
+  AllowManyOpenFiles();  // Each actor takes one or two.
+}
+
+bool Interrupted() { return ReceivedSignal() != 0; }
+
+// Runs `step` of this rank, and tells the others if it fails by itself.
+absl::Status OrAbandon(Group& group,
+                       const std::function<absl::Status()>& step) {
+  try {
+    return step();
+  } catch (...) {
+    absl::Status own = StatusOfCurrentException();
+    group.Abandon(own.message());
+    return own;
+  }
+}
+
+absl::Status RunRank(const Args& config, Settings settings, Group& group) {
+  const GracePeriod grace(settings.checkpoints.grace_s, [&] {
+    if (Monitor* monitor = MonitorOf(group)) monitor->Interrupt();
+  });
+  const c10::DeviceGuard on_device(settings.learners.device);
+  settings.actors.cancelled = Interrupted;
+  settings.evaluation.interim.before_step =
+      settings.evaluation.last.before_step = [] {
+        if (Interrupted()) OrThrow(absl::CancelledError("interrupted"));
+      };
+  Learner learner(config, std::move(settings), group);
+  absl::Status status = OrAbandon(group, [&] { return learner.Prepare(); });
+  const bool bad_config = absl::IsInvalidArgument(status);
+  if (status.ok()) status = OrAbandon(group, [&] { return learner.Learn(); });
+  // No rank may go while another is still in the last call that they share.
+  status.Update(group.Leave());
+  if (status.ok()) {
+    status = Catching([&] { return learner.Finish(); });
+    if (!status.ok() && Interrupted()) status = absl::CancelledError();
+  }
+  if (absl::IsCancelled(status)) status = absl::CancelledError("interrupted");
+  if (!status.ok()) learner.Fail(status);
+  if (absl::IsCancelled(status))
+    return absl::CancelledError("interrupted" + learner.HowToGoOn());
+  return status.ok() || bad_config ? status
+                                   : absl::AbortedError(status.message());
+}
+
+absl::StatusOr<std::unique_ptr<Group>> Join(const GroupOptions& options) {
+  if (options.size == 1) return std::make_unique<Group>();
+  return Group::Join(options);
+}
+
+absl::Status ChildMain(std::span<const std::string> arguments) {
+  const LocalLearners::Orders orders = LocalLearners::Read(arguments);
+  Settings settings = ReadSettings(orders.config, orders.rank);
+  settings.learners.store = orders.store;
+  SetUpProcess(settings);
+  TANDEM_ASSIGN_OR_RETURN(const std::unique_ptr<Group> group,
+                          Join(settings.learners));
+  // Rank 0 hears of any failure from here on, and tells the user.
+  RunRank(orders.config, std::move(settings), *group).IgnoreError();
+  return absl::OkStatus();
+}
+
+TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(LocalLearners::kRole, ChildMain));
+
+}  // namespace
+
+absl::Status Train(const Args& config) {
+  return Catching([&]() -> absl::Status {
+    Settings settings = ReadSettings(config);
+    SetUpProcess(settings);
+    LocalLearners children;
+    GroupOptions options = settings.learners;
+    if (!settings.launched) {
+      options.on_serving = [&](const std::string& store) {
+        children.Start(options.size, store, config);
+      };
+    }
+    options.cancelled = [&] {
+      if (!Interrupted()) children.CheckRunning();
+      return Interrupted();
+    };
+    TANDEM_ASSIGN_OR_RETURN(const std::unique_ptr<Group> group, Join(options));
+    return RunRank(config, std::move(settings), *group);
+  });
+}
+
+}  // namespace tandem::internal

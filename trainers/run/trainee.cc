@@ -1,0 +1,128 @@
+#include "tandem/trainers/run/trainee.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/base/streams.h"
+#include "tandem/distributed/actor/shard_runner.h"
+#include "tandem/distributed/collective/texts.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/learner/shares.h"
+#include "tandem/distributed/wire/identity.h"
+#include "tandem/envs/acting_weights.h"
+#include "tandem/modules/core/global_generator.h"
+#include "tandem/modules/weights.h"
+#include "tandem/tensordict/core/restore.h"
+
+namespace tandem::internal {
+
+Trainee::Trainee(const Args& config, const Settings& settings,
+                 int64_t decay_frames, Group& group)
+    : settings_(settings), group_(group), learners_(group) {
+  const Job& job = settings.job;
+  EnvSpecs specs;
+  {
+    const ShardEnv sample = MakeShardEnv(job);
+    specs = sample.env->specs();
+    transforms_ = sample.transforms;
+  }
+  model_ = MakeJobModel(job, specs, settings.learners.device);
+  const Share shards = ShardsOfRank(group.rank(), group.size(), job.shards);
+  algorithm_ = FindAlgorithm(settings.algorithm)
+                   .factory({.specs = specs,
+                             .model = model_,
+                             .config = config,
+                             .learners = learners_,
+                             .unroll_length = job.unroll_length,
+                             .own_envs = shards.count * job.envs_per_shard,
+                             .fewest_envs =
+                                 job.shards / group.size() * job.envs_per_shard,
+                             .decay_frames = decay_frames});
+  policy_weights_ = Weights(*model_.policy);
+}
+
+bool Trainee::Align() {
+  TakeRankZeros(AllWeights());
+  const std::vector<std::string> all = OrThrow(AllGatherTexts(
+      group_, absl::StrCat(ThisPlatform(settings_.learners.device), ThisBuild(),
+                           " ", settings_.learner_threads)));
+  round_alike_ = std::ranges::count(all, all.front()) == group_.size();
+  return round_alike_;
+}
+
+Metrics Trainee::Update(const Round& round, int64_t update) {
+  Rng rng = StreamOf(settings_.job.seed, Stream::kUpdate).Fork(update);
+  if (group_.rank() > 0) rng = rng.Fork(group_.rank());
+  const Rng for_stock_layers = rng.Split();
+  const ScopedSeed seed(for_stock_layers);
+  SeedDevice(settings_.learners.device, for_stock_layers);
+  transforms_->Learn(round.rollout, [this](const at::Tensor& own) {
+    at::Tensor sum = own.clone();
+    learners_.Sum(sum);
+    return sum;
+  });
+  Metrics metrics = algorithm_->Update(round, rng);
+  if (!round_alike_) {
+    TakeRankZeros(AllWeights());
+  } else if (group_.size() > 1) {
+    // A batch norm has seen only this learner's data.
+    TensorDict buffers = TensorDict().Set("policy", model_.policy->Buffers());
+    if (model_.value != nullptr) buffers.Set("value", model_.value->Buffers());
+    TakeRankZeros(buffers);
+  }
+  return metrics;
+}
+
+std::optional<std::string> Trainee::Divergence(const Metrics& metrics) const {
+  for (const auto& [name, value] : metrics) {
+    if (!std::isfinite(value)) return absl::StrCat(name, " is ", value);
+  }
+  for (const auto& [key, tensor] : transforms_->Statistics().Leaves()) {
+    if (!tensor.isfinite().all().item<bool>())
+      return c10::str("the running statistic ", key, " is not finite");
+  }
+  return std::nullopt;
+}
+
+TensorDict Trainee::ForActors() const {
+  return ActingWeights(policy_weights_, *transforms_);
+}
+
+TensorDict Trainee::AllWeights() const {
+  TensorDict weights = TensorDict().Set("policy", ForActors());
+  if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
+  return weights;
+}
+
+TensorDict Trainee::Save() const {
+  return {{{"weights", AllWeights()}, {"algorithm", algorithm_->Save()}}, {}};
+}
+
+void Trainee::Load(const TensorDict& state) {
+  Restore(AllWeights(), state.GetNested("weights"),
+          "the checkpoint does not fit the model");
+  algorithm_->Load(state.GetNested("algorithm"));
+}
+
+Evaluation Trainee::Evaluate(const EvaluationOptions& options) const {
+  auto [env, transforms] = MakeShardEnv(settings_.job);
+  transforms->Statistics().UpdateInPlace(transforms_->Statistics());
+  return internal::Evaluate(*FittedTo(model_.policy, std::move(env)),
+                            model_.policy, options,
+                            StreamOf(settings_.job.seed, Stream::kEvaluation));
+}
+
+void Trainee::TakeRankZeros(const TensorDict& tensors) {
+  if (group_.size() > 1 && !tensors.Leaves().empty()) {
+    Restore(tensors, OrThrow(group_.Broadcast(tensors)),
+            "the learners have different models");
+  }
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,70 @@
+#ifndef TANDEM_TRAINERS_RUN_TRAINEE_H_
+#define TANDEM_TRAINERS_RUN_TRAINEE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "tandem/base/args.h"
+#include "tandem/distributed/collective/group.h"
+#include "tandem/modules/model.h"
+#include "tandem/modules/transform.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/config/settings.h"
+
+namespace tandem::internal {
+
+// All that a run trains, of which each learner has an identical copy: the
+// model, the transforms' statistics, and the algorithm's state. Methods throw.
+class Trainee {
+ public:
+  // `settings` and `group` must outlive it.
+  Trainee(const Args& config, const Settings& settings, int64_t decay_frames,
+          Group& group);
+
+  // Calls of the whole group. The first takes rank 0's weights, and returns
+  // whether all learners round alike. If not, each update ends by taking them
+  // again.
+  bool Align();
+  Metrics Update(const Round& round, int64_t update);
+
+  // Those spent on or waiting for other learners in updates since the last
+  // call.
+  double TakeSharingSeconds() const {
+    return internal::TakeSharingSeconds(learners_);
+  }
+
+  // What has stopped being finite, if anything has. It is the same on all
+  // ranks.
+  std::optional<std::string> Divergence(const Metrics& metrics) const;
+
+  // Not copies: what actors need, and that under "policy" beside "value".
+  TensorDict ForActors() const;
+  TensorDict AllWeights() const;
+
+  TensorDict Save() const;
+  void Load(const TensorDict& state);
+
+  // This learner's own, or null.
+  ReplayBuffer* replay() const { return algorithm_->replay(); }
+
+  Evaluation Evaluate(const EvaluationOptions& options) const;
+
+ private:
+  void TakeRankZeros(const TensorDict& tensors);
+
+  const Settings& settings_;
+  Group& group_;
+  Learners learners_;
+  Model model_;
+  TensorDict policy_weights_;  // Its own tensors.
+  // It serves no environment, and only keeps the statistics.
+  TransformPtr transforms_;
+  std::unique_ptr<Algorithm> algorithm_;
+  bool round_alike_ = true;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_RUN_TRAINEE_H_

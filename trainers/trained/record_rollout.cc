@@ -1,0 +1,76 @@
+#include "tandem/trainers/trained/record_rollout.h"
+
+#include <ATen/Parallel.h>
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "tandem/base/memory.h"
+#include "tandem/base/status.h"
+#include "tandem/distributed/actor/shard_runner.h"
+#include "tandem/envs/collector.h"
+#include "tandem/envs/transforms/primer.h"
+#include "tandem/tensordict/encoding/codec.h"
+#include "tandem/tensordict/files.h"
+#include "tandem/tensordict/shape_ops.h"
+#include "tandem/trainers/trained/trained_run.h"
+
+namespace tandem::internal {
+namespace {
+
+Args EnvArgs(const RolloutRequest& request, const Args& run_config) {
+  Args args;
+  if (run_config.Get("env.id", "") == request.env_id) {
+    for (Args::Entry& entry : run_config.Section("env.args").Given())
+      args.Set(std::move(entry));
+  }
+  for (Args::Entry& entry : request.env_args.Given())
+    args.Set(std::move(entry));
+  return args;
+}
+
+void CheckFitsMemory(Env& env, const ModulePtr& policy, int64_t steps) {
+  const int64_t step_bytes =
+      DataBytes(Collector(env, policy, {.steps = 1}).Layout());
+  if (step_bytes <= PhysicalMemory() / (steps + 1)) return;
+  throw ArgError(absl::StrCat(steps, " steps of ", step_bytes,
+                              " bytes each do not fit this machine's ",
+                              PhysicalMemory() >> 20, " MiB of memory"));
+}
+
+}  // namespace
+
+absl::Status RecordRollout(const RolloutRequest& request) {
+  return Catching([&]() -> absl::Status {
+    at::set_num_threads(1);  // Rounding must not depend on the machine's cores.
+    const auto run = request.run_dir.empty()
+                         ? nullptr
+                         : std::make_unique<TrainedRun>(request.run_dir);
+    const Args config = run == nullptr ? Args() : run->config();
+    auto [env, transforms] =
+        MakeShardEnv({.seed = request.seed,
+                      .env_id = request.env_id,
+                      .env_args = EnvArgs(request, config),
+                      .env_transforms = config.Section("env.transforms"),
+                      .envs_per_shard = request.envs});
+    ModulePtr policy;
+    if (run != nullptr) {
+      policy = run->PolicyFor(request.env_id, env->specs(), *transforms);
+      policy->SetTraining(!request.deterministic);
+      env = Primed(std::move(env), policy);
+    }
+    CheckFitsMemory(*env, policy, request.steps);
+    Collector collector(
+        *env, policy,
+        {.steps = request.steps,
+         .actions = request.deterministic ? ActionMode::kDeterministic
+                                          : ActionMode::kSample});
+    return Save(WithNames(collector.Collect(Rng(request.seed)), {"", "time"}),
+                request.out);
+  });
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,91 @@
+#include "tandem/trainers/trained/trained_run.h"
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+#include "tandem/distributed/actor/shard_runner.h"
+#include "tandem/distributed/device/devices.h"
+#include "tandem/envs/acting_weights.h"
+#include "tandem/modules/weights.h"
+#include "tandem/tensordict/files.h"
+#include "tandem/trainers/checkpoint/checkpoints.h"
+#include "tandem/trainers/config/config_file.h"
+#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/records/run_folder.h"
+
+namespace tandem::internal {
+
+namespace {
+
+bool IsHere(const std::string& device) {
+  return Catching(
+             [&] { return absl::StatusOr<at::Device>(FindDevice(device)); })
+      .ok();
+}
+
+}  // namespace
+
+TrainedRun::TrainedRun(std::filesystem::path folder,
+                       std::span<const std::string> overrides)
+    : folder_(std::move(folder)) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(ConfigOfRun(folder_), ignored)) {
+    throw ArgError(
+        absl::StrCat(Quoted(folder_.string()),
+                     " is not the folder of a run: it has no config.yaml"));
+  }
+  if (std::filesystem::exists(folder_ / "manifest.json", ignored)) {
+    throw ArgError(
+        absl::StrCat(Quoted(folder_.string()),
+                     " is a checkpoint; name the folder of its run"));
+  }
+  const Args changes = OrThrow(ParseOverrides(overrides));
+  for (const Args::Entry& entry : changes.Given()) {
+    if (!entry.name.starts_with("env.") && !entry.name.starts_with("eval.")) {
+      changes.Refuse(entry.name,
+                     "cannot change here; only keys under env and eval can");
+    }
+  }
+  config_ = OrThrow(LoadConfig(ConfigOfRun(folder_), overrides));
+  // The machine that trained may have had a device that this one lacks.
+  if (changes.Get("env.device", "").empty() &&
+      !IsHere(config_.Get("env.device", "cpu"))) {
+    config_.Erase("env.device");
+  }
+  job_ = ReadJob(config_, Job().model_id);
+
+  if (!std::filesystem::exists(SummaryOfRun(folder_), ignored))
+    checkpoint_ = FindWeights(CheckpointsOfRun(folder_));
+  if (!checkpoint_.empty()) {
+    weights_ =
+        Checkpoint::Open(checkpoint_).learner.GetNested("weights").Clone();
+  } else if (std::filesystem::exists(WeightsOfRun(folder_), ignored)) {
+    weights_ = OrThrow(Load(WeightsOfRun(folder_)));
+  } else {
+    throw ArgError(absl::StrCat("the run in ", Quoted(folder_.string()),
+                                " has no weights, since it has not finished "
+                                "training, and no checkpoint yet"));
+  }
+}
+
+ModulePtr TrainedRun::PolicyFor(std::string_view env_id, const EnvSpecs& specs,
+                                const Transform& transforms) const {
+  try {
+    ModulePtr policy = MakeJobModel(job_, specs, at::kCPU).policy;
+    LoadActingWeights(Weights(*policy), transforms,
+                      weights_.GetNested("policy"));
+    return policy;
+  } catch (...) {
+    throw ArgError(absl::StrCat("the policy in ", Quoted(folder_.string()),
+                                " cannot act in ", Quoted(env_id), ": ",
+                                StatusOfCurrentException().message()));
+  }
+}
+
+}  // namespace tandem::internal
