@@ -144,11 +144,11 @@ tandem_library(
     name = "network",
     srcs = [
         "//modules/core:network.cc",
-        "//modules/core:stock_members.cc",
+        "//modules/core:torch_members.cc",
     ],
     hdrs = [
         "//modules/core:network.h",
-        "//modules/core:stock_members.h",
+        "//modules/core:torch_members.h",
         "members.h",
     ],
     deps = [

@@ -39,11 +39,11 @@ SamplerOptions Unmasked(const SamplerOptions& options) {
 }
 
 // Its out-keys are the action and its log-probability.
-class Sampler final : public TensorDictModule {
+class ActionSampler final : public TensorDictModule {
  public:
-  using Make = std::function<DistributionPtr(const Sampler&, const Inputs&)>;
+  using Make = std::function<DistributionPtr(const ActionSampler&, const Inputs&)>;
 
-  Sampler(std::string name, std::vector<Key> in_keys, const Key& action,
+  ActionSampler(std::string name, std::vector<Key> in_keys, const Key& action,
           const SamplerOptions& options, Make make)
       : TensorDictModule(std::move(in_keys), {action, options.log_prob}),
         name_(std::move(name)),
@@ -58,7 +58,7 @@ class Sampler final : public TensorDictModule {
 
   std::string name() const override { return name_; }
   ModulePtr ShallowCopy() const override {
-    return std::make_shared<Sampler>(*this);
+    return std::make_shared<ActionSampler>(*this);
   }
 
  private:
@@ -114,9 +114,9 @@ ModulePtr SampleCategorical(const Key& logits, const Key& action,
                             const SamplerOptions& options) {
   return AsStock(
       Stock::kCategorical,
-      std::make_shared<Sampler>(
+      std::make_shared<ActionSampler>(
           "SampleCategorical", WithMask(logits, options), action, options,
-          [](const Sampler& /*self*/, const Inputs& inputs) {
+          [](const ActionSampler& /*self*/, const Inputs& inputs) {
             return std::make_unique<CategoricalDistribution>(inputs[0],
                                                              MaskIn(inputs));
           }));
@@ -125,9 +125,9 @@ ModulePtr SampleCategorical(const Key& logits, const Key& action,
 ModulePtr SampleMultiCategorical(const std::vector<int64_t>& categories,
                                  const Key& logits, const Key& action,
                                  const SamplerOptions& options) {
-  auto sampler = std::make_shared<Sampler>(
+  auto sampler = std::make_shared<ActionSampler>(
       "SampleMultiCategorical", WithMask(logits, options), action, options,
-      [categories](const Sampler& /*self*/, const Inputs& inputs) {
+      [categories](const ActionSampler& /*self*/, const Inputs& inputs) {
         return std::make_unique<MultiCategoricalDistribution>(
             inputs[0], categories, MaskIn(inputs));
       });
@@ -139,9 +139,9 @@ ModulePtr SampleNormal(const Key& loc, const Key& scale, const Key& action,
                        const SamplerOptions& options) {
   return AsStock(
       Stock::kNormal,
-      std::make_shared<Sampler>(
+      std::make_shared<ActionSampler>(
           "SampleNormal", std::vector{loc, scale}, action, Unmasked(options),
-          [](const Sampler& /*self*/, const Inputs& inputs) {
+          [](const ActionSampler& /*self*/, const Inputs& inputs) {
             return std::make_unique<NormalDistribution>(inputs[0], inputs[1]);
           }));
 }
@@ -149,9 +149,9 @@ ModulePtr SampleNormal(const Key& loc, const Key& scale, const Key& action,
 ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
                            const Key& scale, const Key& action,
                            const SamplerOptions& options) {
-  auto sampler = std::make_shared<Sampler>(
+  auto sampler = std::make_shared<ActionSampler>(
       "SampleTanhNormal", std::vector{loc, scale}, action, Unmasked(options),
-      [action](const Sampler& self, const Inputs& inputs) {
+      [action](const ActionSampler& self, const Inputs& inputs) {
         const Spec bounds = internal::PartsOf(self).outputs.Get(action);
         return std::make_unique<TanhNormalDistribution>(
             inputs[0], inputs[1], bounds.low(), bounds.high());
@@ -172,9 +172,9 @@ ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
 
 ModulePtr SampleDelta(const Key& value, const Key& action,
                       const SamplerOptions& options) {
-  return std::make_shared<Sampler>(
+  return std::make_shared<ActionSampler>(
       "SampleDelta", std::vector{value}, action, Unmasked(options),
-      [](const Sampler& /*self*/, const Inputs& inputs) {
+      [](const ActionSampler& /*self*/, const Inputs& inputs) {
         return std::make_unique<DeltaDistribution>(inputs[0]);
       });
 }

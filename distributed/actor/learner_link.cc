@@ -80,7 +80,7 @@ absl::Status LearnerLink::outcome() const {
 
 void LearnerLink::Watch(std::string doing, double limit_s) {
   const std::scoped_lock lock(mutex_);
-  watched_ = Task{.doing = std::move(doing), .limit_s = limit_s};
+  watched_ = WatchedWork{.doing = std::move(doing), .limit_s = limit_s};
 }
 
 void LearnerLink::Unwatch() {
@@ -89,7 +89,7 @@ void LearnerLink::Unwatch() {
 }
 
 void LearnerLink::OnOpen(ConnectionId id) {
-  Learner& learner = learners_.at(id);
+  LearnerStatus& learner = learners_.at(id);
   const std::optional<bool> trusted =
       transport_.HasToken(id) || settings_.trust_anyone
           ? true
@@ -128,7 +128,7 @@ void LearnerLink::OnFrame(ConnectionId id, const Frame& frame) {
     if (const absl::Status status = TakeJob(id, *job); !status.ok()) {
       End(status, status.message());
     } else if (std::ranges::all_of(std::views::values(learners_),
-                                   &Learner::has_sent_job)) {
+                                   &LearnerStatus::has_sent_job)) {
       Deliver({id, *std::move(message)});
     }
   } else {
@@ -137,7 +137,7 @@ void LearnerLink::OnFrame(ConnectionId id, const Frame& frame) {
 }
 
 void LearnerLink::OnClose(ConnectionId id, const absl::Status& reason) {
-  const Learner& learner = learners_.at(id);
+  const LearnerStatus& learner = learners_.at(id);
   const std::string message = absl::StrCat(
       learner.open ? "lost the learner at " : "cannot connect to ",
       Printable(learner.address.ToString()), ": ", reason.message());
@@ -153,7 +153,7 @@ void LearnerLink::OnTick() {
   if (!watched_) return;
   watched_->stalled_s =
       progressed_.exchange(false) ? 0 : watched_->stalled_s + kTickSeconds;
-  const Task task = *watched_;
+  const WatchedWork task = *watched_;
   lock.unlock();
   if (task.stalled_s <= task.limit_s) return;
   const std::string complaint =

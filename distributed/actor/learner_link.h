@@ -64,13 +64,13 @@ class LearnerLink final : private TransportDelegate {
   void Progress() { progressed_.store(true, std::memory_order_relaxed); }
 
  private:
-  struct Task {
+  struct WatchedWork {
     std::string doing;
     double limit_s = 0;
     double stalled_s = 0;
   };
 
-  struct Learner {
+  struct LearnerStatus {
     Address address;
     bool open = false;
     bool has_sent_job = false;
@@ -89,7 +89,7 @@ class LearnerLink final : private TransportDelegate {
   const LinkSettings settings_;
 
   // For the transport's thread.
-  std::map<ConnectionId, Learner> learners_;
+  std::map<ConnectionId, LearnerStatus> learners_;
   std::optional<std::string> epoch_;
 
   std::atomic<bool> ended_ = false;
@@ -101,7 +101,7 @@ class LearnerLink final : private TransportDelegate {
   std::deque<Arrival> inbox_;
   absl::Status outcome_;         // Guarded by mutex_.
   bool flushed_ = false;         // Guarded by mutex_.
-  std::optional<Task> watched_;  // Guarded by mutex_.
+  std::optional<WatchedWork> watched_;  // Guarded by mutex_.
 
   Transport transport_{*this};
 };

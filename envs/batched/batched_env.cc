@@ -26,7 +26,7 @@
 namespace tandem {
 namespace {
 
-using internal::Order;
+using internal::WorkerCommand;
 using Workers = std::vector<std::unique_ptr<internal::Worker>>;
 
 // Throws the current exception again, with the worker's index. A bad option is
@@ -76,22 +76,22 @@ bool Fits(const at::Tensor& whole, int64_t rows, const at::Tensor& part) {
 
 // The rows get the streams that one batch would give them. Workers may draw
 // from their copies any number of times, so the caller goes on with another.
-Order NewOrder(const Context& context) {
+WorkerCommand NewCommand(const Context& context) {
   Rng* const rows = context.worker_streams.rows != nullptr
                         ? context.worker_streams.rows
                         : context.rng;
-  Order order = {.rows_rng = rows != nullptr ? *rows : context.NewStream(),
+  WorkerCommand command = {.rows_rng = rows != nullptr ? *rows : context.NewStream(),
                  .first_row = context.first_row,
                  .actions = context.actions};
   if (rows != nullptr) *rows = rows->Fork(~rows->Bits64());
-  order.rng = context.NewStream();
-  return order;
+  command.rng = context.NewStream();
+  return command;
 }
 
-Order For(Order order, int64_t first_row) {
-  order.first_row += first_row;
-  order.rng = order.rng.Fork(first_row);
-  return order;
+WorkerCommand For(WorkerCommand command, int64_t first_row) {
+  command.first_row += first_row;
+  command.rng = command.rng.Fork(first_row);
+  return command;
 }
 
 std::vector<at::Tensor> TensorsIn(const TensorDict& data,
@@ -120,9 +120,9 @@ class WorkerBatch final : public BatchedEnv {
   void Load(const EnvSnapshot& snapshot) override;
 
  private:
-  // A worker's share of the buffers, with the entries in the order of the keys
+  // A worker's rows of the buffers, with the entries in the order of the keys
   // below.
-  struct Share {
+  struct WorkerRows {
     int64_t first_row;
     int64_t rows;
     std::vector<at::Tensor> inputs;
@@ -154,7 +154,7 @@ class WorkerBatch final : public BatchedEnv {
 
   // Emptied when a worker is lost, even in a const method.
   mutable Workers workers_;
-  std::vector<Share> shares_;
+  std::vector<WorkerRows> parts_;
   std::vector<Key> observations_;
   // Both start with the observations.
   std::vector<Key> input_keys_;
@@ -174,13 +174,13 @@ WorkerBatch::WorkerBatch(Workers workers)
   for (const auto& worker : workers_) {
     const TensorDict& buffers = worker->buffers();
     const TensorDict next = buffers.GetNested("next");
-    shares_.push_back({.first_row = first_row,
+    parts_.push_back({.first_row = first_row,
                        .rows = buffers.batch_size()[1],
                        .inputs = At(TensorsIn(buffers, input_keys_), 0),
                        .outputs = At(TensorsIn(next, output_keys_), 0),
                        .fresh = At(TensorsIn(buffers, observations_), 1),
                        .mask = next.Get("done")[0].squeeze(-1)});
-    first_row += shares_.back().rows;
+    first_row += parts_.back().rows;
   }
 }
 
@@ -199,7 +199,7 @@ TensorDict WorkerBatch::Receive() {
 void WorkerBatch::Close() {
   for (const auto& worker : workers_) worker->Dismiss();
   workers_.clear();
-  shares_.clear();
+  parts_.clear();
   sent_.reset();
 }
 
@@ -252,16 +252,16 @@ internal::BoundEnv WorkerBatch::DoBind(const TensorDict& steps,
 void WorkerBatch::DoReset(const at::Tensor& mask, TensorDict& observation,
                           const Context& context) {
   CheckIdle();
-  Order order = NewOrder(context);
-  order.reset = true;
+  WorkerCommand command = NewCommand(context);
+  command.reset = true;
   std::vector<bool> asked;
-  for (size_t i = 0; const Share& share : shares_) {
-    CopyRows(mask, share.first_row, share.mask, /*to_worker=*/true);
+  for (size_t i = 0; const WorkerRows& part : parts_) {
+    CopyRows(mask, part.first_row, part.mask, /*to_worker=*/true);
     asked.push_back(
         std::ranges::count(
-            std::span(share.mask.const_data_ptr<bool>(), share.rows), true) >
+            std::span(part.mask.const_data_ptr<bool>(), part.rows), true) >
         0);
-    if (asked.back()) workers_[i]->Begin(For(order, share.first_row));
+    if (asked.back()) workers_[i]->Begin(For(command, part.first_row));
     ++i;
   }
   const std::vector<at::Tensor> outputs = TensorsIn(observation, observations_);
@@ -269,7 +269,7 @@ void WorkerBatch::DoReset(const at::Tensor& mask, TensorDict& observation,
     if (!asked[i]) return;
     workers_[i]->Finish();
     for (size_t k = 0; k < outputs.size(); ++k) {
-      CopyRows(outputs[k], shares_[i].first_row, shares_[i].fresh[k],
+      CopyRows(outputs[k], parts_[i].first_row, parts_[i].fresh[k],
                /*to_worker=*/false);
     }
   });
@@ -304,32 +304,32 @@ void WorkerBatch::BeginStep(const TensorDict& data, const Context& context) {
 
 void WorkerBatch::BeginStep(at::TensorList inputs, at::TensorList carried,
                             const Context& context) {
-  Order order = NewOrder(context);
+  WorkerCommand command = NewCommand(context);
   for (size_t k = 0; k < carried.size(); ++k) {
-    if (Fits(carried[k], batch(), shares_.front().outputs[k]))
-      order.carried.push_back(static_cast<int64_t>(k));
+    if (Fits(carried[k], batch(), parts_.front().outputs[k]))
+      command.carried.push_back(static_cast<int64_t>(k));
   }
-  for (const Share& share : shares_) {
+  for (const WorkerRows& part : parts_) {
     for (size_t k = 0; k < inputs.size(); ++k) {
-      if (Fits(inputs[k], batch(), share.inputs[k])) {
-        CopyRows(inputs[k], share.first_row, share.inputs[k],
+      if (Fits(inputs[k], batch(), part.inputs[k])) {
+        CopyRows(inputs[k], part.first_row, part.inputs[k],
                  /*to_worker=*/true);
       }
     }
-    for (const int64_t k : order.carried) {
-      CopyRows(carried[k], share.first_row, share.outputs[k],
+    for (const int64_t k : command.carried) {
+      CopyRows(carried[k], part.first_row, part.outputs[k],
                /*to_worker=*/true);
     }
   }
   for (size_t i = 0; i < workers_.size(); ++i)
-    workers_[i]->Begin(For(order, shares_[i].first_row));
+    workers_[i]->Begin(For(command, parts_[i].first_row));
 }
 
 void WorkerBatch::FinishStep(at::TensorList outputs) {
   ForEachWorker([&](size_t i) {
     workers_[i]->Finish();
     for (size_t k = 0; k < outputs.size(); ++k) {
-      CopyRows(outputs[k], shares_[i].first_row, shares_[i].outputs[k],
+      CopyRows(outputs[k], parts_[i].first_row, parts_[i].outputs[k],
                /*to_worker=*/false);
     }
   });

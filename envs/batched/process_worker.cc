@@ -98,22 +98,22 @@ Rng ReadRng(ByteReader& in) {
   return std::bit_cast<Rng>(bytes);
 }
 
-void WriteOrder(ByteWriter& out, const Order& order) {
-  out.Write(order.reset);
-  WriteRng(out, order.rng);
-  WriteRng(out, order.rows_rng);
-  out.Write(order.first_row);
-  out.Write(static_cast<uint8_t>(order.actions));
-  for (const int64_t position : order.carried) out.Write(position);
+void WriteCommand(ByteWriter& out, const WorkerCommand& command) {
+  out.Write(command.reset);
+  WriteRng(out, command.rng);
+  WriteRng(out, command.rows_rng);
+  out.Write(command.first_row);
+  out.Write(static_cast<uint8_t>(command.actions));
+  for (const int64_t position : command.carried) out.Write(position);
 }
 
-Order ReadOrder(ByteReader& in) {
-  Order order = {
+WorkerCommand ReadCommand(ByteReader& in) {
+  WorkerCommand command = {
       .reset = in.ReadBool(), .rng = ReadRng(in), .rows_rng = ReadRng(in)};
-  order.first_row = in.Read<int64_t>();
-  order.actions = static_cast<ActionMode>(in.Read<uint8_t>());
-  while (in.remaining() > 0) order.carried.push_back(in.Read<int64_t>());
-  return order;
+  command.first_row = in.Read<int64_t>();
+  command.actions = static_cast<ActionMode>(in.Read<uint8_t>());
+  while (in.remaining() > 0) command.carried.push_back(in.Read<int64_t>());
+  return command;
 }
 
 std::shared_ptr<void> Map(int descriptor, size_t size) {
@@ -171,7 +171,7 @@ class Child {
   void Handle(ByteReader& in, ByteWriter& out) const {
     const auto request = static_cast<Request>(in.Read<uint8_t>());
     if (request == Request::kServe) {
-      server_->Serve(ReadOrder(in));
+      server_->Serve(ReadCommand(in));
     } else if (request == Request::kLoad) {
       server_->env().Load(ReadSnapshot(in));
     } else if (const std::optional<EnvSnapshot> snapshot =
@@ -249,9 +249,9 @@ class Parent final : public Worker {
   const EnvSpecs& specs() const override { return specs_; }
   const TensorDict& buffers() const override { return buffers_; }
 
-  void Begin(const Order& order) override {
+  void Begin(const WorkerCommand& command) override {
     ByteWriter out = Starting(Request::kServe);
-    WriteOrder(out, order);
+    WriteCommand(out, command);
     link_.Send(out.written(), timeouts_.step_s);
   }
 

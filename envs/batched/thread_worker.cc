@@ -106,8 +106,8 @@ class Threaded final : public Worker {
   const EnvSpecs& specs() const override { return specs_; }
   const TensorDict& buffers() const override { return buffers_; }
 
-  void Begin(const Order& order) override {
-    Use([order](EnvServer& server) { server.Serve(order); });
+  void Begin(const WorkerCommand& command) override {
+    Use([command](EnvServer& server) { server.Serve(command); });
   }
 
   void Finish() override {

@@ -53,8 +53,8 @@ class Inline final : public Worker {
   void AwaitStart() override {}
   const EnvSpecs& specs() const override { return server_.env().specs(); }
   const TensorDict& buffers() const override { return server_.buffers(); }
-  void Begin(const Order& order) override { order_ = order; }
-  void Finish() override { server_.Serve(order_); }
+  void Begin(const WorkerCommand& command) override { command_ = command; }
+  void Finish() override { server_.Serve(command_); }
   std::optional<EnvSnapshot> Save() override { return server_.env().Save(); }
   void Load(const EnvSnapshot& snapshot) override {
     server_.env().Load(snapshot);
@@ -62,7 +62,7 @@ class Inline final : public Worker {
 
  private:
   EnvServer server_;
-  Order order_;
+  WorkerCommand command_;
 };
 
 }  // namespace
@@ -102,23 +102,23 @@ EnvServer::EnvServer(std::unique_ptr<Env> env,
   observations_ = KeysOf({specs.observation});
 }
 
-void EnvServer::Serve(const Order& order) {
+void EnvServer::Serve(const WorkerCommand& command) {
   const at::NoGradGuard no_grad;
-  auto found = bound_.find(order.carried);
+  auto found = bound_.find(command.carried);
   if (found == bound_.end()) {
     std::vector<Key> carried;
-    carried.reserve(order.carried.size());
-    for (const int64_t position : order.carried)
+    carried.reserve(command.carried.size());
+    for (const int64_t position : command.carried)
       carried.push_back(observations_.at(position));
-    found = bound_.emplace(order.carried, Bind(*env_, own_, carried)).first;
+    found = bound_.emplace(command.carried, Bind(*env_, own_, carried)).first;
   }
   if (staged_) own_.UpdateInPlace(buffers_);
-  Rng rng = order.rng;
-  Rng rows_rng = order.rows_rng;
-  (order.reset ? found->second.reset_finished : found->second.step)(
+  Rng rng = command.rng;
+  Rng rows_rng = command.rows_rng;
+  (command.reset ? found->second.reset_finished : found->second.step)(
       0, {.rng = &rng,
-          .actions = order.actions,
-          .first_row = order.first_row,
+          .actions = command.actions,
+          .first_row = command.first_row,
           .worker_streams = {.rows = &rows_rng}});
   if (staged_) buffers_.UpdateInPlace(own_);
 }

@@ -20,7 +20,7 @@
 namespace tandem::internal {
 
 // All that a step or a reset needs beside the buffers.
-struct Order {
+struct WorkerCommand {
   // A reset is of the rows that are done in "next".
   bool reset = false;
   Rng rng{0};
@@ -49,7 +49,7 @@ class EnvServer {
   Env& env() const { return *env_; }
   const TensorDict& buffers() const { return buffers_; }
 
-  void Serve(const Order& order);
+  void Serve(const WorkerCommand& command);
 
  private:
   std::unique_ptr<Env> env_;
@@ -74,7 +74,7 @@ class Worker {
   virtual const TensorDict& buffers() const = 0;
 
   // The buffers belong to the worker from one to the other.
-  virtual void Begin(const Order& order) = 0;
+  virtual void Begin(const WorkerCommand& command) = 0;
   virtual void Finish() = 0;
 
   virtual std::optional<EnvSnapshot> Save() = 0;

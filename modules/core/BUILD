@@ -44,8 +44,8 @@ exports_files(
         "module_tensors.h",
         "network.cc",
         "network.h",
-        "stock_members.cc",
-        "stock_members.h",
+        "torch_members.cc",
+        "torch_members.h",
     ],
     visibility = ["//modules:__pkg__"],
 )

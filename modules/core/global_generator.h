@@ -1,5 +1,5 @@
 // Bridges between Rng and libtorch's global CPU generator, the only one that
-// stock layers know.
+// torch::nn layers know.
 
 #ifndef TANDEM_MODULES_CORE_GLOBAL_GENERATOR_H_
 #define TANDEM_MODULES_CORE_GLOBAL_GENERATOR_H_

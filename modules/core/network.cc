@@ -18,7 +18,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
-#include "tandem/modules/core/stock_members.h"
+#include "tandem/modules/core/torch_members.h"
 
 namespace tandem::internal {
 struct Registrations;
@@ -55,7 +55,7 @@ struct Declarations {
 
   std::mutex mutex;
   std::map<std::type_index, MembersFunction> functions =
-      StockMembers();  // Guarded by mutex.
+      TorchMembers();  // Guarded by mutex.
 };
 
 Members DeclaredMembers(Module& module) {

@@ -10,7 +10,7 @@
 namespace tandem::internal {
 
 // The module's inputs in `data`, with its outputs. Single steps go in with one
-// batch dim, the only form that every stock layer takes.
+// batch dim, the only form that every torch::nn layer takes.
 TensorDict Evaluated(TensorDictModule& module, const TensorDict& data,
                      const Context& context);
 

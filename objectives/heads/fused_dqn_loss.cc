@@ -164,7 +164,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
     const RowParts parts(rows, kPasses * head.work(), ComputeThreads());
     parts_.resize(parts.count());
     ForEachNetwork(
-        [&](FusedNetwork& network) { network.Share(parts.count()); });
+        [&](FusedNetwork& network) { network.ReservePasses(parts.count()); });
     parts.Run([&](int64_t part, int64_t first_row, int64_t own_rows) {
       parts_[part].loss = parts_[part].values = 0;
       ForEachNetwork([part](FusedNetwork& network) { network[part].Start(); });

@@ -81,7 +81,7 @@ bool FusedNetwork::Prepare(int64_t rows) {
 
 int64_t FusedNetwork::work() const { return CountParameters(layers_); }
 
-void FusedNetwork::Share(int64_t parts) {
+void FusedNetwork::ReservePasses(int64_t parts) {
   parts_ = parts;
   while (std::ssize(passes_) < parts) {
     passes_.push_back(

@@ -73,7 +73,7 @@ class FusedNetwork {
   // The multiplications in one row's forward pass.
   int64_t work() const;
   // Before the threads start: makes so many passes.
-  void Share(int64_t parts);
+  void ReservePasses(int64_t parts);
   Pass& operator[](int64_t part) { return *passes_[part]; }
 
   // Adds those of all passes to the parameters' own, in order.

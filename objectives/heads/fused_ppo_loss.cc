@@ -229,8 +229,8 @@ class PpoByHand final : public FusedPpoLoss::ByHand {
     const bool halved = threads % 2 == 0 && rows < kManyRowsEach * threads;
     const RowParts parts(rows, 3 * policy_.work(),
                          halved ? threads / 2 : threads);
-    policy_.Share(parts.count());
-    value_.Share(parts.count());
+    policy_.ReservePasses(parts.count());
+    value_.ReservePasses(parts.count());
     policy_parts_.resize(parts.count());
     value_sums_.resize(parts.count());
     RunInParallel(2 * parts.count(), [&](int64_t task) {

@@ -334,9 +334,9 @@ class SacByHand final : public FusedSacLoss::ByHand {
   Sums RunParts(const Inputs& inputs, int64_t rows, float* errors) {
     const RowParts parts(rows, kPasses * policy_.work(), ComputeThreads());
     parts_.resize(parts.count());
-    policy_.Share(parts.count());
+    policy_.ReservePasses(parts.count());
     for (Critics* critics : {&critics_, &targets_}) {
-      for (FusedNetwork& twin : critics->twins) twin.Share(parts.count());
+      for (FusedNetwork& twin : critics->twins) twin.ReservePasses(parts.count());
     }
     parts.Run([&](int64_t part, int64_t first, int64_t own_rows) {
       const auto passes = [part](Critics& critics) {

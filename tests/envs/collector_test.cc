@@ -122,7 +122,7 @@ TEST(Collector, ASnapshotContinuesIdenticallyElsewhere) {
   }
 }
 
-TEST(Collector, StockLayersDrawFromItsStreamToo) {
+TEST(Collector, TorchLayersDrawFromItsStreamToo) {
   const auto env = MakeEnv("Corridor", {.batch = 8});
   const ModulePtr policy = Sequential(
       {Wrap([](const at::Tensor& x) { return at::rand({x.size(0), 2}); },

@@ -127,7 +127,7 @@ std::map<std::string, std::function<ModulePtr()>> Architectures() {
       {"GruCell", GruCell},
       {"LstmCell",
        [] { return Wrap(nn::LSTMCell(4, 8), {"x", "h", "h"}, {"y", "c"}); }},
-      {"StockGru",
+      {"TorchGru",
        [] {
          return Wrap(nn::GRU(nn::GRUOptions(4, 3).batch_first(true)),
                      {"sequence"}, {"y", {"next", "last"}});
@@ -187,9 +187,9 @@ class EachArchitecture : public testing::TestWithParam<std::string> {
     return module;
   }
 
-  // A stock GRU's last state has no batch dim first.
+  // A torch::nn GRU's last state has no batch dim first.
   static TensorDict Data() {
-    return WithBatchSize(Input(), GetParam() == "StockGru"
+    return WithBatchSize(Input(), GetParam() == "TorchGru"
                                       ? std::vector<int64_t>()
                                       : std::vector<int64_t>{3});
   }

@@ -50,7 +50,7 @@ Model WithMemory(const EnvSpecs& /*specs*/, const Args& args) {
                   Critic()})};
 }
 
-Model WithStockCell(const EnvSpecs& /*specs*/, const Args& /*args*/) {
+Model WithTorchCell(const EnvSpecs& /*specs*/, const Args& /*args*/) {
   const Key next = {"next", "memory"};
   return SharedActorCritic(
       Sequential(
@@ -80,7 +80,7 @@ Model WithConvolution(const EnvSpecs& specs, const Args& /*args*/) {
 
 TANDEM_REGISTER_MODEL("batch_norm", WithBatchNorm);
 TANDEM_REGISTER_MODEL("convolution", WithConvolution);
-TANDEM_REGISTER_MODEL("cell", WithStockCell);
+TANDEM_REGISTER_MODEL("cell", WithTorchCell);
 TANDEM_REGISTER_MODEL("dropout", WithDropout);
 TANDEM_REGISTER_MODEL("memory", WithMemory);
 

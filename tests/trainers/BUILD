@@ -65,12 +65,12 @@ tandem_test(
         "//trainers/algorithms:ppo",
         "//trainers/algorithms:sac",
         "//trainers/config:settings",
-        "//trainers/run:trainee",
+        "//trainers/run:training_state",
     ],
 )
 
 tandem_test(
-    name = "trainee_test",
+    name = "training_state_test",
     deps = [
         "//distributed:distributed_collector",
         "//envs",
@@ -80,7 +80,7 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers/algorithms:ppo",
-        "//trainers/run:trainee",
+        "//trainers/run:training_state",
     ],
 )
 

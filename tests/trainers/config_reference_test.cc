@@ -15,7 +15,7 @@
 #include "tandem/base/text.h"
 #include "tandem/tests/support/files.h"
 #include "tandem/trainers/config/settings.h"
-#include "tandem/trainers/run/trainee.h"
+#include "tandem/trainers/run/training_state.h"
 
 namespace tandem::internal {
 namespace {
@@ -58,7 +58,7 @@ Defaults Read() {
         {"env.id", algorithm == "sac" ? "Pendulum-v1" : "CartPole-v1"}};
     const Settings settings = ReadSettings(config);
     Group alone;
-    const Trainee trainee(config, settings, 1, alone);
+    const TrainingState state(config, settings, 1, alone);
     for (const Args::Entry& entry : config.Resolved()) {
       if (entry.name.starts_with("env.args.")) continue;
       const std::string items = absl::StrJoin(entry.items, ", ");

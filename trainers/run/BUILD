@@ -5,7 +5,7 @@ tandem_library(
     linkopts = ["-ldl"],
     deps = [
         ":learner",
-        ":local_learners",
+        ":learner_processes",
         ":stop_signal",
         "//base:args",
         "//base:file",
@@ -40,7 +40,7 @@ tandem_library(
     deps = [
         ":event_relay",
         ":shard_episodes",
-        ":trainee",
+        ":training_state",
         "//base:args",
         "//base:deadline",
         "//base:status",
@@ -62,7 +62,7 @@ tandem_library(
 )
 
 tandem_library(
-    name = "local_learners",
+    name = "learner_processes",
     deps = [
         "//base:args",
         "//base:args_bytes",
@@ -89,7 +89,7 @@ tandem_library(
 )
 
 tandem_library(
-    name = "trainee",
+    name = "training_state",
     deps = [
         "//base:args",
         "//base:status",

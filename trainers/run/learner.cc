@@ -78,16 +78,16 @@ absl::Status Learner::Learn() {
                  : Annotate(saved, rollout.status().message());
     }
     const Stopwatch updating;
-    Metrics metrics = trainee_->Update({.rollout = *rollout,
+    Metrics metrics = state_->Update({.rollout = *rollout,
                                         .frames_before = FramesIn(updates_),
                                         .frames = FramesIn(updates_ + 1)},
                                        updates_);
-    const double sharing_s = trainee_->TakeSharingSeconds();
+    const double sharing_s = state_->TakeSharingSeconds();
     spent_.update_s += updating.Seconds() - sharing_s;
     spent_.communicate_s += sharing_s;
     ++updates_;
     if (const std::optional<std::string> cause =
-            trainee_->Divergence(metrics)) {
+            state_->Divergence(metrics)) {
       return absl::AbortedError(absl::StrCat(
           "training diverged: ", *cause, " in update ", updates_,
           "; look for NaN in the environment, or lower optimizer.lr"));
@@ -105,9 +105,9 @@ absl::Status Learner::Learn() {
 absl::Status Learner::Finish() {
   if (!leads()) return absl::OkStatus();
   relay_->Flush();
-  const TensorDict weights = trainee_->AllWeights();
+  const TensorDict weights = state_->AllWeights();
   TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(out_)));
-  return log_->OnFinish(trainee_->Evaluate(settings_.evaluation.last),
+  return log_->OnFinish(state_->Evaluate(settings_.evaluation.last),
                         WeightsSha256(weights));
 }
 
@@ -126,7 +126,7 @@ std::string Learner::HowToGoOn() const {
 
 absl::StatusOr<TensorDict> Learner::NextRound() {
   const Stopwatch publishing;
-  OrThrow(collector_->Publish(trainee_->ForActors()));
+  OrThrow(collector_->Publish(state_->ForActors()));
   spent_.communicate_s += publishing.Seconds();
   const Stopwatch waiting;
   absl::StatusOr<TensorDict> rollout = collector_->Next();
@@ -144,7 +144,7 @@ std::optional<Evaluation> Learner::EvaluateOnTheWay() {
   const Stopwatch watch;
   const absl::StatusOr<Evaluation> evaluation = Catching([&] {
     return absl::StatusOr<Evaluation>(
-        trainee_->Evaluate(settings_.evaluation.interim));
+        state_->Evaluate(settings_.evaluation.interim));
   });
   evaluating_s_ += watch.Seconds();
   if (evaluation.ok()) return *evaluation;
@@ -198,11 +198,11 @@ absl::Status Learner::SaveCheckpoint() {
                    .platform = ThisPlatform(settings_.learners.device)},
       .config_yaml = config_yaml_,
       .learner =
-          leads() ? trainee_->Save().Set("log", log_->Save()) : TensorDict(),
+          leads() ? state_->Save().Set("log", log_->Save()) : TensorDict(),
       .own = {{{"collector", OrThrow(collector_->Save())},
                {"episodes", episodes_.Save()}},
               {}},
-      .replay = trainee_->replay(),
+      .replay = state_->replay(),
       .earlier = saved_at_};
   TANDEM_ASSIGN_OR_RETURN(
       saved_at_, WriteCheckpoint(group_, CheckpointsOfRun(out_), contents,

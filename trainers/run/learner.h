@@ -19,7 +19,7 @@
 #include "tandem/trainers/records/run_log.h"
 #include "tandem/trainers/run/event_relay.h"
 #include "tandem/trainers/run/shard_episodes.h"
-#include "tandem/trainers/run/trainee.h"
+#include "tandem/trainers/run/training_state.h"
 
 namespace tandem::internal {
 
@@ -92,7 +92,7 @@ class Learner {
   // Since the last update was reported.
   RunLog::Durations spent_;
   double evaluating_s_ = 0;
-  std::unique_ptr<Trainee> trainee_;
+  std::unique_ptr<TrainingState> state_;
   ShardEpisodes episodes_;
   // Last, since they report to the log.
   std::unique_ptr<EventRelay> relay_;

@@ -45,7 +45,7 @@ absl::Status Learner::Prepare() {
   TANDEM_RETURN_IF_ERROR(Together([&] {
     if (saved) Restore(*saved);
   }));
-  const bool alike = trainee_->Align();
+  const bool alike = state_->Align();
   TANDEM_RETURN_IF_ERROR(OpenFolder());
   if (!alike && leads()) {
     log_->OnEvent({.name = "learners_differ",
@@ -80,7 +80,7 @@ void Learner::Build(const std::optional<Checkpoint>& saved) {
   // A longer run keeps the horizon that it began with.
   const int64_t horizon = saved ? saved->config.Get("decay_frames", int64_t{1})
                                 : settings_.total_frames;
-  trainee_ = std::make_unique<Trainee>(
+  state_ = std::make_unique<TrainingState>(
       config_, settings_, config_.Get("decay_frames", horizon, {.min = 1}),
       group_);
   config_.CheckAllRead();
@@ -110,7 +110,7 @@ absl::Status Learner::CheckRanksAlike() {
 }
 
 void Learner::Restore(const Checkpoint& saved) {
-  trainee_->Load(saved.learner);
+  state_->Load(saved.learner);
   std::vector<TensorDict> positions;
   std::vector<at::Tensor> episodes;
   for (const TensorDict& part : saved.ranks) {
@@ -119,7 +119,7 @@ void Learner::Restore(const Checkpoint& saved) {
   }
   OrThrow(collector_->Load(positions));
   episodes_.Load(at::cat(episodes));
-  if (ReplayBuffer* replay = trainee_->replay())
+  if (ReplayBuffer* replay = state_->replay())
     saved.LoadReplay(*replay, group_, search_.lost);
   if (!search_.lost.empty()) {
     differences_.push_back(absl::StrCat("the steps in ",

@@ -21,7 +21,7 @@
 #include "tandem/kernels/switch.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/run/learner.h"
-#include "tandem/trainers/run/local_learners.h"
+#include "tandem/trainers/run/learner_processes.h"
 #include "tandem/trainers/run/stop_signal.h"
 
 namespace tandem::internal {
@@ -94,7 +94,7 @@ absl::StatusOr<std::unique_ptr<Group>> Join(const GroupOptions& options) {
 }
 
 absl::Status ChildMain(std::span<const std::string> arguments) {
-  const LocalLearners::Orders orders = LocalLearners::Read(arguments);
+  const LearnerProcesses::Orders orders = LearnerProcesses::Read(arguments);
   Settings settings = ReadSettings(orders.config, orders.rank);
   settings.learners.store = orders.store;
   SetUpProcess(settings);
@@ -105,7 +105,7 @@ absl::Status ChildMain(std::span<const std::string> arguments) {
   return absl::OkStatus();
 }
 
-TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(LocalLearners::kRole, ChildMain));
+TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(LearnerProcesses::kRole, ChildMain));
 
 }  // namespace
 
@@ -113,7 +113,7 @@ absl::Status Train(const Args& config) {
   return Catching([&]() -> absl::Status {
     Settings settings = ReadSettings(config);
     SetUpProcess(settings);
-    LocalLearners children;
+    LearnerProcesses children;
     GroupOptions options = settings.learners;
     if (!settings.launched) {
       options.on_serving = [&](const std::string& store) {

@@ -1,5 +1,5 @@
-#ifndef TANDEM_TRAINERS_RUN_TRAINEE_H_
-#define TANDEM_TRAINERS_RUN_TRAINEE_H_
+#ifndef TANDEM_TRAINERS_RUN_TRAINING_STATE_H_
+#define TANDEM_TRAINERS_RUN_TRAINING_STATE_H_
 
 #include <cstdint>
 #include <memory>
@@ -17,10 +17,10 @@ namespace tandem::internal {
 
 // All that a run trains, of which each learner has an identical copy: the
 // model, the transforms' statistics, and the algorithm's state. Methods throw.
-class Trainee {
+class TrainingState {
  public:
   // `settings` and `group` must outlive it.
-  Trainee(const Args& config, const Settings& settings, int64_t decay_frames,
+  TrainingState(const Args& config, const Settings& settings, int64_t decay_frames,
           Group& group);
 
   // Calls of the whole group. The first takes rank 0's weights, and returns
@@ -67,4 +67,4 @@ class Trainee {
 
 }  // namespace tandem::internal
 
-#endif  // TANDEM_TRAINERS_RUN_TRAINEE_H_
+#endif  // TANDEM_TRAINERS_RUN_TRAINING_STATE_H_

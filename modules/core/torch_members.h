@@ -1,5 +1,5 @@
-#ifndef TANDEM_MODULES_CORE_STOCK_MEMBERS_H_
-#define TANDEM_MODULES_CORE_STOCK_MEMBERS_H_
+#ifndef TANDEM_MODULES_CORE_TORCH_MEMBERS_H_
+#define TANDEM_MODULES_CORE_TORCH_MEMBERS_H_
 
 #include <map>
 #include <typeindex>
@@ -10,7 +10,7 @@ namespace tandem::internal {
 
 // What TANDEM_MEMBERS would say of the tensors in libtorch's own layers, which
 // can clone themselves.
-std::map<std::type_index, MembersFunction> StockMembers();
+std::map<std::type_index, MembersFunction> TorchMembers();
 
 // For the types whose tensors have no members, and whose own `clone` throws.
 // Null for any other.
@@ -18,4 +18,4 @@ NetworkPtr CloneIfBare(const torch::nn::Module& source);
 
 }  // namespace tandem::internal
 
-#endif  // TANDEM_MODULES_CORE_STOCK_MEMBERS_H_
+#endif  // TANDEM_MODULES_CORE_TORCH_MEMBERS_H_

@@ -1,4 +1,4 @@
-#include "tandem/modules/core/stock_members.h"
+#include "tandem/modules/core/torch_members.h"
 
 #include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/batchnorm.h>
@@ -40,7 +40,7 @@ struct Recurrent : Layer {
 
 }  // namespace
 
-Table StockMembers() {
+Table TorchMembers() {
   Table table;
   Add<nn::LinearImpl, nn::BilinearImpl, nn::Conv1dImpl, nn::Conv2dImpl,
       nn::Conv3dImpl, nn::ConvTranspose1dImpl, nn::ConvTranspose2dImpl,

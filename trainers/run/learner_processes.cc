@@ -1,4 +1,4 @@
-#include "tandem/trainers/run/local_learners.h"
+#include "tandem/trainers/run/learner_processes.h"
 
 #include <chrono>
 #include <optional>
@@ -19,7 +19,7 @@ constexpr double kPartingSeconds = 3;
 
 }  // namespace
 
-LocalLearners::~LocalLearners() {
+LearnerProcesses::~LearnerProcesses() {
   const Deadline deadline(kPartingSeconds);
   for (const auto& child : children_) {
     while (!child->Poll() && !deadline.Passed())
@@ -27,7 +27,7 @@ LocalLearners::~LocalLearners() {
   }
 }
 
-void LocalLearners::Start(int ranks, const std::string& store,
+void LearnerProcesses::Start(int ranks, const std::string& store,
                           const Args& config) {
   ByteWriter entries;
   WriteEntries(entries, config.Given());
@@ -38,7 +38,7 @@ void LocalLearners::Start(int ranks, const std::string& store,
   }
 }
 
-void LocalLearners::CheckRunning() const {
+void LearnerProcesses::CheckRunning() const {
   for (size_t i = 0; i < children_.size(); ++i) {
     if (const std::optional<std::string>& end = children_[i]->Poll()) {
       throw StatusError(absl::StatusCode::kAborted,
@@ -47,7 +47,7 @@ void LocalLearners::CheckRunning() const {
   }
 }
 
-LocalLearners::Orders LocalLearners::Read(
+LearnerProcesses::Orders LearnerProcesses::Read(
     std::span<const std::string> arguments) {
   if (arguments.size() != 3)
     throw ArgError("a learner needs a rank, an address and a descriptor");

@@ -1,5 +1,5 @@
 // What several learners train is the same on each.
-#include "tandem/trainers/run/trainee.h"
+#include "tandem/trainers/run/training_state.h"
 
 #include <ATen/Parallel.h>
 
@@ -32,22 +32,22 @@ std::vector<TensorDict> Train(Group& group) {
   // Models draw from libtorch's one generator.
   static std::mutex building;
   std::unique_lock lock(building);
-  Trainee trainee(config, settings, 1000, group);
+  TrainingState state(config, settings, 1000, group);
   lock.unlock();
-  EXPECT_TRUE(trainee.Align());
+  EXPECT_TRUE(state.Align());
   const auto collector = DistributedCollector::Create(
                              settings.job, settings.actors, {.group = &group})
                              .value();
   std::vector<TensorDict> states;
   for (int64_t update = 0; update < 3; ++update) {
-    EXPECT_OK(collector->Publish(trainee.ForActors()));
-    trainee.Update({.rollout = collector->Next().value()}, update);
-    states.push_back(trainee.Save().Clone());
+    EXPECT_OK(collector->Publish(state.ForActors()));
+    state.Update({.rollout = collector->Next().value()}, update);
+    states.push_back(state.Save().Clone());
   }
   return states;
 }
 
-TEST(Trainee, IsIdenticalOnAllRanksAndHasTheStatisticsOfAllShards) {
+TEST(TrainingState, IsIdenticalOnAllRanksAndHasTheStatisticsOfAllShards) {
   std::array<std::vector<TensorDict>, 2> ranks;
   test::OnRanks(2, [&](Group& group) { ranks[group.rank()] = Train(group); });
   for (size_t update = 0; update < 3; ++update)

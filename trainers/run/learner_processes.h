@@ -1,5 +1,5 @@
-#ifndef TANDEM_TRAINERS_RUN_LOCAL_LEARNERS_H_
-#define TANDEM_TRAINERS_RUN_LOCAL_LEARNERS_H_
+#ifndef TANDEM_TRAINERS_RUN_LEARNER_PROCESSES_H_
+#define TANDEM_TRAINERS_RUN_LEARNER_PROCESSES_H_
 
 #include <memory>
 #include <span>
@@ -14,7 +14,7 @@ namespace tandem::internal {
 
 // The ranks from 1 on of a run with learners.count, as children of rank 0.
 // Failures are StatusErrors.
-class LocalLearners {
+class LearnerProcesses {
  public:
   static constexpr std::string_view kRole = "learner";
 
@@ -25,9 +25,9 @@ class LocalLearners {
     Args config;
   };
 
-  LocalLearners() = default;
+  LearnerProcesses() = default;
   // Gives them a few seconds to say goodbye to their actors.
-  ~LocalLearners();
+  ~LearnerProcesses();
 
   void Start(int ranks, const std::string& store, const Args& config);
 
@@ -43,4 +43,4 @@ class LocalLearners {
 
 }  // namespace tandem::internal
 
-#endif  // TANDEM_TRAINERS_RUN_LOCAL_LEARNERS_H_
+#endif  // TANDEM_TRAINERS_RUN_LEARNER_PROCESSES_H_

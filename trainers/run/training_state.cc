@@ -1,4 +1,4 @@
-#include "tandem/trainers/run/trainee.h"
+#include "tandem/trainers/run/training_state.h"
 
 #include <algorithm>
 #include <cmath>
@@ -22,7 +22,7 @@
 
 namespace tandem::internal {
 
-Trainee::Trainee(const Args& config, const Settings& settings,
+TrainingState::TrainingState(const Args& config, const Settings& settings,
                  int64_t decay_frames, Group& group)
     : settings_(settings), group_(group), learners_(group) {
   const Job& job = settings.job;
@@ -47,7 +47,7 @@ Trainee::Trainee(const Args& config, const Settings& settings,
   policy_weights_ = Weights(*model_.policy);
 }
 
-bool Trainee::Align() {
+bool TrainingState::Align() {
   TakeRankZeros(AllWeights());
   const std::vector<std::string> all = OrThrow(AllGatherTexts(
       group_, absl::StrCat(ThisPlatform(settings_.learners.device), ThisBuild(),
@@ -56,12 +56,12 @@ bool Trainee::Align() {
   return round_alike_;
 }
 
-Metrics Trainee::Update(const Round& round, int64_t update) {
+Metrics TrainingState::Update(const Round& round, int64_t update) {
   Rng rng = StreamOf(settings_.job.seed, Stream::kUpdate).Fork(update);
   if (group_.rank() > 0) rng = rng.Fork(group_.rank());
-  const Rng for_stock_layers = rng.Split();
-  const ScopedSeed seed(for_stock_layers);
-  SeedDevice(settings_.learners.device, for_stock_layers);
+  const Rng for_torch_layers = rng.Split();
+  const ScopedSeed seed(for_torch_layers);
+  SeedDevice(settings_.learners.device, for_torch_layers);
   transforms_->Learn(round.rollout, [this](const at::Tensor& own) {
     at::Tensor sum = own.clone();
     learners_.Sum(sum);
@@ -79,7 +79,7 @@ Metrics Trainee::Update(const Round& round, int64_t update) {
   return metrics;
 }
 
-std::optional<std::string> Trainee::Divergence(const Metrics& metrics) const {
+std::optional<std::string> TrainingState::Divergence(const Metrics& metrics) const {
   for (const auto& [name, value] : metrics) {
     if (!std::isfinite(value)) return absl::StrCat(name, " is ", value);
   }
@@ -90,27 +90,27 @@ std::optional<std::string> Trainee::Divergence(const Metrics& metrics) const {
   return std::nullopt;
 }
 
-TensorDict Trainee::ForActors() const {
+TensorDict TrainingState::ForActors() const {
   return ActingWeights(policy_weights_, *transforms_);
 }
 
-TensorDict Trainee::AllWeights() const {
+TensorDict TrainingState::AllWeights() const {
   TensorDict weights = TensorDict().Set("policy", ForActors());
   if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
   return weights;
 }
 
-TensorDict Trainee::Save() const {
+TensorDict TrainingState::Save() const {
   return {{{"weights", AllWeights()}, {"algorithm", algorithm_->Save()}}, {}};
 }
 
-void Trainee::Load(const TensorDict& state) {
+void TrainingState::Load(const TensorDict& state) {
   Restore(AllWeights(), state.GetNested("weights"),
           "the checkpoint does not fit the model");
   algorithm_->Load(state.GetNested("algorithm"));
 }
 
-Evaluation Trainee::Evaluate(const EvaluationOptions& options) const {
+Evaluation TrainingState::Evaluate(const EvaluationOptions& options) const {
   auto [env, transforms] = MakeShardEnv(settings_.job);
   transforms->Statistics().UpdateInPlace(transforms_->Statistics());
   return internal::Evaluate(*FittedTo(model_.policy, std::move(env)),
@@ -118,7 +118,7 @@ Evaluation Trainee::Evaluate(const EvaluationOptions& options) const {
                             StreamOf(settings_.job.seed, Stream::kEvaluation));
 }
 
-void Trainee::TakeRankZeros(const TensorDict& tensors) {
+void TrainingState::TakeRankZeros(const TensorDict& tensors) {
   if (group_.size() > 1 && !tensors.Leaves().empty()) {
     Restore(tensors, OrThrow(group_.Broadcast(tensors)),
             "the learners have different models");
