@@ -1,84 +1,9 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
     name = "args",
-    deps = [
+    implementation_deps = [
         ":text",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(name = "at_startup")
-
-tandem_library(name = "bytes")
-
-tandem_library(name = "deadline")
-
-tandem_library(name = "heap")
-
-tandem_library(
-    name = "init",
-    deps = [":worker_process"],
-)
-
-tandem_library(
-    name = "registry",
-    deps = [
-        ":args",
-        ":text",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "rng",
-)
-
-tandem_library(
-    name = "status",
-    deps = [
-        ":args",
-        ":at_startup",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "streams",
-    deps = [":rng"],
-)
-
-tandem_library(
-    name = "text",
-    deps = ["//third_party/abseil"],
-)
-
-tandem_library(
-    name = "worker_process",
-    deps = [
-        ":deadline",
-        ":registry",
-        ":status",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "channel",
-    deps = [
-        ":bytes",
-        ":deadline",
-        ":file",
-    ],
-)
-
-tandem_library(
-    name = "child_link",
-    deps = [
-        ":args",
-        ":channel",
-        ":status",
-        ":worker_process",
         "//third_party/abseil",
     ],
 )
@@ -91,14 +16,115 @@ tandem_library(
     ],
 )
 
+tandem_library(name = "at_startup")
+
+tandem_library(name = "bytes")
+
+tandem_library(
+    name = "channel",
+    implementation_deps = [
+        ":bytes",
+        ":file",
+    ],
+    deps = [":deadline"],
+)
+
 tandem_library(
     name = "checksum",
+    implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "child_link",
+    implementation_deps = [
+        ":args",
+        ":status",
+        "//third_party/abseil",
+    ],
+    deps = [
+        ":channel",
+        ":worker_process",
+    ],
+)
+
+tandem_library(name = "deadline")
+
+tandem_library(
+    name = "file",
+    implementation_deps = [
+        ":status",
+        ":text",
+    ],
     deps = ["//third_party/abseil"],
 )
 
 tandem_library(
     name = "handover",
+    implementation_deps = [":file"],
+)
+
+tandem_library(name = "heap")
+
+tandem_library(
+    name = "init",
+    implementation_deps = [":worker_process"],
+)
+
+tandem_library(
+    name = "memory",
+    implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "registry",
+    deps = [
+        ":args",
+        ":text",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "replacement",
+    implementation_deps = [
+        ":status",
+        ":text",
+        "//third_party/abseil",
+    ],
     deps = [":file"],
+)
+
+tandem_library(name = "rng")
+
+tandem_library(
+    name = "status",
+    implementation_deps = [":args"],
+    deps = [
+        ":at_startup",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "streams",
+    deps = [":rng"],
+)
+
+tandem_library(
+    name = "text",
+    implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "worker_process",
+    implementation_deps = [
+        ":registry",
+        ":status",
+    ],
+    deps = [
+        ":deadline",
+        "//third_party/abseil",
+    ],
 )
 
 # What users depend on.
@@ -111,26 +137,4 @@ tandem_package(
     ],
 )
 
-tandem_library(
-    name = "file",
-    deps = [
-        ":status",
-        ":text",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "memory",
-    deps = ["//third_party/abseil"],
-)
-
-tandem_library(
-    name = "replacement",
-    deps = [
-        ":file",
-        ":status",
-        ":text",
-        "//third_party/abseil",
-    ],
-)
+tandem_units()

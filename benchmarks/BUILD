@@ -12,6 +12,7 @@ tandem_library(
 tandem_binary(
     name = "collect",
     srcs = ["collect.cc"],
+    torch_nn = True,
     deps = [
         ":main",
         ":rounds",
@@ -28,6 +29,7 @@ tandem_binary(
 tandem_binary(
     name = "mlp",
     srcs = ["mlp.cc"],
+    torch_nn = True,
     deps = [
         ":main",
         "//base:heap",
@@ -57,6 +59,7 @@ tandem_binary(
 tandem_binary(
     name = "ensemble",
     srcs = ["ensemble.cc"],
+    torch_nn = True,
     deps = [
         ":main",
         "//base:heap",
@@ -170,5 +173,18 @@ tandem_library(
         "//modules:weights",
         "//third_party/abseil",
         "//third_party/benchmark",
+    ],
+)
+
+tandem_binary(
+    name = "upload",
+    srcs = ["upload.cc"],
+    tags = ["gpu"],
+    deps = [
+        ":main",
+        "//distributed/device:devices",
+        "//distributed/learner:upload",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
     ],
 )

@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/bazel:rules.bzl", "tandem_binary", "tandem_library")
 load("//tools/bazel:version.bzl", "VERSION")
 load(":commit.bzl", "commit_source")
@@ -72,7 +73,15 @@ tandem_library(
 tandem_binary(
     name = "tandem",
     visibility = ["//visibility:public"],
-    deps = [":main"] + select({
+    deps = [
+        ":main",
+        ":robots",
+    ],
+)
+
+cc_library(
+    name = "robots",
+    deps = select({
         ":without_mujoco": [],
         "//conditions:default": ["//envs/mujoco"],
     }),

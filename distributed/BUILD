@@ -1,14 +1,10 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
-tandem_library(
-    name = "actor_options",
-)
+tandem_library(name = "actor_options")
 
 tandem_library(
     name = "distributed_collector",
-    deps = [
-        ":actor_options",
-        ":job",
+    implementation_deps = [
         "//base:status",
         "//distributed/actor:shard_runner",
         "//distributed/collective:group",
@@ -17,13 +13,17 @@ tandem_library(
         "//distributed/learner:actor_hub",
         "//distributed/learner:in_process_source",
         "//distributed/learner:job_limits",
-        "//tensordict:container",
         "//tensordict:join",
         "//tensordict:value_ops",
         "//tensordict/core:same_layout",
         "//tensordict/encoding:codec",
-        "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":actor_options",
+        ":job",
+        "//tensordict:container",
+        "//third_party/abseil",
     ],
 )
 
@@ -37,9 +37,9 @@ tandem_library(
 
 tandem_library(
     name = "remote_actor",
+    implementation_deps = ["//distributed/actor"],
     deps = [
         ":actor_options",
-        "//distributed/actor",
         "//third_party/abseil",
     ],
 )
@@ -58,3 +58,5 @@ tandem_package(
         "//envs",
     ],
 )
+
+tandem_units()

@@ -1,66 +1,143 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
+
+tandem_library(
+    name = "acting_weights",
+    deps = [
+        "//modules:transform",
+        "//tensordict/core:restore",
+    ],
+)
+
+tandem_library(
+    name = "check_env",
+    implementation_deps = [
+        ":collector",
+        ":step_layout",
+        "//base:args",
+        "//base:status",
+        "//tensordict:shape_ops",
+        "//tensordict/layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [":env"],
+)
 
 tandem_library(
     name = "collector",
-    deps = [
-        ":env",
+    implementation_deps = [
         ":step_layout",
-        "//base:rng",
-        "//modules:module",
         "//modules/core:global_generator",
+        "//modules/core:module_specs",
+        "//modules/core:module_tensors",
         "//modules/core:step_view",
-        "//tensordict:container",
         "//tensordict:shape_ops",
         "//tensordict/core:same_layout",
         "//tensordict/layout",
         "//third_party/libtorch",
     ],
+    deps = [
+        ":env",
+        "//base:rng",
+        "//modules:module",
+        "//tensordict:container",
+    ],
 )
 
 tandem_library(
     name = "env",
-    deps = [
+    implementation_deps = [
         ":step_layout",
-        "//modules:context",
-        "//modules:module",
         "//modules/core:step_view",
-        "//specs:env_specs",
-        "//tensordict:container",
         "//tensordict:key_ops",
         "//tensordict/core:same_layout",
         "//third_party/libtorch",
+    ],
+    deps = [
+        "//modules:context",
+        "//modules:module",
+        "//specs:env_specs",
+        "//tensordict:container",
     ],
 )
 
 tandem_library(
     name = "episode_tracker",
-    deps = [
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
+    implementation_deps = ["//third_party/libtorch"],
+    deps = ["//tensordict:container"],
 )
 
 tandem_library(
     name = "evaluate",
-    deps = [
+    implementation_deps = [
         ":collector",
-        ":env",
         ":episode_tracker",
+        "//modules/core:module_tensors",
+    ],
+    deps = [
+        ":env",
         "//base:rng",
         "//modules:module",
     ],
 )
 
 tandem_library(
-    name = "plain_batch",
+    name = "export_folder",
+    implementation_deps = [
+        "//base:file",
+        "//base:replacement",
+        "//base:status",
+        "//base:text",
+        "//envs/transforms:transform_registry",
+        "//specs:spec_json",
+        "//tensordict:files",
+        "//tensordict/encoding:json",
+        "//tensordict/files:older_save",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
     deps = [
+        "//base:args",
+        "//specs:env_specs",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "exported_policy",
+    implementation_deps = [
+        ":acting_weights",
         ":env",
+        ":export_folder",
+        ":step_layout",
+        "//base:status",
+        "//envs/transforms:primer",
+        "//envs/transforms:transform_registry",
+        "//envs/transforms:transformed_env",
+        "//modules:model",
+        "//modules:weights",
+        "//tensordict/core:same_layout",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//base:args",
+        "//modules:context",
+        "//specs:env_specs",
+        "//tensordict:container",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "plain_batch",
+    implementation_deps = [
         "//base:args",
         "//modules/core:step_view",
         "//tensordict/core:same_layout",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
+    deps = [":env"],
 )
 
 tandem_library(
@@ -74,13 +151,15 @@ tandem_library(
 
 tandem_library(
     name = "registry",
+    implementation_deps = [
+        "//base:registry",
+        "//envs/gym:gym_env",
+    ],
     deps = [
         ":env",
         ":plain_env",
         "//base:args",
         "//base:at_startup",
-        "//base:registry",
-        "//envs/gym:gym_env",
     ],
 )
 
@@ -89,72 +168,6 @@ tandem_library(
     deps = [
         "//specs:env_specs",
         "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "check_env",
-    deps = [
-        ":collector",
-        ":env",
-        ":step_layout",
-        "//base:args",
-        "//base:status",
-        "//tensordict:shape_ops",
-        "//tensordict/layout",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "acting_weights",
-    deps = [
-        "//modules:transform",
-        "//tensordict/core:restore",
-    ],
-)
-
-tandem_library(
-    name = "export_folder",
-    deps = [
-        "//base:args",
-        "//base:file",
-        "//base:replacement",
-        "//base:status",
-        "//base:text",
-        "//envs/transforms:transform_registry",
-        "//specs:env_specs",
-        "//specs:spec_json",
-        "//tensordict:container",
-        "//tensordict:files",
-        "//tensordict/encoding:json",
-        "//tensordict/files:older_save",
-        "//third_party/abseil",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_library(
-    name = "exported_policy",
-    deps = [
-        ":acting_weights",
-        ":env",
-        ":export_folder",
-        ":step_layout",
-        "//base:args",
-        "//base:status",
-        "//envs/transforms:primer",
-        "//envs/transforms:transform_registry",
-        "//envs/transforms:transformed_env",
-        "//modules:context",
-        "//modules:model",
-        "//modules:weights",
-        "//specs:env_specs",
-        "//tensordict:container",
-        "//tensordict/core:same_layout",
-        "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )
@@ -188,3 +201,5 @@ tandem_package(
         "//modules",
     ],
 )
+
+tandem_units()

@@ -15,6 +15,7 @@ tandem_binary(
 tandem_binary(
     name = "own_loop",
     srcs = ["own_loop.cc"],
+    torch_nn = True,
     deps = [
         "//distributed",
         "//objectives",
@@ -24,6 +25,7 @@ tandem_binary(
 tandem_binary(
     name = "ensemble",
     srcs = ["ensemble.cc"],
+    torch_nn = True,
     deps = [
         "//modules",
         "//objectives",
@@ -33,12 +35,14 @@ tandem_binary(
 tandem_binary(
     name = "per_sample_gradients",
     srcs = ["per_sample_gradients.cc"],
+    torch_nn = True,
     deps = ["//modules"],
 )
 
 tandem_binary(
     name = "recurrent_policy",
     srcs = ["recurrent_policy.cc"],
+    torch_nn = True,
     deps = [
         "//envs",
         "//objectives",
@@ -48,6 +52,7 @@ tandem_binary(
 tandem_binary(
     name = "custom_algorithm",
     srcs = ["custom_algorithm.cc"],
+    torch_nn = True,
     deps = [
         "//cli:main",
         "//trainers",

@@ -1,10 +1,19 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
     name = "context",
+    implementation_deps = ["//modules/core:global_generator"],
+    deps = ["//base:rng"],
+)
+
+tandem_library(
+    name = "conv_net",
+    implementation_deps = ["//tensordict/layout"],
+    torch_nn = True,
     deps = [
-        "//base:rng",
-        "//modules/core:global_generator",
+        ":members",
+        ":mlp",
+        "//third_party/libtorch",
     ],
 )
 
@@ -14,19 +23,88 @@ tandem_library(
         "distributions.cc",
         "tanh_normal.cc",
     ],
-    deps = [
-        "//base:rng",
+    implementation_deps = [
         "//modules/func:layer",
         "//tensordict/layout:plain_tensor",
+    ],
+    deps = [
+        "//base:rng",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
-    name = "mlp",
+    name = "ensemble",
+    implementation_deps = [
+        ":functional",
+        ":lazy",
+        ":weights",
+        "//modules/core:module_specs",
+        "//tensordict/layout",
+    ],
+    deps = [":module"],
+)
+
+tandem_library(
+    name = "exploration",
+    implementation_deps = [
+        ":distributions",
+        "//modules/core:module_specs",
+        "//modules/core:step_view",
+        "//tensordict/layout",
+        "//third_party/libtorch",
+    ],
     deps = [
-        ":network",
-        "//modules/plan:fused_mlp",
+        ":module",
+        ":wrapper",
+        "//specs:composite",
+    ],
+)
+
+tandem_library(
+    name = "functional",
+    implementation_deps = [
+        ":lazy",
+        "//modules/core:module_tensors",
+        "//tensordict:shape_ops",
+        "//tensordict/layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":module",
+        ":wrapper",
+        "//modules/func:vmap",
+    ],
+)
+
+tandem_library(
+    name = "lazy",
+    implementation_deps = [
+        "//modules/core:global_generator",
+        "//modules/core:module_specs",
+        "//modules/core:module_tensors",
+        "//modules/func:layer",
+    ],
+    deps = [
+        ":module",
+        "//base:rng",
+        "//specs:composite",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "members",
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "mlp",
+    implementation_deps = ["//modules/plan:fused_mlp"],
+    torch_nn = True,
+    deps = [
+        ":members",
         "//modules/plan:mlp_layers",
         "//third_party/libtorch",
     ],
@@ -34,217 +112,101 @@ tandem_library(
 
 tandem_library(
     name = "model",
-    deps = [
+    implementation_deps = [
         ":lazy",
-        ":module",
         ":sequential",
+        "//base:registry",
+        "//modules/core:global_generator",
+    ],
+    deps = [
+        ":module",
         "//base:args",
         "//base:at_startup",
-        "//base:registry",
         "//base:rng",
-        "//modules/core:global_generator",
         "//specs:env_specs",
     ],
 )
 
 tandem_library(
     name = "module",
-    srcs = [
-        "//modules/core:module_clone.cc",
-        "//modules/core:module_print.cc",
-        "//modules/core:module_specs.cc",
-        "//modules/core:module_tensors.cc",
-        "module.cc",
-    ],
-    hdrs = [
-        "//modules/core:module_specs.h",
-        "//modules/core:module_tensors.h",
-        "module.h",
+    implementation_deps = [
+        "//modules/core:module_specs",
+        "//modules/core:step_view",
+        "//third_party/libtorch",
     ],
     deps = [
         ":context",
         ":distributions",
-        ":network",
-        "//base:rng",
-        "//modules/core:global_generator",
-        "//modules/core:step_view",
-        "//modules/func:layer",
+        ":members",
         "//specs:composite",
-        "//specs:spec",
         "//tensordict:container",
         "//tensordict:key",
-        "//third_party/abseil",
-        "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "policies",
-    deps = [
-        ":module",
+    implementation_deps = [
         ":wrap",
         "//kernels:normal",
+        "//modules/core:module_specs",
         "//modules/plan:stock",
         "//modules/plan:stock_steps",
-        "//specs:composite",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":module",
+        "//specs:composite",
+    ],
+)
+
+tandem_library(
+    name = "q_values",
+    implementation_deps = [
+        ":distributions",
+        ":wrap",
+        "//modules/plan:stock",
+        "//specs:spec",
+    ],
+    deps = [":module"],
+)
+
+tandem_library(
+    name = "recurrent",
+    implementation_deps = [
+        ":lazy",
+        "//modules/core:module_specs",
+        "//modules/func:cells",
+        "//modules/func:tree",
+        "//specs:spec",
+        "//tensordict/layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":module",
+        "//tensordict:key",
     ],
 )
 
 tandem_library(
     name = "sequential",
-    deps = [
-        ":module",
+    implementation_deps = [
+        "//modules/core:module_specs",
         "//modules/plan:stock",
     ],
+    deps = [":module"],
 )
 
 tandem_library(
     name = "transform",
-    hdrs = [
-        "//modules/core:in_place.h",
-        "transform.h",
-    ],
+    implementation_deps = ["//modules/core:in_place"],
     deps = [
         ":context",
         "//specs:env_specs",
         "//tensordict:container",
         "//third_party/libtorch",
     ],
-)
-
-tandem_library(
-    name = "weights",
-    deps = [
-        ":module",
-        "//tensordict:container",
-        "//tensordict:join",
-        "//tensordict:value_ops",
-        "//tensordict/core:restore",
-        "//tensordict/core:same_layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "wrap",
-    deps = [
-        ":lazy",
-        ":mlp",
-        ":module",
-        ":network",
-        "//modules/core:step_through",
-        "//modules/plan:fused_mlp",
-        "//modules/plan:stages",
-        "//modules/plan:stock_steps",
-    ],
-)
-
-tandem_library(
-    name = "network",
-    srcs = [
-        "//modules/core:network.cc",
-        "//modules/core:torch_members.cc",
-    ],
-    hdrs = [
-        "//modules/core:network.h",
-        "//modules/core:torch_members.h",
-        "members.h",
-    ],
-    deps = [
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "conv_net",
-    deps = [
-        ":mlp",
-        ":network",
-        "//tensordict/layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "ensemble",
-    deps = [
-        ":functional",
-        ":lazy",
-        ":module",
-        ":weights",
-        "//tensordict/layout",
-    ],
-)
-
-tandem_library(
-    name = "exploration",
-    deps = [
-        ":distributions",
-        ":module",
-        ":wrapper",
-        "//modules/core:step_view",
-        "//specs:composite",
-        "//tensordict/layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "functional",
-    deps = [
-        ":lazy",
-        ":module",
-        ":wrapper",
-        "//modules/func:vmap",
-        "//tensordict:shape_ops",
-        "//tensordict/layout",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "lazy",
-    deps = [
-        ":module",
-        "//base:rng",
-        "//modules/core:global_generator",
-        "//modules/func:layer",
-        "//specs:composite",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "q_values",
-    deps = [
-        ":distributions",
-        ":module",
-        ":wrap",
-        "//modules/plan:stock",
-        "//specs:spec",
-    ],
-)
-
-tandem_library(
-    name = "recurrent",
-    deps = [
-        ":lazy",
-        ":module",
-        "//modules/func:cells",
-        "//specs:spec",
-        "//tensordict:key",
-        "//tensordict/layout",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "wrapper",
-    deps = [":module"],
 )
 
 tandem_library(
@@ -253,6 +215,44 @@ tandem_library(
         ":module",
         ":transform",
     ],
+)
+
+tandem_library(
+    name = "weights",
+    implementation_deps = [
+        "//tensordict:join",
+        "//tensordict:value_ops",
+        "//tensordict/core:restore",
+        "//tensordict/core:same_layout",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":module",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "wrap",
+    implementation_deps = [
+        ":lazy",
+        ":mlp",
+        "//modules/core:step_through",
+        "//modules/plan:fused_mlp",
+        "//modules/plan:stages",
+        "//modules/plan:stock_steps",
+    ],
+    torch_nn = True,
+    deps = [
+        ":members",
+        ":module",
+    ],
+)
+
+tandem_library(
+    name = "wrapper",
+    implementation_deps = ["//modules/core:module_specs"],
+    deps = [":module"],
 )
 
 # What users depend on.
@@ -266,10 +266,10 @@ tandem_package(
         ":exploration",
         ":functional",
         ":lazy",
+        ":members",
         ":mlp",
         ":model",
         ":module",
-        ":network",
         ":policies",
         ":q_values",
         ":recurrent",
@@ -285,3 +285,5 @@ tandem_package(
         "//specs",
     ],
 )
+
+tandem_units()

@@ -70,10 +70,10 @@ void AddMember(Members& members, Member& member) {
       if (member.is_empty()) return;
     }
     members.layers.emplace_back([&member](const NetworkCopies& copies) {
-      using Layer = std::remove_pointer_t<decltype(member.get())>;
+      using Held = std::remove_pointer_t<decltype(member.get())>;
       const auto found = copies.find(member.get());
       if (found != copies.end()) {
-        member = Member(std::static_pointer_cast<Layer>(found->second));
+        member = Member(std::static_pointer_cast<Held>(found->second));
         return;
       }
       TORCH_CHECK(member.get() == nullptr || (member->parameters().empty() &&

@@ -41,10 +41,11 @@ SamplerOptions Unmasked(const SamplerOptions& options) {
 // Its out-keys are the action and its log-probability.
 class ActionSampler final : public TensorDictModule {
  public:
-  using Make = std::function<DistributionPtr(const ActionSampler&, const Inputs&)>;
+  using Make =
+      std::function<DistributionPtr(const ActionSampler&, const Inputs&)>;
 
   ActionSampler(std::string name, std::vector<Key> in_keys, const Key& action,
-          const SamplerOptions& options, Make make)
+                const SamplerOptions& options, Make make)
       : TensorDictModule(std::move(in_keys), {action, options.log_prob}),
         name_(std::move(name)),
         make_(std::move(make)) {}

@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/func/cells.h"
+#include "tandem/modules/func/tree.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/specs/spec.h"
 #include "tandem/tensordict/layout/layout.h"
@@ -24,7 +25,7 @@ namespace tandem {
 namespace {
 
 using internal::ReplacePrefix;
-using Tensors = std::vector<at::Tensor>;
+using internal::Tensors;
 
 using internal::kIsInit;
 

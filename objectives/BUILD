@@ -1,55 +1,44 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
     name = "adam",
-    deps = [
+    implementation_deps = [
         "//kernels:adam",
         "//kernels:switch",
         "//modules/core:flat_parameters",
-        "//tensordict:container",
         "//tensordict/core:restore",
         "//third_party/libtorch",
     ],
+    deps = ["//tensordict:container"],
 )
-
-tandem_library(
-    name = "ppo_loss",
-    deps = [
-        ":keys",
-        "//modules:module",
-        "//objectives/core:actor_critic_terms",
-        "//objectives/core:columns",
-        "//objectives/core:passes",
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(name = "schedule")
 
 tandem_library(
     name = "dqn_loss",
+    implementation_deps = [
+        "//objectives/core:columns",
+        "//objectives/core:passes",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":keys",
         "//modules:module",
-        "//objectives/core:columns",
-        "//objectives/core:passes",
         "//tensordict:container",
-        "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "impala_loss",
-    deps = [
-        ":value_estimators",
-        "//modules:module",
+    implementation_deps = [
         "//objectives/core:actor_critic_terms",
         "//objectives/core:columns",
         "//objectives/core:passes",
         "//objectives/core:traces",
-        "//tensordict:container",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":value_estimators",
+        "//modules:module",
+        "//tensordict:container",
     ],
 )
 
@@ -59,46 +48,72 @@ tandem_library(
 )
 
 tandem_library(
-    name = "sac_loss",
+    name = "ppo_loss",
+    implementation_deps = [
+        "//objectives/core:actor_critic_terms",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":keys",
         "//modules:module",
-        "//objectives/core:columns",
-        "//objectives/core:passes",
         "//tensordict:container",
-        "//third_party/abseil",
-        "//third_party/libtorch",
     ],
 )
 
 tandem_library(
-    name = "target_network",
+    name = "sac_loss",
+    implementation_deps = [
+        "//modules/core:module_tensors",
+        "//objectives/core:columns",
+        "//objectives/core:passes",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
     deps = [
+        ":keys",
+        "//modules:module",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(name = "schedule")
+
+tandem_library(
+    name = "target_network",
+    implementation_deps = [
         "//kernels:arrays",
         "//kernels:switch",
-        "//modules:module",
         "//modules:weights",
         "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
+    deps = ["//modules:module"],
 )
 
 tandem_library(
     name = "value_estimators",
-    deps = [
-        ":keys",
-        "//modules:module",
+    implementation_deps = [
         "//objectives/core:columns",
         "//objectives/core:passes",
         "//objectives/core:traces",
-        "//tensordict:container",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":keys",
+        "//modules:module",
+        "//tensordict:container",
     ],
 )
 
 # What users depend on.
 tandem_package(
     name = "objectives",
+    objects = [
+        ":units",
+        "//objectives/core:units",
+    ],
     deps = [
         ":adam",
         ":dqn_loss",
@@ -112,3 +127,5 @@ tandem_package(
         "//modules",
     ],
 )
+
+tandem_units()

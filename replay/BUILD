@@ -1,45 +1,86 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
+
+tandem_library(
+    name = "footprint",
+    implementation_deps = [
+        ":sampler",
+        "//base:args",
+        "//base:memory",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":replay_options",
+        "//tensordict:container",
+    ],
+)
 
 tandem_library(
     name = "prioritized_sampler",
+    implementation_deps = [
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":sampler",
         ":sum_tree",
-        "//tensordict/layout:numbers",
-        "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "replay_buffer",
-    deps = [
+    implementation_deps = [
         ":footprint",
         ":prioritized_sampler",
-        ":replay_options",
         ":sampler",
         ":slice_sampler",
         ":storage",
-        "//modules:context",
-        "//tensordict:container",
         "//tensordict:shape_ops",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
+    deps = [
+        ":replay_options",
+        "//modules:context",
+        "//tensordict:container",
+    ],
 )
 
 tandem_library(
-    name = "ring",
+    name = "replay_files",
+    implementation_deps = [
+        "//base:args",
+        "//base:file",
+        "//base:status",
+        "//base:text",
+        "//tensordict:files",
+        "//tensordict/layout:numbers",
+        "//third_party/abseil",
+    ],
+    deps = [":replay_buffer"],
 )
+
+tandem_library(
+    name = "replay_options",
+    deps = [
+        ":sampling",
+        "//modules:transform",
+    ],
+)
+
+tandem_library(name = "ring")
 
 tandem_library(
     name = "sampler",
+    implementation_deps = [
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":ring",
         ":sampling",
         "//base:rng",
         "//tensordict:container",
-        "//tensordict/layout:numbers",
-        "//third_party/libtorch",
     ],
 )
 
@@ -50,67 +91,33 @@ tandem_library(
 
 tandem_library(
     name = "slice_sampler",
-    deps = [
-        ":sampler",
+    implementation_deps = [
         ":sum_tree",
         "//tensordict:shape_ops",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
+    deps = [":sampler"],
 )
 
 tandem_library(
     name = "storage",
-    deps = [
-        ":ring",
+    implementation_deps = [
         "//base:status",
-        "//tensordict:container",
         "//tensordict:files",
         "//tensordict/core:same_layout",
+        "//tensordict/core:traverse",
         "//tensordict/layout",
         "//tensordict/layout:direct_copy",
         "//third_party/libtorch",
     ],
-)
-
-tandem_library(
-    name = "sum_tree",
-)
-
-tandem_library(
-    name = "replay_files",
     deps = [
-        ":replay_buffer",
-        "//base:args",
-        "//base:file",
-        "//base:status",
-        "//base:text",
-        "//tensordict:files",
-        "//tensordict/layout:numbers",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "footprint",
-    deps = [
-        ":replay_options",
-        ":sampler",
-        "//base:args",
-        "//base:memory",
+        ":ring",
         "//tensordict:container",
-        "//third_party/abseil",
-        "//third_party/libtorch",
     ],
 )
 
-tandem_library(
-    name = "replay_options",
-    deps = [
-        ":sampling",
-        "//modules:transform",
-    ],
-)
+tandem_library(name = "sum_tree")
 
 # What users depend on.
 tandem_package(
@@ -122,3 +129,5 @@ tandem_package(
         "//modules",
     ],
 )
+
+tandem_units()

@@ -1,4 +1,10 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
+
+tandem_library(
+    name = "bounds",
+    implementation_deps = ["//tensordict/layout"],
+    deps = ["//third_party/libtorch"],
+)
 
 tandem_library(
     name = "composite",
@@ -13,26 +19,29 @@ tandem_library(
         "rearrange.h",
         "spec_ops.h",
     ],
-    deps = [
-        ":spec",
-        "//base:rng",
+    implementation_deps = [
         "//base:text",
-        "//tensordict:container",
-        "//tensordict:key",
         "//tensordict/core:selection",
+        "//tensordict/core:traverse",
         "//tensordict/layout",
         "//tensordict/layout:regroup",
         "//tensordict/layout:views",
+    ],
+    deps = [
+        ":spec",
+        "//base:rng",
+        "//tensordict:container",
+        "//tensordict:key",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "env_specs",
+    implementation_deps = ["//tensordict/layout"],
     deps = [
         ":composite",
         ":spec",
-        "//tensordict/layout",
     ],
 )
 
@@ -46,12 +55,32 @@ tandem_library(
         "spec.h",
         "spec_parts.h",
     ],
-    deps = [
+    implementation_deps = [
         ":bounds",
-        "//base:rng",
         "//tensordict/layout",
         "//tensordict/layout:numbers",
+    ],
+    deps = [
+        "//base:rng",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "spec_json",
+    implementation_deps = [
+        ":bounds",
+        "//base:status",
+        "//base:text",
+        "//tensordict/encoding:json",
+        "//tensordict/encoding:stored_form",
+        "//tensordict/layout",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":composite",
+        ":spec",
+        "//third_party/abseil",
     ],
 )
 
@@ -68,26 +97,4 @@ tandem_package(
     ],
 )
 
-tandem_library(
-    name = "bounds",
-    deps = [
-        "//tensordict/layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "spec_json",
-    deps = [
-        ":bounds",
-        ":composite",
-        ":spec",
-        "//base:status",
-        "//base:text",
-        "//tensordict/encoding:json",
-        "//tensordict/encoding:stored_form",
-        "//tensordict/layout",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
+tandem_units()

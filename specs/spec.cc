@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <ostream>
 #include <utility>
 #include <vector>
@@ -31,8 +30,6 @@ using internal::Int64Scalar;
 using internal::ReplacePrefix;
 using internal::SpecAccess;
 using Kind = Spec::Kind;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 bool Holds(const at::Tensor& condition) { return condition.all().item<bool>(); }
 
@@ -123,7 +120,8 @@ Spec Bounded(const at::Tensor& low, const at::Tensor& high) {
 }
 
 Spec Unbounded(at::IntArrayRef shape, at::TensorOptions options) {
-  return Between(Kind::kUnbounded, -kInfinity, kInfinity, shape, options);
+  return Between(Kind::kUnbounded, -internal::kInfinity, internal::kInfinity,
+                 shape, options);
 }
 
 Spec Categorical(int64_t categories, at::IntArrayRef shape,

@@ -9,7 +9,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,7 +41,6 @@ using Kind = Spec::Kind;
 using Type = Json::value_t;
 
 constexpr int64_t kVersion = 1;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Json Written(const at::Tensor& tensor) {
   const at::Tensor compact = internal::Compact(tensor);
@@ -114,7 +112,7 @@ Json Written(const Composite& spec, size_t depth = 1) {
 
 double AsReal(const Json& value, std::string_view what) {
   if (value == "inf" || value == "-inf")
-    return value == "inf" ? kInfinity : -kInfinity;
+    return value == "inf" ? internal::kInfinity : -internal::kInfinity;
   TORCH_CHECK(value.is_number(), what, " must hold numbers, not ",
               Quoted(value.dump()));
   return value.get<double>();

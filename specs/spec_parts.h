@@ -7,6 +7,7 @@
 #include <c10/util/FunctionRef.h>
 
 #include <array>
+#include <limits>
 #include <string_view>
 #include <utility>
 
@@ -23,6 +24,8 @@ struct SpecAccess {
 };
 
 using SpecParts = SpecAccess::Parts;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // In the order of Spec::Kind.
 inline constexpr std::array<std::string_view, 6> kSpecKindNames = {

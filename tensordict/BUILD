@@ -1,65 +1,170 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
-    name = "indexing",
-    deps = [
-        ":container",
+    name = "arithmetic",
+    implementation_deps = [
         ":shape_ops",
-        "//tensordict/core:selection",
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/core:traverse",
+        "//tensordict/core:zip",
         "//tensordict/layout",
         "//tensordict/layout:views",
+    ],
+    deps = [
+        ":container",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
-    name = "key",
+    name = "consolidate",
+    implementation_deps = [
+        "//base:bytes",
+        "//tensordict/core:traverse",
+        "//tensordict/layout",
+        "//tensordict/layout:views",
+        "//third_party/libtorch",
+    ],
+    deps = [":container"],
+)
+
+tandem_library(
+    name = "container",
+    srcs = ["tensordict.cc"],
+    hdrs = ["tensordict.h"],
+    implementation_deps = [
+        "//base:text",
+        "//tensordict/core:edit",
+        "//tensordict/core:level",
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/core:overwrite",
+        "//tensordict/core:traverse",
+        "//tensordict/layout",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/abseil",
+    ],
     deps = [
+        ":key",
+        ":non_tensor",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "files",
+    implementation_deps = [
+        "//base:file",
+        "//base:replacement",
+        "//base:status",
+        "//base:text",
+        "//tensordict/core:level",
+        "//tensordict/files:folder_reader",
+        "//tensordict/files:folder_writer",
+        "//tensordict/files:older_save",
+        "//tensordict/files:single_file",
+        "//tensordict/files:tensor_io",
+    ],
+    deps = [
+        ":container",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "indexing",
+    implementation_deps = [
+        ":shape_ops",
+        "//tensordict/core:overwrite",
+        "//tensordict/core:selection",
+        "//tensordict/core:traverse",
+        "//tensordict/layout",
+        "//tensordict/layout:views",
+    ],
+    deps = [
+        ":container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "join",
+    implementation_deps = [
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/core:overwrite",
+        "//tensordict/core:selection",
+        "//tensordict/core:traverse",
+        "//tensordict/core:zip",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = [":container"],
+)
+
+tandem_library(
+    name = "key",
+    implementation_deps = [
         "//base:text",
         "//third_party/abseil",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "key_ops",
+    implementation_deps = [
+        "//tensordict/core:edit",
+        "//tensordict/core:level",
+        "//third_party/abseil",
+    ],
+    deps = [":container"],
+)
+
+tandem_library(
+    name = "non_tensor",
+    implementation_deps = [
+        "//base:text",
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/encoding:json",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "reductions",
+    implementation_deps = [
+        "//tensordict/core:level",
+        "//tensordict/core:traverse",
+        "//tensordict/layout",
+    ],
+    deps = [
+        ":container",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "shape_ops",
-    deps = [
-        ":container",
+    implementation_deps = [
+        "//tensordict/core:traverse",
         "//tensordict/layout",
         "//tensordict/layout:direct_access",
         "//third_party/libtorch",
     ],
+    deps = [":container"],
 )
 
-# The class and the walks that it is built from need each other.
 tandem_library(
-    name = "container",
-    srcs = [
-        "//tensordict/core:edit.cc",
-        "//tensordict/core:level.cc",
-        "//tensordict/core:overwrite.cc",
-        "//tensordict/core:print.cc",
-        "//tensordict/core:traverse.cc",
-        "tensordict.cc",
-    ],
-    hdrs = [
-        "//tensordict/core:edit.h",
-        "//tensordict/core:level.h",
-        "//tensordict/core:overwrite.h",
-        "//tensordict/core:traverse.h",
-        "tensordict.h",
+    name = "value_ops",
+    implementation_deps = [
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/core:traverse",
+        "//tensordict/core:zip",
+        "//tensordict/layout:views",
     ],
     deps = [
-        ":key",
-        ":non_tensor",
-        "//base:text",
-        "//tensordict/core:selection",
-        "//tensordict/layout",
-        "//tensordict/layout:direct_copy",
-        "//tensordict/layout:plain_tensor",
-        "//tensordict/layout:regroup",
-        "//tensordict/layout:views",
-        "//third_party/abseil",
+        ":container",
         "//third_party/libtorch",
     ],
 )
@@ -83,98 +188,4 @@ tandem_package(
     ],
 )
 
-tandem_library(
-    name = "arithmetic",
-    deps = [
-        ":container",
-        ":non_tensor",
-        ":shape_ops",
-        "//tensordict/core:zip",
-        "//tensordict/layout",
-        "//tensordict/layout:views",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "consolidate",
-    deps = [
-        ":container",
-        "//base:bytes",
-        "//tensordict/layout",
-        "//tensordict/layout:views",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "files",
-    deps = [
-        ":container",
-        "//base:file",
-        "//base:replacement",
-        "//base:status",
-        "//base:text",
-        "//tensordict/files:folder_reader",
-        "//tensordict/files:folder_writer",
-        "//tensordict/files:older_save",
-        "//tensordict/files:single_file",
-        "//tensordict/files:tensor_io",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "join",
-    deps = [
-        ":container",
-        ":non_tensor",
-        "//tensordict/core:selection",
-        "//tensordict/core:zip",
-        "//tensordict/layout",
-        "//tensordict/layout:direct_copy",
-        "//tensordict/layout:plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "key_ops",
-    deps = [
-        ":container",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "non_tensor",
-    hdrs = [
-        "//tensordict/core:non_tensor_ops.h",
-        "non_tensor.h",
-    ],
-    deps = [
-        "//base:text",
-        "//tensordict/encoding:json",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "reductions",
-    deps = [
-        ":container",
-        "//tensordict/layout",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "value_ops",
-    deps = [
-        ":container",
-        ":non_tensor",
-        "//tensordict/core:zip",
-        "//tensordict/layout:views",
-        "//third_party/libtorch",
-    ],
-)
+tandem_units()

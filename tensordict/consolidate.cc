@@ -63,8 +63,9 @@ void Pack(const Group& group, const at::Tensor& bytes) {
   }
 }
 
-at::Tensor Gathered(const std::vector<Group>& groups, int64_t size,
-                    at::Device device, const ConsolidateOptions& options) {
+at::Tensor GatheredBuffer(const std::vector<Group>& groups, int64_t size,
+                          at::Device device,
+                          const ConsolidateOptions& options) {
   if (groups.size() == 1 && internal::IsOn(groups[0].device, device)) {
     const std::optional<at::Tensor> packed = AlreadyPacked(groups[0]);
     if (packed && (!options.pinned || packed->is_pinned())) return *packed;
@@ -116,7 +117,7 @@ TensorDict Consolidate(const TensorDict& data,
     group.start = Aligned(size);
     size = group.start + group.bytes;
   }
-  const at::Tensor buffer = Gathered(groups, size, device, options);
+  const at::Tensor buffer = GatheredBuffer(groups, size, device, options);
   return internal::MapTensors(
              data,
              [&](const at::Tensor& tensor) {

@@ -18,7 +18,7 @@ namespace {
 using at::indexing::TensorIndex;
 using internal::Selection;
 
-TensorDict Read(const TensorDict& data, const Selection& part) {
+TensorDict ReadSelection(const TensorDict& data, const Selection& part) {
   return internal::ChangeBatch(
       data,
       {.dims = data.batch_dims(),
@@ -27,13 +27,13 @@ TensorDict Read(const TensorDict& data, const Selection& part) {
        .origins = part.origins()});
 }
 
-// What Read would give if every element of every tensor were `value`.
+// What ReadSelection would give if every element of every tensor were `value`.
 TensorDict Filled(const TensorDict& data, const Selection& part,
                   const at::Scalar& value) {
   const auto fill = [&](const at::Tensor& tensor) {
     return internal::ConstantLike(tensor, value);
   };
-  return Read(data.Apply(fill), part);
+  return ReadSelection(data.Apply(fill), part);
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ TensorDict Index(const TensorDict& data, at::ArrayRef<TensorIndex> index) {
     return data.members()[internal::WrapDim(index[0].integer().expect_int(),
                                             data.batch_size()[0])];
   }
-  return Read(data, part);
+  return ReadSelection(data, part);
 }
 
 void SetIndex(TensorDict& data, at::ArrayRef<TensorIndex> index,

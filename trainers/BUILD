@@ -1,44 +1,47 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
     name = "algorithm",
+    implementation_deps = [
+        "//base:registry",
+        "//modules/core:module_specs",
+    ],
     deps = [
         ":learners",
         "//base:args",
         "//base:at_startup",
-        "//base:registry",
         "//base:rng",
         "//modules:model",
-        "//modules:module",
         "//tensordict:container",
     ],
 )
 
 tandem_library(
     name = "learners",
-    deps = [
+    implementation_deps = [
         "//base:deadline",
         "//base:status",
         "//distributed/collective:group",
         "//tensordict/layout:plain_tensor",
-        "//third_party/libtorch",
     ],
+    deps = ["//third_party/libtorch"],
 )
 
 tandem_library(
     name = "optimizer",
+    implementation_deps = ["//objectives/core:loss_pass"],
     deps = [
         ":algorithm",
         "//base:args",
         "//objectives:adam",
         "//objectives:schedule",
-        "//objectives/core:loss_pass",
     ],
 )
 
 # What users depend on, for an algorithm of their own.
 tandem_package(
     name = "trainers",
+    objects = [":units"],
     deps = [
         ":algorithm",
         ":learners",
@@ -48,3 +51,5 @@ tandem_package(
         "//replay",
     ],
 )
+
+tandem_units()

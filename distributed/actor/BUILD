@@ -1,25 +1,47 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "actor",
-    deps = [
+    implementation_deps = [
         ":actor_session",
         "//base:deadline",
         "//base:rng",
         "//base:status",
         "//base:text",
-        "//distributed:actor_options",
         "//distributed/device:devices",
         "//distributed/net:token",
+    ],
+    deps = [
+        "//distributed:actor_options",
         "//third_party/abseil",
     ],
 )
 
 tandem_library(
-    name = "learner_link",
+    name = "actor_session",
+    implementation_deps = [
+        ":shard_runner",
+        "//base:status",
+        "//distributed/collective:group",
+        "//distributed/device:devices",
+        "//distributed/wire:identity",
+        "//kernels:switch",
+        "//tensordict:shape_ops",
+    ],
     deps = [
+        ":learner_link",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "learner_link",
+    implementation_deps = [
         "//base:status",
         "//base:text",
+    ],
+    deps = [
         "//distributed/net:transport",
         "//distributed/wire:messages",
         "//third_party/abseil",
@@ -28,39 +50,27 @@ tandem_library(
 
 tandem_library(
     name = "shard_runner",
-    deps = [
+    implementation_deps = [
         "//base:streams",
-        "//distributed:job",
         "//distributed/device:devices",
         "//envs:acting_weights",
-        "//envs:collector",
         "//envs:registry",
         "//envs/batched:batched_env",
         "//envs/transforms:casts",
         "//envs/transforms:primer",
         "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
-        "//modules:model",
-        "//modules:transform",
         "//modules:weights",
         "//modules/core:global_generator",
         "//tensordict/layout",
         "//third_party/libtorch",
     ],
-)
-
-tandem_library(
-    name = "actor_session",
     deps = [
-        ":learner_link",
-        ":shard_runner",
-        "//base:status",
-        "//distributed/collective:group",
-        "//distributed/device:devices",
-        "//distributed/wire:identity",
-        "//kernels:switch",
-        "//tensordict:shape_ops",
-        "//third_party/abseil",
-        "//third_party/libtorch",
+        "//distributed:job",
+        "//envs:collector",
+        "//modules:model",
+        "//modules:transform",
     ],
 )
+
+tandem_units()

@@ -99,8 +99,8 @@ class LearnerLink final : private TransportDelegate {
   std::condition_variable changed_;
   // Guarded by mutex_. A learner sends a few for each shard at most.
   std::deque<Arrival> inbox_;
-  absl::Status outcome_;         // Guarded by mutex_.
-  bool flushed_ = false;         // Guarded by mutex_.
+  absl::Status outcome_;                // Guarded by mutex_.
+  bool flushed_ = false;                // Guarded by mutex_.
   std::optional<WatchedWork> watched_;  // Guarded by mutex_.
 
   Transport transport_{*this};

@@ -1,13 +1,15 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "backend",
+    implementation_deps = [
+        ":rendezvous",
+        "//base:status",
+    ],
     deps = [
         ":group_options",
         ":monitor",
         ":reduction",
-        ":rendezvous",
-        "//base:status",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -19,14 +21,17 @@ tandem_library(
         "group.h",
         "texts.h",
     ],
-    deps = [
+    implementation_deps = [
         ":backend",
-        ":group_options",
-        ":reduction",
         "//base:checksum",
-        "//base:status",
         "//distributed/net:token",
         "//distributed/wire:parcel",
+        "//tensordict/core:traverse",
+    ],
+    deps = [
+        ":group_options",
+        ":reduction",
+        "//base:status",
         "//tensordict:container",
         "//third_party/abseil",
         "//third_party/libtorch",
@@ -35,11 +40,13 @@ tandem_library(
 
 tandem_library(
     name = "group_options",
-    deps = [
+    implementation_deps = [
         "//base:args",
         "//base:status",
         "//base:text",
         "//distributed/net:address",
+    ],
+    deps = [
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -47,30 +54,31 @@ tandem_library(
 
 tandem_library(
     name = "monitor",
+    implementation_deps = ["//base:status"],
     deps = [
-        "//base:status",
         "//distributed/net:transport",
         "//third_party/abseil",
     ],
 )
 
-tandem_library(
-    name = "reduction",
-)
+tandem_library(name = "reduction")
 
 tandem_library(
     name = "rendezvous",
-    local_defines = ["USE_C10D_GLOO"],
-    deps = [
-        ":group_options",
-        ":monitor",
+    implementation_deps = [
         "//base:deadline",
         "//base:status",
         "//base:text",
         "//distributed/net:token",
         "//third_party/abseil",
         "//third_party/gloo",
-        "//third_party/libtorch",
         "//third_party/nccl",
     ],
+    deps = [
+        ":group_options",
+        ":monitor",
+        "//third_party/libtorch",
+    ],
 )
+
+tandem_units()

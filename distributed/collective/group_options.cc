@@ -18,14 +18,14 @@
 namespace tandem {
 namespace {
 
-std::string Text(const char* name) {
+std::string TextVariable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
-int64_t Number(const char* name, int64_t least, int64_t most,
-               std::optional<int64_t> fallback = std::nullopt) {
-  const std::string text = Text(name);
+int64_t NumberVariable(const char* name, int64_t least, int64_t most,
+                       std::optional<int64_t> fallback = std::nullopt) {
+  const std::string text = TextVariable(name);
   const std::optional<int64_t> number =
       text.empty() ? fallback : internal::ParseInteger(text);
   if (number && *number >= least && *number <= most) return *number;
@@ -65,49 +65,51 @@ constexpr Launch kSrun = {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID",
 // out.
 int64_t PortOfStep() {
   constexpr int64_t kAny = std::numeric_limits<uint32_t>::max();
-  return 20'000 + (Number("SLURM_JOB_ID", 0, kAny, 0) * 10 +
-                   Number("SLURM_STEP_ID", 0, kAny, 0)) %
+  return 20'000 + (NumberVariable("SLURM_JOB_ID", 0, kAny, 0) * 10 +
+                   NumberVariable("SLURM_STEP_ID", 0, kAny, 0)) %
                       9'000;
 }
 
 void FillIn(GroupOptions& options) {
   // torchrun may itself be a task of srun.
-  const bool slurm =
-      Text(kTorchrun.size).empty() || Text(kTorchrun.rank).empty();
+  const bool slurm = TextVariable(kTorchrun.size).empty() ||
+                     TextVariable(kTorchrun.rank).empty();
   const Launch& launch = slurm ? kSrun : kTorchrun;
-  const auto size =
-      static_cast<int>(Number(launch.size, 1, internal::kMaxGroupSize, 1));
+  const auto size = static_cast<int>(
+      NumberVariable(launch.size, 1, internal::kMaxGroupSize, 1));
   if (size == 1) return;
   options.size = size;
-  options.rank = static_cast<int>(Number(launch.rank, 0, size - 1));
-  options.local_rank =
-      static_cast<int>(Number(launch.local_rank, 0, size - 1, options.rank));
+  options.rank = static_cast<int>(NumberVariable(launch.rank, 0, size - 1));
+  options.local_rank = static_cast<int>(
+      NumberVariable(launch.local_rank, 0, size - 1, options.rank));
   options.launcher_serves_store =
-      !slurm && Text("TORCHELASTIC_USE_AGENT_STORE") == "True";
+      !slurm && TextVariable("TORCHELASTIC_USE_AGENT_STORE") == "True";
 
-  const bool spread = slurm ? Number(launch.placement, 1, size, 1) > 1
-                            : Number(launch.placement, 1, size, size) < size;
+  const bool spread =
+      slurm ? NumberVariable(launch.placement, 1, size, 1) > 1
+            : NumberVariable(launch.placement, 1, size, size) < size;
   if (spread && options.interface.empty()) {
     throw ArgError(
         "the ranks are on several machines, so name the network interface that "
         "they may use, as in learners.interface=eth0; they are not "
         "authenticated, and only a trusted network will do");
   }
-  std::string host = Text("MASTER_ADDR");
-  if (host.empty() && slurm) host = FirstHost(Text("SLURM_STEP_NODELIST"));
+  std::string host = TextVariable("MASTER_ADDR");
+  if (host.empty() && slurm)
+    host = FirstHost(TextVariable("SLURM_STEP_NODELIST"));
   if (host.empty()) {
     throw ArgError(
         "the launcher's variable MASTER_ADDR must name the machine of rank 0");
   }
   const int64_t port =
-      Number("MASTER_PORT", 1, 65535,
-             slurm ? std::optional(PortOfStep()) : std::nullopt);
+      NumberVariable("MASTER_PORT", 1, 65535,
+                     slurm ? std::optional(PortOfStep()) : std::nullopt);
   // On rank 0's machine, its name may stand for another interface than the
   // store's.
-  const bool together =
-      options.interface.empty() ||
-      (!spread && !Text(launch.placement).empty()) ||
-      (slurm && Text("SLURM_NODEID") == "0" && Text("MASTER_ADDR").empty());
+  const bool together = options.interface.empty() ||
+                        (!spread && !TextVariable(launch.placement).empty()) ||
+                        (slurm && TextVariable("SLURM_NODEID") == "0" &&
+                         TextVariable("MASTER_ADDR").empty());
   if (together && !options.launcher_serves_store) {
     host = internal::OrThrow(internal::AddressOfInterface(
         options.interface.empty() ? "lo" : options.interface));

@@ -1,12 +1,16 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "devices",
-    deps = [
+    implementation_deps = [
         "//base:args",
-        "//base:rng",
         "//base:text",
         "//third_party/abseil",
+    ],
+    deps = [
+        "//base:rng",
         "//third_party/libtorch",
     ],
 )
+
+tandem_units()

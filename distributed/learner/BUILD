@@ -1,53 +1,124 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "actor_hub",
+    implementation_deps = [
+        ":shares",
+        "//base:status",
+        "//distributed/device:devices",
+        "//distributed/wire:identity",
+        "//kernels:switch",
+        "//tensordict:shape_ops",
+        "//tensordict/core:same_layout",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":admission",
         ":dispatcher",
         ":group_pump",
         ":local_actors",
         ":round_source",
-        ":shares",
-        "//base:status",
         "//distributed:actor_options",
         "//distributed/collective:group",
-        "//distributed/device:devices",
         "//distributed/net:transport",
-        "//distributed/wire:identity",
         "//distributed/wire:messages",
-        "//kernels:switch",
-        "//tensordict:shape_ops",
-        "//tensordict/core:same_layout",
         "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "admission",
+    implementation_deps = [
+        "//base:args",
+        "//base:status",
+        "//base:text",
+        "//distributed/net:token",
+    ],
+    deps = [
+        "//distributed:actor_options",
+        "//distributed/net:transport",
+        "//distributed/wire:messages",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "dispatcher",
+    implementation_deps = ["//distributed/wire:messages"],
+    deps = [
+        ":round_source",
+        ":scheduler",
+        "//distributed/net:frame",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "group_pump",
+    implementation_deps = [
+        "//base:status",
         "//third_party/libtorch",
+    ],
+    deps = [
+        "//distributed/collective:group",
+        "//third_party/abseil",
     ],
 )
 
 tandem_library(
     name = "in_process_source",
+    implementation_deps = ["//base:status"],
     deps = [
         ":round_source",
-        "//base:status",
         "//distributed/actor:shard_runner",
         "//third_party/abseil",
     ],
 )
 
 tandem_library(
-    name = "local_actors",
+    name = "job_limits",
+    implementation_deps = [
+        ":position",
+        "//base:memory",
+        "//distributed/net:frame",
+        "//third_party/abseil",
+    ],
     deps = [
+        "//distributed:actor_options",
+        "//distributed:job",
+    ],
+)
+
+tandem_library(
+    name = "local_actors",
+    implementation_deps = [
         "//base:deadline",
-        "//base:handover",
         "//base:heap",
         "//base:status",
+        "//distributed/actor",
+    ],
+    deps = [
+        "//base:handover",
         "//base:worker_process",
         "//distributed:actor_options",
-        "//distributed/actor",
         "//distributed/net:address",
         "//third_party/abseil",
     ],
-    alwayslink = True,
+)
+
+tandem_library(
+    name = "position",
+    implementation_deps = [
+        "//tensordict/encoding:codec",
+        "//tensordict/layout:numbers",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":shares",
+        "//distributed:job",
+        "//tensordict:container",
+    ],
 )
 
 tandem_library(
@@ -65,75 +136,15 @@ tandem_library(
     deps = ["//third_party/abseil"],
 )
 
-tandem_library(
-    name = "admission",
-    deps = [
-        "//base:args",
-        "//base:status",
-        "//base:text",
-        "//distributed:actor_options",
-        "//distributed/net:token",
-        "//distributed/net:transport",
-        "//distributed/wire:messages",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "dispatcher",
-    deps = [
-        ":round_source",
-        ":scheduler",
-        "//distributed/net:frame",
-        "//distributed/wire:messages",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "group_pump",
-    deps = [
-        "//base:status",
-        "//distributed/collective:group",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "job_limits",
-    deps = [
-        ":position",
-        "//base:memory",
-        "//distributed:actor_options",
-        "//distributed:job",
-        "//distributed/net:frame",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "position",
-    deps = [
-        ":shares",
-        "//distributed:job",
-        "//tensordict:container",
-        "//tensordict/encoding:codec",
-        "//tensordict/layout:numbers",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "shares",
-)
+tandem_library(name = "shares")
 
 tandem_library(
     name = "upload",
-    deps = [
+    implementation_deps = [
         "//tensordict:consolidate",
-        "//tensordict:container",
         "//third_party/libtorch",
     ],
+    deps = ["//tensordict:container"],
 )
+
+tandem_units()

@@ -1,55 +1,43 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "address",
+    implementation_deps = ["//base:text"],
+    deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "buffer_pool",
+    implementation_deps = ["//base:bytes"],
+)
+
+tandem_library(
+    name = "connection",
+    implementation_deps = [
+        ":preshared_key",
+        ":same_user",
+        "//base:status",
+    ],
     deps = [
-        "//base:text",
+        ":address",
+        ":frame",
+        ":transport_delegate",
         "//third_party/abseil",
+        "//third_party/asio",
+        "//third_party/openssl",
     ],
 )
 
 tandem_library(
     name = "frame",
-    deps = [
-        ":buffer_pool",
+    implementation_deps = [
         "//base:bytes",
         "//base:checksum",
         "//base:status",
-        "//third_party/abseil",
     ],
-)
-
-tandem_library(
-    name = "transport",
     deps = [
-        ":address",
-        ":connection",
-        ":frame",
-        ":transport_delegate",
-        "//base:status",
-        "//base:text",
+        ":buffer_pool",
         "//third_party/abseil",
-        "//third_party/asio",
-    ],
-)
-
-tandem_library(
-    name = "buffer_pool",
-    deps = ["//base:bytes"],
-)
-
-tandem_library(
-    name = "connection",
-    deps = [
-        ":address",
-        ":frame",
-        ":preshared_key",
-        ":same_user",
-        ":transport_delegate",
-        "//base:status",
-        "//third_party/abseil",
-        "//third_party/asio",
-        "//third_party/openssl",
     ],
 )
 
@@ -60,19 +48,33 @@ tandem_library(
 
 tandem_library(
     name = "same_user",
-    deps = [
-        ":address",
-        "//third_party/abseil",
-    ],
+    implementation_deps = ["//third_party/abseil"],
+    deps = [":address"],
 )
 
 tandem_library(
     name = "token",
-    deps = [
+    implementation_deps = [
         "//base:file",
         "//base:text",
-        "//third_party/abseil",
         "//third_party/openssl",
+    ],
+    deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "transport",
+    implementation_deps = [
+        ":connection",
+        "//base:status",
+        "//base:text",
+        "//third_party/asio",
+    ],
+    deps = [
+        ":address",
+        ":frame",
+        ":transport_delegate",
+        "//third_party/abseil",
     ],
 )
 
@@ -83,3 +85,5 @@ tandem_library(
         "//third_party/abseil",
     ],
 )
+
+tandem_units()

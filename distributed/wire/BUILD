@@ -1,11 +1,24 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
+
+tandem_library(
+    name = "identity",
+    implementation_deps = [
+        "//base:checksum",
+        "//base:file",
+        "//kernels:switch",
+        "//third_party/abseil",
+    ],
+    deps = ["//third_party/libtorch"],
+)
 
 tandem_library(
     name = "messages",
-    deps = [
+    implementation_deps = [
         ":parcel",
         "//base:args_bytes",
         "//base:status",
+    ],
+    deps = [
         "//distributed:job",
         "//distributed/net:frame",
         "//tensordict:container",
@@ -14,25 +27,18 @@ tandem_library(
 )
 
 tandem_library(
-    name = "identity",
-    deps = [
-        "//base:checksum",
-        "//base:file",
-        "//kernels:switch",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "parcel",
-    deps = [
-        "//base:bytes",
-        "//distributed/net:frame",
-        "//tensordict:container",
+    implementation_deps = [
         "//tensordict/encoding:codec",
         "//tensordict/encoding:stored_form",
         "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
+    deps = [
+        "//base:bytes",
+        "//distributed/net:frame",
+        "//tensordict:container",
+    ],
 )
+
+tandem_units()

@@ -1,4 +1,32 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
+
+tandem_library(
+    name = "batched_env",
+    implementation_deps = [
+        ":joined_specs",
+        ":worker",
+        "//base:status",
+        "//envs:step_layout",
+        "//modules/core:global_generator",
+        "//tensordict/core:level",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":worker_kind",
+        "//envs:env",
+        "//envs:registry",
+    ],
+)
+
+tandem_library(
+    name = "joined_specs",
+    implementation_deps = [
+        "//specs:composite",
+        "//tensordict/layout",
+    ],
+    deps = ["//specs:env_specs"],
+)
 
 tandem_library(
     name = "worker",
@@ -7,18 +35,14 @@ tandem_library(
         "thread_worker.cc",
         "worker.cc",
     ],
-    deps = [
-        ":worker_kind",
+    implementation_deps = [
         "//base:args_bytes",
         "//base:at_startup",
         "//base:bytes",
         "//base:child_link",
         "//base:deadline",
         "//base:file",
-        "//base:rng",
         "//base:status",
-        "//envs:env",
-        "//envs:registry",
         "//envs:step_layout",
         "//kernels:switch",
         "//modules/core:global_generator",
@@ -28,35 +52,14 @@ tandem_library(
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
-    alwayslink = True,
-)
-
-tandem_library(
-    name = "batched_env",
     deps = [
-        ":joined_specs",
-        ":worker",
         ":worker_kind",
-        "//base:status",
+        "//base:rng",
         "//envs:env",
         "//envs:registry",
-        "//envs:step_layout",
-        "//modules/core:global_generator",
-        "//tensordict:container",
-        "//third_party/abseil",
-        "//third_party/libtorch",
     ],
 )
 
-tandem_library(
-    name = "joined_specs",
-    deps = [
-        "//specs:composite",
-        "//specs:env_specs",
-        "//tensordict/layout",
-    ],
-)
+tandem_library(name = "worker_kind")
 
-tandem_library(
-    name = "worker_kind",
-)
+tandem_units()

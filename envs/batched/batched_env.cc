@@ -80,9 +80,10 @@ WorkerCommand NewCommand(const Context& context) {
   Rng* const rows = context.worker_streams.rows != nullptr
                         ? context.worker_streams.rows
                         : context.rng;
-  WorkerCommand command = {.rows_rng = rows != nullptr ? *rows : context.NewStream(),
-                 .first_row = context.first_row,
-                 .actions = context.actions};
+  WorkerCommand command = {
+      .rows_rng = rows != nullptr ? *rows : context.NewStream(),
+      .first_row = context.first_row,
+      .actions = context.actions};
   if (rows != nullptr) *rows = rows->Fork(~rows->Bits64());
   command.rng = context.NewStream();
   return command;
@@ -175,11 +176,11 @@ WorkerBatch::WorkerBatch(Workers workers)
     const TensorDict& buffers = worker->buffers();
     const TensorDict next = buffers.GetNested("next");
     parts_.push_back({.first_row = first_row,
-                       .rows = buffers.batch_size()[1],
-                       .inputs = At(TensorsIn(buffers, input_keys_), 0),
-                       .outputs = At(TensorsIn(next, output_keys_), 0),
-                       .fresh = At(TensorsIn(buffers, observations_), 1),
-                       .mask = next.Get("done")[0].squeeze(-1)});
+                      .rows = buffers.batch_size()[1],
+                      .inputs = At(TensorsIn(buffers, input_keys_), 0),
+                      .outputs = At(TensorsIn(next, output_keys_), 0),
+                      .fresh = At(TensorsIn(buffers, observations_), 1),
+                      .mask = next.Get("done")[0].squeeze(-1)});
     first_row += parts_.back().rows;
   }
 }
@@ -259,8 +260,7 @@ void WorkerBatch::DoReset(const at::Tensor& mask, TensorDict& observation,
     CopyRows(mask, part.first_row, part.mask, /*to_worker=*/true);
     asked.push_back(
         std::ranges::count(
-            std::span(part.mask.const_data_ptr<bool>(), part.rows), true) >
-        0);
+            std::span(part.mask.const_data_ptr<bool>(), part.rows), true) > 0);
     if (asked.back()) workers_[i]->Begin(For(command, part.first_row));
     ++i;
   }

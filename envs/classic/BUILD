@@ -1,41 +1,39 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
-
-tandem_library(
-    name = "cartpole",
-    deps = [
-        "//envs:plain_env",
-        "//envs:registry",
-        "//third_party/libtorch",
-    ],
-    alwayslink = True,
-)
-
-tandem_library(
-    name = "pendulum",
-    deps = [
-        "//envs:plain_env",
-        "//envs:registry",
-        "//third_party/libtorch",
-    ],
-    alwayslink = True,
-)
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "acrobot",
     hdrs = [],
-    deps = [
+    implementation_deps = [
         "//envs:registry",
         "//third_party/libtorch",
     ],
-    alwayslink = True,
+)
+
+tandem_library(
+    name = "cartpole",
+    implementation_deps = [
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    deps = ["//envs:plain_env"],
 )
 
 tandem_library(
     name = "mountain_car",
     hdrs = [],
-    deps = [
+    implementation_deps = [
         "//envs:registry",
         "//third_party/libtorch",
     ],
-    alwayslink = True,
 )
+
+tandem_library(
+    name = "pendulum",
+    implementation_deps = [
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    deps = ["//envs:plain_env"],
+)
+
+tandem_units()

@@ -15,7 +15,7 @@ namespace tandem::internal {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-constexpr double kSecondsPerStep = 0.2;
+constexpr double kAcrobotStepSeconds = 0.2;
 constexpr std::array<double, 2> kMaxSpeeds = {4 * kPi, 9 * kPi};
 
 class Acrobot {
@@ -42,11 +42,11 @@ class Acrobot {
   static Outcome Step(State& state, int64_t action, Rng& /*rng*/) {
     const auto torque = static_cast<double>(action - 1);
     const State a = Rates(state, torque);
-    const State b = Rates(Moved(state, a, kSecondsPerStep / 2), torque);
-    const State c = Rates(Moved(state, b, kSecondsPerStep / 2), torque);
-    const State d = Rates(Moved(state, c, kSecondsPerStep), torque);
+    const State b = Rates(Moved(state, a, kAcrobotStepSeconds / 2), torque);
+    const State c = Rates(Moved(state, b, kAcrobotStepSeconds / 2), torque);
+    const State d = Rates(Moved(state, c, kAcrobotStepSeconds), torque);
     for (size_t i = 0; i < state.size(); ++i)
-      state[i] += kSecondsPerStep / 6 * (a[i] + 2 * (b[i] + c[i]) + d[i]);
+      state[i] += kAcrobotStepSeconds / 6 * (a[i] + 2 * (b[i] + c[i]) + d[i]);
     for (size_t i = 0; i < 2; ++i) {
       state[i] = std::remainder(state[i], 2 * kPi);
       state[i + 2] = std::clamp(state[i + 2], -kMaxSpeeds[i], kMaxSpeeds[i]);

@@ -17,7 +17,7 @@ constexpr double kPoleMass = 0.1;
 constexpr double kTotalMass = 1.1;
 constexpr double kHalfPole = 0.5;
 constexpr double kForce = 10;
-constexpr double kSecondsPerStep = 0.02;
+constexpr double kCartPoleStepSeconds = 0.02;
 constexpr double kMaxPosition = 2.4;
 constexpr double kMaxAngle = 12 * std::numbers::pi / 180;
 
@@ -68,10 +68,10 @@ Outcome CartPole::Step(State& state, int64_t action, Rng& /*rng*/) {
       push - kPoleMass * kHalfPole / kTotalMass * turning * cosine;
 
   // Explicit Euler: positions move by the velocities from before the step.
-  state.position += kSecondsPerStep * state.velocity;
-  state.velocity += kSecondsPerStep * acceleration;
-  state.angle += kSecondsPerStep * state.angular_velocity;
-  state.angular_velocity += kSecondsPerStep * turning;
+  state.position += kCartPoleStepSeconds * state.velocity;
+  state.velocity += kCartPoleStepSeconds * acceleration;
+  state.angle += kCartPoleStepSeconds * state.angular_velocity;
+  state.angular_velocity += kCartPoleStepSeconds * turning;
   return {.reward = 1,
           .terminated = std::abs(state.position) > kMaxPosition ||
                         std::abs(state.angle) > kMaxAngle};

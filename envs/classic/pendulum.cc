@@ -11,9 +11,9 @@
 namespace tandem::internal {
 namespace {
 
-constexpr double kMaxSpeed = 8;
+constexpr double kMaxAngularSpeed = 8;
 constexpr double kMaxTorque = 2;
-constexpr double kSecondsPerStep = 0.05;
+constexpr double kPendulumStepSeconds = 0.05;
 
 }  // namespace
 
@@ -21,7 +21,7 @@ Pendulum::Pendulum(const Args& args)
     : gravity_(args.Get("g", 10.0, {.min = -1e6, .max = 1e6})) {}
 
 EnvSpecs Pendulum::Specs() {
-  const at::Tensor high = at::tensor({1.0, 1.0, kMaxSpeed}, at::kFloat);
+  const at::Tensor high = at::tensor({1.0, 1.0, kMaxAngularSpeed}, at::kFloat);
   return {.observation = Bounded(high.neg(), high),
           .action = Bounded(-kMaxTorque, kMaxTorque, {1})};
 }
@@ -43,9 +43,9 @@ Outcome Pendulum::Step(State& state, std::span<const float> action,
   // from after the step.
   const double turning = 1.5 * gravity_ * std::sin(state.angle) + 3 * torque;
   state.angular_velocity =
-      std::clamp(state.angular_velocity + kSecondsPerStep * turning, -kMaxSpeed,
-                 kMaxSpeed);
-  state.angle += kSecondsPerStep * state.angular_velocity;
+      std::clamp(state.angular_velocity + kPendulumStepSeconds * turning,
+                 -kMaxAngularSpeed, kMaxAngularSpeed);
+  state.angle += kPendulumStepSeconds * state.angular_velocity;
   return {.reward = static_cast<float>(-cost)};
 }
 

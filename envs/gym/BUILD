@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 # The worker as a string literal, so that it ships inside the program.
 genrule(
@@ -10,14 +10,11 @@ genrule(
 
 tandem_library(
     name = "gym_env",
-    textual_hdrs = ["worker.inc"],
-    deps = [
-        "//base:args",
+    implementation_deps = [
         "//base:bytes",
         "//base:child_link",
         "//base:status",
         "//base:text",
-        "//envs:env",
         "//envs:step_layout",
         "//envs/transforms:keyed",
         "//modules/core:step_view",
@@ -27,4 +24,11 @@ tandem_library(
         "//third_party/libtorch",
         "//third_party/nlohmann_json",
     ],
+    textual_hdrs = ["worker.inc"],
+    deps = [
+        "//base:args",
+        "//envs:env",
+    ],
 )
+
+tandem_units()

@@ -1,78 +1,77 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
-
-tandem_library(
-    name = "transformed_env",
-    deps = [
-        "//envs:env",
-        "//envs:step_layout",
-        "//modules:transform",
-    ],
-)
-
-tandem_library(
-    name = "primer",
-    deps = [
-        ":transformed_env",
-        "//envs:env",
-        "//modules:model",
-        "//modules:module",
-        "//modules:transform",
-        "//specs:composite",
-        "//tensordict/layout",
-        "//third_party/libtorch",
-    ],
-)
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "casts",
-    deps = [
+    implementation_deps = [
         ":keyed",
+        "//tensordict:shape_ops",
+    ],
+    deps = [
         ":transform_keys",
         "//modules:transform",
-        "//tensordict:shape_ops",
     ],
 )
 
 tandem_library(
     name = "history",
-    deps = [
+    implementation_deps = [
         ":keyed",
-        ":transform_keys",
         "//envs:step_layout",
-        "//modules:module",
-        "//modules:transform",
+        "//modules/core:module_specs",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":transform_keys",
+        "//modules:transform",
     ],
 )
 
 tandem_library(
     name = "images",
-    deps = [
+    implementation_deps = [
         ":keyed",
-        ":transform_keys",
-        "//modules:transform",
         "//tensordict/layout",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":transform_keys",
+        "//modules:transform",
     ],
 )
 
 tandem_library(
     name = "keyed",
+    implementation_deps = ["//third_party/libtorch"],
     deps = [
         ":transform_keys",
         "//modules:transform",
         "//specs:env_specs",
+    ],
+)
+
+tandem_library(
+    name = "primer",
+    implementation_deps = [
+        ":transformed_env",
+        "//modules/core:module_specs",
+        "//tensordict/layout",
         "//third_party/libtorch",
+    ],
+    deps = [
+        "//envs:env",
+        "//modules:model",
+        "//modules:module",
+        "//modules:transform",
+        "//specs:composite",
     ],
 )
 
 tandem_library(
     name = "running_norm",
-    deps = [
+    implementation_deps = [
         ":keyed",
-        ":transform_keys",
         "//envs:step_layout",
-        "//modules:transform",
+        "//modules/core:in_place",
         "//modules/core:step_view",
         "//tensordict/core:same_layout",
         "//tensordict/layout",
@@ -80,12 +79,16 @@ tandem_library(
         "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
+    deps = [
+        ":transform_keys",
+        "//modules:transform",
+    ],
 )
 
 tandem_library(
     name = "scaling",
+    implementation_deps = [":keyed"],
     deps = [
-        ":keyed",
         ":transform_keys",
         "//modules:transform",
     ],
@@ -93,28 +96,35 @@ tandem_library(
 
 tandem_library(
     name = "stepping",
-    deps = [
+    implementation_deps = [
         ":keyed",
         "//envs:step_layout",
-        "//modules:transform",
         "//third_party/libtorch",
     ],
+    deps = ["//modules:transform"],
 )
 
 tandem_library(
     name = "structure",
-    deps = [
+    implementation_deps = [
         ":keyed",
-        ":transform_keys",
-        "//modules:module",
-        "//modules:transform",
+        "//modules/core:module_specs",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":transform_keys",
+        "//modules:transform",
     ],
 )
 
 tandem_library(
+    name = "transform_keys",
+    deps = ["//tensordict:key"],
+)
+
+tandem_library(
     name = "transform_registry",
-    deps = [
+    implementation_deps = [
         ":casts",
         ":history",
         ":images",
@@ -124,12 +134,10 @@ tandem_library(
         ":scaling",
         ":stepping",
         ":structure",
-        "//base:args",
-        "//base:at_startup",
         "//base:registry",
         "//base:status",
         "//base:text",
-        "//modules:transform",
+        "//modules/core:in_place",
         "//modules/core:step_view",
         "//tensordict/encoding:stored_form",
         "//tensordict/layout",
@@ -137,9 +145,23 @@ tandem_library(
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
+    deps = [
+        "//base:args",
+        "//base:at_startup",
+        "//modules:transform",
+    ],
 )
 
 tandem_library(
-    name = "transform_keys",
-    deps = ["//tensordict:key"],
+    name = "transformed_env",
+    implementation_deps = [
+        "//envs:step_layout",
+        "//modules/core:in_place",
+    ],
+    deps = [
+        "//envs:env",
+        "//modules:transform",
+    ],
 )
+
+tandem_units()

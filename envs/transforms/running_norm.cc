@@ -38,7 +38,7 @@ double CheckedClip(double clip) {
 }
 
 using Flags = internal::RawSteps<bool>;
-using Floats = internal::RawSteps<float>;
+using FloatSteps = internal::RawSteps<float>;
 
 // Whether a collector has these entries as plain floats, and its flags plain
 // too.
@@ -197,13 +197,13 @@ class ObservationStatistics final : public Transform,
         }
       };
       const TensorDict next = steps.GetNested("next");
-      bound.step.emplace_back([normalise, values = Floats(next[key]),
-                               raw = Floats(next[Raw(key)])](int64_t t) {
+      bound.step.emplace_back([normalise, values = FloatSteps(next[key]),
+                               raw = FloatSteps(next[Raw(key)])](int64_t t) {
         normalise(t, values[t], raw[t], /*all=*/true);
       });
       bound.reset_finished.emplace_back(
-          [normalise, values = Floats(steps[key]),
-           raw = Floats(steps[Raw(key)])](int64_t t) {
+          [normalise, values = FloatSteps(steps[key]),
+           raw = FloatSteps(steps[Raw(key)])](int64_t t) {
             normalise(t, values[t + 1], raw[t + 1], /*all=*/false);
           });
     }
@@ -289,8 +289,8 @@ class ReturnStatistics final : public Transform, public internal::WorksInPlace {
       }
       return return_.data_ptr<float>();
     };
-    const auto step = [this, returns, rewards = Floats(steps[reward]),
-                       raw = Floats(steps[Key("next") / key]),
+    const auto step = [this, returns, rewards = FloatSteps(steps[reward]),
+                       raw = FloatSteps(steps[Key("next") / key]),
                        deviation = 1.0F](int64_t t) mutable {
       if (t == 0) deviation = moments().Plain().deviations.front();
       const auto clip = static_cast<float>(clip_);
@@ -302,7 +302,7 @@ class ReturnStatistics final : public Transform, public internal::WorksInPlace {
         ++row;
       }
     };
-    const auto reset = [returns, raw = Floats(steps[key]),
+    const auto reset = [returns, raw = FloatSteps(steps[key]),
                         done = Flags(steps[{"next", "done"}])](int64_t t) {
       float* sums = returns(t);
       for (size_t row = 0; row < done[t].size(); ++row) {

@@ -1,19 +1,96 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "flat_parameters",
-    deps = [
+    implementation_deps = [
         "//base:bytes",
-        "//tensordict:container",
         "//tensordict/layout",
+    ],
+    deps = [
+        "//tensordict:container",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "global_generator",
+    implementation_deps = ["//third_party/libtorch"],
+    deps = ["//base:rng"],
+)
+
+tandem_library(
+    name = "in_place",
+    deps = [
+        "//modules:transform",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "module_clone",
+    hdrs = [],
+    implementation_deps = [
+        ":global_generator",
+        ":module_tensors",
+        ":network",
+        "//modules:module",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "module_print",
+    hdrs = [],
+    implementation_deps = [
+        ":network",
+        "//modules:module",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "module_specs",
+    implementation_deps = ["//modules/func:layer"],
     deps = [
         "//base:rng",
+        "//modules:module",
+        "//specs:composite",
+        "//specs:spec",
+    ],
+)
+
+tandem_library(
+    name = "module_tensors",
+    implementation_deps = [
+        ":network",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = ["//modules:module"],
+)
+
+tandem_library(
+    name = "network",
+    implementation_deps = [
+        ":torch_members",
+        "//third_party/abseil",
+    ],
+    torch_nn = True,
+    deps = [
+        "//modules:members",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "step_through",
+    implementation_deps = [
+        ":module_specs",
+        "//tensordict:shape_ops",
+        "//tensordict/layout",
+    ],
+    deps = [
+        "//modules:module",
         "//third_party/libtorch",
     ],
 )
@@ -24,28 +101,10 @@ tandem_library(
 )
 
 tandem_library(
-    name = "step_through",
-    deps = [
-        "//modules:module",
-        "//tensordict:shape_ops",
-        "//tensordict/layout",
-        "//third_party/libtorch",
-    ],
+    name = "torch_members",
+    implementation_deps = ["//third_party/libtorch"],
+    torch_nn = True,
+    deps = ["//modules:members"],
 )
 
-exports_files(
-    [
-        "in_place.h",
-        "module_clone.cc",
-        "module_print.cc",
-        "module_specs.cc",
-        "module_specs.h",
-        "module_tensors.cc",
-        "module_tensors.h",
-        "network.cc",
-        "network.h",
-        "torch_members.cc",
-        "torch_members.h",
-    ],
-    visibility = ["//modules:__pkg__"],
-)
+tandem_units()

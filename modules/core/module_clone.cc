@@ -106,8 +106,9 @@ class Copier {
 }  // namespace
 
 ModulePtr TensorDictModule::Clone() const {
-  // A torch::nn layer clones itself by drawing weights, and then replacing them.
-  // Threads take turns, so that each puts back the generator's true state.
+  // A torch::nn layer clones itself by drawing weights, and then replacing
+  // them. Threads take turns, so that each puts back the generator's true
+  // state.
   static auto* const mutex = new std::recursive_mutex;
   const std::scoped_lock lock(*mutex);
   const internal::ScopedSeed undisturbed(Rng(0));

@@ -1,28 +1,4 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package")
-
-tandem_library(
-    name = "layer",
-    deps = [
-        ":randomness",
-        ":rules",
-        "//third_party/libtorch",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_library(
-    name = "rules",
-    srcs = [
-        "layer_rules.cc",
-        "loss_rules.cc",
-    ],
-    hdrs = [],
-    deps = [
-        ":cells",
-        "//third_party/libtorch",
-    ],
-    alwayslink = True,
-)
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
     name = "cells",
@@ -31,8 +7,8 @@ tandem_library(
 
 tandem_library(
     name = "differentiate",
+    implementation_deps = [":layer"],
     deps = [
-        ":layer",
         ":tree",
         "//third_party/libtorch",
     ],
@@ -48,36 +24,61 @@ tandem_library(
 
 tandem_library(
     name = "jacobian",
+    implementation_deps = [
+        ":vmap",
+        "//tensordict/layout",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":differentiate",
         ":tree",
-        ":vmap",
-        "//tensordict/layout",
+    ],
+)
+
+tandem_library(
+    name = "layer",
+    # functorch's headers include it.
+    implementation_deps = ["//third_party/nlohmann_json"],
+    deps = [
+        ":randomness",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(name = "randomness")
+
+tandem_library(
+    name = "rules",
+    srcs = [
+        "layer_rules.cc",
+        "loss_rules.cc",
+    ],
+    hdrs = [],
+    implementation_deps = [
+        ":cells",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
-    name = "randomness",
-)
-
-tandem_library(
     name = "tree",
+    implementation_deps = ["//tensordict:join"],
     deps = [
         "//tensordict:container",
-        "//tensordict:join",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "vmap",
-    deps = [
+    implementation_deps = [
         ":layer",
+        "//tensordict/core:traverse",
+        "//tensordict/layout",
+    ],
+    deps = [
         ":randomness",
         ":tree",
-        "//tensordict:container",
-        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -85,6 +86,7 @@ tandem_library(
 # What users depend on. It needs no package but TensorDict's.
 tandem_package(
     name = "func",
+    objects = [":units"],
     deps = [
         ":grad",
         ":jacobian",
@@ -92,3 +94,5 @@ tandem_package(
         "//tensordict",
     ],
 )
+
+tandem_units()

@@ -1,9 +1,9 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "built_in_models",
     hdrs = [],
-    deps = [
+    implementation_deps = [
         ":concatenate",
         ":encoder",
         "//modules:exploration",
@@ -15,24 +15,7 @@ tandem_library(
         "//modules:wrap",
         "//specs:composite",
     ],
-    alwayslink = True,
-)
-
-tandem_library(
-    name = "encoder",
-    deps = [
-        ":concatenate",
-        "//base:args",
-        "//base:text",
-        "//modules:conv_net",
-        "//modules:module",
-        "//modules:sequential",
-        "//modules:wrap",
-        "//specs:composite",
-        "//specs:env_specs",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
+    torch_nn = True,
 )
 
 tandem_library(
@@ -44,3 +27,26 @@ tandem_library(
         "//third_party/libtorch",
     ],
 )
+
+tandem_library(
+    name = "encoder",
+    implementation_deps = [
+        ":concatenate",
+        "//base:text",
+        "//modules:conv_net",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//modules/core:module_specs",
+        "//specs:composite",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    torch_nn = True,
+    deps = [
+        "//base:args",
+        "//modules:module",
+        "//specs:env_specs",
+    ],
+)
+
+tandem_units()

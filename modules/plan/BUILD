@@ -1,17 +1,28 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "fused_mlp",
-    deps = [
-        ":mlp_layers",
+    implementation_deps = [
         ":parallel",
-        "//kernels:dense",
         "//kernels:mlp",
         "//kernels:switch",
-        "//modules:module",
         "//modules/core:step_view",
         "//modules/func:layer",
         "//tensordict/layout:plain_tensor",
+    ],
+    torch_nn = True,
+    deps = [
+        ":mlp_layers",
+        "//kernels:dense",
+        "//modules:module",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "mlp_layers",
+    deps = [
+        "//kernels:activation",
         "//third_party/libtorch",
     ],
 )
@@ -23,27 +34,17 @@ tandem_library(
 
 tandem_library(
     name = "stages",
+    implementation_deps = [
+        "//modules:mlp",
+        "//modules/core:module_specs",
+        "//tensordict/layout:plain_tensor",
+    ],
+    torch_nn = True,
     deps = [
         ":fused_mlp",
         ":stock",
         "//kernels:normal",
-        "//modules:mlp",
         "//modules:module",
-        "//tensordict/layout:plain_tensor",
-    ],
-)
-
-tandem_library(
-    name = "stock_steps",
-    deps = [
-        ":stages",
-        "//kernels:action_values",
-        "//kernels:categorical",
-        "//kernels:normal",
-        "//kernels:switch",
-        "//modules:module",
-        "//modules/core:step_view",
-        "//tensordict/layout:plain_tensor",
     ],
 )
 
@@ -53,9 +54,17 @@ tandem_library(
 )
 
 tandem_library(
-    name = "mlp_layers",
-    deps = [
-        "//kernels:activation",
-        "//third_party/libtorch",
+    name = "stock_steps",
+    implementation_deps = [
+        ":stages",
+        "//kernels:action_values",
+        "//kernels:categorical",
+        "//kernels:normal",
+        "//kernels:switch",
+        "//modules/core:step_view",
+        "//tensordict/layout:plain_tensor",
     ],
+    deps = ["//modules:module"],
 )
+
+tandem_units()

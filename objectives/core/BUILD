@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "actor_critic_terms",
@@ -11,34 +11,10 @@ tandem_library(
 
 tandem_library(
     name = "columns",
+    implementation_deps = ["//third_party/libtorch"],
     deps = [
         "//objectives:keys",
         "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "passes",
-    deps = [
-        ":columns",
-        "//kernels:switch",
-        "//modules:module",
-        "//modules/plan:stages",
-        "//tensordict:shape_ops",
-        "//tensordict/layout:direct_copy",
-        "//tensordict/layout:plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "traces",
-    deps = [
-        ":columns",
-        "//objectives:keys",
-        "//tensordict:container",
-        "//third_party/libtorch",
     ],
 )
 
@@ -49,3 +25,32 @@ tandem_library(
         "//third_party/libtorch",
     ],
 )
+
+tandem_library(
+    name = "passes",
+    implementation_deps = [
+        ":columns",
+        "//kernels:switch",
+        "//modules/core:module_specs",
+        "//modules/plan:stages",
+        "//tensordict:shape_ops",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = ["//modules:module"],
+)
+
+tandem_library(
+    name = "traces",
+    implementation_deps = [
+        ":columns",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//objectives:keys",
+        "//tensordict:container",
+    ],
+)
+
+tandem_units()

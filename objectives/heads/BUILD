@@ -1,59 +1,76 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "fused_dqn_loss",
-    deps = [
-        ":fused_loss",
+    implementation_deps = [
         ":fused_network",
         ":raw_batch",
         ":raw_results",
         "//kernels:action_values",
-        "//modules:module",
         "//modules/plan:parallel",
         "//modules/plan:stages",
+    ],
+    deps = [
+        ":fused_loss",
+        "//modules:module",
         "//objectives:dqn_loss",
     ],
 )
 
 tandem_library(
-    name = "fused_network",
+    name = "fused_loss",
     deps = [
+        "//modules:context",
+        "//objectives/core:loss_pass",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "fused_network",
+    implementation_deps = [
         ":raw_results",
+        "//modules/plan:stages",
+    ],
+    deps = [
         "//kernels:mlp",
         "//modules:module",
         "//modules/plan:fused_mlp",
-        "//modules/plan:stages",
         "//modules/plan:stock",
     ],
 )
 
 tandem_library(
     name = "fused_ppo_loss",
-    deps = [
-        ":fused_loss",
+    implementation_deps = [
         ":fused_network",
         ":raw_batch",
         ":raw_results",
         "//kernels:normal",
         "//kernels:softmax",
-        "//modules:module",
         "//modules/plan:parallel",
         "//modules/plan:stages",
+    ],
+    deps = [
+        ":fused_loss",
+        "//modules:module",
         "//objectives:ppo_loss",
     ],
 )
 
 tandem_library(
     name = "fused_sac_loss",
-    deps = [
-        ":fused_loss",
+    implementation_deps = [
         ":fused_network",
         ":raw_batch",
         ":raw_results",
         "//kernels:normal",
-        "//modules:module",
         "//modules/plan:parallel",
         "//modules/plan:stages",
+    ],
+    deps = [
+        ":fused_loss",
+        "//modules:module",
         "//objectives:sac_loss",
     ],
 )
@@ -69,18 +86,11 @@ tandem_library(
 
 tandem_library(
     name = "raw_results",
-    deps = [
+    implementation_deps = [
         "//kernels:arrays",
-        "//tensordict:container",
         "//third_party/libtorch",
     ],
+    deps = ["//tensordict:container"],
 )
 
-tandem_library(
-    name = "fused_loss",
-    deps = [
-        "//modules:context",
-        "//objectives/core:loss_pass",
-        "//tensordict:container",
-    ],
-)
+tandem_units()

@@ -20,9 +20,8 @@
 namespace tandem::internal {
 namespace {
 
-constexpr int64_t kBlockRows = FusedNetwork::kBlockRows;
 // In passes through a network, forward or back, for each row.
-constexpr int64_t kPasses = 5;
+constexpr int64_t kDqnPasses = 5;
 
 // One Mlp for the actions' values, or one for their advantages and a second for
 // the state's value. Methods are as those of FusedNetwork and its passes.
@@ -69,7 +68,7 @@ class ActionValues {
                        std::vector<float>& room) {
     const float* outputs = networks_.front()[part].Forward(input, rows);
     if (!duels()) return outputs;
-    room.resize(kBlockRows * head().outputs());
+    room.resize(FusedNetwork::kBlockRows * head().outputs());
     kernels::CombineDuel({networks_.back()[part].Forward(input, rows),
                           static_cast<size_t>(rows)},
                          outputs, head().outputs(), room.data());
@@ -105,7 +104,7 @@ class ActionValues {
   std::vector<FusedNetwork> networks_;
 };
 
-struct Inputs {
+struct DqnInputs {
   const float* states;
   const float* next_states;
   const int64_t* actions;
@@ -114,7 +113,7 @@ struct Inputs {
 };
 
 // What one thread has to itself.
-struct alignas(64) Part {
+struct alignas(64) DqnPart {
   std::vector<float> own_room;
   std::vector<float> target_room;
   // Over its rows. The gradient is that of such a sum, too.
@@ -153,7 +152,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
       return std::nullopt;
     }
     const at::Tensor errors = NewFloats({rows});
-    const Inputs inputs = {
+    const DqnInputs inputs = {
         .states = raw.Matrix(head.in_key(), head.inputs()),
         .next_states = raw.Matrix(next_state_, head.inputs()),
         .actions = raw.Indices(options.keys.action, head.outputs()),
@@ -161,7 +160,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
         .errors = errors.data_ptr<float>()};
     if (!raw.fits()) return std::nullopt;
 
-    const RowParts parts(rows, kPasses * head.work(), ComputeThreads());
+    const RowParts parts(rows, kDqnPasses * head.work(), ComputeThreads());
     parts_.resize(parts.count());
     ForEachNetwork(
         [&](FusedNetwork& network) { network.ReservePasses(parts.count()); });
@@ -177,7 +176,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
     const auto count = static_cast<double>(rows);
     double loss = 0;
     double values = 0;
-    for (const Part& part : parts_) {
+    for (const DqnPart& part : parts_) {
       loss += part.loss;
       values += part.values;
     }
@@ -197,9 +196,9 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
     std::ranges::for_each(target_.networks(), task);
   }
 
-  void RunBlock(int64_t part, const Inputs& inputs,
+  void RunBlock(int64_t part, const DqnInputs& inputs,
                 const DqnLossOptions& options, int64_t first, int64_t rows) {
-    Part& own = parts_[part];
+    DqnPart& own = parts_[part];
     const int64_t width = q_.head().outputs();
     const int64_t offset = first * q_.head().inputs();
     const float* by_target = target_.Forward(part, inputs.next_states + offset,
@@ -208,7 +207,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
         options.double_q
             ? q_.Forward(part, inputs.next_states + offset, rows, own.own_room)
             : by_target;
-    std::array<float, kBlockRows> wanted{};
+    std::array<float, FusedNetwork::kBlockRows> wanted{};
     for (int64_t row = 0; row < rows; ++row) {
       const int64_t best =
           kernels::Best({choices + row * width, static_cast<size_t>(width)});
@@ -218,7 +217,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
 
     const float* values =
         q_.Forward(part, inputs.states + offset, rows, own.own_room);
-    std::array<float, kBlockRows> slopes{};
+    std::array<float, FusedNetwork::kBlockRows> slopes{};
     for (int64_t row = 0; row < rows; ++row) {
       const float value = values[row * width + inputs.actions[first + row]];
       const float error = value - wanted[row];
@@ -237,7 +236,7 @@ class DqnByHand final : public FusedDqnLoss::ByHand {
   ActionValues q_;
   ActionValues target_;
   Key next_state_;
-  std::vector<Part> parts_;
+  std::vector<DqnPart> parts_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ namespace {
 static_assert(FusedNetwork::kBlockRows <= kernels::Softmax::kMaxRows);
 
 // Over some rows. Every gradient here is that of such a sum, too.
-struct Sums {
+struct PpoSums {
   double objective = 0;
   double critic = 0;
   double entropy = 0;
@@ -30,7 +30,7 @@ struct Sums {
   double clipped = 0;
 };
 
-struct Inputs {
+struct PpoInputs {
   const float* policy_input;
   const float* value_input;
   // Either the first, or the other two.
@@ -48,7 +48,7 @@ struct Inputs {
 // One thread's pass over some rows with the policy.
 class alignas(64) PolicyPart {
  public:
-  void Run(FusedNetwork& network, int64_t part, const Inputs& inputs,
+  void Run(FusedNetwork& network, int64_t part, const PpoInputs& inputs,
            const PpoLossOptions& options, int64_t first_row, int64_t all_rows) {
     inputs_ = &inputs;
     width_ = network.outputs();
@@ -73,7 +73,7 @@ class alignas(64) PolicyPart {
     pass.Finish();
   }
 
-  const Sums& sums() const { return sums_; }
+  const PpoSums& sums() const { return sums_; }
   const float* scale_gradient() const { return scale_gradient_.data(); }
 
  private:
@@ -139,19 +139,19 @@ class alignas(64) PolicyPart {
     }
   }
 
-  const Inputs* inputs_ = nullptr;
+  const PpoInputs* inputs_ = nullptr;
   int64_t width_ = 0;
   float low_ = 0;
   float high_ = 0;
   float entropy_coef_ = 0;
-  Sums sums_;
+  PpoSums sums_;
   kernels::Softmax softmax_;
   std::vector<float> precisions_;
   std::vector<float> scale_gradient_;
 };
 
 // Likewise with the value. Returns the sum of its losses.
-double RunValue(FusedNetwork& network, int64_t part, const Inputs& inputs,
+double RunValue(FusedNetwork& network, int64_t part, const PpoInputs& inputs,
                 const PpoLossOptions& options, int64_t first_row,
                 int64_t all_rows) {
   const auto reach = static_cast<float>(options.value_clip);
@@ -216,7 +216,7 @@ class PpoByHand final : public FusedPpoLoss::ByHand {
         value_.out_key() != options.keys.state_value) {
       return std::nullopt;
     }
-    const Inputs inputs = Read(raw, options);
+    const PpoInputs inputs = Read(raw, options);
     if (!raw.fits() || (scale_ != nullptr && (inputs.log_scales == nullptr ||
                                               IsHooked(log_scale())))) {
       return std::nullopt;
@@ -254,7 +254,7 @@ class PpoByHand final : public FusedPpoLoss::ByHand {
     return PartsOf(*scale_).tensors.front().value;
   }
 
-  Inputs Read(RawBatch& raw, const PpoLossOptions& options) const {
+  PpoInputs Read(RawBatch& raw, const PpoLossOptions& options) const {
     const ObjectiveKeys& keys = options.keys;
     const int64_t width = policy_.outputs();
     const bool discrete = scale_ == nullptr;
@@ -272,9 +272,9 @@ class PpoByHand final : public FusedPpoLoss::ByHand {
   }
 
   TensorDict Terms(double rows, const PpoLossOptions& options) const {
-    Sums all;
+    PpoSums all;
     for (size_t part = 0; part < policy_parts_.size(); ++part) {
-      const Sums& own = policy_parts_[part].sums();
+      const PpoSums& own = policy_parts_[part].sums();
       all.objective += own.objective;
       all.entropy += own.entropy;
       all.kl += own.kl;

@@ -20,9 +20,8 @@
 namespace tandem::internal {
 namespace {
 
-constexpr int64_t kBlockRows = FusedNetwork::kBlockRows;
 // In passes through a network, forward or back, for each row.
-constexpr int64_t kPasses = 16;
+constexpr int64_t kSacPasses = 16;
 
 // Two Mlps on the state joined with the action.
 struct Critics {
@@ -60,7 +59,7 @@ struct Critics {
 };
 
 // All that the threads share, and only read.
-struct Inputs {
+struct SacInputs {
   int64_t state_width;
   int64_t action_width;
   // Of the transitions' first states, and of their successors.
@@ -75,7 +74,7 @@ struct Inputs {
 };
 
 // Over some rows. Every gradient here is that of such a sum, too.
-struct Sums {
+struct SacSums {
   double critic = 0;
   double values = 0;
   double log_prob = 0;
@@ -86,17 +85,17 @@ struct Sums {
 float Least(float a, float b) { return a < b || std::isnan(a) ? a : b; }
 
 // One thread's pass over some rows with all five networks.
-class alignas(64) Part {
+class alignas(64) SacPart {
  public:
   using Twins = std::array<FusedNetwork::Pass*, 2>;
 
   void Run(FusedNetwork::Pass& policy, const Twins& critics,
-           const Twins& targets, const Inputs& inputs, int64_t first_row,
+           const Twins& targets, const SacInputs& inputs, int64_t first_row,
            int64_t all_rows, float* errors) {
     in_ = &inputs;
     sums_ = {};
-    joined_.resize(kBlockRows * width());
-    tanh_.resize(kBlockRows * inputs.action_width);
+    joined_.resize(FusedNetwork::kBlockRows * width());
+    tanh_.resize(FusedNetwork::kBlockRows * inputs.action_width);
     for (FusedNetwork::Pass* pass :
          {&policy, critics[0], critics[1], targets[0], targets[1]}) {
       pass->Start();
@@ -112,7 +111,7 @@ class alignas(64) Part {
       pass->Finish();
   }
 
-  const Sums& sums() const { return sums_; }
+  const SacSums& sums() const { return sums_; }
 
  private:
   int64_t width() const { return in_->state_width + in_->action_width; }
@@ -220,15 +219,15 @@ class alignas(64) Part {
     policy.Backward();
   }
 
-  const Inputs* in_ = nullptr;
-  Sums sums_;
+  const SacInputs* in_ = nullptr;
+  SacSums sums_;
   // The block.
   int64_t first_ = 0;
   int64_t rows_ = 0;
   std::vector<float> joined_;
   std::vector<float> tanh_;
-  std::array<float, kBlockRows> log_probs_{};
-  std::array<float, kBlockRows> wanted_{};
+  std::array<float, FusedNetwork::kBlockRows> log_probs_{};
+  std::array<float, FusedNetwork::kBlockRows> wanted_{};
 };
 
 void DrawNoise(const Context& context, std::span<float> noise) {
@@ -283,7 +282,7 @@ class SacByHand final : public FusedSacLoss::ByHand {
     }
     const int64_t size = policy_.outputs() / 2;
     noise_.resize(2 * rows * size);
-    const Inputs inputs = {
+    const SacInputs inputs = {
         .state_width = policy_.inputs(),
         .action_width = size,
         .states = raw.Matrix(policy_.in_key(), policy_.inputs()),
@@ -299,7 +298,7 @@ class SacByHand final : public FusedSacLoss::ByHand {
     DrawNoise(context, std::span(noise_).last(rows * size));
 
     const at::Tensor errors = NewFloats({rows});
-    const Sums means = RunParts(inputs, rows, errors.data_ptr<float>());
+    const SacSums means = RunParts(inputs, rows, errors.data_ptr<float>());
     const double actor = inputs.alpha * means.log_prob - means.least_value;
     const double surplus = -means.log_prob - options.target_entropy.value_or(
                                                  -static_cast<double>(size));
@@ -331,23 +330,24 @@ class SacByHand final : public FusedSacLoss::ByHand {
   }
 
   // Returns the means.
-  Sums RunParts(const Inputs& inputs, int64_t rows, float* errors) {
-    const RowParts parts(rows, kPasses * policy_.work(), ComputeThreads());
+  SacSums RunParts(const SacInputs& inputs, int64_t rows, float* errors) {
+    const RowParts parts(rows, kSacPasses * policy_.work(), ComputeThreads());
     parts_.resize(parts.count());
     policy_.ReservePasses(parts.count());
     for (Critics* critics : {&critics_, &targets_}) {
-      for (FusedNetwork& twin : critics->twins) twin.ReservePasses(parts.count());
+      for (FusedNetwork& twin : critics->twins)
+        twin.ReservePasses(parts.count());
     }
     parts.Run([&](int64_t part, int64_t first, int64_t own_rows) {
       const auto passes = [part](Critics& critics) {
-        return Part::Twins{&critics.twins[0][part], &critics.twins[1][part]};
+        return SacPart::Twins{&critics.twins[0][part], &critics.twins[1][part]};
       };
       parts_[part].Run(policy_[part], passes(critics_), passes(targets_),
                        inputs, first, own_rows, errors);
     });
-    Sums means;
+    SacSums means;
     const auto count = static_cast<double>(rows);
-    for (const Part& part : parts_) {
+    for (const SacPart& part : parts_) {
       means.critic += part.sums().critic / count;
       means.values += part.sums().values / count;
       means.log_prob += part.sums().log_prob / count;
@@ -363,7 +363,7 @@ class SacByHand final : public FusedSacLoss::ByHand {
   Key next_state_;
   at::Tensor log_alpha_;
   std::vector<float> noise_;
-  std::vector<Part> parts_;
+  std::vector<SacPart> parts_;
 };
 
 }  // namespace

@@ -1,22 +1,28 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "codec",
-    deps = [
+    implementation_deps = [
         ":stored_form",
+        "//tensordict/core:level",
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/core:traverse",
+    ],
+    deps = [
         "//base:bytes",
         "//tensordict:container",
-        "//tensordict:non_tensor",
         "//third_party/libtorch",
     ],
 )
 
 tandem_library(
     name = "json",
-    deps = [
+    implementation_deps = [
         ":stored_form",
         "//base:text",
         "//third_party/abseil",
+    ],
+    deps = [
         "//third_party/libtorch",
         "//third_party/nlohmann_json",
     ],
@@ -24,9 +30,11 @@ tandem_library(
 
 tandem_library(
     name = "stored_form",
-    deps = [
+    implementation_deps = [
         "//base:text",
         "//tensordict/layout",
-        "//third_party/libtorch",
     ],
+    deps = ["//third_party/libtorch"],
 )
+
+tandem_units()

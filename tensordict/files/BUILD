@@ -1,8 +1,8 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "file_names",
-    deps = [
+    implementation_deps = [
         "//base:text",
         "//third_party/abseil",
         "//third_party/libtorch",
@@ -11,83 +11,99 @@ tandem_library(
 
 tandem_library(
     name = "folder_reader",
-    deps = [
+    implementation_deps = [
         ":file_names",
         ":metadata",
-        ":tensor_io",
-        "//base:file",
         "//base:text",
-        "//tensordict:container",
-        "//tensordict:non_tensor",
+        "//tensordict/core:non_tensor_ops",
         "//tensordict/encoding:stored_form",
         "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+    deps = [
+        ":tensor_io",
+        "//base:file",
+        "//tensordict:container",
     ],
 )
 
 tandem_library(
     name = "folder_writer",
-    deps = [
+    implementation_deps = [
         ":file_names",
         ":metadata",
         ":tensor_io",
-        "//base:file",
         "//base:text",
-        "//tensordict:container",
-        "//tensordict:non_tensor",
+        "//tensordict/core:level",
+        "//tensordict/core:non_tensor_ops",
         "//tensordict/encoding:stored_form",
         "//third_party/abseil",
+    ],
+    deps = [
+        "//base:file",
+        "//tensordict:container",
     ],
 )
 
 tandem_library(
     name = "metadata",
-    deps = [
+    implementation_deps = [
         "//base:text",
-        "//tensordict:container",
-        "//tensordict/encoding:json",
+        "//tensordict/core:level",
         "//tensordict/encoding:stored_form",
         "//tensordict/layout",
+    ],
+    deps = [
+        "//tensordict:container",
+        "//tensordict/encoding:json",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "older_save",
+    implementation_deps = [
+        ":file_names",
+        "//base:file",
+        "//base:status",
+        "//base:text",
+        "//tensordict/encoding:json",
         "//third_party/abseil",
     ],
 )
 
 tandem_library(
     name = "single_file",
-    deps = [
+    implementation_deps = [
         ":metadata",
-        ":tensor_io",
         "//base:bytes",
-        "//base:file",
         "//base:text",
-        "//tensordict:container",
-        "//tensordict:non_tensor",
+        "//tensordict/core:level",
+        "//tensordict/core:non_tensor_ops",
+        "//tensordict/core:traverse",
         "//tensordict/encoding:stored_form",
         "//third_party/abseil",
+    ],
+    deps = [
+        ":tensor_io",
+        "//base:file",
+        "//tensordict:container",
     ],
 )
 
 tandem_library(
     name = "tensor_io",
-    deps = [
-        "//base:file",
+    implementation_deps = [
         "//base:memory",
-        "//base:status",
         "//tensordict/encoding:stored_form",
         "//tensordict/layout",
+    ],
+    deps = [
+        "//base:file",
+        "//base:status",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )
 
-tandem_library(
-    name = "older_save",
-    deps = [
-        ":file_names",
-        "//base:file",
-        "//base:status",
-        "//base:text",
-        "//tensordict/encoding:json",
-        "//third_party/abseil",
-    ],
-)
+tandem_units()

@@ -71,9 +71,9 @@ NonTensor ReadVarying(const Json& meta, at::IntArrayRef batch_size) {
   return FromTexts(texts, at::arange(std::ssize(texts), at::kLong).view(shape));
 }
 
-class Reader {
+class FolderReader {
  public:
-  explicit Reader(TensorReader& tensors) : tensors_(tensors) {}
+  explicit FolderReader(TensorReader& tensors) : tensors_(tensors) {}
 
   // `batch_size` is that of the level that holds it.
   Value Read(const File& handle, size_t depth, at::IntArrayRef batch_size) {
@@ -227,7 +227,7 @@ class Reader {
 }  // namespace
 
 TensorDict ReadFolder(const File& folder, TensorReader& tensors) {
-  return Reader(tensors).ReadContainer(folder, 1);
+  return FolderReader(tensors).ReadContainer(folder, 1);
 }
 
 }  // namespace tandem::internal

@@ -73,9 +73,9 @@ void WriteNonTensor(const NonTensor& values, const TensorDict& holder,
   Finish(folder, meta);
 }
 
-class Writer {
+class FolderWriter {
  public:
-  explicit Writer(Contents contents) : contents_(contents) {}
+  explicit FolderWriter(Contents contents) : contents_(contents) {}
 
   void Write(const TensorDict& data, const File& folder, size_t depth) {
     budget_.Spend(depth,
@@ -160,7 +160,7 @@ class Writer {
 
 void WriteFolder(const TensorDict& data, const File& folder,
                  Contents contents) {
-  Writer(contents).Write(data, folder, 1);
+  FolderWriter(contents).Write(data, folder, 1);
 }
 
 }  // namespace tandem::internal

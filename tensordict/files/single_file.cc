@@ -45,9 +45,9 @@ void CountVarying(at::IntArrayRef shape, size_t& total) {
              "elements in non-tensor entries that vary");
 }
 
-class Writer {
+class SingleFileWriter {
  public:
-  explicit Writer(const File& file) : file_(file) {}
+  explicit SingleFileWriter(const File& file) : file_(file) {}
 
   // Appends the tensors, and returns the JSON.
   std::string Write(const TensorDict& data, size_t depth) {
@@ -137,9 +137,9 @@ class Writer {
   Budget budget_;
 };
 
-class Reader {
+class SingleFileReader {
  public:
-  Reader(const File& file, int64_t data_size, TensorReader& tensors)
+  SingleFileReader(const File& file, int64_t data_size, TensorReader& tensors)
       : file_(file), data_size_(data_size), tensors_(tensors) {}
 
   Value Read(const Json& level, size_t depth) {
@@ -245,7 +245,7 @@ int64_t WordBefore(const File& file, int64_t end) {
 }  // namespace
 
 void WriteSingleFile(const TensorDict& data, const File& file) {
-  const std::string json = Writer(file).Write(data, 1);
+  const std::string json = SingleFileWriter(file).Write(data, 1);
   ByteWriter end;
   end.WriteRaw(kMark);
   end.Write(kFileFormatVersion);
@@ -268,7 +268,7 @@ TensorDict ReadSingleFile(const File& file, TensorReader& tensors) {
         file.Read(data_end - 2 * kWord, kWord) == kMark) {
       CheckFormatVersion(WordBefore(file, data_end));
     }
-    const Value value = Reader(file, data_end, tensors)
+    const Value value = SingleFileReader(file, data_end, tensors)
                             .Read(ParseJson(file.Read(data_end, length)), 1);
     TORCH_CHECK(value.nested() != nullptr,
                 "it holds non-tensor values, where a TensorDict should be");

@@ -1,17 +1,23 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
-    name = "layout",
+    name = "direct_access",
+    implementation_deps = [":plain_tensor"],
     deps = ["//third_party/libtorch"],
 )
 
 tandem_library(
     name = "direct_copy",
-    deps = [
+    implementation_deps = [
         ":layout",
         ":plain_tensor",
-        "//third_party/libtorch",
     ],
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "layout",
+    deps = ["//third_party/libtorch"],
 )
 
 tandem_library(
@@ -34,10 +40,4 @@ tandem_library(
     deps = ["//third_party/libtorch"],
 )
 
-tandem_library(
-    name = "direct_access",
-    deps = [
-        ":plain_tensor",
-        "//third_party/libtorch",
-    ],
-)
+tandem_units()

@@ -23,6 +23,7 @@ tandem_test(
 
 tandem_test(
     name = "worker_process_test",
+    tags = ["threaded"],
     deps = [
         "//base:at_startup",
         "//base:worker_process",

@@ -35,6 +35,7 @@ tandem_library(
 tandem_test(
     name = "processes_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         ":tandem_program",
         "//third_party/abseil",
@@ -45,6 +46,7 @@ tandem_test(
 tandem_test(
     name = "train_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         ":tandem_program",
         "//third_party/abseil",
@@ -63,26 +65,50 @@ tandem_test(
     ],
 )
 
+tandem_library(
+    name = "expect_failure",
+    deps = [
+        ":tandem_program",
+        "//envs",
+        "//third_party/googletest",
+        "//third_party/nlohmann_json",
+    ],
+)
+
 tandem_test(
-    name = "data_commands_test",
+    name = "rollout_test",
     size = "medium",
     deps = [
+        ":expect_failure",
         ":tandem_program",
         "//envs",
         "//envs:collector",
         "//envs:registry",
         "//tensordict:files",
         "//tensordict:value_ops",
-        "//tests/support:expect",
-        "//tests/support:tensors",
         "//third_party/nlohmann_json",
         "//trainers/checkpoint:weights_digest",
     ],
 )
 
 tandem_test(
+    name = "inspect_test",
+    size = "medium",
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//envs",
+        "//tensordict:files",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_test(
     name = "environments_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         ":tandem_program",
         "//tests/support:files",
@@ -96,6 +122,7 @@ tandem_test(
     name = "access_test",
     size = "medium",
     data = ["//cli:tandem"],
+    tags = ["threaded"],
     deps = [
         ":tandem_program",
         "//third_party/abseil",
@@ -105,6 +132,7 @@ tandem_test(
 tandem_test(
     name = "chaos_test",
     size = "large",
+    tags = ["threaded"],
     deps = [
         ":tandem_program",
         "//base:rng",
@@ -114,12 +142,14 @@ tandem_test(
 tandem_test(
     name = "devices_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [":tandem_program"],
 )
 
 tandem_test(
     name = "learners_test",
     size = "large",
+    tags = ["threaded"],
     deps = [
         ":tandem_program",
         "//distributed/net:transport",
@@ -130,11 +160,37 @@ tandem_test(
 tandem_test(
     name = "resume_test",
     size = "large",
+    tags = ["threaded"],
+    deps = [":tandem_program"],
+)
+
+tandem_library(
+    name = "algorithm_cases",
     deps = [":tandem_program"],
 )
 
 tandem_test(
     name = "algorithms_test",
+    size = "large",
+    tags = ["threaded"],
+    deps = [
+        ":algorithm_cases",
+        ":tandem_program",
+    ],
+)
+
+tandem_test(
+    name = "off_policy_test",
+    size = "large",
+    tags = ["threaded"],
+    deps = [
+        ":algorithm_cases",
+        ":tandem_program",
+    ],
+)
+
+tandem_test(
+    name = "refusals_test",
     size = "large",
     deps = [
         ":tandem_program",
@@ -150,9 +206,22 @@ tandem_test(
 )
 
 tandem_test(
-    name = "use_run_test",
+    name = "eval_test",
+    size = "medium",
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//envs",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "export_test",
     size = "medium",
     deps = [
+        ":expect_failure",
         ":tandem_program",
         "//envs",
         "//envs:export_folder",
@@ -161,6 +230,5 @@ tandem_test(
         "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//third_party/abseil",
     ],
 )

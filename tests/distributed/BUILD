@@ -25,10 +25,10 @@ tandem_library(
 tandem_test(
     name = "distributed_collector_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         ":collection",
         "//distributed:distributed_collector",
-        "//distributed/learner:admission",
         "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:kernel_paths",
@@ -40,8 +40,19 @@ tandem_test(
 )
 
 tandem_test(
+    name = "admission_test",
+    size = "medium",
+    deps = [
+        "//distributed/learner:admission",
+        "//tests/support:expect",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
     name = "faults_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         ":collection",
         "//distributed/net:address",
@@ -74,8 +85,15 @@ tandem_test(
     name = "scheduler_test",
     deps = [
         "//distributed/learner:scheduler",
-        "//distributed/learner:shares",
         "//tests/support:expect",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "shares_test",
+    deps = [
+        "//distributed/learner:shares",
         "//third_party/abseil",
     ],
 )
@@ -93,6 +111,7 @@ tandem_test(
 tandem_test(
     name = "placement_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         ":collection",
         "//distributed/device:devices",

@@ -11,7 +11,6 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/distributed/learner/admission.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tests/distributed/collection.h"
 #include "tandem/tests/support/expect.h"
@@ -240,21 +239,6 @@ TEST(DistributedCollector, ABadJobIsRefusedAtOnce) {
                       {}, "this machine has"));
   EXPECT_TRUE(refused({.env_id = id}, {.count = 1, .listen = "0.0.0.0:0"},
                       "not a loopback address"));
-}
-
-TEST(Admission, SaysWhereEachLearnerOfAMachineIsToBeDialled) {
-  const auto advertised = [](const ActorOptions& options) {
-    return internal::Admission(options, /*local_rank=*/3).advertised().host;
-  };
-  EXPECT_EQ(
-      internal::Admission({.listen = "localhost:5000"}, 3).local().ToString(),
-      "127.0.0.1:5003");
-  EXPECT_EQ(internal::Admission({}, 3).local().port, 0);
-  EXPECT_EQ(advertised({.listen = "0.0.0.0:0", .insecure = true}),
-            internal::HostName());
-  EXPECT_EQ(advertised({.advertise = "[2001:db8::1]"}), "2001:db8::1");
-  EXPECT_ERROR("without a port", advertised({.advertise = "node:1"}));
-  EXPECT_ERROR("no port 65534 plus 3", advertised({.listen = "[::1]:65534"}));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/distributed/learner/shares.h"
 #include "tandem/tests/support/expect.h"
 
 namespace tandem::internal {
@@ -187,32 +186,6 @@ TEST(Scheduler, InAsyncModeASlowShardIsWaitedForOnlyAtTheLimitOfTheLag) {
   EXPECT_THAT(scheduler.TakeRound(), IsEmpty());
   EXPECT_TRUE(scheduler.Accept(2, 1, 0, true));
   EXPECT_THAT(scheduler.TakeRound(), ElementsAre(of(0, 0), of(1, 0)));
-}
-
-TEST(Shares, EveryRankHasShardsAndActorsInProportion) {
-  for (int64_t ranks = 1; ranks < 7; ++ranks) {
-    for (int64_t shards = ranks; shards < 20; ++shards) {
-      for (int64_t actors = 1; actors < 30; ++actors) {
-        Share last_shards;
-        Share last_actors;
-        for (int64_t rank = 0; rank < ranks; ++rank) {
-          const Share own = ShardsOfRank(rank, ranks, shards);
-          const Share serving = ActorsOfRank(rank, ranks, shards, actors);
-          ASSERT_EQ(own.first, last_shards.end());
-          ASSERT_THAT(own.count - shards / ranks, testing::AnyOf(0, 1));
-          ASSERT_THAT(last_actors.end() - serving.first,
-                      testing::AnyOf(0, actors < ranks ? 1 : 0));
-          ASSERT_GE(serving.count, 1);
-          ASSERT_LT(std::abs(serving.count * shards - actors * own.count),
-                    2 * shards);
-          last_shards = own;
-          last_actors = serving;
-        }
-        ASSERT_EQ(last_shards.end(), shards);
-        ASSERT_EQ(last_actors.end(), actors);
-      }
-    }
-  }
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ tandem_test(
         "docs_test.cc",
         "snippets.inc",
     ],
+    torch_nn = True,
     deps = [
         "//envs",
         "//envs:check_env",

@@ -1,11 +1,22 @@
-load("//tools/bazel:rules.bzl", "tandem_test")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+
+tandem_library(
+    name = "small_policies",
+    testonly = True,
+    deps = [
+        "//envs",
+        "//modules:wrap",
+        "//third_party/libtorch",
+    ],
+)
 
 tandem_test(
     name = "collector_test",
+    torch_nn = True,
     deps = [
+        ":small_policies",
         "//envs",
         "//envs:collector",
-        "//envs:evaluate",
         "//envs:registry",
         "//modules:mlp",
         "//modules:model",
@@ -19,6 +30,17 @@ tandem_test(
         "//tests/support:tensors",
         "//tests/support:test_device",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "evaluate_test",
+    deps = [
+        ":small_policies",
+        "//envs",
+        "//envs:evaluate",
+        "//envs:registry",
+        "//tests/support:mock_envs",
     ],
 )
 
@@ -95,12 +117,29 @@ tandem_test(
     ],
 )
 
-tandem_test(
-    name = "transforms_test",
-    size = "medium",
+tandem_library(
+    name = "transform_helpers",
+    testonly = True,
     deps = [
-        "//envs:check_env",
         "//envs:collector",
+        "//envs:registry",
+        "//envs/classic:cartpole",
+        "//envs/classic:pendulum",
+        "//envs/transforms:transformed_env",
+        "//modules:wrap",
+        "//tests/support:gadget",
+        "//tests/support:mock_envs",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "each_transform_test",
+    size = "medium",
+    tags = ["threaded"],
+    deps = [
+        ":transform_helpers",
+        "//envs:check_env",
         "//envs:registry",
         "//envs/batched:batched_env",
         "//envs/classic:cartpole",
@@ -112,14 +151,35 @@ tandem_test(
         "//envs/transforms:scaling",
         "//envs/transforms:stepping",
         "//envs/transforms:structure",
+        "//envs/transforms:transformed_env",
+        "//modules:transform_module",
+        "//tensordict:key_ops",
+        "//tests/support:gadget",
+        "//tests/support:mock_envs",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
+    name = "running_norm_test",
+    size = "medium",
+    torch_nn = True,
+    deps = [
+        ":transform_helpers",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/batched:batched_env",
+        "//envs/classic:cartpole",
+        "//envs/classic:pendulum",
+        "//envs/transforms:running_norm",
+        "//envs/transforms:stepping",
+        "//envs/transforms:structure",
         "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
         "//modules:mlp",
         "//modules:policies",
         "//modules:sequential",
-        "//modules:transform_module",
         "//modules:wrap",
-        "//tensordict:key_ops",
         "//tests/support:expect",
         "//tests/support:gadget",
         "//tests/support:mock_envs",
@@ -130,8 +190,54 @@ tandem_test(
 )
 
 tandem_test(
+    name = "transform_registry_test",
+    size = "medium",
+    deps = [
+        ":transform_helpers",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/classic:cartpole",
+        "//envs/classic:pendulum",
+        "//envs/transforms:structure",
+        "//envs/transforms:transform_registry",
+        "//envs/transforms:transformed_env",
+        "//tests/support:expect",
+        "//tests/support:gadget",
+        "//tests/support:mock_envs",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
+    name = "transforms_test",
+    size = "medium",
+    deps = [
+        ":transform_helpers",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/classic:cartpole",
+        "//envs/classic:pendulum",
+        "//envs/transforms:history",
+        "//envs/transforms:images",
+        "//envs/transforms:scaling",
+        "//envs/transforms:stepping",
+        "//envs/transforms:structure",
+        "//envs/transforms:transformed_env",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//tests/support:expect",
+        "//tests/support:gadget",
+        "//tests/support:mock_envs",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
     name = "device_cast_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         "//envs:check_env",
         "//envs:collector",
@@ -152,6 +258,7 @@ tandem_test(
 tandem_test(
     name = "batched_env_test",
     size = "medium",
+    tags = ["threaded"],
     deps = [
         "//envs:check_env",
         "//envs:collector",

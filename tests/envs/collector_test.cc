@@ -1,15 +1,10 @@
 #include "tandem/envs/collector.h"
 
-#include <ATen/ops/full.h>
 #include <ATen/ops/rand.h>
 #include <ATen/ops/zeros_like.h>
 
-#include <cmath>
-#include <cstdint>
-
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/envs/evaluate.h"
 #include "tandem/envs/registry.h"
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/model.h"
@@ -17,15 +12,16 @@
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/weights.h"
 #include "tandem/modules/wrap.h"
+#include "tandem/tests/envs/small_policies.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/kernel_paths.h"
-#include "tandem/tests/support/mock_envs.h"
 #include "tandem/tests/support/tensors.h"
 #include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {
 
+using test::Constant;
 using test::Equal;
 using test::Floats;
 using test::Near;
@@ -33,14 +29,6 @@ using test::Near;
 ModulePtr PolicyFor(const Env& env) {
   return MakeModel("actor_critic", env.specs(), {{"hidden", "9"}}, Rng(0))
       .policy;
-}
-
-ModulePtr Constant(int64_t action) {
-  return Wrap(
-      [action](const at::Tensor& x) {
-        return at::full({x.size(0)}, action, x.options().dtype(at::kLong));
-      },
-      {"observation"}, {"action"});
 }
 
 TEST(Collector, KeepsTheTrueSuccessorAndThenShowsTheReset) {
@@ -164,24 +152,6 @@ TEST(Collector, RefusesAPolicyThatDoesNotFit) {
   EXPECT_ERROR(R"("action" is float32 [2, 1], not int64 [2])",
                Rollout(env, Wrap(same, {"observation"}, {"action"}), {}));
   EXPECT_ERROR("at least one step", Rollout(env, nullptr, {.steps = 0}));
-}
-
-TEST(Evaluate, CountsOnlyEachRowsFirstEpisode) {
-  const auto env = MakeEnv("Counter", {.batch = 3});
-  // The episodes last 2, 3, 4, and again 2 and 3 steps.
-  const internal::Evaluation result =
-      internal::Evaluate(*env, Constant(1), {.episodes = 5}, Rng(0));
-  EXPECT_DOUBLE_EQ(result.return_mean, 2.8);
-  EXPECT_DOUBLE_EQ(result.return_std, std::sqrt(0.56));
-  EXPECT_EQ(result.episodes_cut, 0);
-}
-
-TEST(Evaluate, CutsAnEndlessEpisode) {
-  const auto env = MakeEnv("Corridor", {.batch = 2});
-  const internal::Evaluation result = internal::Evaluate(
-      *env, Constant(0), {.episodes = 2, .max_steps = 50}, Rng(0));
-  EXPECT_EQ(result.return_mean, -50);
-  EXPECT_EQ(result.episodes_cut, 2);
 }
 
 }  // namespace

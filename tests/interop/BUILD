@@ -27,6 +27,7 @@ tandem_binary(
 tandem_binary(
     name = "func_bridge",
     srcs = ["func_bridge.cc"],
+    torch_nn = True,
     deps = [
         "//base:status",
         "//modules:functional",
@@ -44,6 +45,7 @@ tandem_binary(
 tandem_binary(
     name = "objectives_bridge",
     srcs = ["objectives_bridge.cc"],
+    torch_nn = True,
     deps = [
         "//base:status",
         "//modules:mlp",
@@ -82,7 +84,7 @@ tandem_binary(
     sh_test(
         name = name + "_test",
         size = "large",
-        srcs = ["run_pytest.sh"],
+        srcs = ["//tests/support:run_pytest.sh"],
         args = ["$(rootpath @tandem_%s//:python)" % name] + only,
         data = glob(["*.py"]) + [
             ":bridge",

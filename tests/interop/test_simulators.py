@@ -1,5 +1,6 @@
 """Each native simulator does what Gymnasium's does, one transition at a time from equal states."""
 
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -7,6 +8,8 @@ import mujoco
 import numpy as np
 import pytest
 from tensordict import TensorDict
+
+assert_close = partial(np.testing.assert_allclose, equal_nan=False)
 
 CLASSIC = [
     "CartPole-v1",
@@ -57,18 +60,18 @@ def test_transitions_limits_and_spaces_match(env_bridge, tmp_path, name):
             observation, reward, terminated, _, _ = env.unwrapped.step(steps["action"][row, t])
             place = f"row {row}, step {t}"
             for a, b in ((after["observation"], observation[seen]), (after["reward"], reward)):
-                np.testing.assert_allclose(a[row, t], b, rtol=1e-6, atol=1e-6, err_msg=place)
+                assert_close(a[row, t], b, rtol=1e-6, atol=1e-6, err_msg=place)
             age += 1
             assert after["terminated"][row, t] == terminated, place
             assert after["truncated"][row, t] == (age == limit), place
             age *= not after["done"][row, t].item()
     assert after["terminated"].any() == (name not in NEVER_TERMINATES)
 
-    np.testing.assert_allclose(ours["low"], env.observation_space.low[seen], rtol=1e-6)
-    np.testing.assert_allclose(ours["high"], env.observation_space.high[seen], rtol=1e-6)
+    assert_close(ours["low"], env.observation_space.low[seen], rtol=1e-6)
+    assert_close(ours["high"], env.observation_space.high[seen], rtol=1e-6)
     space = env.action_space
     bounds = (0, space.n - 1) if hasattr(space, "n") else (space.low, space.high)
-    np.testing.assert_array_equal((ours["action_low"], ours["action_high"]), bounds)
+    assert_close((ours["action_low"], ours["action_high"]), bounds, rtol=0)
 
 
 @pytest.mark.parametrize("name", CLASSIC + ROBOTS)
@@ -78,7 +81,7 @@ def test_episodes_start_alike(env_bridge, tmp_path, name):
     theirs = np.array([env.reset(seed=seed)[0][seen] for seed in range(2000)])
     ours, spread = ours.astype(np.float64), theirs.astype(np.float64).std(0)
     assert (abs(ours.mean(0) - theirs.mean(0, np.float64)) <= 0.15 * spread + 1e-7).all()
-    np.testing.assert_allclose(ours.std(0), spread, rtol=0.1, atol=1e-7)
+    assert_close(ours.std(0), spread, rtol=0.1, atol=1e-7)
 
 
 @pytest.mark.parametrize("name", CLASSIC + ROBOTS)

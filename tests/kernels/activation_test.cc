@@ -72,8 +72,9 @@ TEST(Activation, TanhKeepsItsStatedAccuracy) {
 TEST(Activation, TreatsNanAndInfinityAsAtenDoes) {
   const at::Tensor x = Extremes();
   test::OnEveryInstructionSet([&] {
-    EXPECT_TRUE(Near(Tanh(x), x.tanh(), 1e-6));
-    EXPECT_TRUE(test::Equal(Finished(Finish::kRelu, x, x), x.relu()));
+    EXPECT_TRUE(Near(Tanh(x), x.tanh(), 1e-6, 0, test::Nan::kMatchesNan));
+    EXPECT_TRUE(test::Equal(Finished(Finish::kRelu, x, x), x.relu(),
+                            test::Nan::kMatchesNan));
   });
 }
 
@@ -83,9 +84,11 @@ TEST(Activation, BackwardTreatsThemAsAtenDoes) {
   const at::Tensor gradient = Extremes().repeat_interleave(16);
   test::OnEveryInstructionSet([&] {
     EXPECT_TRUE(Near(Finished(Finish::kTanhSlope, gradient, x.tanh()),
-                     at::tanh_backward(gradient, x.tanh()), 1e-40, 1e-6));
+                     at::tanh_backward(gradient, x.tanh()), 1e-40, 1e-6,
+                     test::Nan::kMatchesNan));
     EXPECT_TRUE(test::Equal(Finished(Finish::kReluSlope, gradient, x.relu()),
-                            at::threshold_backward(gradient, x.relu(), 0)));
+                            at::threshold_backward(gradient, x.relu(), 0),
+                            test::Nan::kMatchesNan));
   });
 }
 

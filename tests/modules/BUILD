@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "tandem_test")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
 
 tandem_test(
     name = "model_test",
@@ -14,6 +14,8 @@ tandem_test(
 
 tandem_test(
     name = "mlp_test",
+    tags = ["threaded"],
+    torch_nn = True,
     deps = [
         "//modules:mlp",
         "//modules/func:grad",
@@ -29,8 +31,8 @@ tandem_test(
 
 tandem_test(
     name = "module_test",
+    torch_nn = True,
     deps = [
-        "//modules:conv_net",
         "//modules:mlp",
         "//modules:module",
         "//modules:sequential",
@@ -39,6 +41,18 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "conv_net_test",
+    torch_nn = True,
+    deps = [
+        "//modules:conv_net",
+        "//modules:mlp",
+        "//tests/support:expect",
+        "//tests/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -68,9 +82,16 @@ tandem_test(
     ],
 )
 
+tandem_library(
+    name = "masked_values",
+    testonly = True,
+    deps = ["//tests/support:tensors"],
+)
+
 tandem_test(
     name = "exploration_test",
     deps = [
+        ":masked_values",
         "//modules:exploration",
         "//modules:q_values",
         "//modules:sequential",
@@ -84,24 +105,65 @@ tandem_test(
 )
 
 tandem_test(
-    name = "functional_test",
+    name = "q_values_test",
     deps = [
+        ":masked_values",
+        "//modules:q_values",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_library(
+    name = "networks",
+    testonly = True,
+    deps = [
+        "//modules:mlp",
+        "//modules:wrap",
+        "//modules/core:network",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "functional_test",
+    tags = ["threaded"],
+    torch_nn = True,
+    deps = [
+        ":networks",
         "//modules:conv_net",
         "//modules:ensemble",
         "//modules:functional",
+        "//modules:members",
         "//modules:mlp",
-        "//modules:network",
         "//modules:policies",
         "//modules:recurrent",
         "//modules:sequential",
         "//modules:weights",
         "//modules:wrap",
+        "//modules/core:network",
         "//modules/func:grad",
         "//tensordict:indexing",
         "//tensordict:shape_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "mapped_cell_test",
+    torch_nn = True,
+    deps = [
+        ":networks",
+        "//modules:functional",
+        "//modules:weights",
+        "//modules/core:network",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -144,6 +206,7 @@ tandem_test(
     deps = [
         "//modules:model",
         "//modules:module",
+        "//modules/core:module_specs",
         "//modules/models:built_in_models",
         "//tensordict/layout",
         "//tests/support:expect",
@@ -180,11 +243,13 @@ tandem_test(
 
 tandem_test(
     name = "clone_test",
+    torch_nn = True,
     deps = [
         "//modules:functional",
-        "//modules:network",
+        "//modules:members",
         "//modules:sequential",
         "//modules:wrap",
+        "//modules/core:network",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//third_party/libtorch",
@@ -193,6 +258,7 @@ tandem_test(
 
 tandem_test(
     name = "ensemble_test",
+    torch_nn = True,
     deps = [
         "//modules:ensemble",
         "//modules:functional",
@@ -213,6 +279,7 @@ tandem_test(
 
 tandem_test(
     name = "lazy_test",
+    torch_nn = True,
     deps = [
         "//modules:functional",
         "//modules:lazy",

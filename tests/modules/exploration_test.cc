@@ -7,6 +7,7 @@
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/weights.h"
 #include "tandem/modules/wrap.h"
+#include "tandem/tests/modules/masked_values.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
 #include "tandem/tests/support/test_device.h"
@@ -17,47 +18,15 @@ namespace {
 using at::Tensor;
 using test::Equal;
 using test::Floats;
+using test::kDeterministic;
+using test::kRows;
 using test::Near;
-
-constexpr int64_t kRows = 20'000;
-constexpr Context kDeterministic = {.actions = ActionMode::kDeterministic};
-
-TensorDict Rows() {
-  return {{{"action_value", Floats({1, 9, 5, 2}).expand({kRows, 4})},
-           {"mask", test::Bools({1, 0, 1, 0}).expand({kRows, 4})}},
-          {kRows}};
-}
-
-Tensor Shares(TensorDictModule& policy) {
-  Rng rng(0);
-  return policy.Forward(Rows(), {.rng = &rng})["action"].bincount({}, 4).div(
-      kRows);
-}
+using test::Rows;
+using test::Shares;
 
 ModulePtr Constant(const ModuleOptions& options = {}) {
   return Wrap([](const Tensor& x) { return at::zeros_like(x); },
               {"action_value"}, {"action"}, options);
-}
-
-TEST(GreedyAction, TakesTheBestAllowedAndItsValue) {
-  EXPECT_TRUE(Equal(Shares(*GreedyAction(4)), Floats({0, 1, 0, 0})));
-  const TensorDict data = Rows();
-  data["action_value"].requires_grad_();
-  GreedyAction(4, {.mask = "mask"})
-      ->Forward(data)["chosen_action_value"][0]
-      .sum()
-      .backward();
-  EXPECT_EQ(data["action"][0].item<int>(), 2);
-  EXPECT_TRUE(Equal(data["chosen_action_value"][0], Floats({5})));
-  EXPECT_TRUE(Equal(data["action_value"].grad()[0], Floats({0, 0, 1, 0})));
-  EXPECT_ERROR("must have 3 values", GreedyAction(3)->Forward(data));
-}
-
-TEST(Dueling, CentresTheAdvantagesOnTheValue) {
-  const TensorDict data({{"v", Floats({10})}, {"a", Floats({1, 2, 6})}}, {});
-  EXPECT_TRUE(Equal(Dueling("v", "a")->Forward(data)["action_value"],
-                    Floats({8, 9, 13})));
-  EXPECT_ERROR("must have the shape [1]", Dueling("a", "a")->Forward(data));
 }
 
 TEST(EpsilonGreedy, ExploresAsOftenAsItSaysAndOnlyWhenSampling) {

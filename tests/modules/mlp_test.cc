@@ -49,7 +49,8 @@ std::vector<at::Tensor> Pass(Mlp& mlp, const at::Tensor& input,
 }
 
 void ExpectKernelsMatchAten(Mlp& mlp, const at::Tensor& input,
-                            const at::Tensor& gradient) {
+                            const at::Tensor& gradient,
+                            test::Nan nan = test::Nan::kFails) {
   std::vector<at::Tensor> expected;
   test::WithoutKernels([&] { expected = Pass(mlp, input, gradient); });
   ASSERT_FALSE(UsedKernels(expected.back()));
@@ -59,7 +60,7 @@ void ExpectKernelsMatchAten(Mlp& mlp, const at::Tensor& input,
     for (size_t i = 0; i < actual.size(); ++i) {
       const auto scale =
           expected[i].nan_to_num(0, 0, 0).abs().max().item<double>();
-      EXPECT_TRUE(Near(actual[i], expected[i], kTolerance * scale))
+      EXPECT_TRUE(Near(actual[i], expected[i], kTolerance * scale, 0, nan))
           << "result " << i;
     }
   });
@@ -98,7 +99,8 @@ TEST(Mlp, NanAndInfinitySpreadAsInAten) {
         std::vector<at::Tensor> places = mlp->parameters();
         places.insert(places.begin(), {at::randn({7, 3}), at::randn({7, 2})});
         places[place].detach().view(-1)[1] = bad;
-        ExpectKernelsMatchAten(mlp, places[0], places[1]);
+        ExpectKernelsMatchAten(mlp, places[0], places[1],
+                               test::Nan::kMatchesNan);
       }
     }
   }

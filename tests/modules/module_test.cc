@@ -1,18 +1,12 @@
 #include "tandem/modules/module.h"
 
-#include <ATen/ops/conv2d.h>
-#include <ATen/ops/linear.h>
-#include <ATen/ops/randint.h>
-#include <ATen/ops/zeros.h>
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/linear.h>
 
 #include <tuple>
-#include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/modules/conv_net.h"
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/weights.h"
@@ -139,37 +133,6 @@ TEST(Module, SwitchesTrainingAndKeepsCountersWhole) {
   EXPECT_TRUE(Equal(batches(), test::Longs({1})[0]));
   EXPECT_EQ(network->Forward(Input().To(at::kDouble))["y"].scalar_type(),
             at::kDouble);
-}
-
-TEST(ConvNet, IsItsLayersForAnyBatchDims) {
-  ConvNet net({2, 7, 5},
-              {.layers = {{.channels = 3, .stride = 2, .padding = 1}},
-               .dense = {4},
-               .activation = Activation::kTanh});
-  const std::vector<at::Tensor> p = net->parameters();
-  const at::Tensor images = at::randint(256, {6, 2, 7, 5}, at::kByte);
-  const at::Tensor expected =
-      at::linear(
-          at::conv2d(images.div(255), p[0], p[1], 2, 1).tanh().flatten(1), p[2],
-          p[3])
-          .tanh();
-  EXPECT_TRUE(test::Near(net->forward(images.view({2, 3, 2, 7, 5})),
-                         expected.view({2, 3, 4}), 1e-6));
-  EXPECT_TRUE(test::Near(net->forward(images[1].div(255)), expected[1], 1e-6));
-  EXPECT_ERROR("takes images of shape [2, 7, 5]",
-               net->forward(images.movedim(1, -1)));
-}
-
-TEST(ConvNet, HasTheNatureDqnPreset) {
-  ConvNet net({4, 84, 84}, NatureDqn());
-  int64_t weights = 0;
-  for (const at::Tensor& parameter : net->parameters())
-    weights += parameter.numel();
-  EXPECT_EQ(weights, 1'684'128);
-  EXPECT_THAT(net->forward(at::zeros({2, 4, 84, 84})).sizes(),
-              ElementsAre(2, net->outputs()));
-  EXPECT_EQ(net->outputs(), 512);
-  EXPECT_ERROR("channels first", ConvNet({84, 84, 4}, NatureDqn()));
 }
 
 }  // namespace

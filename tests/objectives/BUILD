@@ -2,6 +2,7 @@ load("//tools/bazel:rules.bzl", "tandem_test")
 
 tandem_test(
     name = "adam_test",
+    torch_nn = True,
     deps = [
         "//base:bytes",
         "//objectives:adam",
@@ -35,6 +36,7 @@ tandem_test(
 
 tandem_test(
     name = "value_estimators_test",
+    torch_nn = True,
     deps = [
         "//modules:mlp",
         "//modules:policies",
@@ -66,6 +68,7 @@ tandem_test(
 
 tandem_test(
     name = "sac_loss_test",
+    torch_nn = True,
     deps = [
         "//modules:mlp",
         "//modules:policies",
@@ -79,6 +82,7 @@ tandem_test(
 
 tandem_test(
     name = "target_network_test",
+    torch_nn = True,
     deps = [
         "//modules:weights",
         "//modules:wrap",
@@ -92,6 +96,8 @@ tandem_test(
 
 tandem_test(
     name = "fused_losses_test",
+    tags = ["threaded"],
+    torch_nn = True,
     deps = [
         "//modules:exploration",
         "//modules:mlp",

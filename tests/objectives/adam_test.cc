@@ -5,6 +5,7 @@
 #include <torch/nn/utils/clip_grad.h>
 #include <torch/optim/adam.h>
 
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -51,6 +52,8 @@ void ExpectMatchesLibtorch(at::Device device, double max_norm, double poison) {
                    .max_grad_norm = max_norm});
   torch::optim::Adam reference(
       listed, torch::optim::AdamOptions(0.01).betas({0.8, 0.99}).eps(1e-5));
+  const test::Nan nan =
+      std::isfinite(poison) ? test::Nan::kFails : test::Nan::kMatchesNan;
   for (int step = 0; step < 10; ++step) {
     adam.ZeroGrad();
     reference.zero_grad();
@@ -63,11 +66,11 @@ void ExpectMatchesLibtorch(at::Device device, double max_norm, double poison) {
       EXPECT_TRUE(
           Near(Floats({norm}),
                Floats({torch::nn::utils::clip_grad_norm_(listed, max_norm)}), 0,
-               1e-5));
+               1e-5, nan));
     }
     reference.step();
   }
-  EXPECT_TRUE(Near(ours, theirs, 1e-5));
+  EXPECT_TRUE(Near(ours, theirs, 1e-5, 0, nan));
 }
 
 TEST(Adam, MatchesLibtorchWithNanAndInfinityToo) {

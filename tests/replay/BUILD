@@ -1,18 +1,39 @@
-load("//tools/bazel:rules.bzl", "tandem_test")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+
+tandem_library(
+    name = "numbered_rows",
+    testonly = True,
+    deps = [
+        "//replay:replay_buffer",
+        "//third_party/libtorch",
+    ],
+)
 
 tandem_test(
     name = "replay_buffer_test",
+    tags = ["threaded"],
     deps = [
+        ":numbered_rows",
         "//envs/transforms:casts",
         "//replay:footprint",
         "//replay:replay_buffer",
         "//tensordict:files",
-        "//tensordict:indexing",
         "//tensordict:shape_ops",
         "//tests/support:expect",
         "//tests/support:files",
         "//tests/support:tensors",
         "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "sampling_test",
+    deps = [
+        ":numbered_rows",
+        "//replay:replay_buffer",
+        "//tests/support:expect",
+        "//tests/support:tensors",
         "//third_party/libtorch",
     ],
 )

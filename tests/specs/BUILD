@@ -56,10 +56,19 @@ tandem_test(
     name = "stacked_test",
     deps = [
         "//specs:composite",
-        "//specs:spec_json",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "spec_json_test",
+    deps = [
+        "//specs:spec_json",
+        "//tests/support:expect",
+        "//tests/support:tensors",
         "//third_party/abseil",
     ],
 )

@@ -55,6 +55,11 @@ tandem_library(
     ],
 )
 
+tandem_test(
+    name = "tensors_test",
+    deps = [":tensors"],
+)
+
 tandem_library(
     name = "test_device",
     srcs = [
@@ -117,6 +122,7 @@ tandem_library(
 tandem_library(
     name = "mock_models",
     hdrs = [],
+    torch_nn = True,
     deps = [
         "//modules:conv_net",
         "//modules:mlp",
@@ -174,4 +180,9 @@ tandem_library(
 tandem_library(
     name = "operator_count",
     deps = ["//third_party/libtorch"],
+)
+
+exports_files(
+    ["run_pytest.sh"],
+    visibility = ["//tests:__subpackages__"],
 )

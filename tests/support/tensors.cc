@@ -31,7 +31,7 @@ at::Tensor Bools(const std::vector<int64_t>& values) {
 
 testing::AssertionResult Near(const at::Tensor& actual,
                               const at::Tensor& expected, double absolute,
-                              double relative) {
+                              double relative, Nan nan) {
   if (!actual.defined()) return testing::AssertionFailure() << "undefined";
   if (actual.sizes() != expected.sizes() ||
       actual.dtype() != expected.dtype()) {
@@ -42,7 +42,8 @@ testing::AssertionResult Near(const at::Tensor& actual,
   const at::Tensor a = actual.detach().cpu().flatten();
   const at::Tensor b = expected.detach().cpu().flatten();
   if (a.equal(b)) return testing::AssertionSuccess();
-  const at::Tensor close = a.isclose(b, relative, absolute, /*equal_nan=*/true);
+  const at::Tensor close =
+      a.isclose(b, relative, absolute, nan == Nan::kMatchesNan);
   if (close.all().item<bool>()) return testing::AssertionSuccess();
   const auto first = close.to(at::kInt).argmin().item<int64_t>();
   return testing::AssertionFailure()
@@ -52,14 +53,14 @@ testing::AssertionResult Near(const at::Tensor& actual,
 
 testing::AssertionResult Near(const TensorDict& actual,
                               const TensorDict& expected, double absolute,
-                              double relative) {
+                              double relative, Nan nan) {
   if (actual.batch_size() != expected.batch_size() ||
       KeysIn(actual) != KeysIn(expected)) {
     return testing::AssertionFailure() << actual << "\nis not\n" << expected;
   }
   for (const auto& [key, tensor] : expected.Leaves()) {
     testing::AssertionResult result =
-        Near(actual[key], tensor, absolute, relative);
+        Near(actual[key], tensor, absolute, relative, nan);
     if (!result) return result << " in " << key;
   }
   return testing::AssertionSuccess();

@@ -21,18 +21,22 @@ at::Tensor Floats(const std::vector<double>& values);
 at::Tensor Longs(const std::vector<int64_t>& values);
 at::Tensor Bools(const std::vector<int64_t>& values);
 
-// Shapes and dtypes must agree, and NaN is near only to NaN. Devices may
-// differ.
+// Two results that have both become NaN prove nothing, so a test that expects
+// NaN says so.
+enum class Nan : uint8_t { kFails, kMatchesNan };
+
+// Shapes and dtypes must agree. Devices may differ.
 testing::AssertionResult Near(const at::Tensor& actual,
                               const at::Tensor& expected, double absolute,
-                              double relative = 0);
+                              double relative = 0, Nan nan = Nan::kFails);
 testing::AssertionResult Near(const TensorDict& actual,
                               const TensorDict& expected, double absolute,
-                              double relative = 0);
+                              double relative = 0, Nan nan = Nan::kFails);
 
 template <typename T>
-testing::AssertionResult Equal(const T& actual, const T& expected) {
-  return Near(actual, expected, 0);
+testing::AssertionResult Equal(const T& actual, const T& expected,
+                               Nan nan = Nan::kFails) {
+  return Near(actual, expected, 0, 0, nan);
 }
 
 // The keys of all tensors, such as "next/reward", sorted.

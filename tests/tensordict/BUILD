@@ -121,6 +121,19 @@ tandem_test(
 )
 
 tandem_test(
+    name = "non_tensor_test",
+    deps = [
+        "//tensordict:arithmetic",
+        "//tensordict:indexing",
+        "//tensordict:non_tensor",
+        "//tensordict:shape_ops",
+        "//tensordict/core:non_tensor_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
     name = "loading_test",
     deps = [
         "//base:bytes",
@@ -136,6 +149,7 @@ tandem_test(
 
 tandem_test(
     name = "saving_test",
+    tags = ["threaded"],
     deps = [
         "//base:replacement",
         "//tensordict:files",
@@ -150,17 +164,39 @@ tandem_test(
     ],
 )
 
+tandem_library(
+    name = "samples",
+    testonly = True,
+    deps = [
+        "//tensordict:arithmetic",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
 tandem_test(
     name = "value_ops_test",
     deps = [
+        ":samples",
         "//tensordict:arithmetic",
         "//tensordict:consolidate",
+        "//tensordict:value_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
+    ],
+)
+
+tandem_test(
+    name = "arithmetic_test",
+    deps = [
+        ":samples",
+        "//tensordict:arithmetic",
         "//tensordict:reductions",
         "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
-        "//third_party/libtorch",
     ],
 )
 

@@ -20,3 +20,14 @@ sh_test(
         "//third_party/libtorch:locate.sh",
     ],
 )
+
+sh_test(
+    name = "python_test",
+    size = "small",
+    srcs = ["//tests/support:run_pytest.sh"],
+    args = ["$(rootpath @tandem_python//:python)"],
+    data = glob(["*.py"]) + [
+        "//tools/python:checks",
+        "@tandem_python//:python",
+    ],
+)

@@ -18,6 +18,7 @@ tandem_test(
 
 tandem_test(
     name = "run_folder_test",
+    tags = ["threaded"],
     deps = [
         "//tests/support:expect",
         "//tests/support:files",
@@ -36,6 +37,7 @@ tandem_test(
 
 tandem_test(
     name = "several_learners_test",
+    tags = ["threaded"],
     deps = [
         "//distributed/actor:shard_runner",
         "//envs",
@@ -71,6 +73,7 @@ tandem_test(
 
 tandem_test(
     name = "training_state_test",
+    tags = ["threaded"],
     deps = [
         "//distributed:distributed_collector",
         "//envs",
@@ -86,6 +89,7 @@ tandem_test(
 
 tandem_test(
     name = "checkpoints_test",
+    tags = ["threaded"],
     deps = [
         "//base:checksum",
         "//tests/support:expect",

@@ -1,7 +1,7 @@
-"""Which package may depend on which, as visibility groups."""
+"""Which package and which folder may depend on which, as visibility groups."""
 
 # Each package with the ones directly below it. Skipping down a level is allowed.
-_BELOW = {
+PACKAGES = {
     "base": [],
     "cli": ["trainers"],
     "distributed": ["envs"],
@@ -15,35 +15,87 @@ _BELOW = {
     "trainers": ["distributed", "objectives", "replay"],
 }
 
-def _may_use(user):
+# The same for the subfolders of a package. Its top folder has the public headers, which all of them
+# may use, and the sources of those, which may use all of them.
+FOLDERS = {
+    "distributed": {
+        "actor": ["collective", "device"],
+        "collective": ["wire"],
+        "device": [],
+        "learner": ["actor"],
+        "net": [],
+        "wire": ["net"],
+    },
+    "envs": {
+        "batched": [],
+        "classic": [],
+        "gym": ["transforms"],
+        "mujoco": [],
+        "transforms": [],
+    },
+    "modules": {
+        "core": ["func"],
+        "func": [],
+        "models": ["plan"],
+        "plan": ["core"],
+    },
+    "objectives": {
+        "core": [],
+        "heads": ["core"],
+    },
+    "tensordict": {
+        "core": ["layout"],
+        "encoding": ["core"],
+        "files": ["encoding"],
+        "layout": [],
+    },
+    "trainers": {
+        "algorithms": [],
+        "checkpoint": ["config"],
+        "config": [],
+        "records": ["config"],
+        "run": ["checkpoint", "records"],
+        "trained": ["checkpoint", "records"],
+    },
+}
+
+def _may_use(graph, user, used):
     reached = {user: True}
-    for _ in _BELOW:
-        reached.update({below: True for package in reached for below in _BELOW[package]})
-    return reached
+    for _ in graph:
+        reached.update({below: True for name in reached for below in graph[name]})
+    return used in reached
+
+def _group(folder, kind):
+    return folder.replace("/", "_") + "_" + kind
 
 def layer_groups(name):
-    """Declares PACKAGE_public and PACKAGE_internal for every package.
+    """Declares the groups that layer_visibility chooses from.
 
     Public targets are visible to everyone but the packages that the graph forbids. Internal ones
-    are visible only to the packages that it allows, and to the tests and benchmarks.
+    are visible only to the packages and folders that it allows, and to the tests and benchmarks.
 
     Args:
       name: unused; Bazel's tools expect a macro to have one.
     """
     _ = name  # @unused
-    for package in _BELOW:
-        allowed = [user for user in _BELOW if package in _may_use(user)]
-        native.package_group(
-            name = package + "_public",
-            packages = ["public"] + ["-//%s/..." % user for user in _BELOW if user not in allowed],
-        )
-        native.package_group(
-            name = package + "_internal",
-            packages = ["//%s/..." % user for user in allowed + ["benchmarks", "tests"]],
-        )
+    for package in PACKAGES:
+        allowed = [user for user in PACKAGES if _may_use(PACKAGES, user, package)]
+        users = {
+            "internal": ["//%s/..." % user for user in allowed + ["benchmarks", "tests"]],
+            "public": ["public"] + ["-//%s/..." % user for user in PACKAGES if user not in allowed],
+        }
+        folders = FOLDERS.get(package, {})
+        for kind, packages in users.items():
+            native.package_group(name = _group(package, kind), packages = packages)
+            for folder in folders:
+                barred = [user for user in folders if not _may_use(folders, user, folder)]
+                native.package_group(
+                    name = _group(package + "/" + folder, kind),
+                    packages = packages + ["-//%s/%s" % (package, user) for user in barred],
+                )
 
 def layer_visibility(public):
-    """Chooses the visibility of a target in the calling package.
+    """Chooses the visibility of a target in the calling folder.
 
     Args:
       public: whether users may depend on the target.
@@ -51,7 +103,9 @@ def layer_visibility(public):
     Returns:
       A value for its `visibility`.
     """
-    package = native.package_name().split("/")[0]
-    if package not in _BELOW:
+    package, _, folder = native.package_name().partition("/")
+    if package not in PACKAGES:
         return ["//%s:__subpackages__" % package]
-    return ["//tools/bazel:%s_%s" % (package, "public" if public else "internal")]
+    if folder and folder not in FOLDERS.get(package, {}):
+        fail("add %s to FOLDERS in tools/bazel/layers.bzl" % native.package_name())
+    return ["//tools/bazel:" + _group(native.package_name(), "public" if public else "internal")]

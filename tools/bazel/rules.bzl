@@ -2,6 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":layers.bzl", "layer_visibility")
+load(":units.bzl", "has_units", "objects_behind", "parts_of_objects", "unit_sources")
 
 COPTS = [
     "-std=c++20",
@@ -18,12 +19,14 @@ COPTS = [
 # Optimising GoogleTest's macros takes longer than running them.
 TEST_COPTS = COPTS + ["-O0"]
 
+_IN_UNIT = "in_unit="
 _WITHOUT_LIBTORCH = ["base", "distributed/net", "kernels"]
 
-def _precompiled(name):
+def _precompiled(name, torch_nn):
     """The flags and the dependencies that give the calling package a precompiled header."""
     if native.package_name().removeprefix("tests/") in _WITHOUT_LIBTORCH:
         return struct(copts = [], deps = [])
+    name += "_nn" if torch_nn else ""
     header = Label("//tools/bazel/precompiled:" + name)
     wanted = Label("//tools/bazel:precompile")
     path = [header.workspace_root, header.package, name + ".h"]
@@ -33,7 +36,15 @@ def _precompiled(name):
         deps = select({wanted: [header], "//conditions:default": []}),
     )
 
-def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], deps = [], **kwargs):
+def tandem_library(
+        name,
+        public = False,
+        srcs = None,
+        hdrs = None,
+        deps = [],
+        implementation_deps = [],
+        torch_nn = False,
+        **kwargs):
     """A library whose headers are included as "tandem/PACKAGE/FILE.h".
 
     Args:
@@ -41,34 +52,91 @@ def tandem_library(name, public = False, srcs = None, hdrs = None, copts = [], d
       public: whether users may depend on it. What is public stays supported.
       srcs: by default NAME.cc, if there is one.
       hdrs: by default NAME.h.
-      copts: added to the project's own.
       deps: as for cc_library.
+      implementation_deps: what only the sources need. In a folder with units, these may in turn
+        depend on this library.
+      torch_nn: whether the sources reach torch/nn/module.h. Those get a larger precompiled header,
+        and a unit apart from the rest of their folder.
       **kwargs: passed to cc_library.
     """
-    precompiled = _precompiled("libraries")
-    cc_library(
+    srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs
+    headers = dict(
         name = name,
-        srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs,
         hdrs = [name + ".h"] if hdrs == None else hdrs,
-        copts = COPTS + copts + precompiled.copts,
-        deps = deps + precompiled.deps,
         include_prefix = "tandem/" + native.package_name(),
         strip_include_prefix = "/" + native.package_name(),
         visibility = layer_visibility(public),
         **kwargs
     )
+    if not has_units(native.package_name()):
+        precompiled = _precompiled("libraries", torch_nn)
+        cc_library(
+            srcs = srcs,
+            linkstatic = True,
+            copts = COPTS + precompiled.copts,
+            deps = deps + objects_behind(deps + implementation_deps),
+            implementation_deps = implementation_deps + precompiled.deps,
+            **headers
+        )
+        return
+    cc_library(deps = deps, **headers)
+    if srcs:
+        cc_library(
+            name = name + ".sources",
+            tags = [_IN_UNIT + ("torch_nn" if torch_nn else "main")],
+            textual_hdrs = srcs,
+            deps = [name] + implementation_deps,
+        )
 
-def tandem_package(name, deps):
+def tandem_units(name = "units"):
+    """Compiles the sources of the libraries above it. It ends the BUILD file of a folder with units.
+
+    Args:
+      name: the target with all of the folder's code.
+    """
+    members = {}
+    for library in native.existing_rules().values():
+        for tag in library["tags"]:
+            if tag.startswith(_IN_UNIT):
+                members.setdefault(tag.removeprefix(_IN_UNIT) + ".unit", []).append(library)
+    for unit, libraries in members.items():
+        precompiled = _precompiled("libraries", torch_nn = unit == "torch_nn.unit")
+        unit_sources(
+            name = unit,
+            srcs = [source for library in libraries for source in library["textual_hdrs"]],
+        )
+        cc_library(
+            name = unit + ".object",
+            srcs = [unit],
+            linkstatic = True,
+            copts = COPTS + precompiled.copts,
+            implementation_deps = [library["name"] for library in libraries] + precompiled.deps,
+            # Folders refer to each other both ways, and nothing refers to what registers itself.
+            alwayslink = True,
+        )
+    visibility = layer_visibility(public = False)
+    cc_library(name = name, deps = [unit + ".object" for unit in members], visibility = visibility)
+    if "/" not in native.package_name():
+        parts = parts_of_objects(native.package_name())
+        cc_library(name = "objects", deps = parts, visibility = visibility)
+
+def tandem_package(name, deps, objects = [":objects"]):
     """A package's one public target. docs/compatibility.md lists its headers."""
-    cc_library(name = name, deps = deps, visibility = layer_visibility(public = True))
+    cc_library(name = name, deps = deps + objects, visibility = layer_visibility(public = True))
 
-def tandem_binary(name, **kwargs):
+def tandem_binary(name, deps, torch_nn = False, **kwargs):
     """A program built with the project's warnings."""
-    cc_binary(name = name, copts = COPTS, **kwargs)
+    precompiled = _precompiled("libraries", torch_nn)
+    cc_binary(
+        name = name,
+        copts = COPTS + precompiled.copts,
+        deps = deps + objects_behind(deps) + precompiled.deps,
+        **kwargs
+    )
 
-def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
+def tandem_test(name, srcs = None, deps = [], size = "small", torch_nn = False, **kwargs):
     """A GoogleTest program, by default from NAME.cc, whose `main` calls tandem::Init."""
-    precompiled = _precompiled("tests")
+    precompiled = _precompiled("tests", torch_nn)
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
@@ -76,6 +144,6 @@ def tandem_test(name, srcs = None, deps = [], size = "small", **kwargs):
         size = size,
         # Every run of a property test tries the same cases.
         env = {"RC_PARAMS": "seed=1 max_success=300"},
-        deps = deps + ["//tests/support:main", "//third_party/googletest"] + precompiled.deps,
+        deps = deps + objects_behind(deps) + ["//tests/support:main", "//third_party/googletest"] + precompiled.deps,
         **kwargs
     )

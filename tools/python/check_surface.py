@@ -18,6 +18,10 @@ from compile_commands import CLANG, ROOT, Command, actions, bazel, fingerprint, 
 from public_headers import public_among, with_includes
 
 _WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+_HEADERS_GIVEN = (
+    '--starlark:expr=" ".join([file.path for file in '
+    'providers(target)["CcInfo"].compilation_context.headers.to_list()])'
+)
 _TENSOR = "#include <ATen/core/Tensor.h>"
 
 
@@ -39,8 +43,7 @@ def _listing_faults(public: set[str]) -> list[str]:
     faults = [f"docs/compatibility.md lacks the public {name}" for name in public - listed]
     faults += [f"docs/compatibility.md lists {name}, no public header" for name in listed - public]
     for target, headers in promised.items():
-        labels = bazel("query", "--noimplicit_deps", f'filter("^//.*[.]h$", deps({target}))')
-        reached = {label[2:].replace(":", "/") for label in labels.split()}
+        reached = set(bazel("cquery", target, "--output=starlark", _HEADERS_GIVEN).split())
         faults += [f"{target} does not reach {name}" for name in set(headers) - reached]
     return faults
 
@@ -63,7 +66,7 @@ def _compilers() -> list[list[str]]:
     common += [f"-isystem{clang[i + 1]}" for i, word in enumerate(clang) if word == "-isystem"]
     gcc = actions("CppCompile", "//base:rng")[0][0]
     driver = [word for word in clang if word.startswith("--")]
-    return [[gcc, *common], [*CLANG, *driver, *common]]
+    return [[gcc, *common], [*CLANG, "-fpch-instantiate-templates", *driver, *common]]
 
 
 def _compile_faults(compiler: list[str], public: set[str], passes: Path) -> list[str]:

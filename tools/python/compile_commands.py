@@ -1,4 +1,4 @@
-"""Turns Bazel's compile actions into a compile_commands.json that needs no build."""
+"""Turns Bazel's compile actions into a compile_commands.json that needs no compiling."""
 
 import hashlib
 import json
@@ -67,7 +67,21 @@ def actions(mnemonic: str, targets: str) -> list[list[str]]:
     ]
 
 
+def sources_in(file: str) -> list[str]:
+    """Those that a unit includes, or else the file itself."""
+    if not file.endswith(".unit.cc"):
+        return [file]
+    return re.findall(r'^#include "(.+)"', (ROOT / file).read_text(), re.MULTILINE)
+
+
+def _for_file(command: Command, file: str) -> Command:
+    arguments = [file if word == command["file"] else word for word in command["arguments"]]
+    return Command(directory=command["directory"], file=file, arguments=arguments)
+
+
 def commands_for(targets: str) -> list[Command]:
+    # The units, and what some sources include.
+    bazel("build", *bazel("query", f'kind("genrule|unit_sources", deps({targets}))').split())
     compiles = actions("CppCompile", targets)
     output_base = Path(bazel("info", "output_base").strip())
 
@@ -99,10 +113,10 @@ def commands_for(targets: str) -> list[Command]:
 
 def fingerprint(command: Command) -> str:
     """A hash of all that compiling or linting the file depends on, the same in every checkout."""
-    file = ROOT / command["file"]
-    folders = [folder for folder in file.parents if folder.is_relative_to(ROOT)]
+    files = [ROOT / source for source in sources_in(command["file"])]
+    folders = [folder for folder in files[0].parents if folder.is_relative_to(ROOT)]
     # The package lists stand for the tools and for the libraries' headers.
-    inputs = with_includes(ROOT, [file])
+    inputs = with_includes(ROOT, files)
     inputs.update(ROOT / f"tools/env/{name}.txt" for name in ("build", "libtorch", "lint"))
     inputs.update(config for folder in folders for config in folder.glob(".clang-tidy"))
     parts = [_OUTPUT_BASE.sub("", word).encode() for word in command["arguments"]]
@@ -120,15 +134,16 @@ def write() -> list[Command]:
     """Writes the file, and returns what it holds."""
     # Analysing the other targets would create the Python environments.
     labels = bazel("query", 'kind("cc_.*", //...)').split()
-    commands = commands_for(f"set({' '.join(labels)})")
+    # Each source of a unit is linted alone, which finds an include that it lacks.
+    commands = [
+        _for_file(command, source)
+        for command in commands_for(f"set({' '.join(labels)})")
+        for source in sources_in(command["file"])
+    ]
     # The outside workspaces are no part of this one, and need what this example does.
     (model,) = (command for command in commands if command["file"] == "examples/custom_env.cc")
-    for source in sorted(ROOT.glob("examples/*/*.cc")):
-        file = str(source.relative_to(ROOT))
-        arguments = [file if word == model["file"] else word for word in model["arguments"]]
-        commands.append(Command(directory=str(ROOT), file=file, arguments=arguments))
-    # Some sources include what these write.
-    bazel("build", *bazel("query", "kind(genrule, //...)").split())
+    outside = sorted(ROOT.glob("examples/*/*.cc"))
+    commands += [_for_file(model, str(source.relative_to(ROOT))) for source in outside]
     (ROOT / "compile_commands.json").write_text(json.dumps(commands, indent=1) + "\n")
     return commands
 

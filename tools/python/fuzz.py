@@ -15,6 +15,11 @@ from pathlib import Path
 from compile_commands import CLANG, ROOT, Command, actions, commands_for, fingerprint, parallel_jobs
 
 _TARGETS = ["codec", "folder", "file", "spec", "stream", "message"]
+# The readers need only these of the packages that Bazel would link.
+_LINKED = " + ".join(
+    f"//{folder}/..."
+    for folder in ("base", "tensordict", "specs", "distributed/net", "distributed/wire", "tests")
+)
 _SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -28,7 +33,7 @@ def _compile(command: Command, folder: Path) -> Path:
 
 
 def _build(folder: Path) -> Path:
-    commands = commands_for("deps(//tests/fuzz:libfuzzer_entry)")
+    commands = commands_for(f"deps(//tests/fuzz:libfuzzer_entry) intersect ({_LINKED})")
     with ThreadPoolExecutor(parallel_jobs()) as pool:
         objects = list(pool.map(lambda command: _compile(command, folder), commands))
     # The same libraries serve the test that has gcc's `main` instead.

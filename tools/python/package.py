@@ -3,19 +3,14 @@
 import gzip
 import json
 import re
-import shutil
-import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import licences
 import public_headers
 import shared_libraries
-
-_PATCHELF = Path(sys.executable).parent / "patchelf"
+from archive import PATCHELF, Contents, licences_of, relocated, run, write_tar, written
 
 _CMAKE_VERSION = """\
 # Every release serves the programs that were written for an earlier one.
@@ -28,34 +23,13 @@ if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
 endif()
 """
 
-# Where each file of the archive comes from.
-Contents = dict[str, Path]
-
-
-def _run(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
-
-
-def _written(file: Path, text: str) -> Path:
-    file.write_text(text)
-    return file
-
-
-def _program(manifest: dict[str, Any], scratch: Path) -> Contents:
-    program = Path(shutil.copyfile(manifest["program"], scratch / "tandem"))
-    program.chmod(0o755)
-    # Removing it first also wipes the old paths from the file.
-    _run(_PATCHELF, "--remove-rpath", program)
-    _run(_PATCHELF, "--force-rpath", "--set-rpath", "$ORIGIN/../lib", program)
-    return {"bin/tandem": program}
-
 
 def _static_libraries(manifest: dict[str, Any], scratch: Path) -> Contents:
     contents = {}
     for part, objects in manifest["objects"].items():
         archive = scratch / f"lib{part}.a"
         # Appending keeps objects of the same name apart.
-        _run(manifest["ar"], "qcsD", archive, *objects)
+        run(manifest["ar"], "qcsD", archive, *objects)
         contents[f"lib/tandem/{archive.name}"] = archive
     return contents
 
@@ -63,8 +37,8 @@ def _static_libraries(manifest: dict[str, Any], scratch: Path) -> Contents:
 def _linked(manifest: dict[str, Any], loaded: dict[str, Path]) -> list[str]:
     """The libraries that the build links, of those that the program loads."""
     files = re.findall(r"/[^,\s]+\.so(?:\.\d+)*", " ".join(manifest["link_flags"]))
-    names = (_run(_PATCHELF, "--print-soname", file) for file in dict.fromkeys(files))
-    direct = _run(_PATCHELF, "--print-needed", manifest["program"]).split()
+    names = (run(PATCHELF, "--print-soname", file) for file in dict.fromkeys(files))
+    direct = run(PATCHELF, "--print-needed", manifest["program"]).split()
     return [name for name in dict.fromkeys([*direct, *names]) if name in loaded]
 
 
@@ -76,7 +50,7 @@ def _cmake(manifest: dict[str, Any], linked: list[str], scratch: Path) -> Conten
         "TandemConfig.cmake": config,
         "TandemConfigVersion.cmake": _CMAKE_VERSION.format(manifest["version"]),
     }
-    return {f"lib/cmake/Tandem/{n}": _written(scratch / n, text) for n, text in texts.items()}
+    return {f"lib/cmake/Tandem/{n}": written(scratch / n, text) for n, text in texts.items()}
 
 
 def _headers(manifest: dict[str, Any]) -> Contents:
@@ -91,34 +65,6 @@ def _headers(manifest: dict[str, Any]) -> Contents:
         root = min(inside, key=lambda root: len(root.parts), default=Path(*header.parts[:2]))
         contents[f"include/{header.relative_to(root)}"] = header
     return contents
-
-
-def _licences(files: list[Path], scratch: Path) -> Contents:
-    contents, lines = {}, []
-    packages = {(found.name, found.version): found for found in map(licences.owner, files)}
-    for _, package in sorted(packages.items()):
-        contents.update({f"licenses/{package.name}/{name}": text for name, text in package.texts})
-        lines.append(f"{package.name} {package.version}: {package.licence or 'not stated'}")
-        if not package.texts:
-            lines[-1] += " (no text was installed with it)"
-            print(f"add the licence of {package.name} before you pass this on", file=sys.stderr)
-    return {**contents, "licenses/INDEX": _written(scratch / "INDEX", "\n".join(lines) + "\n")}
-
-
-def _write(contents: Contents, out: Path) -> None:
-    """The same contents give the same bytes."""
-    with (
-        out.open("wb") as file,
-        gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed,
-        tarfile.TarFile(fileobj=packed, mode="w", copybufsize=1 << 20) as archive,
-    ):
-        for name, source in sorted(contents.items()):
-            entry = tarfile.TarInfo(f"tandem/{name}")
-            entry.size = source.stat().st_size
-            entry.mode = 0o755 if name.startswith("bin/") else 0o644
-            entry.mtime = 946_684_800  # Some tools take a date of 0 for a missing file.
-            with source.open("rb") as data:
-                archive.addfile(entry, data)
 
 
 def main() -> None:
@@ -138,9 +84,13 @@ def main() -> None:
             **{f"lib/{name}": file for name, file in loaded.items()},
             **{f"share/tandem/mujoco/{file.name}": file for file in robots},
             **headers,
-            **_program(manifest, scratch),
             **_static_libraries(manifest, scratch),
             **_cmake(manifest, _linked(manifest, loaded), scratch),
-            **_licences(foreign, scratch),
+            **licences_of(foreign, scratch),
         }
-        _write(contents, Path(sys.argv[2]))
+        program = {"bin/tandem": relocated(Path(manifest["program"]), "bin/tandem", scratch)}
+        with (
+            Path(sys.argv[2]).open("wb") as file,
+            gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed,
+        ):
+            write_tar(packed, "tandem", contents, program)

@@ -1,87 +1,57 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
-
-tandem_library(
-    name = "ppo",
-    hdrs = [],
-    deps = [
-        ":on_policy",
-        "//objectives:value_estimators",
-        "//objectives/heads:fused_ppo_loss",
-        "//trainers:algorithm",
-        "//trainers:optimizer",
-    ],
-    alwayslink = True,
-)
-
-tandem_library(
-    name = "impala",
-    hdrs = [],
-    deps = [
-        ":on_policy",
-        "//objectives:impala_loss",
-        "//trainers:algorithm",
-        "//trainers:optimizer",
-    ],
-    alwayslink = True,
-)
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "dqn",
     hdrs = [],
-    deps = [
+    implementation_deps = [
         ":off_policy",
-        "//modules:module",
         "//modules:weights",
+        "//modules/core:module_specs",
         "//objectives:target_network",
         "//objectives/heads:fused_dqn_loss",
         "//trainers:algorithm",
         "//trainers:optimizer",
     ],
-    alwayslink = True,
 )
 
 tandem_library(
-    name = "sac",
+    name = "impala",
     hdrs = [],
-    deps = [
-        ":off_policy",
-        "//modules:module",
-        "//modules:weights",
-        "//objectives:target_network",
-        "//objectives/heads:fused_sac_loss",
-        "//tensordict/core:restore",
-        "//third_party/libtorch",
+    implementation_deps = [
+        ":on_policy",
+        "//objectives:impala_loss",
         "//trainers:algorithm",
         "//trainers:optimizer",
     ],
-    alwayslink = True,
 )
 
 tandem_library(
     name = "off_policy",
-    deps = [
+    implementation_deps = [
         "//base:file",
         "//base:memory",
         "//base:status",
         "//envs:step_layout",
-        "//modules:exploration",
-        "//modules:module",
-        "//objectives:schedule",
-        "//objectives:value_estimators",
+        "//modules/core:module_specs",
         "//replay:footprint",
-        "//replay:replay_buffer",
         "//tensordict:shape_ops",
         "//third_party/abseil",
+    ],
+    deps = [
+        "//modules:exploration",
+        "//objectives:schedule",
+        "//objectives:value_estimators",
+        "//replay:replay_buffer",
         "//trainers:algorithm",
     ],
 )
 
 tandem_library(
     name = "on_policy",
-    deps = [
+    implementation_deps = [
         "//modules:exploration",
-        "//modules:module",
         "//modules:sequential",
+        "//modules/core:module_specs",
         "//modules/plan:parallel",
         "//tensordict:shape_ops",
         "//tensordict/layout",
@@ -89,6 +59,36 @@ tandem_library(
         "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+    deps = ["//trainers:algorithm"],
+)
+
+tandem_library(
+    name = "ppo",
+    hdrs = [],
+    implementation_deps = [
+        ":on_policy",
+        "//objectives:value_estimators",
+        "//objectives/heads:fused_ppo_loss",
         "//trainers:algorithm",
+        "//trainers:optimizer",
     ],
 )
+
+tandem_library(
+    name = "sac",
+    hdrs = [],
+    implementation_deps = [
+        ":off_policy",
+        "//modules:weights",
+        "//modules/core:module_specs",
+        "//objectives:target_network",
+        "//objectives/heads:fused_sac_loss",
+        "//tensordict/core:restore",
+        "//third_party/libtorch",
+        "//trainers:algorithm",
+        "//trainers:optimizer",
+    ],
+)
+
+tandem_units()

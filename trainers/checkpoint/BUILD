@@ -1,35 +1,28 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
-
-tandem_library(
-    name = "weights_digest",
-    deps = [
-        "//tensordict:container",
-        "//third_party/abseil",
-        "//third_party/openssl",
-    ],
-)
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "checkpoints",
-    deps = [
-        ":manifest",
-        "//base:args",
+    implementation_deps = [
         "//base:file",
         "//base:status",
         "//base:text",
+        "//replay:replay_files",
+        "//tensordict:files",
+        "//trainers/config:config_file",
+    ],
+    deps = [
+        ":manifest",
+        "//base:args",
         "//distributed/collective:group",
         "//replay:replay_buffer",
-        "//replay:replay_files",
         "//tensordict:container",
-        "//tensordict:files",
         "//third_party/abseil",
-        "//trainers/config:config_file",
     ],
 )
 
 tandem_library(
     name = "manifest",
-    deps = [
+    implementation_deps = [
         "//base:checksum",
         "//base:file",
         "//base:status",
@@ -37,3 +30,14 @@ tandem_library(
         "//third_party/nlohmann_json",
     ],
 )
+
+tandem_library(
+    name = "weights_digest",
+    implementation_deps = [
+        "//third_party/abseil",
+        "//third_party/openssl",
+    ],
+    deps = ["//tensordict:container"],
+)
+
+tandem_units()

@@ -1,31 +1,37 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "config_file",
-    deps = [
-        "//base:args",
+    implementation_deps = [
         "//base:file",
         "//base:status",
         "//base:text",
-        "//third_party/abseil",
         "//third_party/yaml_cpp",
+    ],
+    deps = [
+        "//base:args",
+        "//third_party/abseil",
     ],
 )
 
 tandem_library(
+    name = "config_match",
+    implementation_deps = [
+        "//base:text",
+        "//third_party/abseil",
+    ],
+    deps = ["//base:args"],
+)
+
+tandem_library(
     name = "settings",
-    deps = [
-        "//base:args",
+    implementation_deps = [
         "//base:status",
-        "//distributed:actor_options",
-        "//distributed:job",
-        "//distributed/collective:group_options",
         "//distributed/device:devices",
         "//distributed/learner:admission",
         "//distributed/learner:job_limits",
         "//distributed/net:address",
         "//distributed/net:token",
-        "//envs:evaluate",
         "//envs:registry",
         "//envs/batched:batched_env",
         "//envs/gym:gym_env",
@@ -34,13 +40,13 @@ tandem_library(
         "//third_party/abseil",
         "//trainers:algorithm",
     ],
-)
-
-tandem_library(
-    name = "config_match",
     deps = [
         "//base:args",
-        "//base:text",
-        "//third_party/abseil",
+        "//distributed:actor_options",
+        "//distributed:job",
+        "//distributed/collective:group_options",
+        "//envs:evaluate",
     ],
 )
+
+tandem_units()

@@ -1,48 +1,16 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "progress",
-    deps = [
+    implementation_deps = [
         "//base:text",
         "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "run_folder",
-    deps = [
-        ":report",
-        ":tensorboard",
-        ":text_files",
-        "//base:deadline",
-        "//base:status",
-        "//base:text",
-        "//third_party/abseil",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_library(
-    name = "run_log",
-    deps = [
-        ":progress",
-        ":report",
-        ":run_folder",
-        "//base:status",
-        "//distributed:actor_options",
-        "//envs:episode_tracker",
-        "//envs:evaluate",
-        "//tensordict/layout:numbers",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-        "//trainers:algorithm",
-        "//trainers/config:settings",
     ],
 )
 
 tandem_library(
     name = "report",
-    deps = [
+    implementation_deps = [
         ":svg_chart",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
@@ -50,13 +18,49 @@ tandem_library(
 )
 
 tandem_library(
+    name = "run_folder",
+    implementation_deps = [
+        ":tensorboard",
+        "//base:deadline",
+        "//base:status",
+        "//base:text",
+        "//third_party/nlohmann_json",
+    ],
+    deps = [
+        ":report",
+        ":text_files",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "run_log",
+    implementation_deps = [
+        "//base:status",
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":progress",
+        ":report",
+        ":run_folder",
+        "//distributed:actor_options",
+        "//envs:episode_tracker",
+        "//envs:evaluate",
+        "//third_party/abseil",
+        "//trainers:algorithm",
+        "//trainers/config:settings",
+    ],
+)
+
+tandem_library(
     name = "svg_chart",
-    deps = ["//third_party/abseil"],
+    implementation_deps = ["//third_party/abseil"],
 )
 
 tandem_library(
     name = "tensorboard",
-    deps = [
+    implementation_deps = [
         "//base:bytes",
         "//base:checksum",
     ],
@@ -64,10 +68,14 @@ tandem_library(
 
 tandem_library(
     name = "text_files",
-    deps = [
+    implementation_deps = [
         "//base:status",
         "//base:text",
+    ],
+    deps = [
         "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],
 )
+
+tandem_units()

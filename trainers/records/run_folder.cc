@@ -31,7 +31,7 @@ namespace fs = std::filesystem;
 constexpr const char* kConfig = "config.yaml";
 constexpr const char* kMetrics = "metrics.jsonl";
 constexpr const char* kEvents = "events.jsonl";
-constexpr const char* kSummary = "summary.json";
+constexpr const char* kSummaryFile = "summary.json";
 constexpr const char* kWeights = "weights";
 constexpr const char* kCheckpoints = "checkpoints";
 constexpr const char* kReport = "report.html";
@@ -134,7 +134,7 @@ absl::Status RunFolder::Claim(std::string_view config_yaml) {
     return absl::InvalidArgumentError(
         FileError("make the run folder", path_, error.message()).message());
   }
-  for (const char* name : {kConfig, kMetrics, kEvents, kSummary, kWeights,
+  for (const char* name : {kConfig, kMetrics, kEvents, kSummaryFile, kWeights,
                            kCheckpoints, kReport, kTensorBoard}) {
     if (fs::exists(fs::symlink_status(path_ / name, error)))
       return absl::AlreadyExistsError((path_ / name).string());
@@ -162,7 +162,7 @@ absl::Status RunFolder::StartEventFile(int64_t first_frames) {
 
 absl::Status RunFolder::Rewind(std::string_view config_yaml, int64_t frames) {
   TANDEM_RETURN_IF_ERROR(ReplaceText(path_ / kConfig, config_yaml));
-  for (const char* name : {kSummary, kReport}) {
+  for (const char* name : {kSummaryFile, kReport}) {
     if (unlink((path_ / name).c_str()) != 0 && errno != ENOENT)
       return FileError("remove", path_ / name, std::strerror(errno));
   }
@@ -211,7 +211,7 @@ absl::Status RunFolder::AppendEvent(const Record& record) {
 }
 
 absl::Status RunFolder::WriteSummary(const Record& record) {
-  return ReplaceText(path_ / kSummary, RecordAsJson(record, 2));
+  return ReplaceText(path_ / kSummaryFile, RecordAsJson(record, 2));
 }
 
 absl::Status RunFolder::WriteReport(ReportParts parts) {
@@ -221,7 +221,7 @@ absl::Status RunFolder::WriteReport(ReportParts parts) {
   return ReplaceText(path_ / kReport, RenderReport(parts, metrics));
 }
 
-fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummary; }
+fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummaryFile; }
 fs::path ConfigOfRun(const fs::path& folder) { return folder / kConfig; }
 fs::path CheckpointsOfRun(const fs::path& folder) {
   return folder / kCheckpoints;
@@ -231,7 +231,7 @@ fs::path WeightsOfRun(const fs::path& folder) { return folder / kWeights; }
 
 absl::StatusOr<std::string> ListeningAddress(const fs::path& folder) {
   std::error_code ignored;
-  if (fs::exists(folder / kSummary, ignored)) {
+  if (fs::exists(folder / kSummaryFile, ignored)) {
     return absl::AlreadyExistsError(
         absl::StrCat("the run in ", Quoted(folder.string()), " has ended"));
   }

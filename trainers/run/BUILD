@@ -1,33 +1,14 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
-
-tandem_library(
-    name = "train",
-    linkopts = ["-ldl"],
-    deps = [
-        ":learner",
-        ":learner_processes",
-        ":stop_signal",
-        "//base:args",
-        "//base:file",
-        "//base:heap",
-        "//base:status",
-        "//distributed/collective:monitor",
-        "//distributed/device:devices",
-        "//kernels:switch",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-        "//trainers/config:settings",
-    ],
-    alwayslink = True,
-)
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "event_relay",
-    deps = [
+    implementation_deps = [
         "//base:bytes",
+        "//distributed/collective:monitor",
+    ],
+    deps = [
         "//distributed:actor_options",
         "//distributed/collective:group",
-        "//distributed/collective:monitor",
     ],
 )
 
@@ -37,25 +18,27 @@ tandem_library(
         "learner.cc",
         "learner_start.cc",
     ],
+    implementation_deps = [
+        "//base:status",
+        "//base:text",
+        "//distributed/wire:identity",
+        "//tensordict:files",
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+        "//trainers/checkpoint:weights_digest",
+        "//trainers/config:config_file",
+        "//trainers/config:config_match",
+    ],
     deps = [
         ":event_relay",
         ":shard_episodes",
         ":training_state",
         "//base:args",
         "//base:deadline",
-        "//base:status",
-        "//base:text",
         "//distributed:distributed_collector",
         "//distributed/collective:group",
-        "//distributed/wire:identity",
-        "//tensordict:files",
-        "//tensordict/layout:numbers",
         "//third_party/abseil",
-        "//third_party/libtorch",
         "//trainers/checkpoint:checkpoints",
-        "//trainers/checkpoint:weights_digest",
-        "//trainers/config:config_file",
-        "//trainers/config:config_match",
         "//trainers/config:settings",
         "//trainers/records:run_log",
     ],
@@ -63,50 +46,76 @@ tandem_library(
 
 tandem_library(
     name = "learner_processes",
-    deps = [
-        "//base:args",
+    implementation_deps = [
         "//base:args_bytes",
         "//base:deadline",
         "//base:handover",
         "//base:status",
-        "//base:worker_process",
         "//third_party/abseil",
+    ],
+    deps = [
+        "//base:args",
+        "//base:worker_process",
     ],
 )
 
 tandem_library(
     name = "shard_episodes",
+    implementation_deps = ["//third_party/libtorch"],
     deps = [
         "//distributed:distributed_collector",
         "//distributed/learner:shares",
         "//envs:episode_tracker",
-        "//third_party/libtorch",
     ],
 )
 
+tandem_library(name = "stop_signal")
+
 tandem_library(
-    name = "stop_signal",
+    name = "train",
+    implementation_deps = [
+        ":learner",
+        ":learner_processes",
+        ":stop_signal",
+        "//base:file",
+        "//base:heap",
+        "//base:status",
+        "//distributed/collective:monitor",
+        "//distributed/device:devices",
+        "//kernels:switch",
+        "//third_party/libtorch",
+        "//trainers/config:settings",
+    ],
+    linkopts = ["-ldl"],
+    deps = [
+        "//base:args",
+        "//third_party/abseil",
+    ],
 )
 
 tandem_library(
     name = "training_state",
-    deps = [
-        "//base:args",
+    implementation_deps = [
         "//base:status",
         "//base:streams",
         "//distributed/actor:shard_runner",
-        "//distributed/collective:group",
         "//distributed/device:devices",
         "//distributed/learner:shares",
         "//distributed/wire:identity",
         "//envs:acting_weights",
-        "//modules:model",
-        "//modules:transform",
         "//modules:weights",
         "//modules/core:global_generator",
         "//tensordict/core:restore",
         "//third_party/abseil",
+    ],
+    deps = [
+        "//base:args",
+        "//distributed/collective:group",
+        "//modules:model",
+        "//modules:transform",
         "//trainers:algorithm",
         "//trainers/config:settings",
     ],
 )
+
+tandem_units()

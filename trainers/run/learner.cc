@@ -79,15 +79,14 @@ absl::Status Learner::Learn() {
     }
     const Stopwatch updating;
     Metrics metrics = state_->Update({.rollout = *rollout,
-                                        .frames_before = FramesIn(updates_),
-                                        .frames = FramesIn(updates_ + 1)},
-                                       updates_);
+                                      .frames_before = FramesIn(updates_),
+                                      .frames = FramesIn(updates_ + 1)},
+                                     updates_);
     const double sharing_s = state_->TakeSharingSeconds();
     spent_.update_s += updating.Seconds() - sharing_s;
     spent_.communicate_s += sharing_s;
     ++updates_;
-    if (const std::optional<std::string> cause =
-            state_->Divergence(metrics)) {
+    if (const std::optional<std::string> cause = state_->Divergence(metrics)) {
       return absl::AbortedError(absl::StrCat(
           "training diverged: ", *cause, " in update ", updates_,
           "; look for NaN in the environment, or lower optimizer.lr"));

@@ -28,7 +28,7 @@ LearnerProcesses::~LearnerProcesses() {
 }
 
 void LearnerProcesses::Start(int ranks, const std::string& store,
-                          const Args& config) {
+                             const Args& config) {
   ByteWriter entries;
   WriteEntries(entries, config.Given());
   const Handover handover(entries.written());

@@ -23,7 +23,7 @@
 namespace tandem::internal {
 
 TrainingState::TrainingState(const Args& config, const Settings& settings,
-                 int64_t decay_frames, Group& group)
+                             int64_t decay_frames, Group& group)
     : settings_(settings), group_(group), learners_(group) {
   const Job& job = settings.job;
   EnvSpecs specs;
@@ -79,7 +79,8 @@ Metrics TrainingState::Update(const Round& round, int64_t update) {
   return metrics;
 }
 
-std::optional<std::string> TrainingState::Divergence(const Metrics& metrics) const {
+std::optional<std::string> TrainingState::Divergence(
+    const Metrics& metrics) const {
   for (const auto& [name, value] : metrics) {
     if (!std::isfinite(value)) return absl::StrCat(name, " is ", value);
   }

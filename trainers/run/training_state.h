@@ -20,8 +20,8 @@ namespace tandem::internal {
 class TrainingState {
  public:
   // `settings` and `group` must outlive it.
-  TrainingState(const Args& config, const Settings& settings, int64_t decay_frames,
-          Group& group);
+  TrainingState(const Args& config, const Settings& settings,
+                int64_t decay_frames, Group& group);
 
   // Calls of the whole group. The first takes rank 0's weights, and returns
   // whether all learners round alike. If not, each update ends by taking them

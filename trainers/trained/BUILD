@@ -1,10 +1,9 @@
-load("//tools/bazel:rules.bzl", "tandem_library")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "record_rollout",
-    deps = [
+    implementation_deps = [
         ":trained_run",
-        "//base:args",
         "//base:memory",
         "//base:status",
         "//distributed/actor:shard_runner",
@@ -13,23 +12,22 @@ tandem_library(
         "//tensordict:files",
         "//tensordict:shape_ops",
         "//tensordict/encoding:codec",
-        "//third_party/abseil",
         "//third_party/libtorch",
+    ],
+    deps = [
+        "//base:args",
+        "//third_party/abseil",
     ],
 )
 
 tandem_library(
     name = "trained_run",
-    deps = [
-        "//base:args",
+    implementation_deps = [
         "//base:status",
         "//base:text",
-        "//distributed:job",
         "//distributed/actor:shard_runner",
         "//distributed/device:devices",
         "//envs:acting_weights",
-        "//modules:module",
-        "//modules:transform",
         "//modules:weights",
         "//tensordict:files",
         "//third_party/abseil",
@@ -38,17 +36,21 @@ tandem_library(
         "//trainers/config:settings",
         "//trainers/records:run_folder",
     ],
+    deps = [
+        "//base:args",
+        "//distributed:job",
+        "//modules:module",
+        "//modules:transform",
+    ],
 )
 
 tandem_library(
     name = "use_run",
-    deps = [
-        ":trained_run",
+    implementation_deps = [
         "//base:streams",
         "//distributed/actor:shard_runner",
         "//distributed/learner:job_limits",
         "//envs:acting_weights",
-        "//envs:evaluate",
         "//envs:export_folder",
         "//envs/gym:gym_env",
         "//envs/transforms:transform_registry",
@@ -59,4 +61,10 @@ tandem_library(
         "//third_party/libtorch",
         "//trainers/config:settings",
     ],
+    deps = [
+        ":trained_run",
+        "//envs:evaluate",
+    ],
 )
+
+tandem_units()

@@ -10,6 +10,7 @@ tandem_test(
 
 tandem_test(
     name = "group_test",
+    tags = ["threaded"],
     deps = [
         "//distributed/collective:group",
         "//tensordict:shape_ops",

@@ -24,7 +24,10 @@ tandem_test(
     name = "transport_test",
     size = "medium",
     # Bazel's sandbox has only one user.
-    tags = ["no-sandbox"],
+    tags = [
+        "no-sandbox",
+        "threaded",
+    ],
     deps = [
         "//distributed/net:transport",
         "//tests/support:expect",

@@ -1,12 +1,37 @@
-load("//tools/bazel:rules.bzl", "tandem_test")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+
+tandem_library(
+    name = "differences",
+    testonly = True,
+    deps = [
+        "//modules/func:layer",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
 
 tandem_test(
     name = "grad_test",
+    tags = ["threaded"],
     deps = [
+        ":differences",
         "//modules/func:grad",
         "//modules/func:jacobian",
         "//modules/func:layer",
         "//modules/func:vmap",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "jacobian_test",
+    deps = [
+        ":differences",
+        "//modules/func:grad",
+        "//modules/func:jacobian",
+        "//modules/func:layer",
         "//tests/support:expect",
         "//tests/support:tensors",
         "//third_party/libtorch",

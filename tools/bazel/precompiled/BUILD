@@ -13,24 +13,38 @@ COMMON_HEADERS = [
     "span",
 ]
 
-precompiled_header(
-    name = "libraries",
-    copts = COPTS,
-    headers = COMMON_HEADERS,
-    deps = [
-        "//third_party/abseil",
-        "//third_party/libtorch",
+VARIANTS = {
+    "": COMMON_HEADERS,
+    "_nn": COMMON_HEADERS + [
+        "torch/nn/module.h",
+        "torch/nn/pimpl.h",
     ],
-)
+}
 
-precompiled_header(
-    name = "tests",
-    testonly = True,
-    copts = TEST_COPTS,
-    headers = COMMON_HEADERS + ["gmock/gmock.h"],
-    deps = [
-        "//third_party/abseil",
-        "//third_party/googletest",
-        "//third_party/libtorch",
-    ],
-)
+[
+    precompiled_header(
+        name = "libraries" + suffix,
+        copts = COPTS,
+        headers = headers,
+        deps = [
+            "//third_party/abseil",
+            "//third_party/libtorch",
+        ],
+    )
+    for suffix, headers in VARIANTS.items()
+]
+
+[
+    precompiled_header(
+        name = "tests" + suffix,
+        testonly = True,
+        copts = TEST_COPTS,
+        headers = headers + ["gmock/gmock.h"],
+        deps = [
+            "//third_party/abseil",
+            "//third_party/googletest",
+            "//third_party/libtorch",
+        ],
+    )
+    for suffix, headers in VARIANTS.items()
+]

@@ -1,0 +1,63 @@
+// A short run of each algorithm.
+
+#ifndef TANDEM_TESTS_CLI_ALGORITHM_CASES_H_
+#define TANDEM_TESTS_CLI_ALGORITHM_CASES_H_
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "tandem/tests/cli/tandem_program.h"
+
+namespace tandem::test {
+
+struct Case {
+  std::string name;
+  std::string config;
+  Words words;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Case& given) {
+  return out << given.name;
+}
+
+inline std::vector<Case> Cases() {
+  const Words ppo = {"ppo.epochs=2", "ppo.minibatches=2"};
+  // The buffer wraps, and the warm-up ends after the first checkpoint.
+  const Words replay = {"replay.capacity=500", "replay.batch_size=17",
+                        "replay.warmup_frames=200",
+                        "replay.steps_per_frame=0.03", "model.hidden=[9]"};
+  return {
+      {"PpoWithGru", "cartpole_novelocity_gru",
+       Joined(ppo, {"ppo.sequence_length=8"})},
+      {"PpoWithLstmOnImages", "cartpole_ppo",
+       Joined(ppo, {"env.id=Camera-v0", "model.recurrent=lstm",
+                    "ppo.value_clip=0.1", "ppo.max_kl=0.01"})},
+      {"Impala", "cartpole_impala", {"schedule.mode=sync", "schedule.lag=2"}},
+      {"ImpalaWithGru",
+       "cartpole_impala",
+       {"schedule.mode=sync", "model.recurrent=gru", "impala.minibatches=2",
+        "env.id=Pendulum-v1"}},
+      {"Dqn", "cartpole_dqn",
+       Joined(replay, {"dqn.target_every_steps=7", "dqn.epsilon_frames=900",
+                       "replay.sampler=prioritized"})},
+      {"DqnOnImages", "cartpole_dqn",
+       Joined(replay,
+              {"env.id=Camera-v0", "replay.folder=scratch", "schedule.lag=1"})},
+      {"Sac", "pendulum_sac", Joined(replay, {"sac.n_steps=2"})}};
+}
+
+// Eight updates.
+inline Words Quick(const Case& given, const Words& more) {
+  return Joined(
+      Joined({"total_frames=1024", "decay_frames=1024", "resume=true",
+              "env.shards=4", "env.envs_per_shard=2", "unroll_length=16",
+              "eval.episodes=2", "eval.max_steps=20", "log.every_updates=1",
+              "actors.count=0"},
+             given.words),
+      more);
+}
+
+}  // namespace tandem::test
+
+#endif  // TANDEM_TESTS_CLI_ALGORITHM_CASES_H_

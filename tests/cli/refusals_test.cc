@@ -1,0 +1,75 @@
+// What each algorithm refuses before it starts.
+
+#include <array>
+#include <filesystem>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tandem/base/memory.h"
+#include "tandem/tests/cli/tandem_program.h"
+
+namespace tandem::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+TEST(Algorithms, RefuseAtTheStartWhatTheyCannotServe) {
+  for (
+      const auto& [config, change, message] :
+      std::vector<std::array<const char*, 3>>{
+          {"cartpole_dqn", "env.id=Pendulum-v1", "that is a category"},
+          {"cartpole_dqn", "model.recurrent=gru",
+           "ppo and impala train recurrent ones"},
+          {"cartpole_dqn", "dqn.n_steps=33", "must be at most unroll_length"},
+          {"cartpole_dqn", "replay.capacity=100", "an update brings it 256"},
+          {"cartpole_dqn", "replay.folder=/dev/null/a", "cannot be written to"},
+          {"cartpole_dqn", "ppo.epochs=1",
+           R"(unknown key "ppo.epochs"; with these settings, nothing reads keys under "ppo")"},
+          {"pendulum_sac", "env.id=CartPole-v1", "with finite bounds"},
+          {"pendulum_sac", "model.id=actor_critic",
+           R"(SAC needs a model like "soft_actor_critic")"},
+          {"pendulum_ppo", "model.id=soft_actor_critic",
+           R"(PPO needs a model like "actor_critic")"},
+          {"cartpole_impala", "model.id=q_network", "IMPALA needs a model"},
+          {"cartpole_impala", "impala.minibatches=33", "only 32 sequences"},
+          {"cartpole_novelocity_gru", "ppo.sequence_length=5",
+           "must divide unroll_length"},
+          {"cartpole_dqn",
+           "env.transforms=[{id: RenameKeys, in_keys: observation, out_keys: "
+           "weight}]",
+           R"(the model reads "weight")"},
+          {"cartpole_ppo",
+           "env.transforms=[{id: RenameKeys, in_keys: observation, out_keys: "
+           "advantage}]",
+           R"(the model reads "advantage")"},
+          {"cartpole_ppo", "algorithm=poo", R"(did you mean "ppo")"}}) {
+    Training run({change}, config);
+    EXPECT_EQ(run.Wait(), 2) << change;
+    EXPECT_THAT(run.Stderr(), HasSubstr(message));
+    EXPECT_FALSE(fs::exists(run.out()));
+  }
+}
+
+TEST(Algorithms, RefuseAReplayBufferThatTheMachineCannotHold) {
+  const Words camera = {"env.id=Camera-v0", "env.args.size=512"};
+  Training huge(Joined(camera, {"replay.capacity=1e8"}), "cartpole_dqn");
+  EXPECT_EQ(huge.Wait(), 2);
+  EXPECT_THAT(huge.Stderr(),
+              testing::ContainsRegex("replay.capacity.*would take [0-9]+ MiB"));
+
+  // A row has two pictures, which keeps the capacity in its range on any
+  // machine. Each of two learners' halves would fit by itself.
+  constexpr int64_t kRowBytes = int64_t{2} * 512 * 512 * 3;
+  const int64_t rows = internal::PhysicalMemory() / kRowBytes * 3 / 2;
+  Training shared(Joined(camera, {absl::StrCat("replay.capacity=", rows),
+                                  "learners.count=2"}),
+                  "cartpole_dqn");
+  EXPECT_EQ(shared.Wait(), 2);
+  EXPECT_THAT(shared.Stderr(), HasSubstr("MiB on this machine"));
+}
+
+}  // namespace
+}  // namespace tandem::test
