@@ -126,3 +126,28 @@ ensure_env() (
   fi
   echo "$prefix"
 )
+
+# Prints a folder in which pip has installed a wheel and all that it needs, installing them first if
+# need be. WHEEL is a file, or a requirement, which is resolved anew each time.
+# ensure_wheel WHEEL
+ensure_wheel() (
+  local cache python pip chosen folder
+  cache=$(cache_folder) && python=$(ensure_env package 3)/bin/python || exit
+  pip=("$python" -m pip install --quiet --only-binary=:all: --no-cache-dir --root-user-action=ignore)
+  chosen=$("${pip[@]}" --dry-run --no-deps --ignore-installed --report - -- "$1" </dev/null) ||
+    die "pip cannot find $1"
+  folder=$cache/wheels/$("$python" -c '
+import json, sys
+print("{name}-{version}".format(**json.load(sys.stdin)["install"][0]["metadata"]))' <<<"$chosen") || exit
+  mkdir -p "$cache/wheels" && exec 9>"$folder.lock" || exit
+  flock --wait 3600 9 || die "gave up on $folder.lock after an hour"
+  if [[ ! -f $folder/.complete ]]; then
+    rm -rf "$folder"
+    check_disk "$cache" 12
+    say "installing $1 in $folder (once; it takes a few minutes)"
+    TMPDIR=$cache/wheels "${pip[@]}" --no-compile --target "$folder" -- "$1" >&2 </dev/null ||
+      die "pip could not install $1. Run the command again to retry."
+    touch "$folder/.complete" || exit
+  fi
+  echo "$folder"
+)
