@@ -64,7 +64,7 @@ def _compilers() -> list[list[str]]:
     (clang,) = (c["arguments"] for c in commands if c["file"] == "examples/custom_algorithm.cc")
     common = ["-std=c++20", *_WARNINGS, *(word for word in clang if word.startswith("-I"))]
     common += [f"-isystem{clang[i + 1]}" for i, word in enumerate(clang) if word == "-isystem"]
-    gcc = actions("CppCompile", "//base:rng")[0][0]
+    gcc = actions("CppCompile", "//kernels:switch")[0][0]
     driver = [word for word in clang if word.startswith("--")]
     return [[gcc, *common], [*CLANG, "-fpch-instantiate-templates", *driver, *common]]
 

@@ -81,7 +81,7 @@ def _for_file(command: Command, file: str) -> Command:
 
 def commands_for(targets: str) -> list[Command]:
     # The units, and what some sources include.
-    bazel("build", *bazel("query", f'kind("genrule|unit_sources", deps({targets}))').split())
+    bazel("build", *bazel("query", 'kind("genrule|unit_sources", //...)').split())
     compiles = actions("CppCompile", targets)
     output_base = Path(bazel("info", "output_base").strip())
 
@@ -118,6 +118,7 @@ def fingerprint(command: Command) -> str:
     # The package lists stand for the tools and for the libraries' headers.
     inputs = with_includes(ROOT, files)
     inputs.update(ROOT / f"tools/env/{name}.txt" for name in ("build", "libtorch", "lint"))
+    inputs.add(ROOT / "tools/tidy_scope.cc")
     inputs.update(config for folder in folders for config in folder.glob(".clang-tidy"))
     parts = [_OUTPUT_BASE.sub("", word).encode() for word in command["arguments"]]
     for path in sorted(inputs):

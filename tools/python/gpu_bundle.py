@@ -19,8 +19,12 @@ _MAX_BYTES = 40_000_000
 _TAGGED = r'attr(tags, "\bgpu\b", //benchmarks/... + //tests/...)'
 
 
+def _labels(query: str) -> list[str]:
+    return bazel("query", "--noimplicit_deps", query).split()
+
+
 def _files(query: str) -> list[str]:
-    return [label[2:].replace(":", "/") for label in bazel("query", query).split()]
+    return [label[2:].replace(":", "/") for label in _labels(query)]
 
 
 def _cases(test: Path, scratch: Path) -> list[str]:
@@ -38,8 +42,7 @@ def _stripped(file: Path, name: str, strip: Path, scratch: Path) -> Path:
 
 def _pack(torch: Path, out: Path, scratch: Path) -> None:
     targets = f'//cli:tandem + kind("cc_(binary|test)", deps({_TAGGED}) intersect //...)'
-    labels = bazel("query", targets).split()
-    run(ROOT / "bazelw", "build", *labels)
+    bazel("build", *_labels(targets))
     built = {name: ROOT / "bazel-bin" / name for name in _files(targets)}
     # The wheel and those beside it are on the other machine already.
     libraries = {

@@ -5,10 +5,11 @@ A pass is remembered under a hash of all that it depends on, and is shared betwe
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,23 +17,28 @@ import compile_commands
 from compile_commands import CLANG, ROOT, Command, fingerprint, parallel_jobs
 from public_headers import with_includes
 
-# Reading these takes longer than linting a file. One that includes some of them gets just those
-# precompiled, so that an include which it lacks is still missed.
-_SLOW_HEADERS = [
-    "ATen/core/Tensor.h",
-    "torch/nn/module.h",
-    "gtest/gtest.h",
-    "gmock/gmock.h",
-    "nlohmann/json.hpp",
-]
-_MIN_FILES_TO_PRECOMPILE = 3
-_INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
+# Reading these takes longer than linting a file. Each stands with the includes that bring it in. A
+# file gets precompiled only what it includes anyway, so that an include which it lacks is missed.
+_SLOW_HEADERS = {
+    "ATen/core/Tensor.h": "ATen/core/Tensor.h|ATen/ops/|torch/nn/",
+    "ATen/DeviceGuard.h": "ATen/ops/|torch/nn/",
+    "torch/nn/module.h": "torch/nn/module",
+    "absl/status/status.h": "absl/status/",
+    "gtest/gtest.h": "gtest/gtest.h|gmock/gmock.h",
+    "gmock/gmock.h": "gmock/gmock.h",
+    "nlohmann/json.hpp": "nlohmann/json.hpp",
+}
+_MIN_FILES_TO_PRECOMPILE = 4
+_PLUGIN = "tools/tidy_scope.cc"
 
 
-def _slow_headers(command: Command) -> tuple[str, ...]:
-    reached = with_includes(ROOT, [ROOT / command["file"]])
-    included = {name for file in reached for name in _INCLUDE.findall(file.read_text())}
-    return tuple(name for name in _SLOW_HEADERS if name in included)
+def _slow_headers(command: Command) -> frozenset[str]:
+    text = "\n".join(file.read_text() for file in with_includes(ROOT, [ROOT / command["file"]]))
+    return frozenset(
+        header
+        for header, includes in _SLOW_HEADERS.items()
+        if re.search(f'^#include [<"](?:{includes})', text, re.MULTILINE)
+    )
 
 
 def _flags(command: Command) -> list[str]:
@@ -40,21 +46,37 @@ def _flags(command: Command) -> list[str]:
     return [*(w for w in command["arguments"][1:] if w not in ("-c", command["file"])), "-O0"]
 
 
-def _precompile(headers: tuple[str, ...], commands: list[Command], scratch: Path) -> list[str]:
+def _precompile(headers: frozenset[str], command: Command, scratch: Path) -> list[str]:
     """The flags that put the result to use."""
-    if not headers or len(commands) < _MIN_FILES_TO_PRECOMPILE:
-        return []
     header = Path(tempfile.mkdtemp(dir=scratch), "slow.h")
-    header.write_text("".join(f"#include <{name}>\n" for name in headers))
-    flags = [*_flags(commands[0]), "-fpch-instantiate-templates", "-xc++-header"]
+    header.write_text("".join(f"#include <{name}>\n" for name in sorted(headers)))
+    flags = [*_flags(command), "-fpch-instantiate-templates", "-xc++-header"]
     subprocess.run([*CLANG, *flags, header, "-o", f"{header}.pch"], cwd=ROOT, check=True)
     return ["-include-pch", f"{header}.pch"]
 
 
-def _check(command: Command, precompiled: list[str], passes: Path) -> bool:
+def _plugin_command(model: Command) -> Command:
+    clang_headers = Path(str(shutil.which("clang-tidy"))).parents[1] / "include"
+    driver = [word for word in model["arguments"] if word.startswith("--")]
+    flags = ["-std=c++20", "-DNDEBUG", "-fPIC", "-isystem", str(clang_headers)]
+    return Command(directory=str(ROOT), file=_PLUGIN, arguments=["clang++", *driver, *flags])
+
+
+def _build_plugin(command: Command, passes: Path) -> Path:
+    plugin = passes / f"{fingerprint(command)}.so"
+    if not plugin.exists():
+        draft = plugin.with_suffix(f".{os.getpid()}")
+        build = [*CLANG, *_flags(command), "-shared", _PLUGIN, "-o", str(draft)]
+        subprocess.run(build, cwd=ROOT, check=True)
+        draft.replace(plugin)
+    return plugin
+
+
+def _check(command: Command, precompiled: list[str], plugin: Path, passes: Path) -> bool:
     before = fingerprint(command)
+    tidy = ["clang-tidy", "--quiet", f"--load={plugin}", command["file"]]
     run = subprocess.run(
-        ["clang-tidy", "--quiet", command["file"], "--", *_flags(command), *precompiled],
+        [*tidy, "--", *_flags(command), *precompiled],
         cwd=ROOT,
         check=False,
         stdout=subprocess.PIPE,
@@ -71,22 +93,31 @@ def _check(command: Command, precompiled: list[str], passes: Path) -> bool:
 
 def main(files: list[str]) -> int:
     commands = {command["file"]: command for command in compile_commands.write()}
+    commands[_PLUGIN] = _plugin_command(commands["base/rng.cc"])
     if unbuilt := [file for file in files if file not in commands]:
         print("no target compiles", *unbuilt)
         return 1
     passes = Path(os.environ["TANDEM_CACHE"]) / "tidy"
     passes.mkdir(exist_ok=True)
-    waiting = defaultdict(list)
-    for file in files:
-        if not (passes / fingerprint(commands[file])).exists():
-            waiting[_slow_headers(commands[file])].append(commands[file])
+    plugin = _build_plugin(commands[_PLUGIN], passes)
+    waiting = {
+        file: _slow_headers(commands[file])
+        for file in files
+        if not (passes / fingerprint(commands[file])).exists()
+    }
+    counts = Counter(waiting.values())
+    models = {
+        headers: commands[file]
+        for file, headers in waiting.items()
+        if headers and counts[headers] >= _MIN_FILES_TO_PRECOMPILE
+    }
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(parallel_jobs()) as pool:
-        flags = pool.map(lambda key: _precompile(key, waiting[key], Path(scratch)), waiting)
-        checks = [
-            pool.submit(_check, command, precompiled, passes)
-            for group, precompiled in zip(waiting.values(), flags, strict=True)
-            for command in group
-        ]
+        made = pool.map(lambda key: _precompile(key, models[key], Path(scratch)), models)
+        flags = {frozenset[str](): [], **dict(zip(models, made, strict=True))}
+        checks = []
+        for file, headers in waiting.items():
+            most = max((key for key in flags if key <= headers), key=len)
+            checks.append(pool.submit(_check, commands[file], flags[most], plugin, passes))
         return 0 if all(check.result() for check in checks) else 1
 
 

@@ -4,6 +4,11 @@ load(":rule.bzl", "precompiled_header")
 package(default_visibility = ["//:__subpackages__"])
 
 COMMON_HEADERS = [
+    # Every header in ATen/ops includes these.
+    "ATen/Context.h",
+    "ATen/DeviceGuard.h",
+    "ATen/TensorUtils.h",
+    "ATen/TracerMode.h",
     "ATen/core/Tensor.h",
     "absl/status/statusor.h",
     "absl/strings/str_cat.h",
