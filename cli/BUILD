@@ -66,7 +66,10 @@ tandem_library(
     srcs = [":commit"],
     hdrs = [],
     public = True,
-    deps = [":program"],
+    deps = [
+        ":program",
+        "//trainers",
+    ],
     alwayslink = True,
 )
 

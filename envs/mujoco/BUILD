@@ -17,7 +17,7 @@ tandem_library(
     deps = [
         ":physics",
         "//base:text",
-        "//envs:registry",
+        "//envs",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

@@ -1,4 +1,5 @@
-load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:rules.bzl", "COPTS", "tandem_library", "tandem_test")
 
 package(default_testonly = True)
 
@@ -185,4 +186,15 @@ tandem_library(
 exports_files(
     ["run_pytest.sh"],
     visibility = ["//tests:__subpackages__"],
+)
+
+# --config=asan links this into every program, since the tests start others.
+cc_library(
+    name = "leak_suppressions",
+    testonly = False,
+    srcs = ["leak_suppressions.cc"],
+    copts = COPTS,
+    linkopts = ["-Wl,--export-dynamic-symbol=__lsan_default_*"],
+    visibility = ["//visibility:public"],
+    alwayslink = True,
 )

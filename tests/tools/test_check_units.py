@@ -18,6 +18,7 @@ CALLER = '#include "tandem/a/scale.h"\nvoid Run() { %s(1); }\n'
         ("a/other.cc", CALLER % "Scale", True),
         ("a/other.cc", CALLER % "spec.Scale", False),
         ("a/other.cc", PRIVATE.replace("Scale", "Shift"), False),
+        ("a/other.cc", "namespace {\nstruct Scale {};\n}  // namespace\n", True),
         ("b/other.cc", PRIVATE, False),
     ],
 )

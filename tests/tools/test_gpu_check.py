@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-CASES = """#!/bin/sh
+CASES = """#!/bin/bash
 case $1 in
   *Crashes) kill -SEGV $$ ;;
-  *Hangs) sleep 100 & echo $! >"$PID_FILE"; wait ;;
+  *Hangs) set -m; sleep 100 & echo $! >"$PID_FILE"; wait ;;
   *Skips) printf 'a.cc:1: Skipped\\nneeds cuda:1\\n[  PASSED  ] 0 tests.\\n' ;;
   *IsGone) echo '[  PASSED  ] 0 tests.' ;;
   *) echo '[  PASSED  ] 1 test.' ;;
@@ -29,11 +29,11 @@ def check(tmp_path):
 
     def run(*arguments, cases=(), gpus=0, torch="2.11.0+cu130"):
         shutil.copyfile("tools/python/gpu_check.py", tmp_path / "check")
-        bundle = {"torch": "2.11.0", "tests": {"./cases": cases}, "benchmarks": []}
+        bundle = {"torch": "2.11.0+cu130", "tests": {"./cases": cases}, "benchmarks": []}
         write("bundle.json", json.dumps(bundle))
         write("cases", CASES)
         write("cli/tandem", "#!/bin/sh\necho 'this process sees 0 of its kind'; exit 2\n")
-        write("torch-2.dist-info/METADATA", f"Name: torch\nVersion: {torch}\n")
+        write("torch/version.py", f"__version__ = {torch!r}")
         write("torch/__init__.py", "from . import cuda")
         write("torch/cuda.py", f"device_count = lambda: {gpus}\nget_device_name = str")
         return subprocess.run(
@@ -79,8 +79,15 @@ def test_a_gpu_that_the_program_misses_is_a_failure(check, gpus):
     assert ("torch sees 1, but this process sees 0" in run.stdout) == (gpus == 1)
 
 
-def test_another_torch_is_refused(check):
-    run = check(torch="2.12.0")
+def test_a_torch_that_cannot_count_them_is_no_reason_to_skip(check):
+    run = check("--only", "GPU speed", gpus="1 / 0")
+    assert run.returncode == 1
+    assert "SKIPPED" not in run.stdout
+
+
+@pytest.mark.parametrize("other", ["2.12.0+cu130", "2.11.0+cu128"])
+def test_another_torch_is_refused(check, other):
+    run = check(torch=other)
     assert run.returncode == 1
     assert "needs torch 2.11.0" in run.stderr
-    assert "has 2.12.0" in run.stderr
+    assert f"has {other}" in run.stderr

@@ -79,6 +79,9 @@ def tandem_library(
             **headers
         )
         return
+    for ignored in ("alwayslink", "copts", "local_defines"):
+        if ignored in kwargs:
+            fail("%s has no effect on %s, whose sources are compiled in a unit" % (ignored, name))
     cc_library(deps = deps, **headers)
     if srcs:
         cc_library(

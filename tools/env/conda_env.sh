@@ -134,11 +134,13 @@ ensure_wheel() (
   local cache python pip chosen folder
   cache=$(cache_folder) && python=$(ensure_env package 3)/bin/python || exit
   pip=("$python" -m pip install --quiet --only-binary=:all: --no-cache-dir --root-user-action=ignore)
-  chosen=$("${pip[@]}" --dry-run --no-deps --ignore-installed --report - -- "$1" </dev/null) ||
+  # A file may be for another Python than this one.
+  if [[ $1 =~ -cp3([0-9]+)-.*\.whl$ ]]; then pip+=("--python-version=3.${BASH_REMATCH[1]}"); fi
+  chosen=$("${pip[@]}" --dry-run --no-deps --target "$cache/wheels" --report - -- "$1" </dev/null) ||
     die "pip cannot find $1"
   folder=$cache/wheels/$("$python" -c '
 import json, sys
-print("{name}-{version}".format(**json.load(sys.stdin)["install"][0]["metadata"]))' <<<"$chosen") || exit
+print(json.load(sys.stdin)["install"][0]["download_info"]["url"].split("/")[-1].replace("%2B", "+")[:-4])' <<<"$chosen") || exit
   mkdir -p "$cache/wheels" && exec 9>"$folder.lock" || exit
   flock --wait 3600 9 || die "gave up on $folder.lock after an hour"
   if [[ ! -f $folder/.complete ]]; then

@@ -5,6 +5,7 @@ must compile alone and without warnings, with gcc and with clang. And a build th
 abseil must be told of every part that the library includes.
 """
 
+import ast
 import json
 import os
 import re
@@ -33,8 +34,22 @@ def _promised() -> dict[str, list[str]]:
             name[2:] if name.startswith("//") else f"{target[2:]}/{name}"
             for name in re.findall(r"`(\S+\.h)`", cell)
         ]
-        for target, cell in re.findall(r"^\| `(//[\w/]+)` \|(.*)", page, re.MULTILINE)
+        for target, cell in re.findall(r"^\| `(//[\w/:]+)` \|(.*)", page, re.MULTILINE)
     }
+
+
+def _below(target: str) -> set[str]:
+    """The target, and those whose headers it must give too."""
+    layers = (ROOT / "tools/bazel/layers.bzl").read_text()
+    (table,) = re.findall(r"^PACKAGES = (\{.*?^\})", layers, re.MULTILINE | re.DOTALL)
+    graph: dict[str, list[str]] = ast.literal_eval(table)
+    graph |= {"cli:main": ["trainers"], "envs/mujoco": ["envs"], "modules/func": ["tensordict"]}
+    graph["modules"].append("modules/func")
+    found, waiting = set(), [target[2:]]
+    while waiting:
+        found.add(f"//{waiting[-1]}")
+        waiting += graph[waiting.pop()]
+    return found - {"//base"} if target in ("//tensordict", "//modules/func") else found
 
 
 def _listing_faults(public: set[str]) -> list[str]:
@@ -42,9 +57,10 @@ def _listing_faults(public: set[str]) -> list[str]:
     listed = {header for headers in promised.values() for header in headers}
     faults = [f"docs/compatibility.md lacks the public {name}" for name in public - listed]
     faults += [f"docs/compatibility.md lists {name}, no public header" for name in listed - public]
-    for target, headers in promised.items():
+    for target in promised:
+        headers = {header for name in _below(target) for header in promised.get(name, [])}
         reached = set(bazel("cquery", target, "--output=starlark", _HEADERS_GIVEN).split())
-        faults += [f"{target} does not reach {name}" for name in set(headers) - reached]
+        faults += [f"{target} does not reach {name}" for name in headers - reached]
     return faults
 
 

@@ -1,7 +1,7 @@
-"""Checks that the sources of one folder keep the names of their private functions apart.
+"""Checks that the sources of one folder keep their private names apart.
 
 They are compiled as one unit, so each also sees the anonymous namespaces of the others. The
-compiler refuses a name that is defined twice, but silently takes two functions for overloads.
+compiler silently takes two functions for overloads, and lets an inner namespace hide an outer one.
 """
 
 import re
@@ -15,13 +15,17 @@ from public_headers import with_includes
 _ANONYMOUS = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>\n]*>")
 # clang-format starts each declaration of a namespace, and nothing else, in the first column.
-_FUNCTION = re.compile(r"^(?:\w[^(={\n]* )?([A-Z][a-z]\w*)\(", re.MULTILINE)
+_DECLARATION = re.compile(
+    r"^(?:(?:class|struct|enum|enum class) (?:alignas\(\d+\) )?([A-Z]\w*)(?![\w:])"
+    r"|(?!using )(?:\w[^(={\n]* )?(k?[A-Z][a-z]\w*)(?:[({\[]| =))",
+    re.MULTILINE,
+)
 
 
 def _declared(text: str) -> set[str]:
     while (shorter := _TEMPLATE_ARGUMENTS.sub("", text)) != text:
         text = shorter
-    return set(_FUNCTION.findall(text))
+    return {type_name or other for type_name, other in _DECLARATION.findall(text)}
 
 
 def _private(source: Path) -> set[str]:
@@ -29,7 +33,7 @@ def _private(source: Path) -> set[str]:
 
 
 def _used(source: Path) -> set[str]:
-    """The free functions that the source names unqualified, its own and its headers'."""
+    """The functions, types and constants that the source names unqualified, its own and its headers'."""
     known = set().union(*(_declared(file.read_text()) for file in with_includes(Path(), [source])))
     return known & set(re.findall(r"(?<![\w:.>])\w+", re.sub("//.*", "", source.read_text())))
 

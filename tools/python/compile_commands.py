@@ -33,7 +33,11 @@ def _output(*command: str | Path) -> str:
 
 def bazel(command: str, *arguments: str) -> str:
     quiet = ("--noshow_progress", "--ui_event_filters=-info")
-    return _output(ROOT / "bazelw", command, *quiet, *arguments)
+    # As a flag, it outranks one in user.bazelrc.
+    libtorch = (
+        [f"--repo_env=TANDEM_LIBTORCH={own}"] if (own := os.getenv("TANDEM_LIBTORCH")) else []
+    )
+    return _output(ROOT / "bazelw", command, *quiet, *libtorch, *arguments)
 
 
 def _for_clang(arguments: list[str], output_base: Path) -> Iterator[str]:

@@ -5,12 +5,12 @@ It takes every test and benchmark that is tagged "gpu", and the programs that th
 
 import json
 import lzma
+import runpy
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-import licences
 import shared_libraries
 from archive import Contents, licences_of, relocated, run, write_tar, written
 from compile_commands import ROOT, actions, bazel
@@ -54,7 +54,7 @@ def _pack(torch: Path, out: Path, scratch: Path) -> None:
     strip = Path(actions("CppCompile", "//kernels:switch")[0][0].removesuffix("gcc") + "strip")
     robots = sorted(Path(bazel("info", "output_base").strip()).glob("*/tandem_mujoco/models/*.xml"))
     description = {
-        "torch": licences.owner(torch / "lib/libtorch_cpu.so").version,
+        "torch": runpy.run_path(str(torch / "version.py"))["__version__"],
         "tests": {
             name: _cases(built[name], scratch) for name in _files(f"kind(cc_test, {_TAGGED})")
         },
@@ -80,7 +80,7 @@ def _pack(torch: Path, out: Path, scratch: Path) -> None:
 def main(torch: Path, out: Path) -> None:
     if not (torch / "lib/libtorch_cuda.so").exists():
         raise SystemExit(f"gpu_bundle: the torch in {torch} is not built for CUDA")
-    if not any(torch.parent.glob("torch-*.dist-info")):
+    if not (torch / "version.py").exists():
         raise SystemExit(f"gpu_bundle: {torch} was not installed from a wheel")
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "bundle")

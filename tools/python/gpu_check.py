@@ -8,10 +8,11 @@ exit status is 1 if any failed. Without a GPU, the steps that need one are skipp
 import argparse
 import contextlib
 import functools
-import importlib.metadata
+import importlib.util
 import json
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -57,6 +58,14 @@ class CheckError(Exception):
     """A step has failed."""
 
 
+def kill_session(leader: int) -> None:
+    """A test starts its programs in process groups of their own, but in its session."""
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(ProcessLookupError):
+            if os.getsid(int(entry.name)) == leader:
+                os.kill(int(entry.name), signal.SIGKILL)
+
+
 @dataclass
 class Machine:
     """Runs the bundle's programs, one at a time."""
@@ -65,7 +74,8 @@ class Machine:
     scratch: Path
     log: TextIO
     deadline: float = 0
-    gpus: int = 0
+    # None until torch has told.
+    gpus: int | None = None
 
     def run(self, *command: str, status: int = 0) -> str:
         """What the command printed. It must end with `status` before the deadline."""
@@ -85,8 +95,7 @@ class Machine:
             except subprocess.TimeoutExpired:
                 raise CheckError("it ran out of time") from None
             finally:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                kill_session(process.pid)
                 output.seek(0)
                 text = output.read()
                 print(text, file=self.log, flush=True)
@@ -205,6 +214,13 @@ def all_steps(bundle: dict[str, Any]) -> list[Step]:
     return [*steps, Step("GPU: PPO learns CartPole", functools.partial(learns, ON_THE_GPU), 4)]
 
 
+def allowance(steps: list[Step], left: float) -> float:
+    """The seconds that the first step may take."""
+    share = left * steps[0].weight / sum(step.weight for step in steps)
+    # On a fresh machine, whichever step first loads a CUDA library can take a minute.
+    return max(share, min(60, left - 8 * len(steps[1:])))
+
+
 def attempt(step: Step, machine: Machine) -> tuple[str, str]:
     try:
         return "passed", step.action(machine)
@@ -226,8 +242,7 @@ def run_steps(steps: list[Step], machine: Machine, end: float, report: TextIO) -
     counts: Counter[str] = Counter()
     for index, step in enumerate(steps):
         start = time.monotonic()
-        share = step.weight / sum(later.weight for later in steps[index:])
-        machine.deadline = start + (end - start) * share
+        machine.deadline = start + allowance(steps[index:], end - start)
         print(f"==== {step.name}", file=machine.log)
         outcome, detail = attempt(step, machine)
         counts[outcome] += 1
@@ -238,14 +253,15 @@ def run_steps(steps: list[Step], machine: Machine, end: float, report: TextIO) -
 
 
 def torch_libraries(wanted: str) -> Path:
-    try:
-        torch = importlib.metadata.distribution("torch")
-    except importlib.metadata.PackageNotFoundError:
-        raise SystemExit(f"{sys.executable} has no torch; use one with torch {wanted}") from None
-    # One wheel is published both with and without a suffix such as +cu130.
-    if torch.version.partition("+")[0] != wanted.partition("+")[0]:
-        raise SystemExit(f"this bundle needs torch {wanted}; {sys.executable} has {torch.version}")
-    return Path(str(torch.locate_file("torch/lib"))).resolve()
+    found = importlib.util.find_spec("torch")
+    if found is None or found.origin is None:
+        raise SystemExit(f"{sys.executable} has no torch; use one with torch {wanted}")
+    folder = Path(found.origin).resolve().parent
+    # Unlike the wheel's metadata, this always names the CUDA version, as in 2.11.0+cu130.
+    present = runpy.run_path(str(folder / "version.py"))["__version__"]
+    if present != wanted:
+        raise SystemExit(f"this bundle needs torch {wanted}; {sys.executable} has {present}")
+    return folder / "lib"
 
 
 def main() -> int:

@@ -1,0 +1,12 @@
+// LeakSanitizer asks for these by name. The block is one that LLVM's OpenMP
+// runtime keeps for itself; a leak of ours inside a parallel loop still counts.
+// NOLINTNEXTLINE(*-reserved-identifier,*-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:___kmp_allocate\n";
+}
+
+// Or every program that it applies to would print a table.
+// NOLINTNEXTLINE(*-reserved-identifier,*-identifier-naming)
+extern "C" const char* __lsan_default_options() {
+  return "print_suppressions=0";
+}
