@@ -1,8 +1,9 @@
-// LeakSanitizer asks for these by name. The block is one that LLVM's OpenMP
-// runtime keeps for itself; a leak of ours inside a parallel loop still counts.
+// LeakSanitizer asks for these by name. The blocks are those that LLVM's OpenMP
+// runtime keeps for itself, and glibc's message of a failed dlsym on one of its
+// threads. A leak of ours inside a parallel loop still counts.
 // NOLINTNEXTLINE(*-reserved-identifier,*-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() {
-  return "leak:___kmp_allocate\n";
+  return "leak:___kmp_allocate\nleak:_dlerror_run\n";
 }
 
 // Or every program that it applies to would print a table.
