@@ -33,7 +33,7 @@ def _private(source: Path) -> set[str]:
 
 
 def _used(source: Path) -> set[str]:
-    """The functions, types and constants that the source names unqualified, its own and its headers'."""
+    """The names that the source uses unqualified, of those that it and its headers declare."""
     known = set().union(*(_declared(file.read_text()) for file in with_includes(Path(), [source])))
     return known & set(re.findall(r"(?<![\w:.>])\w+", re.sub("//.*", "", source.read_text())))
 
