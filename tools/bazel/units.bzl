@@ -35,11 +35,15 @@ def parts_of_objects(package):
     below = ["//%s:objects" % name for name in PACKAGES[package] if has_units(name)]
     return ["//%s:units" % folder for folder in folders if has_units(folder)] + below
 
+def _path(file):
+    """From the root of Tandem's repository, which is the include path that it has as a dependency."""
+    return file.owner.package + "/" + file.owner.name
+
 def _unit_sources(ctx):
     prefixes = tuple([prefix for prefix in ctx.var.get("tandem_apart", "").split(",") if prefix])
-    apart = [file for file in ctx.files.srcs if (file.owner.package + "/" + file.owner.name).startswith(prefixes)]
+    apart = [file for file in ctx.files.srcs if _path(file).startswith(prefixes)]
     unit = ctx.actions.declare_file(ctx.label.name + ".cc")
-    includes = ['#include "%s"\n' % file.path for file in ctx.files.srcs if file not in apart]
+    includes = ['#include "%s"\n' % _path(file) for file in ctx.files.srcs if file not in apart]
     ctx.actions.write(unit, _PREAMBLE + "".join(includes))
     return DefaultInfo(files = depset(apart + [unit] * min(len(includes), 1)))
 

@@ -19,12 +19,19 @@ _MAX_BYTES = 40_000_000
 _TAGGED = r'attr(tags, "\bgpu\b", //benchmarks/... + //tests/...)'
 
 
-def _labels(query: str) -> list[str]:
-    return bazel("query", "--noimplicit_deps", query).split()
+def _path(label: str) -> str:
+    return label[2:].replace(":", "/")
 
 
 def _files(query: str) -> list[str]:
-    return [label[2:].replace(":", "/") for label in _labels(query)]
+    return [_path(label) for label in bazel("query", query).split()]
+
+
+def _programs() -> list[str]:
+    # A plain query of deps() would download Bazel's tools for coverage.
+    reached = f"deps(set(//cli:tandem {' '.join(bazel('query', _TAGGED).split())}))"
+    listing = bazel("cquery", "--noimplicit_deps", f'kind("cc_(binary|test)", {reached})')
+    return sorted({line.split()[0] for line in listing.splitlines()})
 
 
 def _cases(test: Path, scratch: Path) -> list[str]:
@@ -41,9 +48,9 @@ def _stripped(file: Path, name: str, strip: Path, scratch: Path) -> Path:
 
 
 def _pack(torch: Path, out: Path, scratch: Path) -> None:
-    targets = f'//cli:tandem + kind("cc_(binary|test)", deps({_TAGGED}) intersect //...)'
-    bazel("build", *_labels(targets))
-    built = {name: ROOT / "bazel-bin" / name for name in _files(targets)}
+    labels = _programs()
+    bazel("build", *labels)
+    built = {name: ROOT / "bazel-bin" / name for name in map(_path, labels)}
     # The wheel and those beside it are on the other machine already.
     libraries = {
         name: file
