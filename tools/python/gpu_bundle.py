@@ -49,6 +49,7 @@ def _stripped(file: Path, name: str, strip: Path, scratch: Path) -> Path:
 
 def _pack(torch: Path, out: Path, scratch: Path) -> None:
     labels = _programs()
+    print("building", *labels, file=sys.stderr)
     bazel("build", *labels)
     built = {name: ROOT / "bazel-bin" / name for name in map(_path, labels)}
     # The wheel and those beside it are on the other machine already.
