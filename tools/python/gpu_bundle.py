@@ -52,12 +52,13 @@ def _pack(torch: Path, out: Path, scratch: Path) -> None:
     print("building", *labels, file=sys.stderr)
     bazel("build", *labels)
     built = {name: ROOT / "bazel-bin" / name for name in map(_path, labels)}
-    # The wheel and those beside it are on the other machine already.
+    # All others are the wheel's, or what it expects of the system.
+    environments = Path(sys.prefix).resolve().parent
     libraries = {
         name: file
         for program in built.values()
         for name, file in shared_libraries.needed_by(program).items()
-        if not file.resolve().is_relative_to(torch.parent)
+        if file.resolve().is_relative_to(environments)
     }
     strip = Path(actions("CppCompile", "//kernels:switch")[0][0].removesuffix("gcc") + "strip")
     robots = sorted(Path(bazel("info", "output_base").strip()).glob("*/tandem_mujoco/models/*.xml"))
