@@ -45,7 +45,7 @@ def _unit_sources(ctx):
     unit = ctx.actions.declare_file(ctx.label.name + ".cc")
     includes = ['#include "%s"\n' % _path(file) for file in ctx.files.srcs if file not in apart]
     ctx.actions.write(unit, _PREAMBLE + "".join(includes))
-    return DefaultInfo(files = depset(apart + [unit] * min(len(includes), 1)))
+    return DefaultInfo(files = depset(apart + ([unit] if includes else [])))
 
 unit_sources = rule(
     implementation = _unit_sources,

@@ -18,7 +18,7 @@ from compile_commands import CLANG, ROOT, Command, fingerprint, parallel_jobs
 from public_headers import with_includes
 
 # Reading these takes longer than linting a file. Each stands with the includes that bring it in. A
-# file gets precompiled only what it includes anyway, so that an include which it lacks is missed.
+# file gets precompiled only what it includes anyway, so a missing include is still an error.
 _SLOW_HEADERS = {
     "ATen/core/Tensor.h": "ATen/core/Tensor.h|ATen/ops/|torch/nn/",
     "ATen/DeviceGuard.h": "ATen/ops/|torch/nn/",
