@@ -222,12 +222,13 @@ TEST(Resume, AFolderHasOneJobAtATimeAndNoStaleLock) {
 TEST(Resume, AFullDiskLosesNoCheckpoint) {
   Training first(Resumable({"total_frames=500"}));
   first.Summary();
-  // No file may exceed 8 KiB, and a layer has 16.
+  // No file may exceed 8 KiB, and a layer has 16. ThreadSanitizer maps a larger
+  // file of its own, unless it finds no folder for it.
   Training cramped(
       Resumable({"checkpoint.keep=1", "actors.count=0"}),
       {.folder = first.folder(),
        .wrapper = {"sh", "-c", R"(trap "" XFSZ; ulimit -f 16; exec "$@")",
-                   "sh"}});
+                   "sh", "env", "TMPDIR=/dev/null"}});
   EXPECT_EQ(cramped.Wait(), 1);
   EXPECT_THAT(cramped.Stderr(), HasSubstr("cannot save a checkpoint"));
   EXPECT_THAT(Checkpoints(first), testing::ElementsAre("000000000512"));
