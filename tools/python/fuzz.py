@@ -16,10 +16,8 @@ from compile_commands import CLANG, ROOT, Command, actions, commands_for, finger
 
 _TARGETS = ["codec", "folder", "file", "spec", "stream", "message"]
 # The readers need only these of the packages that Bazel would link.
-_LINKED = " + ".join(
-    f"//{folder}/..."
-    for folder in ("base", "tensordict", "specs", "distributed/net", "distributed/wire", "tests")
-)
+_FOLDERS = ["base", "tensordict", "specs", "distributed/net", "distributed/wire", "tests"]
+_LINKED = " + ".join(["deps(//kernels:switch)", *(f"//{folder}/..." for folder in _FOLDERS)])
 _SANITIZE = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 
 
