@@ -9,6 +9,7 @@ tandem_library(
     deps = [
         ":targets",
         "//tests/support:files",
+        "//tests/support:leak_suppressions",
     ],
 )
 
