@@ -43,6 +43,7 @@ tandem_library(
     ],
     deps = [
         ":channel",
+        ":patience",
         ":worker_process",
     ],
 )
@@ -73,6 +74,11 @@ tandem_library(
 tandem_library(
     name = "memory",
     implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "patience",
+    deps = [":deadline"],
 )
 
 tandem_library(

@@ -11,8 +11,7 @@
 namespace tandem::internal {
 namespace {
 
-constexpr double kGraceSeconds = 2;
-constexpr double kWatchSeconds = 0.05;
+constexpr double kGraceSeconds = 5;
 
 }  // namespace
 
@@ -35,8 +34,9 @@ void ChildLink::HangUp() {
 
 void ChildLink::Send(std::string_view request, double timeout_s) {
   timeout_s_ = timeout_s;
-  deadline_ = Deadline(timeout_s);
-  channel_.Send(request, deadline_);
+  const bool late =
+      channel_.Send(request, Deadline(timeout_s)) == Channel::Result::kLate;
+  patience_ = Patience(late ? 0 : timeout_s);
 }
 
 std::string ChildLink::Receive() {
@@ -44,9 +44,9 @@ std::string ChildLink::Receive() {
   // A process that the child has forked may keep the channel open after it.
   Channel::Result result = Channel::Result::kLate;
   for (bool last = false; result == Channel::Result::kLate && !last;) {
-    result = channel_.Receive(message, Deadline(kWatchSeconds));
+    result = channel_.Receive(message, Deadline(Patience::kAskEverySeconds));
     last = result == Channel::Result::kLate &&
-           (deadline_.Passed() || process_->Poll());
+           (patience_.RanOut() || process_->Poll());
   }
   if (result != Channel::Result::kDone || message.empty()) {
     std::string cause =
@@ -62,6 +62,8 @@ std::string ChildLink::Receive() {
   const auto answer = static_cast<Answer>(message.front());
   message.erase(0, 1);
   if (answer == Answer::kBadOption) throw ArgError(message);
+  if (answer == Answer::kDataLoss)
+    throw StatusError(absl::StatusCode::kDataLoss, message);
   if (answer != Answer::kDone)
     throw StatusError(absl::StatusCode::kAborted, message);
   return message;

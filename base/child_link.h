@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "tandem/base/channel.h"
+#include "tandem/base/patience.h"
 #include "tandem/base/worker_process.h"
 
 namespace tandem::internal {
@@ -18,8 +19,8 @@ namespace tandem::internal {
 // is an Answer. Not thread-safe.
 class ChildLink {
  public:
-  // After the last two comes the text of the error.
-  enum class Answer : uint8_t { kDone, kFailed, kBadOption };
+  // After all but the first comes the text of the error.
+  enum class Answer : uint8_t { kDone, kFailed, kBadOption, kDataLoss };
 
   // Gets the descriptor of the child's end of the channel.
   using Spawner =
@@ -30,19 +31,19 @@ class ChildLink {
   ChildLink(const ChildLink&) = delete;
   ChildLink& operator=(const ChildLink&) = delete;
 
-  // Closes the channel, gives the child two seconds to tidy up and exit, and
+  // Closes the channel, gives the child five seconds to tidy up and exit, and
   // then kills it.
   ~ChildLink();
 
   // Starts that without waiting.
   void HangUp();
 
-  // A failure shows in the next Receive, as does the time that this took.
+  // A failure shows in the next Receive, which waits for `timeout_s`.
   void Send(std::string_view request, double timeout_s);
 
   // Returns what follows kDone. Throws ArgError for kBadOption, and otherwise a
-  // StatusError: Aborted for kFailed, and Unavailable, having killed the child,
-  // if it has ended or the time is up.
+  // StatusError: Aborted for kFailed, DataLoss for kDataLoss, and Unavailable,
+  // having killed the child, if it has ended or the time is up.
   std::string Receive();
 
  private:
@@ -51,7 +52,7 @@ class ChildLink {
   Channel channel_;
   std::unique_ptr<WorkerProcess> process_;
   double timeout_s_ = 0;
-  Deadline deadline_{0};
+  Patience patience_{0};
   std::optional<Deadline> grace_;
 };
 

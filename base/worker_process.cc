@@ -52,6 +52,27 @@ void ExitWhenClosed(int lifeline) {
   }).detach();
 }
 
+std::vector<std::string> EnvironmentWith(
+    const WorkerProcess::Variables& defaults) {
+  std::vector<std::string> all;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    all.emplace_back(*variable);
+  for (const auto& [name, value] : defaults) {
+    if (std::getenv(name.c_str()) == nullptr)
+      all.push_back(absl::StrCat(name, "=", value));
+  }
+  return all;
+}
+
+// As exec takes them.
+std::vector<char*> Pointers(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 absl::Status RunWorker(std::span<const std::string> words) {
   int lifeline = -1;
   if (words.size() < kFixedArguments ||
@@ -102,15 +123,16 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Spawn(
 }
 
 absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Run(
-    std::vector<std::string> words, const std::vector<int>& descriptors) {
+    std::vector<std::string> words, const std::vector<int>& descriptors,
+    const Variables& defaults) {
   const std::string program = words.at(0);
   const size_t position = words.size();
-  return Start(program, std::move(words), position, descriptors);
+  return Start(program, std::move(words), position, descriptors, defaults);
 }
 
 absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
     const std::string& program, std::vector<std::string> words, size_t position,
-    const std::vector<int>& descriptors) {
+    const std::vector<int>& descriptors, const Variables& defaults) {
   std::array<int, 2> pipe_ends{};
   if (pipe2(pipe_ends.data(), O_CLOEXEC) != 0) {
     return absl::ErrnoToStatus(errno,
@@ -134,14 +156,11 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
   // What a child prints must not mix with this program's results.
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-
+  std::vector<std::string> variables = EnvironmentWith(defaults);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, program.c_str(), &actions, nullptr,
-                                 argv.data(), environ);
+  const int error =
+      posix_spawnp(&pid, program.c_str(), &actions, nullptr,
+                   Pointers(words).data(), Pointers(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   close(read_end);
   if (error != 0) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -40,8 +41,11 @@ class WorkerProcess {
 
   // Runs another program, which is looked for in PATH. After `words` come the
   // number of a pipe, at whose end it must exit, and those of the descriptors.
+  // It gets each of the `defaults` that this process's environment lacks.
+  using Variables = std::map<std::string, std::string>;
   static absl::StatusOr<std::unique_ptr<WorkerProcess>> Run(
-      std::vector<std::string> words, const std::vector<int>& descriptors);
+      std::vector<std::string> words, const std::vector<int>& descriptors,
+      const Variables& defaults = {});
 
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
@@ -66,7 +70,8 @@ class WorkerProcess {
   // The lifeline's number is inserted into `words` at `position`.
   static absl::StatusOr<std::unique_ptr<WorkerProcess>> Start(
       const std::string& program, std::vector<std::string> words,
-      size_t position, const std::vector<int>& descriptors);
+      size_t position, const std::vector<int>& descriptors,
+      const Variables& defaults = {});
 
   pid_t pid_;
   int lifeline_;  // The write end of a pipe; the worker exits when it closes.

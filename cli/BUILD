@@ -16,6 +16,7 @@ tandem_library(
         "//distributed/learner:job_limits",
         "//envs:check_env",
         "//envs:registry",
+        "//modules/core:global_generator",
         "//tensordict:files",
         "//third_party/abseil",
         "//third_party/nlohmann_json",

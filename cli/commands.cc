@@ -17,6 +17,7 @@
 #include "tandem/distributed/remote_actor.h"
 #include "tandem/envs/check_env.h"
 #include "tandem/envs/registry.h"
+#include "tandem/modules/core/global_generator.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/settings.h"
@@ -84,17 +85,24 @@ absl::Status CheckEnv(const RolloutArguments& typed) {
   TANDEM_ASSIGN_OR_RETURN(const RolloutRequest request, Parsed(typed, 2));
   const EnvOptions options = {.batch = request.envs, .args = request.env_args};
   const CheckEnvOptions check = {.steps = request.steps, .seed = request.seed};
-  const CheckEnvReport report =
-      CheckEnvSpecs([&] { return MakeEnv(typed.env_id, options); }, check);
+  const auto make = [&] {
+    // As in training, every constructor draws the same numbers.
+    const ScopedSeed seed(Rng(request.seed).Fork(0));
+    return MakeEnv(typed.env_id, options);
+  };
+  const CheckEnvReport report = CheckEnvSpecs(make, check);
   std::cout << Printable(typed.env_id) << " passed " << check.steps
             << " steps of " << options.batch << " environments, in which "
             << report.episodes_ended << " episodes ended\n";
   if (report.episodes_ended == 0)
     std::cout << "To check the end of an episode too, raise --steps.\n";
-  if (!report.has_snapshots) {
-    std::cout << "It has no snapshots, so its episodes restart when their "
-                 "actor is lost.\n";
-  }
+  std::cout << (report.has_snapshots
+                    ? "It has snapshots, so its episodes go on when their "
+                      "actor is lost.\n"
+                    : "It has no snapshots, so its episodes restart when their "
+                      "actor is lost.\n");
+  if (!report.snapshot_failure.empty())
+    std::cout << "Cause: " << Printable(report.snapshot_failure) << '\n';
   return absl::OkStatus();
 }
 

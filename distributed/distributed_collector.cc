@@ -124,19 +124,22 @@ struct DistributedCollector::State {
       parts.push_back(unroll.data.Finish());
       origins.push_back({.shard = unroll.order.shard,
                          .lag = position.rounds - unroll.order.version,
-                         .restarted = unroll.order.restart});
+                         .restarted = unroll.is_restart()});
     }
     return Contiguous(Cat(parts));
   }
 
   void MoveOn(const internal::Unrolls& round) {
-    for (const auto& [order, data, snapshot] : round) {
+    for (const internal::Unroll& unroll : round) {
+      const internal::Scheduler::Order& order = unroll.order;
       position.shards[order.shard - position.first_shard] = {
-          .unrolls = order.unroll + 1, .snapshot = snapshot};
-      if (order.restart && on_event) {
-        on_event(
-            {.name = "shard_restarted",
-             .fields = {{"shard", order.shard}, {"unroll", order.unroll}}});
+          .unrolls = order.unroll + 1, .snapshot = unroll.snapshot};
+      if (unroll.is_restart() && on_event) {
+        on_event({.name = "shard_restarted",
+                  .fields = {{"shard", order.shard},
+                             {"unroll", order.unroll},
+                             {"reason", order.restart ? "it has no snapshot"
+                                                      : unroll.restarted}}});
       }
     }
     ++position.rounds;

@@ -178,6 +178,17 @@ int64_t CheckCollector(Env& env, const CheckEnvOptions& options) {
   return ended;
 }
 
+// An environment that knows when a snapshot does not load is not at fault.
+void TryLoading(Env& env, const EnvSnapshot& snapshot, CheckEnvReport& report) {
+  try {
+    env.Load(snapshot);
+    report.has_snapshots = true;
+  } catch (const internal::StatusError& error) {
+    if (error.code() != absl::StatusCode::kDataLoss) throw;
+    report.snapshot_failure = error.what();
+  }
+}
+
 }  // namespace
 
 CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
@@ -199,17 +210,21 @@ CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
   std::unique_ptr<Env> fresh;
   std::optional<Player> resumed;
   for (int64_t t = 0; t < options.steps; ++t) {
+    // A snapshot may build on the one before.
+    if (t == options.steps / 4) env->Save();
     const std::optional<EnvSnapshot> snapshot =
         t == options.steps / 2 ? env->Save() : std::nullopt;
     if (snapshot) {
-      report.has_snapshots = true;
       fresh = make();
       resumed.emplace(*fresh, rng).Resume(player);
     }
     const TensorDict step = player.Step(t);
     // Only now, so that a snapshot that shares the live state shows.
-    if (snapshot)
-      During("in loading a snapshot", [&] { fresh->Load(*snapshot); });
+    if (snapshot) {
+      During("in loading a snapshot",
+             [&] { TryLoading(*fresh, *snapshot, report); });
+      if (!report.has_snapshots) resumed.reset();
+    }
     CheckSame(step, second.Step(t), t,
               "differs for the same seed; take all randomness from the Rng "
               "that is given, and let a reset clear all state");

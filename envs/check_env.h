@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "tandem/envs/env.h"
 
@@ -18,6 +19,8 @@ struct CheckEnvOptions {
 struct CheckEnvReport {
   int64_t episodes_ended = 0;
   bool has_snapshots = false;
+  // Why it has none, if the environment found that out only in loading one.
+  std::string snapshot_failure;
 };
 
 // Plays the environment that `make` builds, through episode ends and partial

@@ -22,8 +22,8 @@ std::vector<std::string> EnvIds() { return Envs().Ids(); }
 std::unique_ptr<Env> MakeEnv(std::string_view id, const EnvOptions& options) {
   std::unique_ptr<Env> env =
       id.starts_with(internal::kGymPrefix)
-          ? internal::MakeGymEnv(id.substr(internal::kGymPrefix.size()),
-                                 options.args, options.batch, options.device)
+          ? internal::MakeGymEnv(id, options.args, options.batch,
+                                 options.device)
           : Envs().Find(id)(options.args, options.batch, options.device);
   TORCH_CHECK(env != nullptr && env->batch() == options.batch,
               "the factory of ", internal::Quoted(id),

@@ -25,6 +25,7 @@ tandem_library(
         "//distributed/collective:group",
         "//distributed/device:devices",
         "//distributed/wire:identity",
+        "//envs/gym:warnings",
         "//kernels:switch",
         "//tensordict:shape_ops",
     ],
@@ -51,6 +52,7 @@ tandem_library(
 tandem_library(
     name = "shard_runner",
     implementation_deps = [
+        "//base:status",
         "//base:streams",
         "//distributed/device:devices",
         "//envs:acting_weights",

@@ -17,6 +17,7 @@
 #include "tandem/distributed/collective/group.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/wire/identity.h"
+#include "tandem/envs/gym/warnings.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -71,6 +72,7 @@ class Session {
   void Build(const JobMessage& job) {
     job_ = job;
     link_.Watch("building the job", job.start_timeout_s);
+    SkipSetupWarnings();
     SetKernelsEnabled(job.kernels);
     if (job.deterministic) UseDeterministicAlgorithms();
     at::set_num_threads(job.job.actor_threads);
@@ -104,12 +106,13 @@ class Session {
 
   absl::Status Collect(ConnectionId learner, const CollectMessage& order) {
     TensorDict data;
+    std::string restarted;
     try {
       if (order.place) {
         link_.Watch(absl::StrCat("building shard ", order.shard),
                     job_.start_timeout_s);
         link_.Send(learner, StartedMessage{order.shard}, /*wait=*/true);
-        runner_->Place(order.shard, order.snapshot);
+        restarted = runner_->Place(order.shard, order.snapshot);
       }
       link_.Watch(absl::StrCat("in a step of shard ", order.shard),
                   job_.step_timeout_s);
@@ -122,7 +125,8 @@ class Session {
                                .unroll = order.unroll,
                                .data = group_ == nullptr ? std::optional(data)
                                                          : std::nullopt,
-                               .snapshot = runner_->Save(order.shard)});
+                               .snapshot = runner_->Save(order.shard),
+                               .restarted = restarted});
     } catch (...) {
       runner_->Release(order.shard);
       link_.Send(learner,

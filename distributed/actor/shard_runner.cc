@@ -4,8 +4,10 @@
 #include <ATen/ops/empty.h>
 
 #include <initializer_list>
+#include <string>
 #include <utility>
 
+#include "tandem/base/status.h"
 #include "tandem/base/streams.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/envs/acting_weights.h"
@@ -117,8 +119,8 @@ ShardRunner::ShardRunner(Job job, at::Device device,
                            size);
 }
 
-void ShardRunner::Place(int64_t shard,
-                        const std::optional<TensorDict>& snapshot) {
+std::string ShardRunner::Place(int64_t shard,
+                               const std::optional<TensorDict>& snapshot) {
   const ScopedThreads threads(job_.actor_threads);
   Release(shard);
   auto [env, transforms] = MakeShardEnv(job_);
@@ -128,8 +130,15 @@ void ShardRunner::Place(int64_t shard,
       *built.env, policy_,
       CollectorOptions{.steps = job_.unroll_length,
                        .before_step = before_step_});
-  if (snapshot) built.collector->Load(*snapshot);
+  std::string restarted;
+  try {
+    if (snapshot) built.collector->Load(*snapshot);
+  } catch (const StatusError& error) {
+    if (error.code() != absl::StatusCode::kDataLoss) throw;
+    restarted = error.what();
+  }
   shards_.emplace(shard, std::move(built));
+  return restarted;
 }
 
 TensorDict ShardRunner::Collect(int64_t shard, int64_t unroll,

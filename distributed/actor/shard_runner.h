@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "tandem/distributed/job.h"
 #include "tandem/envs/collector.h"
@@ -47,8 +48,10 @@ class ShardRunner {
   const TensorDict& weights_layout() const { return weights_layout_; }
 
   // Builds the shard, replacing any earlier instance. Without a snapshot its
-  // episodes start anew.
-  void Place(int64_t shard, const std::optional<TensorDict>& snapshot);
+  // episodes start anew. So they do if the environment finds that it cannot get
+  // back to the snapshot; then this returns why, and otherwise an empty text.
+  [[nodiscard]] std::string Place(int64_t shard,
+                                  const std::optional<TensorDict>& snapshot);
   void Release(int64_t shard) { shards_.erase(shard); }
 
   // A view, valid until the shard's next unroll.

@@ -296,7 +296,8 @@ absl::Status ActorHub::Take(ConnectionId id, const UnrollMessage& unroll,
                              Upload(Transpose(data, 0, 1), device_),
                              unroll.snapshot
                                  ? std::optional(unroll.snapshot->Clone())
-                                 : std::nullopt)) {
+                                 : std::nullopt,
+                             unroll.restarted)) {
       return absl::DataLossError("it sent an unroll that it was not asked for");
     }
   } catch (...) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -44,7 +45,7 @@ class Dispatcher {
   // As in Scheduler.
   absl::Status RemoveActor(ActorId actor, std::string_view reason);
   bool Accept(ActorId actor, int64_t shard, int64_t unroll, Upload data,
-              std::optional<TensorDict> snapshot);
+              std::optional<TensorDict> snapshot, std::string restarted);
   Unrolls TakeRound();
 
   // What is to be sent now, in this order.

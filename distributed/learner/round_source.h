@@ -2,6 +2,7 @@
 #define TANDEM_DISTRIBUTED_LEARNER_ROUND_SOURCE_H_
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -19,6 +20,11 @@ struct Unroll {
   Upload data;
   // Of the shard at its end.
   std::optional<TensorDict> snapshot;
+  // As ShardRunner::Place returned it.
+  std::string restarted;
+
+  // Its episodes began anew, for lack of a snapshot or in spite of one.
+  bool is_restart() const { return order.restart || !restarted.empty(); }
 };
 
 // Those of a round, as Scheduler::TakeRound orders them.

@@ -39,6 +39,7 @@ absl::Status Scheduler::RemoveActor(ActorId actor, std::string_view reason) {
     if (shard.suspect) status.Update(CountFailure(shard, actor, reason));
     Disown(shard);
     SetIdle(shard);
+    shard.displaced = true;
   }
   loads_.erase({0, actor});
   actors_.erase(actor);
@@ -58,6 +59,7 @@ bool Scheduler::Accept(ActorId actor, int64_t shard, int64_t unroll,
   ++found->order.unroll;
   found->order.restart = false;
   found->movable = has_snapshot;
+  if (has_snapshot) found->displaced = false;
   for (const ActorId other : std::exchange(found->failed_on, {})) {
     if (other != actor && actors_.contains(other) &&
         ++actors_.at(other).faults == kMaxTries) {
@@ -121,9 +123,10 @@ std::optional<int64_t> Scheduler::VersionFor(int64_t unroll) const {
 std::optional<Scheduler::Assignment> Scheduler::Assign(Shard& shard,
                                                        int64_t version) {
   Assignment assignment;
-  if (shard.owner && shard.movable && !loads_.empty()) {
+  if (shard.owner && (shard.movable || shard.displaced) && !loads_.empty()) {
     const Actor& owner = actors_.at(*shard.owner);
     if (owner.spare || owner.shards > loads_.begin()->first + 1) {
+      shard.displaced = false;
       assignment.taken_from = shard.owner;
       Disown(shard);
     }

@@ -93,7 +93,8 @@ class Scheduler {
   std::vector<ActorId> TakeFaulty() { return std::exchange(faulty_, {}); }
 
   // All that can start now. Shards stay where they are, except to even out the
-  // load, and one without snapshots moves only when it must.
+  // load, and one without snapshots moves only when it must, and then once
+  // more.
   std::vector<Assignment> Poll();
 
   // The next round, by shard and then by unroll, if its version is published
@@ -107,6 +108,9 @@ class Scheduler {
     bool busy = false;
     bool suspect = false;  // Started, and not yet accepted.
     bool movable = true;
+    // It has lost its actor, and with that its episodes. So it may move once
+    // more without a snapshot, or the actor's replacement would idle.
+    bool displaced = false;
     // Where the next unroll has failed.
     std::vector<ActorId> failed_on;
   };

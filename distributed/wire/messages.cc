@@ -45,7 +45,7 @@ void Fields(auto& visit, Is<CollectMessage> auto& m) {
 }
 void Fields(auto& visit, Is<StartedMessage> auto& m) { visit(m.shard); }
 void Fields(auto& visit, Is<UnrollMessage> auto& m) {
-  visit(m.shard, m.unroll, m.snapshot, m.data);
+  visit(m.shard, m.unroll, m.restarted, m.snapshot, m.data);
 }
 void Fields(auto& visit, Is<FailureMessage> auto& m) {
   visit(m.shard, m.reason);

@@ -76,6 +76,8 @@ struct UnrollMessage {
   // actor is sending it through its group.
   std::optional<TensorDict> data;
   std::optional<TensorDict> snapshot;
+  // Why its episodes began anew although the order had a snapshot, if they did.
+  std::string restarted;
 };
 
 // From an actor: the other answer to Collect. It has dropped the shard.

@@ -42,6 +42,7 @@ tandem_library(
         "//base:child_link",
         "//base:deadline",
         "//base:file",
+        "//base:patience",
         "//base:status",
         "//envs:step_layout",
         "//kernels:switch",

@@ -123,6 +123,12 @@ std::shared_ptr<void> Map(int descriptor, size_t size) {
   return {memory, [size](void* mapped) { munmap(mapped, size); }};
 }
 
+ChildLink::Answer AnswerFor(const absl::Status& error) {
+  if (absl::IsInvalidArgument(error)) return ChildLink::Answer::kBadOption;
+  return absl::IsDataLoss(error) ? ChildLink::Answer::kDataLoss
+                                 : ChildLink::Answer::kFailed;
+}
+
 // The child's side.
 class Child {
  public:
@@ -141,9 +147,7 @@ class Child {
       }
     } catch (...) {
       const absl::Status status = StatusOfCurrentException();
-      out = Starting(absl::IsInvalidArgument(status)
-                         ? ChildLink::Answer::kBadOption
-                         : ChildLink::Answer::kFailed);
+      out = Starting(AnswerFor(status));
       out.WriteRaw(status.message());
     }
     return std::move(out).Finish();

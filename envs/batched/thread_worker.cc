@@ -16,6 +16,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/deadline.h"
+#include "tandem/base/patience.h"
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/worker.h"
 
@@ -144,9 +145,7 @@ class Threaded final : public Worker {
  private:
   void Post(Task task, double timeout_s) {
     timeout_s_ = timeout_s;
-    deadline_ = std::chrono::steady_clock::now() +
-                std::chrono::duration_cast<std::chrono::nanoseconds>(
-                    std::chrono::duration<double>(timeout_s));
+    patience_ = Patience(timeout_s);
     const std::scoped_lock lock(mailbox_->mutex);
     mailbox_->task = std::move(task);
     mailbox_->changed.notify_all();
@@ -161,12 +160,15 @@ class Threaded final : public Worker {
         timeouts_.step_s);
   }
 
-  // Whether the thread is idle by the deadline.
+  // Whether the thread is idle within the timeout.
   bool Wait() {
     std::unique_lock lock(mailbox_->mutex);
     const auto is_idle = [&] { return !mailbox_->task; };
     YieldBriefly(lock, is_idle);
-    return mailbox_->changed.wait_until(lock, deadline_, is_idle);
+    const std::chrono::duration<double> moment(Patience::kAskEverySeconds);
+    while (!is_idle() && !patience_.RanOut())
+      mailbox_->changed.wait_for(lock, moment);
+    return is_idle();
   }
 
   bool AwaitEnd() {
@@ -178,7 +180,7 @@ class Threaded final : public Worker {
 
   WorkerTimeouts timeouts_;
   double timeout_s_ = 0;
-  std::chrono::steady_clock::time_point deadline_;
+  Patience patience_{0};
   EnvSpecs specs_;
   TensorDict buffers_;
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();

@@ -1,33 +1,93 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
-# The worker as a string literal, so that it ships inside the program.
+# Each file as {name, text}, so that the worker ships inside the program.
 genrule(
-    name = "worker_text",
-    srcs = ["worker.py"],
-    outs = ["worker.inc"],
-    cmd = "(printf 'R\"python('; cat $<; echo ')python\"') >$@",
+    name = "python_sources",
+    srcs = ["boot.py"] + glob(["worker/*.py"]),
+    outs = ["python_sources.inc"],
+    cmd = """for file in $(SRCS); do
+        printf '{"%s", R"python(' "$${file##*/}"; cat "$$file"; echo ')python"},'
+    done >$@""",
 )
 
 tandem_library(
     name = "gym_env",
     implementation_deps = [
-        "//base:bytes",
-        "//base:child_link",
+        ":recorded_batch",
+        "//modules/core:global_generator",
+        "//modules/core:step_view",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//base:args",
+        "//envs:env",
+    ],
+)
+
+tandem_library(
+    name = "python_process",
+    implementation_deps = [
         "//base:status",
         "//base:text",
-        "//envs:step_layout",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+    textual_hdrs = ["python_sources.inc"],
+    deps = [
+        "//base:args",
+        "//base:child_link",
+    ],
+)
+
+tandem_library(
+    name = "python_batch",
+    implementation_deps = [
+        ":gym_env",
+        ":warnings",
+        "//base:bytes",
+        "//base:checksum",
         "//envs/transforms:keyed",
-        "//modules/core:step_view",
         "//specs:spec",
         "//tensordict/encoding:stored_form",
         "//third_party/abseil",
         "//third_party/libtorch",
         "//third_party/nlohmann_json",
     ],
-    textual_hdrs = ["worker.inc"],
     deps = [
+        ":python_process",
         "//base:args",
-        "//envs:env",
+        "//specs:env_specs",
+        "//tensordict:key",
+    ],
+)
+
+tandem_library(
+    name = "trail",
+    implementation_deps = [
+        "//base:status",
+        "//third_party/abseil",
+    ],
+    deps = [
+        ":python_batch",
+        "//base:bytes",
+        "//base:deadline",
+    ],
+)
+
+tandem_library(
+    name = "recorded_batch",
+    implementation_deps = ["//base:status"],
+    deps = [
+        ":python_batch",
+        ":trail",
+    ],
+)
+
+tandem_library(
+    name = "warnings",
+    implementation_deps = [
+        "//base:text",
+        "//third_party/abseil",
     ],
 )
 

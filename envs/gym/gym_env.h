@@ -13,8 +13,8 @@ namespace tandem::internal {
 // An id with this prefix names a Gymnasium environment.
 inline constexpr std::string_view kGymPrefix = "gym:";
 
-// A batch of `gymnasium.make(id, **args)` in one Python process, without
-// snapshots. docs/environments.md has the options, and how spaces become specs.
+// A batch of `gymnasium.make(ID, **args)` in one Python process, for the id
+// "gym:ID". docs/gymnasium.md has the options, and how spaces become specs.
 std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
                                 int64_t batch, at::Device device);
 

@@ -116,7 +116,8 @@ TEST(CheckEnv, TellsSoundFromBrokenAndFromBadUsage) {
   EXPECT_EQ(sound.Wait(), 0) << sound.Stderr();
   EXPECT_EQ(sound.Stdout(),
             "Pendulum-v1 passed 300 steps of 4 environments, in which 4 "
-            "episodes ended\n");
+            "episodes ended\nIt has snapshots, so its episodes go on when "
+            "their actor is lost.\n");
 
   Tandem broken({"check-env", "Faulty", "fault=nan", "at=5"});
   EXPECT_EQ(broken.Wait(), 1);

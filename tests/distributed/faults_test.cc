@@ -149,6 +149,13 @@ TEST(Faults, ShardsWithoutSnapshotsRestartAndSaySo) {
     EXPECT_EQ(counts[shard][1][0].item<float>(),
               restarted.contains(shard) ? 0 : 1);
   }
+  EXPECT_THAT(collection.Reasons("shard_restarted"),
+              testing::Each("it has no snapshot"));
+  // The replacement takes them over, unless it was in time to get them at once.
+  ASSERT_TRUE(Eventually(
+      [&] { return collection.Numbers("actor_joined", "pid").size() == 3; }));
+  ASSERT_OK(collection.Rounds(1));
+  EXPECT_THAT(Restarted(collection), testing::IsSubsetOf(restarted));
   ASSERT_OK(collection.Rounds(1));
   EXPECT_THAT(Restarted(collection), testing::IsEmpty());
 }

@@ -103,6 +103,22 @@ TEST(Scheduler, OnlyAShardWithoutSnapshotsRestartsWhenItsActorDies) {
   }
 }
 
+TEST(Scheduler, ALostActorsShardGoesToItsReplacementEvenWithoutSnapshots) {
+  Scheduler scheduler = Fresh(2, 0);
+  scheduler.AddActor(1);
+  scheduler.AddActor(2);
+  const auto round = [&] { return RunRound(scheduler, /*snapshots=*/false); };
+  EXPECT_THAT(ActorsIn(round()), testing::ElementsAre(1, 2));
+  ASSERT_OK(scheduler.RemoveActor(2, "died"));
+  EXPECT_THAT(ActorsIn(round()), testing::ElementsAre(1, 1));
+  scheduler.AddActor(3);
+  const std::vector<Assignment> spread = round();
+  EXPECT_THAT(ActorsIn(spread), testing::ElementsAre(1, 3));
+  EXPECT_FALSE(spread.at(0).restart);
+  EXPECT_TRUE(spread.at(1).restart);
+  EXPECT_FALSE(round().at(1).restart);
+}
+
 TEST(Scheduler, AShardThatKeepsFailingIsNamedButSuccessClearsItsRecord) {
   Scheduler scheduler = Fresh(1, 0);
   scheduler.AddActor(1);

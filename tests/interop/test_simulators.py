@@ -86,7 +86,7 @@ def test_episodes_start_alike(env_bridge, tmp_path, name):
 
 @pytest.mark.parametrize("name", CLASSIC + ROBOTS)
 def test_it_passes_the_check_with_exact_snapshots(tandem, name):
-    assert "no snapshots" not in tandem("check-env", name, "max_episode_steps=70", "--steps", "100")
+    assert "It has snapshots" in tandem("check-env", name, "max_episode_steps=70", "--steps", "100")
 
 
 def test_a_model_file_of_ones_own(tandem, tmp_path):

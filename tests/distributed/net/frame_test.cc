@@ -67,7 +67,7 @@ TEST(Frame, AnotherVersionOrProtocolIsNamed) {
   header[4] = 9;
   EXPECT_TRUE(
       Failed(FramesIn(header), StatusCode::kFailedPrecondition,
-             "speaks version 9 of the protocol, and this build version 3"));
+             "speaks version 9 of the protocol, and this build version 4"));
   EXPECT_TRUE(Failed(FramesIn("GET /index.html HTTP/1.1"),
                      StatusCode::kDataLoss,
                      "does not speak Tandem's protocol"));

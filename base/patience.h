@@ -1,0 +1,33 @@
+#ifndef TANDEM_BASE_PATIENCE_H_
+#define TANDEM_BASE_PATIENCE_H_
+
+#include <algorithm>
+#include <utility>
+
+#include "tandem/base/deadline.h"
+
+namespace tandem::internal {
+
+// A time limit that does not run while this process is stopped, as by Ctrl-Z or
+// a scheduler's suspension: whoever is waited for was probably stopped too. Ask
+// it every kAskEverySeconds, since a much longer gap is taken for such a stop.
+class Patience {
+ public:
+  static constexpr double kAskEverySeconds = 0.05;
+
+  explicit Patience(double seconds) : left_s_(seconds) {}
+
+  bool RanOut() {
+    left_s_ -=
+        std::min(std::exchange(gap_, {}).Seconds(), 4 * kAskEverySeconds);
+    return left_s_ <= 0;
+  }
+
+ private:
+  double left_s_;
+  Stopwatch gap_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_BASE_PATIENCE_H_

@@ -1,0 +1,188 @@
+#include "tandem/envs/gym/python_batch.h"
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_like.h>
+#include <c10/util/accumulate.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+#include "nlohmann/json.hpp"
+#include "tandem/base/bytes.h"
+#include "tandem/base/checksum.h"
+#include "tandem/envs/gym/gym_env.h"
+#include "tandem/envs/gym/warnings.h"
+#include "tandem/envs/transforms/keyed.h"
+#include "tandem/specs/spec_parts.h"
+#include "tandem/tensordict/encoding/stored_form.h"
+
+namespace tandem::internal {
+namespace {
+
+using nlohmann::json;
+
+enum class Request : uint8_t {
+  kReset,
+  kStep,
+  kGetStates,
+  kSetStates,
+  kGetGenerators,
+  kSetGenerators,
+};
+
+// The reward and the two flags.
+constexpr size_t kOutputsOfStepsOnly = 3;
+
+ByteWriter Begin(Request request, PythonBatch::Mask mask = {}) {
+  ByteWriter out;
+  out.Write(static_cast<uint8_t>(request));
+  std::ranges::copy(mask, out.Extend(mask.size()));
+  return out;
+}
+
+Spec ReadSpec(const json& leaf, ByteReader& in) {
+  const auto shape = leaf.at("shape").get<std::vector<int64_t>>();
+  const at::Tensor low =
+      at::empty(shape, DtypeNamed(leaf.at("dtype").get<std::string>()));
+  const at::Tensor high = at::empty_like(low);
+  for (const at::Tensor& bound : {low, high}) {
+    std::ranges::copy(in.ReadRaw(bound.nbytes()),
+                      static_cast<char*>(bound.data_ptr()));
+  }
+  const json& kind = leaf.at("kind");
+  if (kind == "discrete") return Categorical(high.item<int64_t>() + 1);
+  if (kind == "multi") return MultiCategorical(high.add(1), shape, at::kLong);
+  if (kind == "binary") return Binary(shape, at::TensorOptions(at::kChar));
+  return low.scalar_type() == at::kBool
+             ? Binary(shape, at::TensorOptions(at::kBool))
+             : Between(low, high);
+}
+
+size_t SizeOf(const Spec& spec) {
+  return c10::multiply_integers(spec.shape()) * c10::elementSize(spec.dtype());
+}
+
+std::string JobOf(std::string_view id, const Args& args, int64_t rows,
+                  uint32_t seed) {
+  json entries = json::array();
+  for (Args::Entry& entry : args.Given()) {
+    if (entry.name == PythonProcess::kProgramOption ||
+        entry.name == PythonProcess::kTimeoutOption) {
+      continue;
+    }
+    if (entry.items.empty() && !entry.is_list) entry.items = {"null"};
+    entries.push_back({{"name", entry.name},
+                       {"items", entry.items},
+                       {"is_list", entry.is_list}});
+    args.MarkRead(entry);
+  }
+  try {
+    return json({{"id", id.substr(kGymPrefix.size())},
+                 {"batch", rows},
+                 {"seed", seed},
+                 {"args", entries}})
+        .dump();
+  } catch (const json::type_error& /*error*/) {
+    throw ArgError(
+        "the id and the options of a Gymnasium environment must be UTF-8");
+  }
+}
+
+}  // namespace
+
+PythonBatch::PythonBatch(std::string_view id, const Args& args, int64_t rows,
+                         uint32_t seed)
+    : id_(id), rows_(rows), process_(id, args) {
+  ReadSpaces(Ask(JobOf(id, args, rows, seed)));
+}
+
+void PythonBatch::Reset(Mask mask, std::span<const uint32_t> seeds) {
+  ByteWriter request = Begin(Request::kReset, mask);
+  for (const uint32_t seed : seeds) request.Write(seed);
+  ReadOutputs(Ask(request.written()),
+              output_keys_.size() - kOutputsOfStepsOnly);
+}
+
+void PythonBatch::Step(Mask mask, std::string_view actions) {
+  ByteWriter request = Begin(Request::kStep, mask);
+  request.WriteRaw(actions);
+  ReadOutputs(Ask(request.written()), output_keys_.size());
+}
+
+uint32_t PythonBatch::Digest(int64_t row, uint32_t so_far) const {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const size_t size = output_bytes_[i];
+    so_far = Crc32c(outputs_[i].substr(row * size, size), so_far);
+  }
+  return so_far;
+}
+
+std::vector<std::string> PythonBatch::GetStates() {
+  ByteReader in(Ask(Begin(Request::kGetStates).written()));
+  std::vector<std::string> states;
+  while (in.remaining() > 0) states.emplace_back(in.ReadString());
+  return states;
+}
+
+void PythonBatch::SetStates(std::span<const std::string_view> states) {
+  ByteWriter request = Begin(Request::kSetStates);
+  for (const std::string_view state : states) request.WriteString(state);
+  Ask(request.written());
+}
+
+std::string PythonBatch::GetGenerators() {
+  return std::string(Ask(Begin(Request::kGetGenerators).written()));
+}
+
+void PythonBatch::SetGenerators(std::string_view state) {
+  ByteWriter request = Begin(Request::kSetGenerators);
+  request.WriteRaw(state);
+  Ask(request.written());
+}
+
+std::string_view PythonBatch::Ask(std::string_view request) {
+  outputs_.clear();
+  answer_ = process_.Ask(request);
+  ByteReader in(answer_);
+  for (const std::string_view warning :
+       absl::StrSplit(in.ReadString(), '\n', absl::SkipEmpty())) {
+    WarnOnce(id_, warning, /*of_setup=*/output_keys_.empty());
+  }
+  return in.ReadRaw(in.remaining());
+}
+
+void PythonBatch::ReadSpaces(std::string_view answer) {
+  ByteReader in(answer);
+  const json described = json::parse(in.ReadString());
+  const auto read = [&](const char* name, Composite& specs,
+                        std::vector<Key>& keys) {
+    for (const json& leaf : described.at(name)) {
+      specs.Set(
+          keys.emplace_back(leaf.at("key").get<std::vector<std::string>>()),
+          ReadSpec(leaf, in));
+    }
+  };
+  read("observation", specs_.observation, output_keys_);
+  read("action", specs_.action, action_keys_);
+
+  for (const Key& key : action_keys_)
+    action_bytes_ += SizeOf(specs_.action[key]);
+  for (const Key& key : output_keys_)
+    output_bytes_.push_back(SizeOf(specs_.observation[key]));
+  output_keys_.insert(output_keys_.end(),
+                      {"reward", "terminated", "truncated"});
+  output_bytes_.insert(output_bytes_.end(),
+                       {sizeof(float), sizeof(bool), sizeof(bool)});
+}
+
+void PythonBatch::ReadOutputs(std::string_view answer, size_t count) {
+  ByteReader in(answer);
+  for (size_t i = 0; i < count; ++i)
+    outputs_.push_back(in.ReadRaw(rows_ * output_bytes_[i]));
+  in.ExpectEnd();
+}
+
+}  // namespace tandem::internal

@@ -1,0 +1,81 @@
+#ifndef TANDEM_ENVS_GYM_PYTHON_BATCH_H_
+#define TANDEM_ENVS_GYM_PYTHON_BATCH_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tandem/base/args.h"
+#include "tandem/envs/gym/python_process.h"
+#include "tandem/specs/env_specs.h"
+#include "tandem/tensordict/key.h"
+
+namespace tandem::internal {
+
+// The environments of one Python process, in bytes. worker/protocol.py has the
+// messages. Methods throw as PythonProcess::Ask does. Not thread-safe.
+class PythonBatch {
+ public:
+  // One byte for each row: whether a call is for it.
+  using Mask = std::span<const uint8_t>;
+
+  // `id` has its prefix. The constructors find the global generators seeded
+  // with `seed`.
+  PythonBatch(std::string_view id, const Args& args, int64_t rows,
+              uint32_t seed);
+
+  int64_t rows() const { return rows_; }
+  double timeout_s() const { return process_.timeout_s(); }
+
+  // Of one environment.
+  const EnvSpecs& specs() const { return specs_; }
+  // The entries of a row's action, in the order of its bytes.
+  const std::vector<Key>& action_keys() const { return action_keys_; }
+  size_t action_bytes() const { return action_bytes_; }
+  // The observation's entries, which a reset gives too; then the reward,
+  // "terminated" and "truncated".
+  const std::vector<Key>& output_keys() const { return output_keys_; }
+
+  void Reset(Mask mask, std::span<const uint32_t> seeds);
+  // Takes action_bytes for each row. Rows outside the mask keep their
+  // observation and flags, and get a reward of 0.
+  void Step(Mask mask, std::string_view actions);
+
+  // What the last of those two gave, for each of its output_keys.
+  const std::vector<std::string_view>& outputs() const { return outputs_; }
+  // Continues a CRC with one row of them.
+  uint32_t Digest(int64_t row, uint32_t so_far) const;
+
+  // One for each row, or none if the environment has no state calls.
+  std::vector<std::string> GetStates();
+  // An empty state leaves its row as it is.
+  void SetStates(std::span<const std::string_view> states);
+
+  // Of Python's, NumPy's and torch's global generators.
+  std::string GetGenerators();
+  void SetGenerators(std::string_view state);
+
+ private:
+  // Prints the answer's warnings, and returns the rest, valid until the next
+  // call.
+  std::string_view Ask(std::string_view request);
+  void ReadSpaces(std::string_view answer);
+  void ReadOutputs(std::string_view answer, size_t count);
+
+  std::string id_;
+  int64_t rows_;
+  PythonProcess process_;
+  EnvSpecs specs_;
+  std::vector<Key> action_keys_;
+  size_t action_bytes_ = 0;
+  std::vector<Key> output_keys_;
+  std::vector<size_t> output_bytes_;  // Of one row.
+  std::string answer_;
+  std::vector<std::string_view> outputs_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_ENVS_GYM_PYTHON_BATCH_H_

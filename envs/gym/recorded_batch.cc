@@ -1,0 +1,140 @@
+#include "tandem/envs/gym/recorded_batch.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tandem/base/status.h"
+
+namespace tandem::internal {
+namespace {
+
+const Trail* EitherOf(const std::optional<Trail>& first,
+                      const std::optional<Trail>& second) {
+  if (first) return &*first;
+  return second ? &*second : nullptr;
+}
+
+}  // namespace
+
+void RecordedBatch::Reset(PythonBatch::Mask mask,
+                          std::span<const uint32_t> seeds) {
+  python_->Reset(mask, seeds);
+  for (int64_t i = 0; i < python_->rows(); ++i) {
+    if (mask[i] == 0) continue;
+    Row& row = rows_[i];
+    row.phase = Phase::kRunning;
+    row.episode.emplace().AddReset(seeds[i], *python_, i);
+    if (row.recent) row.recent->AddReset(seeds[i], *python_, i);
+  }
+}
+
+void RecordedBatch::Step(std::string_view actions) {
+  std::vector<uint8_t> mask;
+  for (const Row& row : rows_) {
+    TORCH_CHECK(row.phase != Phase::kNeverReset, "row ", mask.size(),
+                " was stepped before it was reset");
+    mask.push_back(static_cast<uint8_t>(row.phase == Phase::kRunning));
+  }
+  python_->Step(mask, actions);
+
+  const auto flags = std::span(python_->outputs()).last(2);
+  const size_t size = python_->action_bytes();
+  for (int64_t i = 0; i < python_->rows(); ++i) {
+    if (mask[i] == 0) continue;
+    Row& row = rows_[i];
+    if (flags[0][i] != 0 || flags[1][i] != 0) row.phase = Phase::kEnded;
+    for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
+      if (!*trail) continue;
+      (*trail)->AddStep(actions.substr(i * size, size), *python_, i);
+      if ((*trail)->IsTooLong()) trail->reset();
+    }
+  }
+}
+
+std::optional<std::string> RecordedBatch::Save() {
+  ByteWriter out;
+  out.Write(python_->rows());
+  bool complete = replays_;
+  for (Row& row : rows_) {
+    // Without a step, nothing would check the state.
+    if (row.recent && row.recent->steps == 0) row.recent.reset();
+    complete = complete && (row.episode || row.recent);
+    out.Write(static_cast<uint8_t>(row.phase));
+    for (const std::optional<Trail>* trail : {&row.episode, &row.recent}) {
+      out.Write(trail->has_value());
+      if (*trail) (*trail)->Write(out);
+    }
+  }
+  StartRecentTrails();
+  if (!complete) return std::nullopt;
+  out.WriteString(python_->GetGenerators());
+  return std::move(out).Finish();
+}
+
+void RecordedBatch::Load(std::string_view snapshot) {
+  ByteReader in(snapshot);
+  std::vector<Row> rows = ReadRows(in);
+  const std::string_view generators = in.ReadString();
+  in.ExpectEnd();
+
+  std::ranges::fill(rows_, Row());
+  const std::string failure = ReplayRows(rows);
+  replays_ = failure.empty();
+  if (!replays_) {
+    throw StatusError(absl::StatusCode::kDataLoss,
+                      "the episodes do not replay: " + failure);
+  }
+  rows_ = std::move(rows);
+  StartRecentTrails();
+  python_->SetGenerators(generators);
+}
+
+std::vector<RecordedBatch::Row> RecordedBatch::ReadRows(ByteReader& in) const {
+  const auto count = in.Read<int64_t>();
+  TORCH_CHECK(count == python_->rows(), "the snapshot is of ", count,
+              " environments, not of ", python_->rows());
+  const auto read = [&] {
+    return in.ReadBool() ? std::optional(Trail::Read(in)) : std::nullopt;
+  };
+  std::vector<Row> rows(count);
+  for (Row& row : rows) {
+    row = {.phase = static_cast<Phase>(in.Read<uint8_t>()),
+           .episode = read(),
+           .recent = read()};
+    TORCH_CHECK(row.episode || row.recent, "the snapshot lacks an episode");
+  }
+  return rows;
+}
+
+std::string RecordedBatch::ReplayRows(const std::vector<Row>& rows) {
+  std::vector<const Trail*> quick;
+  std::vector<const Trail*> whole;
+  for (const Row& row : rows) {
+    quick.push_back(EitherOf(row.recent, row.episode));
+    whole.push_back(EitherOf(row.episode, row.recent));
+  }
+  // It must end before whoever waits for this shard gives up.
+  const Deadline deadline(python_->timeout_s() / 2);
+  std::string failure = Replay(*python_, quick, deadline);
+  if (failure.empty() || whole == quick) return failure;
+  return Replay(*python_, whole, deadline);
+}
+
+void RecordedBatch::StartRecentTrails() {
+  std::vector<std::string> states;
+  if (has_states_ && replays_ &&
+      std::ranges::count(rows_, Phase::kNeverReset, &Row::phase) == 0) {
+    states = python_->GetStates();
+    has_states_ = !states.empty();
+  }
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    rows_[i].recent.reset();
+    if (!states.empty()) rows_[i].recent = Trail{.start = std::move(states[i])};
+  }
+}
+
+}  // namespace tandem::internal

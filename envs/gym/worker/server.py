@@ -1,0 +1,65 @@
+"""Answers Tandem's requests until it hangs up, and then closes the environments."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from . import protocol
+from .protocol import LENGTH, BadOptionError, BadValueError
+
+
+def require_gymnasium() -> None:
+    try:
+        importlib.import_module("gymnasium")
+    except ImportError as error:
+        raise BadOptionError(
+            f"{sys.executable} cannot run Gymnasium ({error}); install it with: "
+            f"{sys.executable} -m pip install gymnasium"
+        ) from None
+
+
+class Server:
+    def __init__(self, closing: contextlib.ExitStack) -> None:
+        self.closing = closing
+        self.warnings: list[str] = []
+        self.handlers: dict[int, Callable[[memoryview], list[Any]]] = {}
+
+    def start(self, request: bytes) -> list[Any]:
+        require_gymnasium()
+        from .batch import Batch
+
+        batch = Batch(json.loads(request), self.closing, self.warnings.append)
+        self.handlers = batch.handlers()
+        return batch.describe()
+
+    def answer(self, request: bytes) -> bytes:
+        try:
+            if self.handlers:
+                parts = self.handlers[request[0]](memoryview(request)[1:])
+            else:
+                parts = self.start(request)
+        except BadOptionError as error:
+            return protocol.BAD_OPTION + str(error).encode(errors="replace")
+        except BadValueError as error:
+            return protocol.FAILED + str(error).encode(errors="replace")
+        except Exception:
+            return protocol.FAILED + traceback.format_exc().rstrip().encode(errors="replace")
+        warnings = "\n".join(self.warnings).encode(errors="replace")
+        self.warnings.clear()
+        return b"".join([protocol.DONE, protocol.text(warnings), *parts])
+
+
+def serve(incoming: BinaryIO, connection: socket.socket) -> None:
+    # A connection breaks when Tandem is killed.
+    with contextlib.ExitStack() as closing, contextlib.suppress(ConnectionError):
+        server = Server(closing)
+        while header := incoming.read(LENGTH.size):
+            request = incoming.read(LENGTH.unpack(header)[0])
+            connection.sendall(protocol.text(server.answer(request)))

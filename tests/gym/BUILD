@@ -1,0 +1,15 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
+
+package(default_testonly = True)
+
+sh_test(
+    name = "gym_test",
+    size = "large",
+    srcs = ["//tests/support:run_pytest.sh"],
+    args = ["$(rootpath @tandem_python//:python)"],
+    data = glob(["*.py"]) + [
+        "//cli:tandem",
+        "//configs",
+        "@tandem_python//:python",
+    ],
+)
