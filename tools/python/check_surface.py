@@ -15,7 +15,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from compile_commands import CLANG, ROOT, Command, actions, bazel, fingerprint, parallel_jobs
+from compile_commands import CLANG, ROOT, Command, bazel, fingerprint, gcc, parallel_jobs
 from public_headers import public_among, with_includes
 
 _WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -80,9 +80,8 @@ def _compilers() -> list[list[str]]:
     (clang,) = (c["arguments"] for c in commands if c["file"] == "examples/custom_algorithm.cc")
     common = ["-std=c++20", *_WARNINGS, *(word for word in clang if word.startswith("-I"))]
     common += [f"-isystem{clang[i + 1]}" for i, word in enumerate(clang) if word == "-isystem"]
-    gcc = actions("CppCompile", "//kernels:switch")[0][0]
     driver = [word for word in clang if word.startswith("--")]
-    return [[gcc, *common], [*CLANG, "-fpch-instantiate-templates", *driver, *common]]
+    return [[gcc(), *common], [*CLANG, "-fpch-instantiate-templates", *driver, *common]]
 
 
 def _compile_faults(compiler: list[str], public: set[str], passes: Path) -> list[str]:

@@ -71,6 +71,11 @@ def actions(mnemonic: str, targets: str) -> list[list[str]]:
     ]
 
 
+def gcc() -> str:
+    """The path of the build's compiler."""
+    return actions("CppCompile", "//kernels:switch")[0][0]
+
+
 def sources_in(file: str) -> list[str]:
     """Those that a unit includes, or else the file itself."""
     if not file.endswith(".unit.cc"):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import shared_libraries
 from archive import Contents, licences_of, relocated, run, write_tar, written
-from compile_commands import ROOT, actions, bazel
+from compile_commands import ROOT, bazel, gcc
 
 _MAX_BYTES = 40_000_000
 _TAGGED = r'attr(tags, "\bgpu\b", //benchmarks/... + //tests/...)'
@@ -60,7 +60,7 @@ def _pack(torch: Path, out: Path, scratch: Path) -> None:
         for name, file in shared_libraries.needed_by(program).items()
         if file.resolve().is_relative_to(environments)
     }
-    strip = Path(actions("CppCompile", "//kernels:switch")[0][0].removesuffix("gcc") + "strip")
+    strip = Path(gcc().removesuffix("gcc") + "strip")
     robots = sorted(Path(bazel("info", "output_base").strip()).glob("*/tandem_mujoco/models/*.xml"))
     description = {
         "torch": runpy.run_path(str(torch / "version.py"))["__version__"],
