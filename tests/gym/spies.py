@@ -45,6 +45,6 @@ class Spy:
         self.loads += name == "loadROM"
         return getattr(self.ale, name)
 
-    def act(self, action, strength):
+    def act(self, action, *strength):
         self.played = action
-        return self.ale.act(action, strength)
+        return self.ale.act(action, *strength)

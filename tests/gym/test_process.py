@@ -57,13 +57,13 @@ def test_output_that_nobody_reads_changes_nothing(new_run):
 
 
 def test_a_suspended_job_has_not_hung(new_run):
-    limits = ["env.args.worker_timeout_s=6", "env.worker_timeout_s=6"]
+    limits = ["env.args.worker_timeout_s=8", "env.worker_timeout_s=8"]
     run = new_run(WALK, "env.args.pause=0.01", "env.workers=1", "total_frames=1e9", *limits)
     process = run.start(start_new_session=True)
     run.await_updates(1)
     time.sleep(0.1)  # Into the next round's steps.
     os.killpg(process.pid, signal.SIGSTOP)
-    time.sleep(6.5)
+    time.sleep(8.5)
     # Tandem first, so that it finds no answer.
     process.send_signal(signal.SIGCONT)
     time.sleep(0.3)

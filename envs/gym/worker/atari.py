@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 STICKINESS = "repeat_action_probability"
-NOOP = (0, 1.0)  # An action, and the paddle's strength.
+# What `act` takes: an action, and optionally the paddle's strength.
+NOOP: tuple[float, ...] = (0,)
 
 
 class Emulator:
@@ -44,9 +45,9 @@ class Emulator:
         self.held = NOOP
         self.ale.reset_game()
 
-    def act(self, action: Any, strength: float = 1.0) -> Any:
+    def act(self, action: Any, *strength: float) -> Any:
         if self.generator.random() >= self.stickiness:
-            self.held = int(getattr(action, "value", action)), float(strength)
+            self.held = int(getattr(action, "value", action)), *map(float, strength)
         return self.ale.act(*self.held)
 
     def get_state(self) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import generators, plain_data, protocol, states
 from .actions import Actions
-from .making import make, warnings_about
+from .making import layers_of, make, warnings_about
 from .options import keywords
 from .outputs import Outputs
 from .protocol import BadValueError
@@ -31,8 +31,10 @@ class Batch:
             seed = (job["seed"] + row) % 2**32
             generators.seed(seed)
             env = make(job["id"], keywords(job["args"]), closing)
-            for layer in (env.unwrapped, env):
-                layer.action_space.seed(seed)
+            for layer in layers_of(env):
+                # A wrapper may draw random actions from it.
+                if hasattr(layer, "action_space"):
+                    layer.action_space.seed(seed)
             self.envs.append(env)
         first = self.envs[0]
         for warning in warnings_about(first):

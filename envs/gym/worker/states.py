@@ -14,7 +14,7 @@ FIXED = {"env", "_saved_kwargs", "_cached_spec", "_metadata"}
 
 
 def has_calls(env: Any) -> bool:
-    return all(hasattr(env.unwrapped, name) for name in ("get_state", "set_state"))
+    return all(hasattr(layers_of(env)[-1], name) for name in ("get_state", "set_state"))
 
 
 def attributes_of(wrapper: Any) -> dict[str, Any]:
