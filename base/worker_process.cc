@@ -55,7 +55,7 @@ void ExitWhenClosed(int lifeline) {
 std::vector<std::string> EnvironmentWith(
     const WorkerProcess::Variables& defaults) {
   std::vector<std::string> all;
-  for (char** variable = environ; *variable != nullptr; ++variable)
+  for (char* const* variable = environ; *variable != nullptr; ++variable)
     all.emplace_back(*variable);
   for (const auto& [name, value] : defaults) {
     if (std::getenv(name.c_str()) == nullptr)

@@ -227,8 +227,8 @@ TEST(Resume, AFullDiskLosesNoCheckpoint) {
   Training cramped(
       Resumable({"checkpoint.keep=1", "actors.count=0"}),
       {.folder = first.folder(),
-       .wrapper = {"sh", "-c", R"(trap "" XFSZ; ulimit -f 16; exec "$@")",
-                   "sh", "env", "TMPDIR=/dev/null"}});
+       .wrapper = {"sh", "-c", R"(trap "" XFSZ; ulimit -f 16; exec "$@")", "sh",
+                   "env", "TMPDIR=/dev/null"}});
   EXPECT_EQ(cramped.Wait(), 1);
   EXPECT_THAT(cramped.Stderr(), HasSubstr("cannot save a checkpoint"));
   EXPECT_THAT(Checkpoints(first), testing::ElementsAre("000000000512"));
