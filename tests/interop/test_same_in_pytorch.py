@@ -4,6 +4,7 @@ import importlib.util
 import json
 
 import gymnasium
+import numpy as np
 import pytest
 import torch
 from tensordict import TensorDict
@@ -45,13 +46,40 @@ def test_it_takes_the_same_actions(tandem, tmp_path, config, env, changes):
             state = None
 
 
-def test_it_gets_the_same_score_in_gymnasium(tandem, tmp_path):
+class StartsAt(gymnasium.Wrapper):
+    """An Acrobot whose seed picks one of the given first observations."""
+
+    def __init__(self, env, starts):
+        super().__init__(env)
+        self.starts = starts
+
+    def reset(self, *, seed, options=None):
+        super().reset(seed=seed)
+        cos1, sin1, cos2, sin2, *speeds = self.starts[seed]
+        self.unwrapped.state = np.array([np.arctan2(sin1, cos1), np.arctan2(sin2, cos2), *speeds])
+        return self.starts[seed], {}
+
+
+def test_it_gets_the_same_score_in_gymnasium(tandem, tmp_path, monkeypatch):
     folder = exported(tandem, tmp_path, "acrobot_ppo", "total_frames=200000")
-    ours = json.loads(tandem("eval", tmp_path / "run"))
-    assert ours["eval_return_mean"] > -120
-    # The episodes start elsewhere, so this allows four standard errors of the difference.
-    margin = 4 * ours["eval_return_std"] * (2 / 100) ** 0.5
-    assert example.mean_return(folder, 100) == pytest.approx(ours["eval_return_mean"], abs=margin)
+    assert json.loads(tandem("eval", tmp_path / "run"))["eval_return_mean"] > -120
+    played = ["--policy", tmp_path / "run", "--deterministic", "--envs", "100", "--steps", "500"]
+    tandem("rollout", "Acrobot-v1", *played, "--out", tmp_path / "data")
+    steps = TensorDict.load(tmp_path / "data").apply(torch.Tensor.clone)
+    done = steps["next", "done"][..., 0]
+    first_episode = done.cumsum(1) == done
+    rewards = steps.get(("next", "env_reward"), steps["next", "reward"])[..., 0]
+    ours = (rewards * first_episode).sum(1).numpy()
+
+    # Episode by episode, since a few that never swing up would decide a mean.
+    starts = steps.get(("raw", "observation"), steps["observation"])[:, 0].numpy()
+    env = gymnasium.wrappers.RecordEpisodeStatistics(StartsAt(gymnasium.make("Acrobot-v1"), starts))
+    monkeypatch.setattr(gymnasium, "make", lambda *_, **__: env)
+    mean = example.mean_return(folder, 100)
+    theirs = np.array(env.return_queue)
+    assert mean == pytest.approx(theirs.mean())
+    # The system is chaotic, so rounding may part a long episode from its twin.
+    assert (theirs == ours).sum() >= 90
 
 
 def test_it_reads_options_as_the_worker_does():
