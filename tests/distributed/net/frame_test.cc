@@ -24,7 +24,7 @@ TEST(Frame, HasTheDocumentedLayout) {
   ASSERT_EQ(frame->header.size(), kFrameHeaderSize);
   EXPECT_EQ(frame->header.substr(0, 4), "TNDM");
   EXPECT_EQ(absl::BytesToHexString(frame->header.substr(4, 12)),
-            "0300070009000000839206e3");
+            "0400070009000000839206e3");
 }
 
 TEST(Frame, ArrivesAlignedHoweverTheStreamIsCut) {
