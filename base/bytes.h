@@ -53,6 +53,8 @@ class ByteWriter {
 
   void Reserve(size_t more) { bytes_.reserve(bytes_.size() + more); }
 
+  void Truncate(size_t size) { bytes_.resize(size); }
+
   std::string_view written() const { return bytes_; }
 
   std::string Finish() && { return std::move(bytes_); }

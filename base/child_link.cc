@@ -48,6 +48,7 @@ std::string ChildLink::Receive() {
     last = result == Channel::Result::kLate &&
            (patience_.RanOut() || process_->Poll());
   }
+  waited_s_ += patience_.SpentSeconds();
   if (result != Channel::Result::kDone || message.empty()) {
     std::string cause =
         absl::StrCat("it did not answer within ", timeout_s_, " s");

@@ -46,12 +46,17 @@ class ChildLink {
   // having killed the child, if it has ended or the time is up.
   std::string Receive();
 
+  // From all requests to their answers, less any time for which this process
+  // was stopped.
+  double waited_s() const { return waited_s_; }
+
  private:
   ChildLink(std::pair<Channel, Channel> ends, const Spawner& spawn);
 
   Channel channel_;
   std::unique_ptr<WorkerProcess> process_;
   double timeout_s_ = 0;
+  double waited_s_ = 0;
   Patience patience_{0};
   std::optional<Deadline> grace_;
 };

@@ -15,16 +15,17 @@ class Patience {
  public:
   static constexpr double kAskEverySeconds = 0.05;
 
-  explicit Patience(double seconds) : left_s_(seconds) {}
+  explicit Patience(double seconds) : limit_s_(seconds) {}
 
-  bool RanOut() {
-    left_s_ -=
-        std::min(std::exchange(gap_, {}).Seconds(), 4 * kAskEverySeconds);
-    return left_s_ <= 0;
+  double SpentSeconds() {
+    return spent_s_ +=
+           std::min(std::exchange(gap_, {}).Seconds(), 4 * kAskEverySeconds);
   }
+  bool RanOut() { return SpentSeconds() >= limit_s_; }
 
  private:
-  double left_s_;
+  double limit_s_;
+  double spent_s_ = 0;
   Stopwatch gap_;
 };
 

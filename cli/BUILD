@@ -5,6 +5,10 @@ load(":commit.bzl", "commit_source")
 
 tandem_library(
     name = "commands",
+    implementation_deps = [
+        ":env_check",
+        "//trainers/records:text_files",
+    ],
     deps = [
         ":inspect",
         "//base:heap",
@@ -14,12 +18,8 @@ tandem_library(
         "//distributed:remote_actor",
         "//distributed/actor",
         "//distributed/learner:job_limits",
-        "//envs:check_env",
-        "//envs:registry",
-        "//modules/core:global_generator",
         "//tensordict:files",
         "//third_party/abseil",
-        "//third_party/nlohmann_json",
         "//trainers/config:config_file",
         "//trainers/config:settings",
         "//trainers/records:run_folder",
@@ -27,6 +27,28 @@ tandem_library(
         "//trainers/run:train",
         "//trainers/trained:record_rollout",
         "//trainers/trained:use_run",
+    ],
+)
+
+tandem_library(
+    name = "env_check",
+    implementation_deps = [
+        "//base:status",
+        "//base:text",
+        "//distributed/actor:shard_runner",
+        "//envs:check_env",
+        "//envs:python_options",
+        "//envs:registry",
+        "//third_party/abseil",
+        "//trainers:algorithm",
+        "//trainers/config:config_file",
+        "//trainers/config:new_defaults",
+        "//trainers/config:settings",
+        "//trainers/trained:env_job",
+    ],
+    deps = [
+        "//base:args",
+        "//distributed:job",
     ],
 )
 

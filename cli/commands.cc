@@ -7,21 +7,19 @@
 #include <iostream>
 
 #include "absl/strings/str_split.h"
-#include "nlohmann/json.hpp"
 #include "tandem/base/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/cli/env_check.h"
 #include "tandem/cli/inspect.h"
 #include "tandem/distributed/actor/actor.h"
 #include "tandem/distributed/learner/job_limits.h"
 #include "tandem/distributed/remote_actor.h"
-#include "tandem/envs/check_env.h"
-#include "tandem/envs/registry.h"
-#include "tandem/modules/core/global_generator.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/records/text_files.h"
 #include "tandem/trainers/run/stop_signal.h"
 #include "tandem/trainers/run/train.h"
 #include "tandem/trainers/trained/record_rollout.h"
@@ -55,26 +53,26 @@ absl::Status Inspect(const std::string& path, bool json) {
   return Flushed();
 }
 
-absl::StatusOr<RolloutRequest> Parsed(const RolloutArguments& typed,
-                                      double least_steps) {
-  const Args numbers = {
-      {"--envs", typed.envs}, {"--steps", typed.steps}, {"--seed", typed.seed}};
-  RolloutRequest request = {
-      .env_id = typed.env_id,
-      .envs = numbers.Get("--envs", int64_t{1},
-                          {.min = 1, .max = kMaxEnvsPerShard}),
-      .steps =
-          numbers.Get("--steps", int64_t{1}, {.min = least_steps, .max = 1e15}),
-      .seed = numbers.Get("--seed", uint64_t{0}),
-      .out = typed.out,
-      .run_dir = typed.policy,
-      .deterministic = typed.deterministic};
-  TANDEM_ASSIGN_OR_RETURN(request.env_args, ParseOverrides(typed.env_args));
-  return request;
+// Takes --envs and --seed from `job` if they are not given.
+RolloutRequest Parsed(const RolloutArguments& typed, double least_steps,
+                      const Job& job) {
+  Args numbers = {{"--steps", typed.steps}};
+  if (!typed.envs.empty()) numbers.Set({"--envs", {typed.envs}});
+  if (!typed.seed.empty()) numbers.Set({"--seed", {typed.seed}});
+  return {.env_id = typed.env_id,
+          .env_options = typed.env_args,
+          .envs = numbers.Get("--envs", job.envs_per_shard,
+                              {.min = 1, .max = kMaxEnvsPerShard}),
+          .steps = numbers.Get("--steps", int64_t{1},
+                               {.min = least_steps, .max = 1e15}),
+          .seed = numbers.Get("--seed", job.seed),
+          .out = typed.out,
+          .run_dir = typed.policy,
+          .deterministic = typed.deterministic};
 }
 
 absl::Status Roll(const RolloutArguments& typed) {
-  TANDEM_ASSIGN_OR_RETURN(const RolloutRequest request, Parsed(typed, 1));
+  const RolloutRequest request = Parsed(typed, 1, {.envs_per_shard = 1});
   TANDEM_RETURN_IF_ERROR(RecordRollout(request));
   std::cerr << "saved [" << request.envs << ", " << request.steps
             << "] frames in " << Printable(request.out) << '\n';
@@ -82,28 +80,12 @@ absl::Status Roll(const RolloutArguments& typed) {
 }
 
 absl::Status CheckEnv(const RolloutArguments& typed) {
-  TANDEM_ASSIGN_OR_RETURN(const RolloutRequest request, Parsed(typed, 2));
-  const EnvOptions options = {.batch = request.envs, .args = request.env_args};
-  const CheckEnvOptions check = {.steps = request.steps, .seed = request.seed};
-  const auto make = [&] {
-    // As in training, every constructor draws the same numbers.
-    const ScopedSeed seed(Rng(request.seed).Fork(0));
-    return MakeEnv(typed.env_id, options);
-  };
-  const CheckEnvReport report = CheckEnvSpecs(make, check);
-  std::cout << Printable(typed.env_id) << " passed " << check.steps
-            << " steps of " << options.batch << " environments, in which "
-            << report.episodes_ended << " episodes ended\n";
-  if (report.episodes_ended == 0)
-    std::cout << "To check the end of an episode too, raise --steps.\n";
-  std::cout << (report.has_snapshots
-                    ? "It has snapshots, so its episodes go on when their "
-                      "actor is lost.\n"
-                    : "It has no snapshots, so its episodes restart when their "
-                      "actor is lost.\n");
-  if (!report.snapshot_failure.empty())
-    std::cout << "Cause: " << Printable(report.snapshot_failure) << '\n';
-  return absl::OkStatus();
+  EnvToCheck subject = ReadEnvToCheck(typed.env_id, typed.env_args);
+  const RolloutRequest request = Parsed(typed, 2, subject.job);
+  subject.job.seed = request.seed;
+  subject.job.envs_per_shard = request.envs;
+  std::cout << CheckAndDescribe(subject, request.steps);
+  return Flushed();
 }
 
 TrainedRun Opened(const RunArguments& typed) {
@@ -130,14 +112,14 @@ absl::Status Eval(const RunArguments& typed) {
   std::fflush(stdout);
   dup2(results, STDOUT_FILENO);
   close(results);
-  std::cout
-      << nlohmann::ordered_json{{"eval_return_mean", evaluation.return_mean},
-                                {"eval_return_std", evaluation.return_std},
-                                {"episodes",
-                                 ReadEvaluation(run.config()).last.episodes},
-                                {"episodes_cut", evaluation.episodes_cut},
-                                {"seed", seed}}
-      << '\n';
+  std::cout << RecordAsJson(
+      {{"eval_return_mean", evaluation.return_mean},
+       {"eval_return_std", evaluation.return_std},
+       {"eval_info", evaluation.info},
+       {"episodes", ReadEvaluation(run.config()).last.episodes},
+       {"episodes_cut", evaluation.episodes_cut},
+       {"seed", static_cast<int64_t>(seed)}},
+      -1);
   return Flushed();
 }
 

@@ -33,13 +33,13 @@ struct RunArguments {
 int EvalCommand(const RunArguments& arguments);
 int ExportCommand(const RunArguments& arguments);
 
-// As typed.
+// Likewise.
 struct RolloutArguments {
   std::string env_id;
   std::vector<std::string> env_args;
-  std::string envs = "1";
+  std::string envs;
   std::string steps = "100";
-  std::string seed = "0";
+  std::string seed;
   std::string out;
   std::string policy;
   bool deterministic = false;
@@ -47,7 +47,7 @@ struct RolloutArguments {
 
 int RolloutCommand(const RolloutArguments& arguments);
 
-// Uses only the environment and the three numbers.
+// Uses only the environment, which may also be a config, and the three numbers.
 int CheckEnvCommand(const RolloutArguments& arguments);
 
 }  // namespace tandem::internal

@@ -140,30 +140,33 @@ void AddExport(CLI::App& app, Commands& commands) {
   commands[command] = [=] { return ExportCommand(*typed); };
 }
 
-void AddPlayOptions(CLI::App& command, RolloutArguments& typed) {
-  command.add_option("env", typed.env_id, "Such as CartPole-v1.")
-      ->required()
-      ->type_name("ENV_ID");
+void AddPlayOptions(CLI::App& command, RolloutArguments& typed,
+                    const std::string& envs_by_default) {
   command.add_option("args", typed.env_args, "The environment's options.")
       ->type_name("KEY=VALUE");
-  command.add_option("--envs", typed.envs, "How many run side by side.")
+  command
+      .add_option("--envs", typed.envs,
+                  "How many run side by side; by default " + envs_by_default)
       ->type_name("N")
-      ->capture_default_str();
+      ->check(NotEmpty());
   command.add_option("--steps", typed.steps, "Of each.")
       ->type_name("T")
       ->capture_default_str();
-  command.add_option("--seed", typed.seed)
-      ->type_name("S")
-      ->capture_default_str();
+  command.add_option("--seed", typed.seed)->type_name("S")->check(NotEmpty());
 }
 
 void AddCheckEnv(CLI::App& app, Commands& commands) {
   const auto typed = std::make_shared<RolloutArguments>();
-  typed->envs = "4";
   typed->steps = "300";
   CLI::App* check = app.add_subcommand(
       "check-env", "Look for faults in an environment, with random actions.");
-  AddPlayOptions(*check, *typed);
+  check
+      ->add_option("env", typed->env_id,
+                   "Such as CartPole-v1; or a config, to check its environment "
+                   "with its transforms. Options are then overrides.")
+      ->required()
+      ->type_name("ENV_ID|FILE");
+  AddPlayOptions(*check, *typed, "4, or the config's env.envs_per_shard.");
   check->footer("Example: tandem check-env Pendulum-v1 g=9.81");
   commands[check] = [=] { return CheckEnvCommand(*typed); };
 }
@@ -172,7 +175,10 @@ void AddRollout(CLI::App& app, Commands& commands) {
   const auto typed = std::make_shared<RolloutArguments>();
   CLI::App* rollout = app.add_subcommand(
       "rollout", "Save steps of an environment as a TensorDict.");
-  AddPlayOptions(*rollout, *typed);
+  rollout->add_option("env", typed->env_id, "Such as CartPole-v1.")
+      ->required()
+      ->type_name("ENV_ID");
+  AddPlayOptions(*rollout, *typed, "1.");
   rollout->add_option("--out", typed->out, "An older save there is replaced.")
       ->required()
       ->type_name("DIR")

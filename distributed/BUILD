@@ -13,6 +13,8 @@ tandem_library(
         "//distributed/learner:actor_hub",
         "//distributed/learner:in_process_source",
         "//distributed/learner:job_limits",
+        "//envs:info_means",
+        "//envs:warnings",
         "//tensordict:join",
         "//tensordict:value_ops",
         "//tensordict/core:same_layout",

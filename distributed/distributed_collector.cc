@@ -2,6 +2,7 @@
 
 #include <c10/util/FunctionRef.h>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <set>
@@ -21,6 +22,8 @@
 #include "tandem/distributed/learner/actor_hub.h"
 #include "tandem/distributed/learner/in_process_source.h"
 #include "tandem/distributed/learner/job_limits.h"
+#include "tandem/envs/info_means.h"
+#include "tandem/envs/warnings.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/join.h"
@@ -120,11 +123,14 @@ struct DistributedCollector::State {
   TensorDict Consume(const internal::Unrolls& round) {
     std::vector<TensorDict> parts;
     origins.clear();
+    info.clear();
     for (const internal::Unroll& unroll : round) {
       parts.push_back(unroll.data.Finish());
       origins.push_back({.shard = unroll.order.shard,
                          .lag = position.rounds - unroll.order.version,
                          .restarted = unroll.is_restart()});
+      info.push_back(unroll.notes.info);
+      std::ranges::for_each(unroll.notes.warnings, internal::WarnOnce);
     }
     return Contiguous(Cat(parts));
   }
@@ -135,11 +141,12 @@ struct DistributedCollector::State {
       position.shards[order.shard - position.first_shard] = {
           .unrolls = order.unroll + 1, .snapshot = unroll.snapshot};
       if (unroll.is_restart() && on_event) {
-        on_event({.name = "shard_restarted",
-                  .fields = {{"shard", order.shard},
-                             {"unroll", order.unroll},
-                             {"reason", order.restart ? "it has no snapshot"
-                                                      : unroll.restarted}}});
+        on_event(
+            {.name = "shard_restarted",
+             .fields = {{"shard", order.shard},
+                        {"unroll", order.unroll},
+                        {"reason", order.restart ? "it has no snapshot"
+                                                 : unroll.notes.restarted}}});
       }
     }
     ++position.rounds;
@@ -159,6 +166,7 @@ struct DistributedCollector::State {
 
   internal::Position position;
   std::vector<UnrollOrigin> origins;
+  std::vector<internal::InfoMeans> info;
   TensorDict weights;  // The last that were published.
   bool has_weights = false;
   bool published = false;  // For the coming round.
@@ -240,6 +248,11 @@ absl::StatusOr<TensorDict> DistributedCollector::Next() {
   }));
   state.MoveOn(round);
   return rollout;
+}
+
+const std::vector<internal::InfoMeans>& internal::InfoOfRound(
+    const DistributedCollector& collector) {
+  return collector.state_->info;
 }
 
 absl::StatusOr<TensorDict> DistributedCollector::Save() const {

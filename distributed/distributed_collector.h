@@ -25,6 +25,18 @@ struct LearnerOptions {
   Group* group = nullptr;
 };
 
+class DistributedCollector;
+
+namespace internal {
+
+class InfoMeans;
+
+// Of the episodes that ended in the last round, for each of its origins.
+const std::vector<InfoMeans>& InfoOfRound(
+    const DistributedCollector& collector);
+
+}  // namespace internal
+
 // Where `envs_per_shard` consecutive rows of a round come from.
 struct UnrollOrigin {
   int64_t shard = 0;
@@ -91,6 +103,9 @@ class DistributedCollector {
   void Stop(const absl::Status& reason = absl::OkStatus());
 
  private:
+  friend const std::vector<internal::InfoMeans>& internal::InfoOfRound(
+      const DistributedCollector& collector);
+
   struct State;
 
   explicit DistributedCollector(std::unique_ptr<State> state);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "tandem/base/args.h"
 #include "tandem/envs/batched/worker_kind.h"
@@ -25,6 +26,7 @@ struct Job {
   // Registered ids, which every actor must know too.
   std::string env_id;
   Args env_args;
+  Args env_python;  // As in EnvOptions.
   // As MakeTransforms takes them. If they have Statistics, publish those under
   // "transforms" beside the policy's Weights.
   Args env_transforms;
@@ -34,6 +36,11 @@ struct Job {
   int64_t env_workers = 0;
   WorkerKind env_worker_kind = WorkerKind::kThread;
   double env_worker_timeout_s = 300;
+  // The names in the environment's info that are added up over an episode.
+  std::vector<std::string> env_info_sums;
+  // Whether an observation counts as a transform's bookkeeping by its name
+  // alone, such as "step_count", even if it is the environment's own.
+  bool env_entries_by_name = true;
   std::string model_id = "actor_critic";
   Args model_args;
 

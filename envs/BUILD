@@ -26,6 +26,7 @@ tandem_library(
 tandem_library(
     name = "collector",
     implementation_deps = [
+        ":info_tracker",
         ":step_layout",
         "//modules/core:global_generator",
         "//modules/core:module_specs",
@@ -48,12 +49,14 @@ tandem_library(
     name = "env",
     implementation_deps = [
         ":step_layout",
+        "//base:status",
         "//modules/core:step_view",
         "//tensordict:key_ops",
         "//tensordict/core:same_layout",
         "//third_party/libtorch",
     ],
     deps = [
+        ":info",
         "//modules:context",
         "//modules:module",
         "//specs:env_specs",
@@ -72,10 +75,12 @@ tandem_library(
     implementation_deps = [
         ":collector",
         ":episode_tracker",
+        ":info_tracker",
         "//modules/core:module_tensors",
     ],
     deps = [
         ":env",
+        ":info_means",
         "//base:rng",
         "//modules:module",
     ],
@@ -129,6 +134,36 @@ tandem_library(
 )
 
 tandem_library(
+    name = "info",
+    implementation_deps = [
+        "//modules/core:info_log",
+        "//tensordict/layout:numbers",
+    ],
+    deps = [
+        "//modules:context",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "info_means",
+    implementation_deps = ["//base:bytes"],
+)
+
+tandem_library(
+    name = "info_tracker",
+    implementation_deps = [
+        ":warnings",
+        "//third_party/abseil",
+    ],
+    deps = [
+        ":info_means",
+        "//modules/core:info_log",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
     name = "plain_batch",
     implementation_deps = [
         "//base:args",
@@ -143,6 +178,7 @@ tandem_library(
 tandem_library(
     name = "plain_env",
     deps = [
+        ":info",
         ":plain_batch",
         "//base:args",
         "//base:rng",
@@ -150,8 +186,15 @@ tandem_library(
 )
 
 tandem_library(
+    name = "python_options",
+    implementation_deps = ["//base:text"],
+    deps = ["//base:args"],
+)
+
+tandem_library(
     name = "registry",
     implementation_deps = [
+        ":python_options",
         "//base:registry",
         "//envs/gym:gym_env",
     ],
@@ -172,6 +215,20 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "value_check",
+    implementation_deps = ["//tensordict/layout:plain_tensor"],
+    deps = [
+        "//specs:env_specs",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "warnings",
+    implementation_deps = ["//base:text"],
+)
+
 # What users depend on.
 tandem_package(
     name = "envs",
@@ -180,6 +237,7 @@ tandem_package(
         ":collector",
         ":env",
         ":exported_policy",
+        ":info",
         ":plain_env",
         ":registry",
         "//envs/batched:batched_env",

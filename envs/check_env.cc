@@ -178,17 +178,6 @@ int64_t CheckCollector(Env& env, const CheckEnvOptions& options) {
   return ended;
 }
 
-// An environment that knows when a snapshot does not load is not at fault.
-void TryLoading(Env& env, const EnvSnapshot& snapshot, CheckEnvReport& report) {
-  try {
-    env.Load(snapshot);
-    report.has_snapshots = true;
-  } catch (const internal::StatusError& error) {
-    if (error.code() != absl::StatusCode::kDataLoss) throw;
-    report.snapshot_failure = error.what();
-  }
-}
-
 }  // namespace
 
 CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
@@ -221,8 +210,11 @@ CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
     const TensorDict step = player.Step(t);
     // Only now, so that a snapshot that shares the live state shows.
     if (snapshot) {
-      During("in loading a snapshot",
-             [&] { TryLoading(*fresh, *snapshot, report); });
+      During("in loading a snapshot", [&] {
+        report.snapshot_failure =
+            internal::TryLoading([&] { fresh->Load(*snapshot); });
+      });
+      report.has_snapshots = report.snapshot_failure.empty();
       if (!report.has_snapshots) resumed.reset();
     }
     CheckSame(step, second.Step(t), t,
@@ -235,6 +227,7 @@ CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
     }
   }
 
+  if (!options.independent_rows) return report;
   // One step into an episode, where a restart shows.
   for (Player* each : {&player, &second}) {
     each->Start();

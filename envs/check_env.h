@@ -14,6 +14,9 @@ struct CheckEnvOptions {
   // With random actions.
   int64_t steps = 100;
   uint64_t seed = 0;
+  // False for a simulator whose rows share one random generator, so that a
+  // reset of some changes the steps of the others.
+  bool independent_rows = true;
 };
 
 struct CheckEnvReport {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tandem/envs/info_tracker.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/module_specs.h"
@@ -166,13 +167,21 @@ TensorDict Collector::Collect(const Rng& rng) {
   const at::NoGradGuard no_grad;
   const internal::ScopedSeed seed(rng.Fork(kGlobalGenerator));
   Rng stream = rng.Fork(kFirstReset);
-  const Context context = {.rng = &stream, .actions = options_.actions};
+  internal::InfoTracker* const info = options_.info;
+  const Context context = {
+      .rng = &stream,
+      .actions = options_.actions,
+      .info = info == nullptr ? nullptr : info->Begin(!started_)};
+  const auto end_call = [info] {
+    if (info != nullptr) info->EndCall();
+  };
   if (std::exchange(started_, false)) {
     first_observation_.UpdateInPlace(last_observation_);
   } else {
     first_observation_.UpdateInPlace(
         env_.Reset(context).Select(LastingKeys(env_.specs())));
   }
+  end_call();
 
   const Rng steps = rng.Fork(kSteps);
   for (int64_t t = 0; t < options_.steps; ++t) {
@@ -182,9 +191,11 @@ TensorDict Collector::Collect(const Rng& rng) {
     act_(t, context);
     stream = step.Fork(kEnv);
     bound_env_.step(t, context);
+    end_call();
     for (const auto& carry : carries_) carry(t);
     stream = step.Fork(kReset);
     bound_env_.reset_finished(t, context);
+    end_call();
   }
   started_ = true;
   return result_.ShallowCopy();

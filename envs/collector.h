@@ -14,11 +14,18 @@
 
 namespace tandem {
 
+namespace internal {
+class InfoTracker;
+}  // namespace internal
+
 struct CollectorOptions {
   int64_t steps = 1;  // In each call to Collect.
   ActionMode actions = ActionMode::kSample;
   // Called before each step. It may throw to abandon the collection.
   std::function<void()> before_step;
+  // Tandem's own, for what the environment reports. It must outlive the
+  // collector.
+  internal::InfoTracker* info = nullptr;
 };
 
 // Runs a policy in an environment, in this thread, resetting rows as their

@@ -4,9 +4,11 @@
 #include <ATen/ops/ones.h>
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "tandem/base/status.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/core/same_layout.h"
@@ -148,6 +150,20 @@ void Env::StepInto(const TensorDict& input, TensorDict next,
 }
 
 namespace internal {
+
+void ClaimObservations(Env& env) {
+  env.specs_.provenance.own = KeysOf({env.specs_.observation});
+}
+
+std::string TryLoading(c10::function_ref<void()> load) {
+  try {
+    load();
+    return "";
+  } catch (const StatusError& error) {
+    if (error.code() != absl::StatusCode::kDataLoss) throw;
+    return error.what();
+  }
+}
 
 BoundEnv Bind(Env& env, const TensorDict& steps,
               const std::vector<Key>& carried) {

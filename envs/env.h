@@ -1,10 +1,14 @@
 #ifndef TANDEM_ENVS_ENV_H_
 #define TANDEM_ENVS_ENV_H_
 
+#include <c10/util/FunctionRef.h>
+
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "tandem/envs/info.h"
 #include "tandem/modules/context.h"
 #include "tandem/modules/module.h"
 #include "tandem/specs/env_specs.h"
@@ -36,6 +40,14 @@ BoundEnv Bind(Env& env, const TensorDict& steps,
 // The same by calling DoStep and DoReset, which serves any environment.
 BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
                           const std::vector<Key>& carried);
+
+// Notes in its specs that all observations so far are its own.
+void ClaimObservations(Env& env);
+
+// Runs `load`, which loads a snapshot into an environment. One that finds that
+// it cannot get back there throws a StatusError with the code DataLoss, and
+// then needs a reset. Returns that reason, or an empty text.
+std::string TryLoading(c10::function_ref<void()> load);
 
 }  // namespace internal
 
@@ -112,10 +124,11 @@ class Env {
                                            const std::vector<Key>& carried);
   friend internal::BoundEnv internal::BindStepAndReset(
       Env& env, const TensorDict& steps, const std::vector<Key>& carried);
+  friend void internal::ClaimObservations(Env& env);
 
   // Both get a container of zeros shaped by the specs, and may write into its
   // tensors or set others. Randomness must come from the context, best from its
-  // NewRowStreams.
+  // NewRowStreams. ReportInfo takes numbers that are for the user alone.
 
   // Starts an episode in the rows where `mask` (bool, [batch]) is true, and
   // gives their observation. What it gives for the other rows is ignored.

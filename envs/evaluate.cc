@@ -8,6 +8,7 @@
 
 #include "tandem/envs/collector.h"
 #include "tandem/envs/episode_tracker.h"
+#include "tandem/envs/info_tracker.h"
 #include "tandem/modules/core/module_tensors.h"
 
 namespace tandem::internal {
@@ -15,16 +16,22 @@ namespace {
 
 constexpr int64_t kStepsAtOnce = 32;
 
-// The first episode of each of the first `wanted` rows. Counts those that had
-// to be cut.
-std::vector<double> FirstReturns(Collector& collector, int64_t rows,
-                                 int64_t wanted, int64_t max_steps,
-                                 const Rng& rng, int64_t& cut) {
+struct Played {
+  std::vector<double> returns;
+  InfoMeans info;
+  int64_t cut = 0;
+};
+
+// Adds the first episode and the first game of each of the first `wanted` rows.
+void PlayFirsts(Collector& collector, InfoTracker& games, int64_t rows,
+                int64_t wanted, int64_t max_steps, const Rng& rng,
+                Played& played) {
   collector.Restart();
-  EpisodeTracker tracker(rows);
-  std::vector<std::optional<double>> first(wanted);
-  for (int64_t t = 0;
-       t < max_steps && std::ranges::count(first, std::optional<double>()) > 0;
+  EpisodeTracker episodes(rows);
+  std::vector<std::optional<double>> returns(wanted);
+  std::vector<std::optional<InfoValues>> infos(wanted);
+  const auto has_ended = [](const auto& info) { return info.has_value(); };
+  for (int64_t t = 0; t < max_steps && !std::ranges::all_of(infos, has_ended);
        t += kStepsAtOnce) {
     const int64_t steps = std::min(kStepsAtOnce, max_steps - t);
     const TensorDict rollout = collector.Collect(rng.Fork(t))
@@ -33,17 +40,21 @@ std::vector<double> FirstReturns(Collector& collector, int64_t rows,
                                          return leaf.narrow(1, 0, steps);
                                        },
                                        {rows, steps});
-    for (const Episode& episode : tracker.Add(Outcomes(rollout))) {
-      if (episode.row < wanted && !first[episode.row])
-        first[episode.row] = episode.total_reward;
+    for (const Episode& episode : episodes.Add(Outcomes(rollout))) {
+      if (episode.row < wanted && !returns[episode.row])
+        returns[episode.row] = episode.total_reward;
+    }
+    for (const InfoTracker::Game& game : games.Finish(rollout)) {
+      if (game.row < wanted && !infos[game.row] && !game.joined_late)
+        infos[game.row] = game.values;
     }
   }
-  std::vector<double> returns;
   for (int64_t row = 0; row < wanted; ++row) {
-    if (!first[row]) ++cut;
-    returns.push_back(first[row].value_or(tracker.running(row).total_reward));
+    if (!infos[row]) ++played.cut;
+    played.returns.push_back(
+        returns[row].value_or(episodes.running(row).total_reward));
+    played.info.Add(infos[row].value_or(games.Running(row)));
   }
-  return returns;
 }
 
 }  // namespace
@@ -52,20 +63,21 @@ Evaluation Evaluate(Env& env, const ModulePtr& policy,
                     const EvaluationOptions& options, const Rng& rng) {
   TORCH_CHECK(options.episodes > 0, "an evaluation needs at least one episode");
   const ScopedEvaluation evaluation(*policy);
+  InfoTracker games(env.batch(), options.info_sums);
   Collector collector(env, policy,
                       {.steps = kStepsAtOnce,
                        .actions = ActionMode::kDeterministic,
-                       .before_step = options.before_step});
-  Evaluation result;
-  std::vector<double> returns;
-  for (int64_t played = 0; played < options.episodes; played += env.batch()) {
-    const std::vector<double> more =
-        FirstReturns(collector, env.batch(),
-                     std::min(env.batch(), options.episodes - played),
-                     options.max_steps, rng.Fork(played), result.episodes_cut);
-    returns.insert(returns.end(), more.begin(), more.end());
+                       .before_step = options.before_step,
+                       .info = &games});
+  Played played;
+  for (int64_t count = 0; count < options.episodes; count += env.batch()) {
+    PlayFirsts(collector, games, env.batch(),
+               std::min(env.batch(), options.episodes - count),
+               options.max_steps, rng.Fork(count), played);
   }
 
+  Evaluation result = {.episodes_cut = played.cut, .info = played.info.Means()};
+  const std::vector<double>& returns = played.returns;
   const auto count = static_cast<double>(returns.size());
   result.return_mean =
       std::accumulate(returns.begin(), returns.end(), 0.0) / count;

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "tandem/base/rng.h"
 #include "tandem/envs/env.h"
+#include "tandem/envs/info_means.h"
 #include "tandem/modules/module.h"
 
 namespace tandem::internal {
@@ -14,18 +17,20 @@ struct EvaluationOptions {
   int64_t episodes = 100;
   // An episode still under way by then counts as it stands.
   int64_t max_steps = 100'000;
-  std::function<void()> before_step;  // As in CollectorOptions.
+  std::vector<std::string> info_sums;  // As InfoTracker takes them.
+  std::function<void()> before_step;   // As in CollectorOptions.
 };
 
 struct Evaluation {
   double return_mean = 0;
   double return_std = 0;
   int64_t episodes_cut = 0;  // By max_steps.
+  InfoValues info;
 };
 
 // Plays episodes with deterministic actions and training off, a batch at a
 // time. Only each row's first episode counts: taking them as they end would
-// favour the short ones.
+// favour the short ones. For `info`, a row plays on to the end of that game.
 Evaluation Evaluate(Env& env, const ModulePtr& policy,
                     const EvaluationOptions& options, const Rng& rng);
 

@@ -76,11 +76,14 @@ OrderedJson SpecsToJson(const EnvSpecs& specs) {
   OrderedJson masks = OrderedJson::array();
   for (const auto& [action, mask] : specs.action_masks)
     masks.push_back({{"action", NamesOf(action)}, {"mask", NamesOf(mask)}});
+  OrderedJson own = OrderedJson::array();
+  for (const Key& key : specs.provenance.own) own.push_back(NamesOf(key));
   return {{"observation", part(specs.observation)},
           {"action", part(specs.action)},
           {"reward", part(specs.reward)},
           {"done", part(specs.done)},
-          {"action_masks", masks}};
+          {"action_masks", masks},
+          {"own_observations", own}};
 }
 
 EnvSpecs SpecsFromJson(const Json& all) {
@@ -98,6 +101,8 @@ EnvSpecs SpecsFromJson(const Json& all) {
     specs.action_masks.emplace_back(key(masked.at("action")),
                                     key(masked.at("mask")));
   }
+  for (const Json& names : all.value("own_observations", Json::array()))
+    specs.provenance.own.push_back(key(names));
   return specs;
 }
 
@@ -127,12 +132,14 @@ void Export::Write(const fs::path& folder) const {
   const int64_t count = CountTransforms(transforms);
   for (int64_t i = 0; i < count; ++i)
     list.push_back(OptionsToJson(transforms.Section(absl::StrCat(i))));
-  const OrderedJson description = {
-      {"format_version", kFormatVersion},
-      {"env", {{"id", env_id}, {"args", OptionsToJson(env_args)}}},
-      {"transforms", list},
-      {"model", OptionsToJson(model)},
-      {"specs", SpecsToJson(specs)}};
+  const OrderedJson description = {{"format_version", kFormatVersion},
+                                   {"env",
+                                    {{"id", env_id},
+                                     {"args", OptionsToJson(env_args)},
+                                     {"python", OptionsToJson(env_python)}}},
+                                   {"transforms", list},
+                                   {"model", OptionsToJson(model)},
+                                   {"specs", SpecsToJson(specs)}};
 
   const Replacement replacement(folder);
   CheckMayReplace(replacement.target());
@@ -167,6 +174,8 @@ Export Export::Read(const fs::path& folder) {
                    .specs = SpecsFromJson(all.at("specs")),
                    .weights = OrThrow(Load(current / kWeights))};
     AddOptions(all.at("env").at("args"), "", read.env_args);
+    AddOptions(all.at("env").value("python", Json::object()), "",
+               read.env_python);
     AddOptions(all.at("model"), "", read.model);
     for (size_t i = 0; i < all.at("transforms").size(); ++i) {
       AddOptions(all.at("transforms").at(i), absl::StrCat(i, "."),

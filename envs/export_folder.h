@@ -19,6 +19,7 @@ struct Export {
 
   std::string env_id;
   Args env_args;
+  Args env_python;
   // Of one environment, before the transforms.
   EnvSpecs specs;
   // The config's sections env.transforms and model.

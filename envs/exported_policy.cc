@@ -50,6 +50,7 @@ class Relay final : public Env {
 struct ExportedPolicy::State {
   std::string env_id;
   Args env_args;
+  Args env_python;
   EnvSpecs specs;
   TensorDict shown;
   TransformPtr transforms;
@@ -71,6 +72,7 @@ absl::StatusOr<std::unique_ptr<ExportedPolicy>> ExportedPolicy::Load(
         auto state = std::make_unique<State>(
             State{.env_id = saved.env_id,
                   .env_args = saved.env_args,
+                  .env_python = saved.env_python,
                   .specs = Batched(saved.specs, batch),
                   .transforms = MakeTransforms(saved.transforms)});
         std::unique_ptr<Env> env =
@@ -94,6 +96,7 @@ ExportedPolicy::~ExportedPolicy() = default;
 
 const std::string& ExportedPolicy::env_id() const { return state_->env_id; }
 const Args& ExportedPolicy::env_args() const { return state_->env_args; }
+const Args& ExportedPolicy::env_python() const { return state_->env_python; }
 const EnvSpecs& ExportedPolicy::specs() const { return state_->specs; }
 
 TensorDict ExportedPolicy::Act(const TensorDict& observation,

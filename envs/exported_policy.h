@@ -28,6 +28,7 @@ class ExportedPolicy {
   // transforms.
   const std::string& env_id() const;
   const Args& env_args() const;
+  const Args& env_python() const;
   const EnvSpecs& specs() const;
 
   // The actions for the next observation of each row, both on the CPU and as

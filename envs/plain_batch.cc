@@ -177,6 +177,7 @@ void PlainBatch::StepAll(Rows rows, const Context& context) {
   std::fill_n(rows.observation, count * observation_size_, 0.0F);
 
   StepRows(rows, context.NewRowStreams());
+  if (context.info != nullptr) ReportRows(context);
 
   const int64_t limit = traits_.max_episode_steps;
   for (size_t i = 0; i < count; ++i) {

@@ -50,6 +50,7 @@ class PlainBatch : public Env {
   virtual void ResetRows(const bool* mask, float* observation,
                          const RowStreams& streams) = 0;
   virtual void StepRows(const Rows& rows, const RowStreams& streams) = 0;
+  virtual void ReportRows(const Context& context) const = 0;
   virtual const void* States() const = 0;
   virtual void SetStates(const void* bytes) = 0;
 

@@ -15,6 +15,8 @@
 //     explicit Corridor(const tandem::Args& args);
 //     static constexpr int64_t kMaxEpisodeSteps = 200;
 //     static constexpr int64_t kStateVersion = 2;
+//     // Optional: numbers for the user after each step; see info.h.
+//     void Report(const State& state, tandem::Info& info) const;
 //   };
 //
 // The observation is one float32 tensor. The action is Categorical(n), or one
@@ -35,6 +37,7 @@
 
 #include "tandem/base/args.h"
 #include "tandem/base/rng.h"
+#include "tandem/envs/info.h"
 #include "tandem/envs/plain_batch.h"
 
 namespace tandem {
@@ -119,6 +122,17 @@ class PlainEnv final : public internal::PlainBatch {
       rows.reward[i] = outcome.reward;
       rows.terminated[i] = outcome.terminated;
       rows.truncated[i] = outcome.truncated;
+    }
+  }
+
+  void ReportRows([[maybe_unused]] const Context& context) const override {
+    if constexpr (requires(const State& state, Info& info) {
+                    simulator_.Report(state, info);
+                  }) {
+      for (int64_t row = 0; const State& state : states_) {
+        Info info(context, row++);
+        simulator_.Report(state, info);
+      }
     }
   }
 

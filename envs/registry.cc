@@ -2,6 +2,7 @@
 
 #include "tandem/base/registry.h"
 #include "tandem/envs/gym/gym_env.h"
+#include "tandem/envs/python_options.h"
 
 namespace tandem {
 namespace {
@@ -20,9 +21,11 @@ void RegisterEnv(std::string_view id, EnvFactory factory) {
 std::vector<std::string> EnvIds() { return Envs().Ids(); }
 
 std::unique_ptr<Env> MakeEnv(std::string_view id, const EnvOptions& options) {
+  const internal::PythonOptions python =
+      internal::ReadPythonOptions(options.python);
   std::unique_ptr<Env> env =
-      id.starts_with(internal::kGymPrefix)
-          ? internal::MakeGymEnv(id, options.args, options.batch,
+      internal::IsPythonEnv(id)
+          ? internal::MakeGymEnv(id, options.args, python, options.batch,
                                  options.device)
           : Envs().Find(id)(options.args, options.batch, options.device);
   TORCH_CHECK(env != nullptr && env->batch() == options.batch,

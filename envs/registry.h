@@ -47,10 +47,13 @@ struct EnvOptions {
   int64_t batch = 1;
   Args args;
   at::Device device = at::kCPU;
+  // A config's section env.python. Without its action_mask, a Python
+  // environment's masks are not looked for.
+  Args python;
 };
 
-// An id is a registered one, or "gym:" and one of Gymnasium's. Throws ArgError
-// for an unknown id or option, or a bad value.
+// An id is a registered one, or "gym:" or "gymvec:" and one of Gymnasium's.
+// Throws ArgError for an unknown id or option, or a bad value.
 std::unique_ptr<Env> MakeEnv(std::string_view id,
                              const EnvOptions& options = {});
 

@@ -16,8 +16,10 @@ constexpr int64_t kEpisodes = 100;
 
 double MeanReturn(tandem::ExportedPolicy& policy) {
   // Your own simulator or robot would take the place of this.
-  const auto env = tandem::MakeEnv(
-      policy.env_id(), {.batch = kEpisodes, .args = policy.env_args()});
+  const auto env =
+      tandem::MakeEnv(policy.env_id(), {.batch = kEpisodes,
+                                        .args = policy.env_args(),
+                                        .python = policy.env_python()});
   tandem::Rng rng(0);
   const tandem::Context context = {.rng = &rng};
   tandem::TensorDict step = env->Reset(context);

@@ -28,6 +28,8 @@ class RowStreams {
 
 namespace internal {
 
+class InfoLog;
+
 struct WorkerStreams {
   // A worker's copy of the stream that all rows' streams come from. The
   // context's `rng` is then the worker's own.
@@ -46,6 +48,8 @@ struct Context {
   // In a worker of a batched environment: where its rows start in the whole.
   int64_t first_row = 0;
   internal::WorkerStreams worker_streams;
+  // Where envs/info.h puts what an environment reports, if anyone listens.
+  internal::InfoLog* info = nullptr;
 
   // A new stream on each call. Take one for each call that needs randomness,
   // and draw from that.

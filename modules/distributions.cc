@@ -40,15 +40,15 @@ void CheckActionShape(const at::Tensor& action, at::IntArrayRef shape) {
 
 at::Tensor internal::Masked(const at::Tensor& scores, const at::Tensor& mask) {
   if (!mask.defined()) return scores;
-  TORCH_CHECK(mask.scalar_type() == at::kBool && mask.sizes() == scores.sizes(),
-              "the mask must be a bool of shape ", scores.sizes(), ", not ",
-              mask.dtype(), " ", mask.sizes());
+  TORCH_CHECK(mask.sizes() == scores.sizes(), "the mask must have the shape ",
+              scores.sizes(), ", not ", mask.sizes());
+  const at::Tensor allowed = mask.to(at::kBool);
   // Elsewhere the check would wait for a device, or fail inside Vmap.
-  if (IsPlain(mask) && DispatchIsPlain()) {
-    TORCH_CHECK(mask.any(-1).all().item<bool>(),
+  if (IsPlain(allowed) && DispatchIsPlain()) {
+    TORCH_CHECK(allowed.any(-1).all().item<bool>(),
                 "the mask leaves some element of the batch no category");
   }
-  return at::where(mask, scores, -std::numeric_limits<double>::infinity());
+  return at::where(allowed, scores, -std::numeric_limits<double>::infinity());
 }
 
 at::Tensor internal::UniformNoise(at::IntArrayRef shape,

@@ -27,7 +27,7 @@ TensorDict SuccessorsOf(const TensorDict& batch,
                         const std::optional<Key>& mask) {
   TensorDict next = batch.GetNested("next").ShallowCopy();
   if (!mask) return next;
-  const at::Tensor allowed = next.Get(*mask);
+  const at::Tensor allowed = next.Get(*mask).to(at::kBool);
   return next.Set(*mask, allowed.logical_or(
                              allowed.any(-1, /*keepdim=*/true).logical_not()));
 }

@@ -1,5 +1,8 @@
 #include "tandem/specs/env_specs.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
@@ -19,7 +22,23 @@ EnvSpecs Batched(const EnvSpecs& single, int64_t batch, at::Device device) {
           .action = batched(single.action),
           .reward = batched(single.reward),
           .done = batched(single.done),
-          .action_masks = single.action_masks};
+          .action_masks = single.action_masks,
+          .provenance = single.provenance};
+}
+
+bool internal::IsMask(const Key& key, const EnvSpecs& specs) {
+  return std::ranges::count(specs.action_masks, key,
+                            &std::pair<Key, Key>::second) > 0;
+}
+
+bool internal::IsRaw(const Key& key, const EnvSpecs& specs) {
+  return key.names().front() == "raw" && !specs.provenance.IsOwn(key);
+}
+
+bool internal::IsBookkeeping(const Key& key, const EnvSpecs& specs) {
+  const bool named = key == Key("is_init") || key == Key("step_count") ||
+                     key == Key("episode_reward");
+  return IsRaw(key, specs) || (named && !specs.provenance.IsOwn(key));
 }
 
 }  // namespace tandem

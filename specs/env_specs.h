@@ -1,6 +1,7 @@
 #ifndef TANDEM_SPECS_ENV_SPECS_H_
 #define TANDEM_SPECS_ENV_SPECS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -32,6 +33,16 @@ class LeafOrComposite : public Composite {
 // done, terminated and truncated, each a bool of shape [1].
 Composite FlagSpecs();
 
+struct Provenance {
+  // The observations that come from the environment itself, and not from a
+  // transform. If that is not known, there are none.
+  std::vector<Key> own;
+
+  bool IsOwn(const Key& key) const { return std::ranges::count(own, key) > 0; }
+
+  friend bool operator==(const Provenance&, const Provenance&) = default;
+};
+
 }  // namespace internal
 
 // What an environment reads and writes. Each part is a composite; a leaf given
@@ -49,6 +60,7 @@ struct EnvSpecs {
   // Each action that has a mask, with the observation that is its mask; see
   // ActionMask.
   std::vector<std::pair<Key, Key>> action_masks;
+  internal::Provenance provenance;
 
   friend bool operator==(const EnvSpecs&, const EnvSpecs&) = default;
 };
@@ -56,6 +68,17 @@ struct EnvSpecs {
 // The specs of `batch` such environments together, on `device`.
 EnvSpecs Batched(const EnvSpecs& single, int64_t batch,
                  at::Device device = at::kCPU);
+
+namespace internal {
+
+bool IsMask(const Key& key, const EnvSpecs& specs);
+
+// Whether a transform has added the observation for its own use: under "raw",
+// and with IsBookkeeping also for the records.
+bool IsRaw(const Key& key, const EnvSpecs& specs);
+bool IsBookkeeping(const Key& key, const EnvSpecs& specs);
+
+}  // namespace internal
 
 }  // namespace tandem
 

@@ -17,7 +17,7 @@
 #include "tandem/distributed/collective/group.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/wire/identity.h"
-#include "tandem/envs/gym/warnings.h"
+#include "tandem/envs/warnings.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -72,7 +72,7 @@ class Session {
   void Build(const JobMessage& job) {
     job_ = job;
     link_.Watch("building the job", job.start_timeout_s);
-    SkipSetupWarnings();
+    KeepWarnings();
     SetKernelsEnabled(job.kernels);
     if (job.deterministic) UseDeterministicAlgorithms();
     at::set_num_threads(job.job.actor_threads);
@@ -106,13 +106,12 @@ class Session {
 
   absl::Status Collect(ConnectionId learner, const CollectMessage& order) {
     TensorDict data;
-    std::string restarted;
     try {
       if (order.place) {
         link_.Watch(absl::StrCat("building shard ", order.shard),
                     job_.start_timeout_s);
         link_.Send(learner, StartedMessage{order.shard}, /*wait=*/true);
-        restarted = runner_->Place(order.shard, order.snapshot);
+        runner_->Place(order.shard, order.snapshot);
       }
       link_.Watch(absl::StrCat("in a step of shard ", order.shard),
                   job_.step_timeout_s);
@@ -126,7 +125,7 @@ class Session {
                                .data = group_ == nullptr ? std::optional(data)
                                                          : std::nullopt,
                                .snapshot = runner_->Save(order.shard),
-                               .restarted = restarted});
+                               .notes = runner_->TakeNotes(order.shard)});
     } catch (...) {
       runner_->Release(order.shard);
       link_.Send(learner,

@@ -3,11 +3,12 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 
+#include <algorithm>
 #include <initializer_list>
+#include <iterator>
 #include <string>
 #include <utility>
 
-#include "tandem/base/status.h"
 #include "tandem/base/streams.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/envs/acting_weights.h"
@@ -17,13 +18,18 @@
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
+#include "tandem/envs/warnings.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {
+
+// Beside the collector's entries in a snapshot, if there is any.
+constexpr const char* kRunningInfo = "info";
 
 // Collecting inside a learner must round as an actor would, whatever the
 // learner's own count.
@@ -51,13 +57,15 @@ ShardEnv MakeShardEnv(const Job& job) {
   ShardEnv made = {.transforms = MakeTransforms(job.env_transforms)};
   const EnvOptions options = {.batch = job.envs_per_shard,
                               .args = job.env_args,
-                              .device = job.env_device};
+                              .device = job.env_device,
+                              .python = job.env_python};
   const WorkerTimeouts timeouts = {job.env_worker_timeout_s,
                                    job.env_worker_timeout_s};
   made.env = job.env_workers == 0
                  ? MakeEnv(job.env_id, options)
                  : ParallelEnv(job.env_workers, job.env_id, options,
                                job.env_worker_kind, timeouts);
+  if (!job.env_entries_by_name) ClaimObservations(*made.env);
   if (CountTransforms(job.env_transforms) > 0)
     made.env = Transformed(std::move(made.env), made.transforms);
   return made;
@@ -99,7 +107,12 @@ ShardRunner::ShardRunner(Job job, at::Device device,
       before_step_(std::move(before_step)) {
   const ScopedThreads threads(job_.actor_threads);
   auto [env, transforms] = MakeShardEnv(job_);
-  policy_ = MakeJobModel(job_, env->specs(), device).policy;
+  const Model model = MakeJobModel(job_, env->specs(), device);
+  policy_ = model.policy;
+  model_inputs_ = policy_->in_keys();
+  if (model.value != nullptr)
+    std::ranges::copy(model.value->in_keys(),
+                      std::back_inserter(model_inputs_));
 
   policy_weights_ = Weights(*policy_);
   weights_layout_ =
@@ -119,26 +132,31 @@ ShardRunner::ShardRunner(Job job, at::Device device,
                            size);
 }
 
-std::string ShardRunner::Place(int64_t shard,
-                               const std::optional<TensorDict>& snapshot) {
+void ShardRunner::Place(int64_t shard,
+                        const std::optional<TensorDict>& snapshot) {
   const ScopedThreads threads(job_.actor_threads);
   Release(shard);
   auto [env, transforms] = MakeShardEnv(job_);
-  Shard built = {.env = FittedTo(policy_, std::move(env)),
-                 .transforms = transforms};
-  built.collector = std::make_unique<Collector>(
-      *built.env, policy_,
-      CollectorOptions{.steps = job_.unroll_length,
-                       .before_step = before_step_});
-  std::string restarted;
-  try {
-    if (snapshot) built.collector->Load(*snapshot);
-  } catch (const StatusError& error) {
-    if (error.code() != absl::StatusCode::kDataLoss) throw;
-    restarted = error.what();
+  env = FittedTo(policy_, std::move(env));
+  auto info = std::make_unique<InfoTracker>(env->batch(), job_.env_info_sums);
+  auto collector =
+      std::make_unique<Collector>(*env, policy_,
+                                  CollectorOptions{.steps = job_.unroll_length,
+                                                   .before_step = before_step_,
+                                                   .info = info.get()});
+  UnrollNotes notes;
+  if (snapshot) {
+    notes.restarted = TryLoading([&] { collector->Load(*snapshot); });
+    if (snapshot->Contains(kRunningInfo))
+      info->Load(TensorAsBytes(snapshot->Get(kRunningInfo)));
   }
-  shards_.emplace(shard, std::move(built));
-  return restarted;
+  ValueCheck check(env->specs(), model_inputs_, collector->Layout());
+  shards_.emplace(shard, Shard{.env = std::move(env),
+                               .transforms = transforms,
+                               .info = std::move(info),
+                               .collector = std::move(collector),
+                               .check = std::move(check),
+                               .notes = std::move(notes)});
 }
 
 TensorDict ShardRunner::Collect(int64_t shard, int64_t unroll,
@@ -146,13 +164,34 @@ TensorDict ShardRunner::Collect(int64_t shard, int64_t unroll,
   const ScopedThreads threads(job_.actor_threads);
   const auto found = shards_.find(shard);
   TORCH_CHECK(found != shards_.end(), "shard ", shard, " is not on this actor");
+  Shard& own = found->second;
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
-  LoadActingWeights(policy_weights_, *found->second.transforms, weights);
+  LoadActingWeights(policy_weights_, *own.transforms, weights);
   SeedDevice(device_,
              StreamOf(job_.seed, Stream::kDevice).Fork(shard).Fork(unroll));
-  return found->second.collector->Collect(
+  TensorDict data = own.collector->Collect(
       StreamOf(job_.seed, Stream::kUnroll).Fork(shard).Fork(unroll));
+  own.check.Run();
+  if (!own.info->IsIdle()) {
+    for (const InfoTracker::Game& game : own.info->Finish(data))
+      own.notes.info.Add(game.values);
+  }
+  return data;
+}
+
+std::optional<TensorDict> ShardRunner::Save(int64_t shard) const {
+  const Shard& own = shards_.at(shard);
+  std::optional<TensorDict> snapshot = own.collector->Save();
+  if (const std::string info = own.info->Save(); snapshot && !info.empty())
+    snapshot->Set(kRunningInfo, BytesAsTensor(info));
+  return snapshot;
+}
+
+UnrollNotes ShardRunner::TakeNotes(int64_t shard) {
+  UnrollNotes notes = std::exchange(shards_.at(shard).notes, {});
+  notes.warnings = TakeWarnings();
+  return notes;
 }
 
 }  // namespace tandem::internal

@@ -6,10 +6,13 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <string>
+#include <vector>
 
 #include "tandem/distributed/job.h"
+#include "tandem/distributed/wire/unroll_notes.h"
 #include "tandem/envs/collector.h"
+#include "tandem/envs/info_tracker.h"
+#include "tandem/envs/value_check.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/transform.h"
 
@@ -49,29 +52,32 @@ class ShardRunner {
 
   // Builds the shard, replacing any earlier instance. Without a snapshot its
   // episodes start anew. So they do if the environment finds that it cannot get
-  // back to the snapshot; then this returns why, and otherwise an empty text.
-  [[nodiscard]] std::string Place(int64_t shard,
-                                  const std::optional<TensorDict>& snapshot);
+  // back to the snapshot, and then the next notes say why.
+  void Place(int64_t shard, const std::optional<TensorDict>& snapshot);
   void Release(int64_t shard) { shards_.erase(shard); }
 
   // A view, valid until the shard's next unroll.
   TensorDict Collect(int64_t shard, int64_t unroll, const TensorDict& weights);
 
-  std::optional<TensorDict> Save(int64_t shard) const {
-    return shards_.at(shard).collector->Save();
-  }
+  // Both are of the shard's last unroll.
+  std::optional<TensorDict> Save(int64_t shard) const;
+  UnrollNotes TakeNotes(int64_t shard);
 
  private:
   struct Shard {
     std::unique_ptr<Env> env;
     TransformPtr transforms;
+    std::unique_ptr<InfoTracker> info;
     std::unique_ptr<Collector> collector;
+    ValueCheck check;
+    UnrollNotes notes;
   };
 
   Job job_;
   at::Device device_;
   std::function<void()> before_step_;
   ModulePtr policy_;
+  std::vector<Key> model_inputs_;
   TensorDict policy_weights_;  // Its own tensors.
   TensorDict unroll_layout_;
   TensorDict weights_layout_;

@@ -33,6 +33,7 @@ tandem_library(
         ":reduction",
         "//base:status",
         "//tensordict:container",
+        "//tensordict/layout:numbers",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

@@ -1,41 +1,38 @@
 #ifndef TANDEM_DISTRIBUTED_COLLECTIVE_TEXTS_H_
 #define TANDEM_DISTRIBUTED_COLLECTIVE_TEXTS_H_
 
-#include <ATen/ops/from_blob.h>
-
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/group.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 
-inline TensorDict AsTensorDict(std::string text) {
-  return TensorDict().Set(
-      "text",
-      at::from_blob(text.data(), {std::ssize(text)}, at::kByte).clone());
+inline TensorDict AsTensorDict(std::string_view text) {
+  return TensorDict().Set("text", BytesAsTensor(text));
 }
 
 inline std::string AsText(const TensorDict& data) {
-  const at::Tensor bytes = data["text"].cpu();
-  return {static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()};
+  return TensorAsBytes(data["text"]);
 }
 
 // Group's calls, for any bytes.
 
-inline absl::StatusOr<std::string> BroadcastText(Group& group, std::string text,
+inline absl::StatusOr<std::string> BroadcastText(Group& group,
+                                                 std::string_view text,
                                                  int root = 0) {
   TANDEM_ASSIGN_OR_RETURN(const TensorDict data,
-                          group.Broadcast(AsTensorDict(std::move(text)), root));
+                          group.Broadcast(AsTensorDict(text), root));
   return AsText(data);
 }
 
 inline absl::StatusOr<std::vector<std::string>> AllGatherTexts(
-    Group& group, std::string text) {
+    Group& group, std::string_view text) {
   TANDEM_ASSIGN_OR_RETURN(const std::vector<TensorDict> all,
-                          group.AllGather(AsTensorDict(std::move(text))));
+                          group.AllGather(AsTensorDict(text)));
   std::vector<std::string> texts(all.size());
   std::ranges::transform(all, texts.begin(), AsText);
   return texts;

@@ -127,6 +127,7 @@ tandem_library(
         ":position",
         ":scheduler",
         ":upload",
+        "//distributed/wire:unroll_notes",
         "//third_party/abseil",
     ],
 )

@@ -297,7 +297,7 @@ absl::Status ActorHub::Take(ConnectionId id, const UnrollMessage& unroll,
                              unroll.snapshot
                                  ? std::optional(unroll.snapshot->Clone())
                                  : std::nullopt,
-                             unroll.restarted)) {
+                             unroll.notes)) {
       return absl::DataLossError("it sent an unroll that it was not asked for");
     }
   } catch (...) {

@@ -47,14 +47,14 @@ absl::Status Dispatcher::RemoveActor(ActorId actor, std::string_view reason) {
 
 bool Dispatcher::Accept(ActorId actor, int64_t shard, int64_t unroll,
                         Upload data, std::optional<TensorDict> snapshot,
-                        std::string restarted) {
+                        UnrollNotes notes) {
   if (!scheduler_.Accept(actor, shard, unroll, snapshot.has_value()))
     return false;
   snapshots_[shard] = snapshot;
   unrolls_.emplace(std::pair(shard, unroll),
                    Unroll{.data = std::move(data),
                           .snapshot = std::move(snapshot),
-                          .restarted = std::move(restarted)});
+                          .notes = std::move(notes)});
   return true;
 }
 

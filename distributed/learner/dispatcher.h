@@ -45,7 +45,7 @@ class Dispatcher {
   // As in Scheduler.
   absl::Status RemoveActor(ActorId actor, std::string_view reason);
   bool Accept(ActorId actor, int64_t shard, int64_t unroll, Upload data,
-              std::optional<TensorDict> snapshot, std::string restarted);
+              std::optional<TensorDict> snapshot, UnrollNotes notes);
   Unrolls TakeRound();
 
   // What is to be sent now, in this order.

@@ -11,7 +11,7 @@ absl::Status InProcessSource::Start(const Position& position) {
   weights_ = position.weights;
   for (int64_t index = position.first_shard;
        const Position::Shard& shard : position.shards) {
-    restarted_[index] = runner_->Place(index, shard.snapshot);
+    runner_->Place(index, shard.snapshot);
     orders_.push_back(
         {.shard = index++, .unroll = shard.unrolls, .restart = shard.lost()});
   }
@@ -32,8 +32,7 @@ absl::StatusOr<Unrolls> InProcessSource::Next() {
           {order,
            Upload(runner_->Collect(order.shard, order.unroll, weights_.front()),
                   learner_),
-           runner_->Save(order.shard),
-           std::exchange(restarted_[order.shard], {})});
+           runner_->Save(order.shard), runner_->TakeNotes(order.shard)});
     } catch (...) {
       return absl::AbortedError(absl::StrCat(
           "shard ", order.shard, " failed at unroll ", order.unroll, ": ",

@@ -3,9 +3,7 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <memory>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -35,8 +33,6 @@ class InProcessSource final : public RoundSource {
   std::unique_ptr<ShardRunner> runner_;
   int64_t round_ = 0;
   std::vector<Scheduler::Order> orders_;
-  // By shard, until its first unroll.
-  std::map<int64_t, std::string> restarted_;
   // The last lag + 1 versions; the next round needs the first.
   std::deque<TensorDict> weights_;
 };

@@ -2,7 +2,6 @@
 #define TANDEM_DISTRIBUTED_LEARNER_ROUND_SOURCE_H_
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -10,6 +9,7 @@
 #include "tandem/distributed/learner/position.h"
 #include "tandem/distributed/learner/scheduler.h"
 #include "tandem/distributed/learner/upload.h"
+#include "tandem/distributed/wire/unroll_notes.h"
 
 namespace tandem::internal {
 
@@ -20,11 +20,10 @@ struct Unroll {
   Upload data;
   // Of the shard at its end.
   std::optional<TensorDict> snapshot;
-  // As ShardRunner::Place returned it.
-  std::string restarted;
+  UnrollNotes notes;
 
   // Its episodes began anew, for lack of a snapshot or in spite of one.
-  bool is_restart() const { return order.restart || !restarted.empty(); }
+  bool is_restart() const { return order.restart || !notes.restarted.empty(); }
 };
 
 // Those of a round, as Scheduler::TakeRound orders them.

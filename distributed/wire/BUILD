@@ -19,6 +19,7 @@ tandem_library(
         "//base:status",
     ],
     deps = [
+        ":unroll_notes",
         "//distributed:job",
         "//distributed/net:frame",
         "//tensordict:container",
@@ -39,6 +40,11 @@ tandem_library(
         "//distributed/net:frame",
         "//tensordict:container",
     ],
+)
+
+tandem_library(
+    name = "unroll_notes",
+    deps = ["//envs:info_means"],
 )
 
 tandem_units()

@@ -24,7 +24,8 @@ void Fields(auto& visit, Is<Job> auto& job) {
   visit(job.seed, job.env_id, job.env_args, job.env_transforms, job.env_device,
         job.env_workers, job.env_worker_kind, job.env_worker_timeout_s,
         job.model_id, job.model_args, job.shards, job.envs_per_shard,
-        job.unroll_length, job.mode, job.lag, job.max_lag, job.actor_threads);
+        job.unroll_length, job.mode, job.lag, job.max_lag, job.actor_threads,
+        job.env_python, job.env_info_sums, job.env_entries_by_name);
 }
 void Fields(auto& visit, Is<HelloMessage> auto& m) {
   visit(m.pid, m.host, m.id, m.private_token);
@@ -45,7 +46,8 @@ void Fields(auto& visit, Is<CollectMessage> auto& m) {
 }
 void Fields(auto& visit, Is<StartedMessage> auto& m) { visit(m.shard); }
 void Fields(auto& visit, Is<UnrollMessage> auto& m) {
-  visit(m.shard, m.unroll, m.restarted, m.snapshot, m.data);
+  visit(m.shard, m.unroll, m.notes.restarted, m.notes.info, m.notes.warnings,
+        m.snapshot, m.data);
 }
 void Fields(auto& visit, Is<FailureMessage> auto& m) {
   visit(m.shard, m.reason);
@@ -73,6 +75,7 @@ struct FieldWriter {
   void Write(const std::vector<std::string>& texts) {
     WriteTexts(parcel.fields(), texts);
   }
+  void Write(const InfoMeans& info) { Write(info.ToBytes()); }
   void Write(const Args& args) { WriteEntries(parcel.fields(), args.Given()); }
   void Write(const std::optional<TensorDict>& data) {
     Write(data.has_value());
@@ -96,6 +99,9 @@ struct FieldReader {
   void Read(std::string& text) { text = parcel.fields().ReadString(); }
   void Read(std::vector<std::string>& texts) {
     texts = ReadTexts(parcel.fields());
+  }
+  void Read(InfoMeans& info) {
+    info = InfoMeans::FromBytes(parcel.fields().ReadString());
   }
   void Read(Args& args) { args = ReadArgs(parcel.fields()); }
   void Read(std::optional<TensorDict>& data) {

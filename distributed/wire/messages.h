@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/net/frame.h"
+#include "tandem/distributed/wire/unroll_notes.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -76,8 +77,7 @@ struct UnrollMessage {
   // actor is sending it through its group.
   std::optional<TensorDict> data;
   std::optional<TensorDict> snapshot;
-  // Why its episodes began anew although the order had a snapshot, if they did.
-  std::string restarted;
+  UnrollNotes notes;
 };
 
 // From an actor: the other answer to Collect. It has dropped the shard.

@@ -6,6 +6,7 @@ tandem_library(
         ":joined_specs",
         ":worker",
         "//base:status",
+        "//envs:python_options",
         "//envs:step_layout",
         "//modules/core:global_generator",
         "//tensordict/core:level",
@@ -58,6 +59,7 @@ tandem_library(
         "//base:rng",
         "//envs:env",
         "//envs:registry",
+        "//modules/core:info_log",
     ],
 )
 

@@ -19,6 +19,7 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/joined_specs.h"
 #include "tandem/envs/batched/worker.h"
+#include "tandem/envs/python_options.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/tensordict/core/level.h"
@@ -83,7 +84,8 @@ WorkerCommand NewCommand(const Context& context) {
   WorkerCommand command = {
       .rows_rng = rows != nullptr ? *rows : context.NewStream(),
       .first_row = context.first_row,
-      .actions = context.actions};
+      .actions = context.actions,
+      .wants_info = context.info != nullptr};
   if (rows != nullptr) *rows = rows->Fork(~rows->Bits64());
   command.rng = context.NewStream();
   return command;
@@ -147,7 +149,7 @@ class WorkerBatch final : public BatchedEnv {
   void BeginStep(at::TensorList inputs, at::TensorList carried,
                  const Context& context);
   void BeginStep(const TensorDict& data, const Context& context);
-  void FinishStep(at::TensorList outputs);
+  void FinishStep(at::TensorList outputs, const Context& context);
 
   // Calls `call` with each worker's index, also after one has thrown, and then
   // throws the first error.
@@ -245,7 +247,7 @@ internal::BoundEnv WorkerBatch::DoBind(const TensorDict& steps,
                    int64_t t, const Context& context) {
     CheckIdle();
     BeginStep(At(inputs, t), At(written, t), context);
-    FinishStep(At(outputs, t));
+    FinishStep(At(outputs, t), context);
   };
   return bound;
 }
@@ -267,7 +269,7 @@ void WorkerBatch::DoReset(const at::Tensor& mask, TensorDict& observation,
   const std::vector<at::Tensor> outputs = TensorsIn(observation, observations_);
   ForEachWorker([&](size_t i) {
     if (!asked[i]) return;
-    workers_[i]->Finish();
+    workers_[i]->Finish(context.info);
     for (size_t k = 0; k < outputs.size(); ++k) {
       CopyRows(outputs[k], parts_[i].first_row, parts_[i].fresh[k],
                /*to_worker=*/false);
@@ -284,7 +286,7 @@ void WorkerBatch::DoStep(const TensorDict& input, TensorDict& next,
     CheckIdle();
     BeginStep(input, context);
   }
-  FinishStep(TensorsIn(next, output_keys_));
+  FinishStep(TensorsIn(next, output_keys_), context);
 }
 
 void WorkerBatch::CheckIdle() const {
@@ -325,9 +327,9 @@ void WorkerBatch::BeginStep(at::TensorList inputs, at::TensorList carried,
     workers_[i]->Begin(For(command, parts_[i].first_row));
 }
 
-void WorkerBatch::FinishStep(at::TensorList outputs) {
+void WorkerBatch::FinishStep(at::TensorList outputs, const Context& context) {
   ForEachWorker([&](size_t i) {
-    workers_[i]->Finish();
+    workers_[i]->Finish(context.info);
     for (size_t k = 0; k < outputs.size(); ++k) {
       CopyRows(outputs[k], parts_[i].first_row, parts_[i].outputs[k],
                /*to_worker=*/false);
@@ -408,6 +410,7 @@ std::unique_ptr<BatchedEnv> ParallelEnv(int64_t workers, std::string_view id,
                                         const WorkerTimeouts& timeouts) {
   TORCH_CHECK(workers <= options.batch, workers,
               " workers cannot share a batch of ", options.batch);
+  internal::ReadPythonOptions(options.python);  // A process reads only a copy.
   const auto share = [workers, options](int64_t i) {
     EnvOptions own = options;
     own.batch = options.batch / workers + (i < options.batch % workers ? 1 : 0);

@@ -104,6 +104,7 @@ void WriteCommand(ByteWriter& out, const WorkerCommand& command) {
   WriteRng(out, command.rows_rng);
   out.Write(command.first_row);
   out.Write(static_cast<uint8_t>(command.actions));
+  out.Write(command.wants_info);
   for (const int64_t position : command.carried) out.Write(position);
 }
 
@@ -112,6 +113,7 @@ WorkerCommand ReadCommand(ByteReader& in) {
       .reset = in.ReadBool(), .rng = ReadRng(in), .rows_rng = ReadRng(in)};
   command.first_row = in.Read<int64_t>();
   command.actions = static_cast<ActionMode>(in.Read<uint8_t>());
+  command.wants_info = in.ReadBool();
   while (in.remaining() > 0) command.carried.push_back(in.Read<int64_t>());
   return command;
 }
@@ -161,7 +163,8 @@ class Child {
     const std::string id(in.ReadString());
     const EnvOptions options = {.batch = in.Read<int64_t>(),
                                 .args = ReadArgs(in),
-                                .device = std::string(in.ReadString())};
+                                .device = std::string(in.ReadString()),
+                                .python = ReadArgs(in)};
     std::unique_ptr<Env> env = MakeEnv(id, options);
 
     const size_t size = WorkerBufferBytes(env->specs());
@@ -176,6 +179,7 @@ class Child {
     const auto request = static_cast<Request>(in.Read<uint8_t>());
     if (request == Request::kServe) {
       server_->Serve(ReadCommand(in));
+      out.WriteRaw(server_->info());
     } else if (request == Request::kLoad) {
       server_->env().Load(ReadSnapshot(in));
     } else if (const std::optional<EnvSnapshot> snapshot =
@@ -238,6 +242,7 @@ class Parent final : public Worker {
     out.Write(options.batch);
     WriteEntries(out, args_.Given());
     out.WriteString(options.device.str());
+    WriteEntries(out, options.python.Given());
     link_.Send(out.written(), timeouts_.start_s);
   }
 
@@ -259,7 +264,10 @@ class Parent final : public Worker {
     link_.Send(out.written(), timeouts_.step_s);
   }
 
-  void Finish() override { link_.Receive(); }
+  void Finish(InfoLog* info) override {
+    const std::string reported = link_.Receive();
+    if (info != nullptr) info->Append(reported);
+  }
 
   std::optional<EnvSnapshot> Save() override {
     link_.Send(Starting(Request::kSave).written(), timeouts_.step_s);

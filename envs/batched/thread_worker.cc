@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
 #include <tuple>
 #include <utility>
@@ -99,7 +100,7 @@ class Threaded final : public Worker {
           *built = {made.env().specs(), made.buffers()};
         },
         timeouts_.start_s);
-    Finish();
+    AwaitTask();
     std::tie(specs_, buffers_) = *built;
   }
 
@@ -108,18 +109,15 @@ class Threaded final : public Worker {
   const TensorDict& buffers() const override { return buffers_; }
 
   void Begin(const WorkerCommand& command) override {
-    Use([command](EnvServer& server) { server.Serve(command); });
+    Use([command, info = info_](EnvServer& server) {
+      server.Serve(command);
+      *info = server.info();
+    });
   }
 
-  void Finish() override {
-    if (!Wait()) {
-      throw StatusError(
-          absl::StatusCode::kUnavailable,
-          absl::StrCat("it did not answer within ", timeout_s_, " s"));
-    }
-    const std::scoped_lock lock(mailbox_->mutex);
-    if (mailbox_->error)
-      std::rethrow_exception(std::exchange(mailbox_->error, nullptr));
+  void Finish(InfoLog* info) override {
+    AwaitTask();
+    if (info != nullptr) info->Append(*info_);
   }
 
   std::optional<EnvSnapshot> Save() override {
@@ -127,13 +125,13 @@ class Threaded final : public Worker {
     Use([snapshot](const EnvServer& server) {
       *snapshot = server.env().Save();
     });
-    Finish();
+    AwaitTask();
     return *snapshot;
   }
 
   void Load(const EnvSnapshot& snapshot) override {
     Use([snapshot](const EnvServer& server) { server.env().Load(snapshot); });
-    Finish();
+    AwaitTask();
   }
 
   void Dismiss() override {
@@ -149,6 +147,17 @@ class Threaded final : public Worker {
     const std::scoped_lock lock(mailbox_->mutex);
     mailbox_->task = std::move(task);
     mailbox_->changed.notify_all();
+  }
+
+  void AwaitTask() {
+    if (!Wait()) {
+      throw StatusError(
+          absl::StatusCode::kUnavailable,
+          absl::StrCat("it did not answer within ", timeout_s_, " s"));
+    }
+    const std::scoped_lock lock(mailbox_->mutex);
+    if (mailbox_->error)
+      std::rethrow_exception(std::exchange(mailbox_->error, nullptr));
   }
 
   template <typename Function>
@@ -183,6 +192,8 @@ class Threaded final : public Worker {
   Patience patience_{0};
   EnvSpecs specs_;
   TensorDict buffers_;
+  // The thread's while it has a task.
+  std::shared_ptr<std::string> info_ = std::make_shared<std::string>();
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
   std::thread thread_;
 };

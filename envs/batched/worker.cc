@@ -54,7 +54,10 @@ class Inline final : public Worker {
   const EnvSpecs& specs() const override { return server_.env().specs(); }
   const TensorDict& buffers() const override { return server_.buffers(); }
   void Begin(const WorkerCommand& command) override { command_ = command; }
-  void Finish() override { server_.Serve(command_); }
+  void Finish(InfoLog* info) override {
+    server_.Serve(command_);
+    if (info != nullptr) info->Append(server_.info());
+  }
   std::optional<EnvSnapshot> Save() override { return server_.env().Save(); }
   void Load(const EnvSnapshot& snapshot) override {
     server_.env().Load(snapshot);
@@ -113,13 +116,15 @@ void EnvServer::Serve(const WorkerCommand& command) {
     found = bound_.emplace(command.carried, Bind(*env_, own_, carried)).first;
   }
   if (staged_) own_.UpdateInPlace(buffers_);
+  info_.Truncate(0);
   Rng rng = command.rng;
   Rng rows_rng = command.rows_rng;
   (command.reset ? found->second.reset_finished : found->second.step)(
       0, {.rng = &rng,
           .actions = command.actions,
           .first_row = command.first_row,
-          .worker_streams = {.rows = &rows_rng}});
+          .worker_streams = {.rows = &rows_rng},
+          .info = command.wants_info ? &info_ : nullptr});
   if (staged_) buffers_.UpdateInPlace(own_);
 }
 

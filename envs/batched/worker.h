@@ -16,6 +16,7 @@
 #include "tandem/envs/batched/worker_kind.h"
 #include "tandem/envs/env.h"
 #include "tandem/envs/registry.h"
+#include "tandem/modules/core/info_log.h"
 
 namespace tandem::internal {
 
@@ -30,6 +31,7 @@ struct WorkerCommand {
   // The positions, among the observation's leaves, of those that the policy has
   // written into "next".
   std::vector<int64_t> carried;
+  bool wants_info = false;
 };
 
 // Every entry of a step, on the CPU, with the batch size [2, rows]. A step
@@ -50,6 +52,8 @@ class EnvServer {
   const TensorDict& buffers() const { return buffers_; }
 
   void Serve(const WorkerCommand& command);
+  // What the environment reported in that, as an InfoLog's bytes.
+  std::string_view info() const { return info_.bytes(); }
 
  private:
   std::unique_ptr<Env> env_;
@@ -59,6 +63,7 @@ class EnvServer {
   bool staged_ = false;
   std::vector<Key> observations_;
   std::map<std::vector<int64_t>, BoundEnv> bound_;
+  InfoLog info_;
 };
 
 // Methods throw what the environment does. A StatusError with the code
@@ -73,9 +78,10 @@ class Worker {
   virtual const EnvSpecs& specs() const = 0;
   virtual const TensorDict& buffers() const = 0;
 
-  // The buffers belong to the worker from one to the other.
+  // The buffers belong to the worker from one to the other. Finish adds what
+  // the environment reported to `info`, if that is not null.
   virtual void Begin(const WorkerCommand& command) = 0;
-  virtual void Finish() = 0;
+  virtual void Finish(InfoLog* info) = 0;
 
   virtual std::optional<EnvSnapshot> Save() = 0;
   virtual void Load(const EnvSnapshot& snapshot) = 0;

@@ -15,12 +15,14 @@ tandem_library(
     implementation_deps = [
         ":recorded_batch",
         "//modules/core:global_generator",
+        "//modules/core:info_log",
         "//modules/core:step_view",
-        "//third_party/libtorch",
+        "//tensordict/layout:numbers",
     ],
     deps = [
         "//base:args",
         "//envs:env",
+        "//envs:python_options",
     ],
 )
 
@@ -42,10 +44,9 @@ tandem_library(
 tandem_library(
     name = "python_batch",
     implementation_deps = [
-        ":gym_env",
-        ":warnings",
         "//base:bytes",
         "//base:checksum",
+        "//envs:warnings",
         "//envs/transforms:keyed",
         "//specs:spec",
         "//tensordict/encoding:stored_form",
@@ -56,6 +57,7 @@ tandem_library(
     deps = [
         ":python_process",
         "//base:args",
+        "//envs:python_options",
         "//specs:env_specs",
         "//tensordict:key",
     ],
@@ -64,30 +66,25 @@ tandem_library(
 tandem_library(
     name = "trail",
     implementation_deps = [
+        "//base:checksum",
         "//base:status",
         "//third_party/abseil",
     ],
     deps = [
         ":python_batch",
         "//base:bytes",
-        "//base:deadline",
     ],
 )
 
 tandem_library(
     name = "recorded_batch",
-    implementation_deps = ["//base:status"],
+    implementation_deps = [
+        "//base:status",
+        "//modules/core:info_log",
+    ],
     deps = [
         ":python_batch",
         ":trail",
-    ],
-)
-
-tandem_library(
-    name = "warnings",
-    implementation_deps = [
-        "//base:text",
-        "//third_party/abseil",
     ],
 )
 

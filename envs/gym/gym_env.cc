@@ -1,7 +1,5 @@
 #include "tandem/envs/gym/gym_env.h"
 
-#include <ATen/ops/from_blob.h>
-
 #include <algorithm>
 #include <cstring>
 #include <functional>
@@ -15,7 +13,9 @@
 
 #include "tandem/envs/gym/recorded_batch.h"
 #include "tandem/modules/core/global_generator.h"
+#include "tandem/modules/core/info_log.h"
 #include "tandem/modules/core/step_view.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {
@@ -24,8 +24,7 @@ constexpr int64_t kSnapshotVersion = 1;
 
 using Bytes = RawSteps<uint8_t>;
 
-std::vector<Bytes> BytesOf(const TensorDict& steps,
-                           const std::vector<Key>& keys) {
+std::vector<Bytes> BytesOf(const TensorDict& steps, std::span<const Key> keys) {
   std::vector<Bytes> all;
   for (const Key& key : keys) {
     const at::Tensor leaf = steps.Get(key);
@@ -43,11 +42,13 @@ std::vector<Bytes> BytesOf(const TensorDict& steps,
 
 // The same for data without a time dim, as step 0.
 std::vector<Bytes> BytesOfOneStep(const TensorDict& data,
-                                  const std::vector<Key>& keys) {
+                                  std::span<const Key> keys) {
   const auto one_step = [](const at::Tensor& leaf) {
     return leaf.cpu().contiguous().unsqueeze(0);
   };
-  return BytesOf(data.Select(keys).Apply(one_step, {1}), keys);
+  return BytesOf(
+      data.Select(std::vector(keys.begin(), keys.end())).Apply(one_step, {1}),
+      keys);
 }
 
 class GymEnv final : public Env {
@@ -57,50 +58,40 @@ class GymEnv final : public Env {
         batch_(std::move(python)) {}
 
   std::optional<EnvSnapshot> Save() const override {
-    std::optional<std::string> bytes = batch_.Save();
+    const std::optional<std::string> bytes = batch_.Save();
     if (!bytes) return std::nullopt;
-    const at::Tensor trails =
-        at::from_blob(bytes->data(), {std::ssize(*bytes)}, at::kByte).clone();
-    return EnvSnapshot{.version = kSnapshotVersion,
-                       .state = TensorDict().Set("trails", trails)};
+    return EnvSnapshot{
+        .version = kSnapshotVersion,
+        .state = TensorDict().Set("trails", BytesAsTensor(*bytes))};
   }
 
   void Load(const EnvSnapshot& snapshot) override {
     TORCH_CHECK(snapshot.version == kSnapshotVersion,
                 "the snapshot has the version ", snapshot.version,
                 ", but a Gymnasium environment's has ", kSnapshotVersion);
-    const at::Tensor trails = snapshot.state.Get("trails").cpu().contiguous();
-    batch_.Load(
-        {static_cast<const char*>(trails.const_data_ptr()), trails.nbytes()});
+    batch_.Load(TensorAsBytes(snapshot.state.Get("trails")));
   }
 
  private:
   const PythonBatch& python() const { return batch_.python(); }
-
-  std::vector<Key> ObservationKeys() const {
-    std::vector<Key> keys = python().output_keys();
-    std::erase_if(
-        keys, [&](const Key& key) { return !specs().observation.Has(key); });
-    return keys;
-  }
 
   // Spares a step and a reset all calls into libtorch.
   BoundEnv DoBind(const TensorDict& steps,
                   const std::vector<Key>& /*carried*/) override {
     const TensorDict next = steps.GetNested("next");
     const std::vector<Bytes> flags =
-        BytesOf(next, {"done", "terminated", "truncated"});
+        BytesOf(next, std::vector<Key>{"done", "terminated", "truncated"});
     return {.step =
                 [this, flags, actions = BytesOf(steps, python().action_keys()),
                  outputs = BytesOf(next, python().output_keys())](
-                    int64_t t, const Context& /*context*/) {
-                  StepRows(actions, outputs, t);
+                    int64_t t, const Context& context) {
+                  StepRows(actions, outputs, t, context);
                   std::ranges::transform(flags[1][t], flags[2][t],
                                          flags[0][t].begin(), std::bit_or());
                 },
             .reset_finished =
                 [this, done = flags[0],
-                 observations = BytesOf(steps, ObservationKeys())](
+                 observations = BytesOf(steps, python().observation_keys())](
                     int64_t t, const Context& context) {
                   if (std::ranges::any_of(done[t], std::identity()))
                     ResetRows(done[t], observations, t + 1, context);
@@ -111,13 +102,14 @@ class GymEnv final : public Env {
                const Context& context) override {
     const at::Tensor rows = mask.to(at::kByte).contiguous();
     ResetRows({rows.const_data_ptr<uint8_t>(), rows.nbytes()},
-              BytesOfOneStep(observation, ObservationKeys()), 0, context);
+              BytesOfOneStep(observation, python().observation_keys()), 0,
+              context);
   }
 
   void DoStep(const TensorDict& input, TensorDict& next,
-              const Context& /*context*/) override {
+              const Context& context) override {
     StepRows(BytesOfOneStep(input, python().action_keys()),
-             BytesOfOneStep(next, python().output_keys()), 0);
+             BytesOfOneStep(next, python().output_keys()), 0, context);
   }
 
   void ResetRows(PythonBatch::Mask mask, const std::vector<Bytes>& observations,
@@ -127,6 +119,7 @@ class GymEnv final : public Env {
     for (int64_t row = 0; row < std::ssize(mask); ++row)
       seeds[row] = streams[row].Bits32();
     batch_.Reset(mask, seeds);
+    Report(context);
     for (size_t i = 0; i < observations.size(); ++i) {
       const std::string_view given = python().outputs()[i];
       const size_t size = given.size() / mask.size();
@@ -139,7 +132,8 @@ class GymEnv final : public Env {
   }
 
   void StepRows(const std::vector<Bytes>& actions,
-                const std::vector<Bytes>& outputs, int64_t t) {
+                const std::vector<Bytes>& outputs, int64_t t,
+                const Context& context) {
     const size_t rows = python().rows();
     std::string by_row;
     for (size_t row = 0; row < rows; ++row) {
@@ -150,8 +144,14 @@ class GymEnv final : public Env {
       }
     }
     batch_.Step(by_row);
+    Report(context);
     for (size_t i = 0; i < outputs.size(); ++i)
       std::ranges::copy(python().outputs()[i], outputs[i][t].begin());
+  }
+
+  void Report(const Context& context) const {
+    if (context.info != nullptr)
+      context.info->Append(python().info(), context.first_row);
   }
 
   // Saving starts new trails, which nothing but a later Save can tell.
@@ -161,14 +161,15 @@ class GymEnv final : public Env {
 }  // namespace
 
 std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
-                                int64_t batch, at::Device device) {
+                                const PythonOptions& python, int64_t batch,
+                                at::Device device) {
   if (!device.is_cpu()) {
     throw ArgError("a Gymnasium environment runs on the CPU, not on " +
                    device.str());
   }
   TORCH_CHECK(batch > 0, "a batch needs at least one environment, not ", batch);
   return std::make_unique<GymEnv>(std::make_unique<PythonBatch>(
-      id, args, batch, SeedFromGlobalGenerator().Bits32()));
+      id, args, python, batch, SeedFromGlobalGenerator().Bits32()));
 }
 
 }  // namespace tandem::internal

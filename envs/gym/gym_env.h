@@ -7,16 +7,16 @@
 
 #include "tandem/base/args.h"
 #include "tandem/envs/env.h"
+#include "tandem/envs/python_options.h"
 
 namespace tandem::internal {
 
-// An id with this prefix names a Gymnasium environment.
-inline constexpr std::string_view kGymPrefix = "gym:";
-
-// A batch of `gymnasium.make(ID, **args)` in one Python process, for the id
-// "gym:ID". docs/gymnasium.md has the options, and how spaces become specs.
+// A batch in one Python process: of `gymnasium.make(ID, **args)` for the id
+// "gym:ID", or `gymnasium.make_vec` for "gymvec:ID". docs/gymnasium.md has the
+// options, and how spaces become specs.
 std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
-                                int64_t batch, at::Device device);
+                                const PythonOptions& python, int64_t batch,
+                                at::Device device);
 
 }  // namespace tandem::internal
 

@@ -9,13 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "nlohmann/json.hpp"
 #include "tandem/base/bytes.h"
 #include "tandem/base/checksum.h"
-#include "tandem/envs/gym/gym_env.h"
-#include "tandem/envs/gym/warnings.h"
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/warnings.h"
 #include "tandem/specs/spec_parts.h"
 #include "tandem/tensordict/encoding/stored_form.h"
 
@@ -65,8 +65,8 @@ size_t SizeOf(const Spec& spec) {
   return c10::multiply_integers(spec.shape()) * c10::elementSize(spec.dtype());
 }
 
-std::string JobOf(std::string_view id, const Args& args, int64_t rows,
-                  uint32_t seed) {
+std::string JobOf(std::string_view id, const Args& args,
+                  const PythonOptions& options, int64_t rows, uint32_t seed) {
   json entries = json::array();
   for (Args::Entry& entry : args.Given()) {
     if (entry.name == PythonProcess::kProgramOption ||
@@ -80,10 +80,15 @@ std::string JobOf(std::string_view id, const Args& args, int64_t rows,
     args.MarkRead(entry);
   }
   try {
-    return json({{"id", id.substr(kGymPrefix.size())},
+    return json({{"id", id.substr(id.find(':') + 1)},
+                 {"is_vector", id.starts_with(kVectorPrefix)},
                  {"batch", rows},
                  {"seed", seed},
-                 {"args", entries}})
+                 {"args", entries},
+                 {"action_mask", options.action_mask},
+                 {"split_vector", options.split_vector},
+                 {"dicts", options.dicts},
+                 {"typed_keys", options.typed_keys}})
         .dump();
   } catch (const json::type_error& /*error*/) {
     throw ArgError(
@@ -93,17 +98,22 @@ std::string JobOf(std::string_view id, const Args& args, int64_t rows,
 
 }  // namespace
 
-PythonBatch::PythonBatch(std::string_view id, const Args& args, int64_t rows,
+PythonBatch::PythonBatch(std::string_view id, const Args& args,
+                         const PythonOptions& options, int64_t rows,
                          uint32_t seed)
     : id_(id), rows_(rows), process_(id, args) {
-  ReadSpaces(Ask(JobOf(id, args, rows, seed)));
+  ReadSpaces(Ask(JobOf(id, args, options, rows, seed)));
+}
+
+std::span<const Key> PythonBatch::observation_keys() const {
+  return std::span(output_keys_)
+      .first(output_keys_.size() - kOutputsOfStepsOnly);
 }
 
 void PythonBatch::Reset(Mask mask, std::span<const uint32_t> seeds) {
   ByteWriter request = Begin(Request::kReset, mask);
   for (const uint32_t seed : seeds) request.Write(seed);
-  ReadOutputs(Ask(request.written()),
-              output_keys_.size() - kOutputsOfStepsOnly);
+  ReadOutputs(Ask(request.written()), observation_keys().size());
 }
 
 void PythonBatch::Step(Mask mask, std::string_view actions) {
@@ -112,7 +122,8 @@ void PythonBatch::Step(Mask mask, std::string_view actions) {
   ReadOutputs(Ask(request.written()), output_keys_.size());
 }
 
-uint32_t PythonBatch::Digest(int64_t row, uint32_t so_far) const {
+uint32_t PythonBatch::Checksum(int64_t row) const {
+  uint32_t so_far = 0;
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const size_t size = output_bytes_[i];
     so_far = Crc32c(outputs_[i].substr(row * size, size), so_far);
@@ -149,7 +160,7 @@ std::string_view PythonBatch::Ask(std::string_view request) {
   ByteReader in(answer_);
   for (const std::string_view warning :
        absl::StrSplit(in.ReadString(), '\n', absl::SkipEmpty())) {
-    WarnOnce(id_, warning, /*of_setup=*/output_keys_.empty());
+    WarnOnce(absl::StrCat(id_, ": ", warning));
   }
   return in.ReadRaw(in.remaining());
 }
@@ -163,10 +174,15 @@ void PythonBatch::ReadSpaces(std::string_view answer) {
       specs.Set(
           keys.emplace_back(leaf.at("key").get<std::vector<std::string>>()),
           ReadSpec(leaf, in));
+      if (leaf.contains("masks")) {
+        specs_.action_masks.emplace_back(
+            Key(leaf["masks"].get<std::vector<std::string>>()), keys.back());
+      }
     }
   };
   read("observation", specs_.observation, output_keys_);
   read("action", specs_.action, action_keys_);
+  seeds_episodes_ = described.at("seeds_episodes");
 
   for (const Key& key : action_keys_)
     action_bytes_ += SizeOf(specs_.action[key]);
@@ -182,7 +198,7 @@ void PythonBatch::ReadOutputs(std::string_view answer, size_t count) {
   ByteReader in(answer);
   for (size_t i = 0; i < count; ++i)
     outputs_.push_back(in.ReadRaw(rows_ * output_bytes_[i]));
-  in.ExpectEnd();
+  info_ = in.ReadRaw(in.remaining());
 }
 
 }  // namespace tandem::internal

@@ -9,6 +9,7 @@
 
 #include "tandem/base/args.h"
 #include "tandem/envs/gym/python_process.h"
+#include "tandem/envs/python_options.h"
 #include "tandem/specs/env_specs.h"
 #include "tandem/tensordict/key.h"
 
@@ -23,19 +24,23 @@ class PythonBatch {
 
   // `id` has its prefix. The constructors find the global generators seeded
   // with `seed`.
-  PythonBatch(std::string_view id, const Args& args, int64_t rows,
-              uint32_t seed);
+  PythonBatch(std::string_view id, const Args& args,
+              const PythonOptions& options, int64_t rows, uint32_t seed);
 
   int64_t rows() const { return rows_; }
-  double timeout_s() const { return process_.timeout_s(); }
+  const PythonProcess& process() const { return process_; }
+  // Whether an episode follows from the seed of its own reset, which in a
+  // vector environment it may not.
+  bool seeds_episodes() const { return seeds_episodes_; }
 
   // Of one environment.
   const EnvSpecs& specs() const { return specs_; }
   // The entries of a row's action, in the order of its bytes.
   const std::vector<Key>& action_keys() const { return action_keys_; }
   size_t action_bytes() const { return action_bytes_; }
-  // The observation's entries, which a reset gives too; then the reward,
-  // "terminated" and "truncated".
+  // What a reset gives, masks included.
+  std::span<const Key> observation_keys() const;
+  // Those, and then the reward, "terminated" and "truncated".
   const std::vector<Key>& output_keys() const { return output_keys_; }
 
   void Reset(Mask mask, std::span<const uint32_t> seeds);
@@ -45,8 +50,10 @@ class PythonBatch {
 
   // What the last of those two gave, for each of its output_keys.
   const std::vector<std::string_view>& outputs() const { return outputs_; }
-  // Continues a CRC with one row of them.
-  uint32_t Digest(int64_t row, uint32_t so_far) const;
+  // A CRC of one row of them.
+  uint32_t Checksum(int64_t row) const;
+  // And the numbers in its `info`, as an InfoLog's bytes.
+  std::string_view info() const { return info_; }
 
   // One for each row, or none if the environment has no state calls.
   std::vector<std::string> GetStates();
@@ -68,12 +75,14 @@ class PythonBatch {
   int64_t rows_;
   PythonProcess process_;
   EnvSpecs specs_;
+  bool seeds_episodes_ = true;
   std::vector<Key> action_keys_;
   size_t action_bytes_ = 0;
   std::vector<Key> output_keys_;
   std::vector<size_t> output_bytes_;  // Of one row.
   std::string answer_;
   std::vector<std::string_view> outputs_;
+  std::string_view info_;
 };
 
 }  // namespace tandem::internal

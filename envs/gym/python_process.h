@@ -22,6 +22,7 @@ class PythonProcess {
   PythonProcess(std::string_view id, const Args& args);
 
   double timeout_s() const { return timeout_s_; }
+  double waited_s() const { return link_->waited_s(); }
 
   // Throws as ChildLink::Receive does.
   std::string Ask(std::string_view request);

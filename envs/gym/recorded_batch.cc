@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tandem/base/status.h"
+#include "tandem/modules/core/info_log.h"
 
 namespace tandem::internal {
 namespace {
@@ -23,12 +24,20 @@ const Trail* EitherOf(const std::optional<Trail>& first,
 void RecordedBatch::Reset(PythonBatch::Mask mask,
                           std::span<const uint32_t> seeds) {
   python_->Reset(mask, seeds);
+  std::vector<bool> goes_on(mask.size());
+  InfoLog::ForEach(python_->info(), [&](const InfoLog::Entry& entry) {
+    if (entry.name == InfoLog::kGameGoesOn) goes_on.at(entry.row) = true;
+  });
   for (int64_t i = 0; i < python_->rows(); ++i) {
     if (mask[i] == 0) continue;
     Row& row = rows_[i];
     row.phase = Phase::kRunning;
-    row.episode.emplace().AddReset(seeds[i], *python_, i);
-    if (row.recent) row.recent->AddReset(seeds[i], *python_, i);
+    if (!goes_on[i]) row.episode.emplace();
+    if (!python_->seeds_episodes()) row.episode.reset();
+    const uint32_t checksum = python_->Checksum(i);
+    for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
+      if (*trail) (*trail)->AddReset(seeds[i], checksum);
+    }
   }
 }
 
@@ -47,9 +56,11 @@ void RecordedBatch::Step(std::string_view actions) {
     if (mask[i] == 0) continue;
     Row& row = rows_[i];
     if (flags[0][i] != 0 || flags[1][i] != 0) row.phase = Phase::kEnded;
+    if (!row.episode && !row.recent) continue;
+    const uint32_t checksum = python_->Checksum(i);
     for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
       if (!*trail) continue;
-      (*trail)->AddStep(actions.substr(i * size, size), *python_, i);
+      (*trail)->AddStep(actions.substr(i * size, size), checksum);
       if ((*trail)->IsTooLong()) trail->reset();
     }
   }
@@ -118,7 +129,8 @@ std::string RecordedBatch::ReplayRows(const std::vector<Row>& rows) {
     whole.push_back(EitherOf(row.episode, row.recent));
   }
   // It must end before whoever waits for this shard gives up.
-  const Deadline deadline(python_->timeout_s() / 2);
+  const PythonProcess& process = python_->process();
+  const double deadline = process.waited_s() + process.timeout_s() / 2;
   std::string failure = Replay(*python_, quick, deadline);
   if (failure.empty() || whole == quick) return failure;
   return Replay(*python_, whole, deadline);

@@ -45,7 +45,7 @@ class RecordedBatch {
   struct Row {
     Phase phase = Phase::kNeverReset;
     // Either is dropped when it grows too long.
-    std::optional<Trail> episode = Trail();  // Since the last reset.
+    std::optional<Trail> episode = Trail();  // Since the game began.
     std::optional<Trail> recent;             // Since the last Save.
   };
 
@@ -56,7 +56,7 @@ class RecordedBatch {
 
   std::unique_ptr<PythonBatch> python_;
   std::vector<Row> rows_;
-  bool has_states_ = true;
+  bool has_states_ = true;  // Until it has once given none.
   bool replays_ = true;
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/base/checksum.h"
 #include "tandem/base/status.h"
 
 namespace tandem::internal {
@@ -16,7 +17,17 @@ namespace {
 constexpr char kResetMove = 'R';
 constexpr char kStepMove = 'S';
 
-// Plays the rows' moves side by side.
+std::array<char, sizeof(uint32_t)> BytesOfWord(uint32_t word) {
+  return std::bit_cast<std::array<char, sizeof(word)>>(word);
+}
+
+uint32_t Digested(uint32_t digest, uint32_t checksum) {
+  const auto bytes = BytesOfWord(checksum);
+  return Crc32c({bytes.data(), bytes.size()}, digest);
+}
+
+// Plays the rows' moves side by side, so that all end together: a vector
+// environment cannot hold a row still, but it can start one late.
 class Replayer {
  public:
   Replayer(PythonBatch& batch, std::span<const Trail* const> trails)
@@ -24,17 +35,20 @@ class Replayer {
         trails_(trails),
         mask_(trails.size()),
         digests_(trails.size()) {
-    for (const Trail* trail : trails) moves_.emplace_back(trail->moves);
+    for (const Trail* trail : trails) {
+      moves_.emplace_back(trail->moves);
+      left_ = std::max(left_, trail->steps);
+    }
   }
 
-  std::string Run(const Deadline& deadline) {
+  std::string Run(double until_waited_s) {
     SetStarts();
     while (std::ranges::any_of(moves_, &std::string_view::size)) {
       ResetRows();
       const std::string generators = batch_.GetGenerators();
       while (!Choose(kResetMove) && Choose(kStepMove)) {
         StepRows();
-        if (deadline.Passed())
+        if (batch_.process().waited_s() > until_waited_s)
           return "that takes over half of worker_timeout_s";
       }
       // What they drew then depended on the other rows.
@@ -51,12 +65,13 @@ class Replayer {
   }
 
  private:
-  // Sets the mask to the rows whose next move is of this kind, and says whether
-  // there are any.
+  // Sets the mask to the rows whose turn has come and whose next move is of
+  // this kind, and says whether there are any.
   bool Choose(char kind) {
-    std::ranges::transform(moves_, mask_.begin(), [&](std::string_view moves) {
-      return moves.starts_with(kind);
-    });
+    for (size_t row = 0; row < mask_.size(); ++row) {
+      mask_[row] = static_cast<uint8_t>(trails_[row]->steps >= left_ &&
+                                        moves_[row].starts_with(kind));
+    }
     return std::ranges::count(mask_, 1) > 0;
   }
 
@@ -69,7 +84,8 @@ class Replayer {
 
   void AddToDigests() {
     for (int64_t row = 0; row < batch_.rows(); ++row) {
-      if (mask_[row] != 0) digests_[row] = batch_.Digest(row, digests_[row]);
+      if (mask_[row] != 0)
+        digests_[row] = Digested(digests_[row], batch_.Checksum(row));
     }
   }
 
@@ -104,31 +120,32 @@ class Replayer {
       if (mask_[row] != 0) actions.replace(row * size, size, Take(row, size));
     }
     batch_.Step(mask_, actions);
+    --left_;
     AddToDigests();
   }
 
   PythonBatch& batch_;
   std::span<const Trail* const> trails_;
   std::vector<std::string_view> moves_;  // Those still to be played.
+  int64_t left_ = 0;                     // Steps.
   std::vector<uint8_t> mask_;
   std::vector<uint32_t> digests_;
 };
 
 }  // namespace
 
-void Trail::AddReset(uint32_t seed, const PythonBatch& batch, int64_t row) {
+void Trail::AddReset(uint32_t seed, uint32_t checksum) {
   moves += kResetMove;
-  const auto bytes = std::bit_cast<std::array<char, sizeof(seed)>>(seed);
+  const auto bytes = BytesOfWord(seed);
   moves.append(bytes.data(), bytes.size());
-  digest = batch.Digest(row, digest);
+  digest = Digested(digest, checksum);
 }
 
-void Trail::AddStep(std::string_view action, const PythonBatch& batch,
-                    int64_t row) {
+void Trail::AddStep(std::string_view action, uint32_t checksum) {
   moves += kStepMove;
   moves += action;
   ++steps;
-  digest = batch.Digest(row, digest);
+  digest = Digested(digest, checksum);
 }
 
 void Trail::Write(ByteWriter& out) const {
@@ -146,9 +163,9 @@ Trail Trail::Read(ByteReader& in) {
 }
 
 std::string Replay(PythonBatch& batch, std::span<const Trail* const> trails,
-                   const Deadline& deadline) {
+                   double until_waited_s) {
   try {
-    return Replayer(batch, trails).Run(deadline);
+    return Replayer(batch, trails).Run(until_waited_s);
   } catch (const StatusError& error) {
     if (error.code() == absl::StatusCode::kUnavailable) throw;
     // Such as an action that is illegal, now that the episode has gone another

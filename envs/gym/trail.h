@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "tandem/base/bytes.h"
-#include "tandem/base/deadline.h"
 #include "tandem/envs/gym/python_batch.h"
 
 namespace tandem::internal {
@@ -18,9 +17,9 @@ struct Trail {
   static constexpr int64_t kMaxSteps = 10'000;
   static constexpr size_t kMaxMoveBytes = size_t{1} << 20;
 
-  // Both follow the call to `batch`, and digest what it gave for the row.
-  void AddReset(uint32_t seed, const PythonBatch& batch, int64_t row);
-  void AddStep(std::string_view action, const PythonBatch& batch, int64_t row);
+  // Both take the checksum of what the call gave for the row.
+  void AddReset(uint32_t seed, uint32_t checksum);
+  void AddStep(std::string_view action, uint32_t checksum);
 
   bool IsTooLong() const {
     return steps > kMaxSteps || moves.size() > kMaxMoveBytes;
@@ -40,9 +39,10 @@ struct Trail {
 
 // Takes each row of `batch` along its trail. Returns why that did not give the
 // same observations, rewards and flags, or an empty text if it did. Throws only
-// if the Python process is lost.
+// if the Python process is lost. It gives up once the process's waited_s is
+// past `until_waited_s`.
 std::string Replay(PythonBatch& batch, std::span<const Trail* const> trails,
-                   const Deadline& deadline);
+                   double until_waited_s);
 
 }  // namespace tandem::internal
 

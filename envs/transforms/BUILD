@@ -41,7 +41,10 @@ tandem_library(
 
 tandem_library(
     name = "keyed",
-    implementation_deps = ["//third_party/libtorch"],
+    implementation_deps = [
+        "//envs:warnings",
+        "//third_party/libtorch",
+    ],
     deps = [
         ":transform_keys",
         "//modules:transform",
@@ -52,6 +55,7 @@ tandem_library(
 tandem_library(
     name = "primer",
     implementation_deps = [
+        ":keyed",
         ":transformed_env",
         "//modules/core:module_specs",
         "//tensordict/layout",
@@ -99,6 +103,8 @@ tandem_library(
     implementation_deps = [
         ":keyed",
         "//envs:step_layout",
+        "//modules/core:info_log",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
     deps = ["//modules:transform"],

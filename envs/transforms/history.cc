@@ -23,6 +23,7 @@ class History : public Transform {
  public:
   EnvSpecs TransformSpecs(EnvSpecs specs) final {
     const Spec input = internal::PartWith(specs, input_)[input_];
+    if (output_ != input_) internal::WarnIfReplaces(specs, output_);
     blank_ = input.Zero();
     specs.observation.Set(output_, OutputSpec(input));
     state_ = specs.observation[output_].Zero();

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/warnings.h"
+
 namespace tandem::internal {
 namespace {
 
@@ -63,6 +65,12 @@ Composite& PartWith(EnvSpecs& specs, const Key& key) {
   TORCH_CHECK(specs.observation.Has(key), "a transform reads ", key,
               ", but the environment's observation is ", specs.observation);
   return specs.observation;
+}
+
+void WarnIfReplaces(const EnvSpecs& specs, const Key& key) {
+  if (!specs.provenance.IsOwn(key)) return;
+  WarnOnce(c10::str("a transform replaces the environment's observation ", key,
+                    "; to keep that, give it another name with RenameKeys"));
 }
 
 TransformKeys Completed(TransformKeys keys, const std::vector<Key>& fallback) {

@@ -18,6 +18,9 @@ namespace tandem::internal {
 // none has.
 Composite& PartWith(EnvSpecs& specs, const Key& key);
 
+// For a transform that adds `key`, if the environment has that itself.
+void WarnIfReplaces(const EnvSpecs& specs, const Key& key);
+
 // With the out-keys filled in, and `fallback` as the in-keys if there are none
 // at all.
 TransformKeys Completed(TransformKeys keys,

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/transforms/keyed.h"
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/tensordict/layout/layout.h"
@@ -19,6 +20,7 @@ using internal::kIsInit;
 class InitTrackerTransform final : public Transform {
  public:
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    internal::WarnIfReplaces(specs, kIsInit);
     specs.observation.Set(kIsInit, specs.done["done"]);
     return specs;
   }

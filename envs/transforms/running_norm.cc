@@ -31,6 +31,21 @@ constexpr const char* kServesOne = "a transform cannot serve two environments";
 
 Key Raw(const Key& key) { return Key("raw") / key; }
 
+std::vector<Key> DefaultKeysToNormalise(const EnvSpecs& specs) {
+  std::vector<Key> floats;
+  for (const auto& [key, spec] : specs.observation.Leaves()) {
+    if (key == Key("observation")) return {key};
+    if (at::isFloatingType(spec.dtype()) && !spec.is_discrete() &&
+        !internal::IsBookkeeping(key, specs) && !internal::IsMask(key, specs)) {
+      floats.push_back(key);
+    }
+  }
+  TORCH_CHECK(!floats.empty(),
+              "there is no float observation to normalise; name in_keys among ",
+              specs.observation);
+  return floats;
+}
+
 double CheckedClip(double clip) {
   TORCH_CHECK(clip > 0, "a running normalisation needs a positive clip, not ",
               clip);
@@ -115,9 +130,12 @@ class ObservationStatistics final : public Transform,
  public:
   ObservationStatistics(double clip, const TransformKeys& keys)
       : clip_(CheckedClip(clip)),
+        by_default_(keys.in_keys.empty() && keys.out_keys.empty()),
         keys_(internal::OutwardKeys(keys, "observation")) {}
 
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    if (by_default_)
+      keys_.in_keys = keys_.out_keys = DefaultKeysToNormalise(specs);
     moments_.clear();
     for (size_t i = 0; i < keys_.in_keys.size(); ++i) {
       const Key& key = keys_.in_keys[i];
@@ -125,6 +143,9 @@ class ObservationStatistics final : public Transform,
                       !specs.observation.Has(Raw(key)),
                   "cannot normalise ", key,
                   ", which is no observation, or has been normalised already");
+      TORCH_CHECK(!specs.provenance.IsOwn("raw"),
+                  "it needs the key \"raw\", which the environment has; give "
+                  "that another name with RenameKeys");
       const Spec spec = specs.observation[key];
       moments_.emplace_back(spec);
       specs.observation.Set(Raw(key), spec)
@@ -216,6 +237,7 @@ class ObservationStatistics final : public Transform,
   }
 
   double clip_;
+  bool by_default_;
   TransformKeys keys_;
   std::vector<Moments> moments_;
 };

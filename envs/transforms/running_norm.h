@@ -15,7 +15,8 @@
 namespace tandem {
 
 // Gives each element mean 0 and standard deviation 1, and then clips it to lie
-// within `clip` of 0. By default it acts on "observation".
+// within `clip` of 0. By default it acts on "observation"; if there is no such
+// tensor, on every float observation but masks and what transforms have added.
 TransformPtr RunningObservationNorm(double clip = 10,
                                     const TransformKeys& keys = {});
 

@@ -3,14 +3,29 @@
 #include <ATen/ops/ones_like.h>
 
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/modules/core/info_log.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem {
 namespace {
+
+// Takes back what these rows have reported since the log had `size` bytes.
+void DropInfo(const Context& context, size_t size, const at::Tensor& rows) {
+  internal::InfoLog* const log = context.info;
+  if (log == nullptr || log->bytes().size() == size) return;
+  const std::string newer(log->bytes().substr(size));
+  const std::vector<uint8_t> dropped = internal::ToVector<uint8_t>(rows);
+  log->Truncate(size);
+  internal::InfoLog::ForEach(newer, [&](const internal::InfoLog::Entry& entry) {
+    if (dropped.at(entry.row - context.first_row) == 0) log->Add(entry);
+  });
+}
 
 class Repeat final : public Transform {
  public:
@@ -25,13 +40,16 @@ class Repeat final : public Transform {
   }
 
   TensorDict Run(const TensorDict& input, InnerStep inner,
-                 const Context& /*context*/) override {
+                 const Context& context) override {
     TensorDict result = inner(input);
     for (int64_t frame = 1; frame < frames_; ++frame) {
       const at::Tensor ended = result.Get("done").squeeze(-1);
       if (ended.all().item<bool>()) break;
+      const size_t reported =
+          context.info == nullptr ? 0 : context.info->bytes().size();
       TensorDict next =
           inner(input.ShallowCopy().Update(result.Select(observations_)));
+      DropInfo(context, reported, ended);
       for (const Key& key : rewards_)
         next.Set(key, next.Get(key).add(result.Get(key)));
       for (const auto& [key, value] : next.Leaves())
@@ -59,6 +77,9 @@ class Masking final : public Transform {
     mask_ = at::ones_like(
         internal::PartWith(specs, mask_key_)[mask_key_].Zero(), at::kBool);
     action_ = specs.action[action_key_].WithMask(mask_);
+    // The environment may have bound the same.
+    std::erase_if(specs.action_masks,
+                  [&](const auto& pair) { return pair.first == action_key_; });
     specs.action_masks.emplace_back(action_key_, mask_key_);
     return specs;
   }

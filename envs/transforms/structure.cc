@@ -35,6 +35,7 @@ class Filter final : public Transform {
              specs.action, specs.reward, specs.done}) {
       for (const auto& [key, spec] : part.Leaves()) fixed_.push_back(key);
     }
+    own_ = specs.provenance;
     Composite kept({}, specs.observation.shape(), specs.observation.device());
     for (const auto& [key, spec] : specs.observation.Leaves()) {
       if (Stays(key)) kept.Set(key, spec);
@@ -56,12 +57,13 @@ class Filter final : public Transform {
  private:
   bool Stays(const Key& key) const {
     const auto holds = [&](const Key& outer) { return Within(key, outer); };
-    return std::ranges::any_of(fixed_, holds) ||
+    return (std::ranges::any_of(fixed_, holds) && !own_.IsOwn(key)) ||
            std::ranges::any_of(keys_, holds) == keeps_;
   }
 
   std::vector<Key> keys_;
   bool keeps_;
+  internal::Provenance own_;
   std::vector<Key> fixed_ = {"action", "raw",        "reward",
                              "done",   "terminated", "truncated"};
 };
@@ -74,10 +76,9 @@ class Concatenation final : public Transform {
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
     if (in_keys_.empty()) {
       for (const auto& [key, spec] : specs.observation.Leaves()) {
-        if (!Within(key, "raw")) in_keys_.push_back(key);
+        if (!internal::IsRaw(key, specs) && !internal::IsMask(key, specs))
+          in_keys_.push_back(key);
       }
-      for (const auto& [action, mask] : specs.action_masks)
-        std::erase(in_keys_, mask);
       std::ranges::sort(in_keys_);
     }
     TensorDict low(specs.observation.shape());

@@ -225,7 +225,12 @@ class Configured final : public Transform, public internal::WorksInPlace {
         inner_(Blamed([&] { return Transforms().Find(id_)(args_); })) {}
 
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
-    return Blamed([&] { return inner_->TransformSpecs(std::move(specs)); });
+    internal::Provenance provenance = specs.provenance;
+    specs = Blamed([&] { return inner_->TransformSpecs(std::move(specs)); });
+    std::erase_if(provenance.own,
+                  [&](const Key& key) { return !specs.observation.Has(key); });
+    specs.provenance = std::move(provenance);
+    return specs;
   }
   TensorDict Forward(TensorDict data, const Context& context) override {
     return inner_->Forward(std::move(data), context);

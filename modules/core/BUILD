@@ -27,6 +27,11 @@ tandem_library(
 )
 
 tandem_library(
+    name = "info_log",
+    deps = ["//base:bytes"],
+)
+
+tandem_library(
     name = "module_clone",
     hdrs = [],
     implementation_deps = [

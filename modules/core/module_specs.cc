@@ -155,8 +155,8 @@ std::vector<Composite> StatesIn(
 TensorDict Blank(const Composite& specs, at::IntArrayRef batch) {
   TensorDict data = specs.Zero(batch);
   for (const auto& [key, spec] : specs.Leaves()) {
-    if (spec.dtype() == at::kBool || spec.kind() == Spec::Kind::kBinary)
-      data.Get(key).fill_(1);
+    if (spec.kind() != Spec::Kind::kOneHot)
+      data.Get(key).copy_(spec.Project(data.Get(key).fill_(1)));
   }
   return data;
 }

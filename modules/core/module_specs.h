@@ -48,7 +48,7 @@ std::optional<Spec> OutputSpec(const TensorDictModule& module, const Key& key);
 std::vector<Composite> StatesIn(
     const std::vector<const TensorDictModule*>& modules);
 
-// Data to try a module on: zeros, but true in flags, so that a mask allows
+// Data to try a module on: the member nearest to ones, so that a mask allows
 // everything.
 TensorDict Blank(const Composite& specs, at::IntArrayRef batch = {});
 

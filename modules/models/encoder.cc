@@ -31,15 +31,6 @@ constexpr int64_t kMinImageSide = 8;
 constexpr int64_t kNatureSide = 36;
 constexpr int64_t kMaxFeatures = int64_t{1} << 20;
 
-// What transforms add for their own use, or for the records.
-bool IsBookkeeping(const Key& key, const EnvSpecs& specs) {
-  return key.names().front() == "raw" || key == Key(kIsInit) ||
-         key == Key("step_count") || key == Key("episode_reward") ||
-         std::ranges::any_of(specs.action_masks, [&](const auto& masked) {
-           return masked.second == key;
-         });
-}
-
 bool IsCategory(const Spec& spec) {
   return (spec.kind() == Spec::Kind::kCategorical ||
           spec.kind() == Spec::Kind::kMultiCategorical) &&
@@ -150,9 +141,12 @@ Encoder::Encoder(const EnvSpecs& specs, const Args& args) {
   }
   std::vector<std::string> chosen = args.GetTexts("inputs");
   if (chosen.empty()) {
+    std::vector<std::string> masks;
     for (const auto& [key, spec] : all) {
-      if (!IsBookkeeping(key, specs)) chosen.push_back(key.ToString());
+      if (!IsBookkeeping(key, specs))
+        (IsMask(key, specs) ? masks : chosen).push_back(key.ToString());
     }
+    if (chosen.empty()) chosen = masks;
     if (chosen.empty()) {
       args.Refuse("inputs",
                   "must name an observation, and the environment has none to "

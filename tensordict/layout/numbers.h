@@ -4,15 +4,31 @@
 #define TANDEM_TENSORDICT_LAYOUT_NUMBERS_H_
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace tandem::internal {
 
 inline at::Tensor Int64Scalar(int64_t value) {
   return at::scalar_tensor(value, at::kLong);
+}
+
+// A copy of any bytes, as a vector of uint8.
+inline at::Tensor BytesAsTensor(std::string_view bytes) {
+  at::Tensor tensor = at::empty({std::ssize(bytes)}, at::kByte);
+  std::ranges::copy(bytes, static_cast<char*>(tensor.data_ptr()));
+  return tensor;
+}
+
+inline std::string TensorAsBytes(const at::Tensor& tensor) {
+  const at::Tensor plain = tensor.cpu().contiguous();
+  return {static_cast<const char*>(plain.const_data_ptr()), plain.nbytes()};
 }
 
 // The elements in row-major order, from any device and dtype.

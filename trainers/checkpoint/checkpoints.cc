@@ -123,10 +123,11 @@ CheckpointSearch Served(const fs::path& checkpoints,
 }  // namespace
 
 Checkpoint Checkpoint::Open(const fs::path& folder) {
-  Checkpoint checkpoint = {.folder = folder,
-                           .manifest = Manifest::Read(folder),
-                           .config = OrThrow(LoadConfig(folder / kConfig, {})),
-                           .learner = OrThrow(LoadMapped(folder / kLearner))};
+  Checkpoint checkpoint = {
+      .folder = folder,
+      .manifest = Manifest::Read(folder),
+      .config = OrThrow(LoadStoredConfig(folder / kConfig, {})),
+      .learner = OrThrow(LoadMapped(folder / kLearner))};
   for (int64_t rank = 0; rank < checkpoint.manifest.learners; ++rank)
     checkpoint.ranks.push_back(OrThrow(LoadMapped(folder / RankName(rank))));
   return checkpoint;

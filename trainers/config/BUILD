@@ -3,6 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 tandem_library(
     name = "config_file",
     implementation_deps = [
+        ":map_keys",
         "//base:file",
         "//base:status",
         "//base:text",
@@ -24,8 +25,25 @@ tandem_library(
 )
 
 tandem_library(
+    name = "map_keys",
+    implementation_deps = [
+        ":new_defaults",
+        "//base:text",
+        "//third_party/abseil",
+    ],
+    deps = ["//base:args"],
+)
+
+tandem_library(
+    name = "new_defaults",
+    implementation_deps = ["//envs:python_options"],
+    deps = ["//base:args"],
+)
+
+tandem_library(
     name = "settings",
     implementation_deps = [
+        ":new_defaults",
         "//base:status",
         "//distributed/device:devices",
         "//distributed/learner:admission",
@@ -34,7 +52,6 @@ tandem_library(
         "//distributed/net:token",
         "//envs:registry",
         "//envs/batched:batched_env",
-        "//envs/gym:gym_env",
         "//envs/transforms:transform_registry",
         "//modules:model",
         "//third_party/abseil",

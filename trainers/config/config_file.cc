@@ -13,6 +13,7 @@
 #include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/trainers/config/map_keys.h"
 #include "yaml-cpp/depthguard.h"
 #include "yaml-cpp/yaml.h"
 
@@ -46,9 +47,13 @@ std::string ReadFile(const std::string& path) {
   return text;
 }
 
-bool IsListWithMaps(const YAML::Node& value) {
+// An environment's options may be any YAML. Other lists hold plain values, or
+// maps beside them.
+bool IsEnvArg(std::string_view name) { return name.starts_with("env.args."); }
+
+bool IsListOfSections(std::string_view name, const YAML::Node& value) {
   for (size_t i = 0; value.IsSequence() && i < value.size(); ++i) {
-    if (value[i].IsMap()) return true;
+    if (IsEnvArg(name) ? !value[i].IsScalar() : value[i].IsMap()) return true;
   }
   return false;
 }
@@ -57,8 +62,8 @@ bool IsListWithMaps(const YAML::Node& value) {
 class Flattener {
  public:
   // `source` is a file's path, or kCommandLine, which has no lines.
-  Flattener(std::string source, Args& args)
-      : source_(std::move(source)), args_(args) {}
+  Flattener(std::string source, Args& args, MapKeys& map_keys)
+      : source_(std::move(source)), args_(args), map_keys_(map_keys) {}
 
   // Takes `text` as the value of `name`, or as a whole config if that is empty.
   void Add(const std::string& text, const std::string& name) {
@@ -96,6 +101,12 @@ class Flattener {
     }
   }
 
+  static void CheckDepth(const std::string& place, int depth) {
+    if (depth <= kMaxDepth) return;
+    Fail(place,
+         absl::StrCat("a config may have at most ", kMaxDepth, " levels"));
+  }
+
   void Count(const std::string& place, std::string_view text) {
     bytes_ += text.size();
     if (++values_ > kMaxValues) {
@@ -113,10 +124,11 @@ class Flattener {
       AddMap(name, place, value, depth + 1);
       return;
     }
-    // A list that has maps becomes the sections 0, 1 and so on.
-    if (IsListWithMaps(value)) {
+    // They are named 0, 1 and so on.
+    if (IsListOfSections(name, value)) {
+      CheckDepth(place, depth + 1);
       for (size_t i = 0; i < value.size(); ++i) {
-        if (value[i].IsSequence()) {
+        if (value[i].IsSequence() && !IsEnvArg(name)) {
           Fail(place,
                absl::StrCat("the list ", Quoted(name), " cannot hold a list"));
         }
@@ -147,16 +159,17 @@ class Flattener {
 
   void AddMap(const std::string& name, const std::string& place,
               const YAML::Node& map, int depth) {
-    if (depth > kMaxDepth) {
-      Fail(place,
-           absl::StrCat("a config may have at most ", kMaxDepth, " levels"));
-    }
-    if (map.size() == 0 && !name.empty())
+    CheckDepth(place, depth);
+    if (map.size() == 0 && !name.empty()) {
       args_.Set({.name = name, .place = place});
+      map_keys_.AddEmptyMap(name);
+    }
     for (const auto& pair : map) {
       const std::string key_place = Place(pair.first.Mark());
       if (!pair.first.IsScalar() || pair.first.Scalar().empty())
         Fail(key_place, "a key must be a name");
+      map_keys_.AddKey(name, pair.first.Scalar(),
+                       /*quoted=*/pair.first.Tag() != "?");
       AddValue(absl::StrCat(name, name.empty() ? "" : ".", pair.first.Scalar()),
                key_place, pair.second, depth);
     }
@@ -164,6 +177,7 @@ class Flattener {
 
   std::string source_;
   Args& args_;
+  MapKeys& map_keys_;
   std::map<std::string, std::string> places_;
   int values_ = 0;
   size_t bytes_ = 0;
@@ -194,17 +208,20 @@ void RefuseOddSpaces(const std::string& path, const std::string& text) {
   }
 }
 
-void Override(std::string_view text, Args& args) {
+void Override(std::string_view text, Args& args, MapKeys& map_keys) {
   const size_t equals = text.find('=');
   const std::string name(absl::StripAsciiWhitespace(text.substr(0, equals)));
   if (equals == std::string_view::npos || name.empty())
     Fail(kCommandLine, absl::StrCat("expected key=value, not ", Quoted(text)));
   const std::string value(absl::StripAsciiWhitespace(text.substr(equals + 1)));
   // Nothing of a longer list may stay behind.
-  if (value.empty() || value.starts_with('[')) args.Erase(name);
+  if (value.empty() || value.starts_with('[')) {
+    args.Erase(name);
+    map_keys.Replace(name, args);
+  }
   // Only lists and maps are YAML, so that a path may hold any character.
   if (value.starts_with('[') || value.starts_with('{')) {
-    Flattener(kCommandLine, args).Add(value, name);
+    Flattener(kCommandLine, args, map_keys).Add(value, name);
   } else {
     args.Set({.name = name,
               .items = value.empty() ? std::vector<std::string>()
@@ -213,26 +230,51 @@ void Override(std::string_view text, Args& args) {
   }
 }
 
+Args Overridden(Args args, std::span<const std::string> overrides,
+                MapKeys map_keys = {}) {
+  for (const std::string& text : overrides) Override(text, args, map_keys);
+  map_keys.WriteTo(args);
+  return args;
+}
+
+Args ReadConfigFile(const std::string& path, MapKeys& map_keys) {
+  Args args;
+  const std::string text = ReadFile(path);
+  RefuseOddSpaces(path, text);
+  Flattener(path, args, map_keys).Add(text, "");
+  return args;
+}
+
+// Whether the part of the name after this dot is to stay joined to that before
+// it, so that it is not taken for a key of a map.
+bool StaysDotted(std::string_view name, size_t dot) {
+  const std::string_view rest = name.substr(dot + 1);
+  return IsEnvArg(name) && MapKeys::LooksTyped(rest.substr(0, rest.find('.')));
+}
+
 }  // namespace
 
 absl::StatusOr<Args> LoadConfig(const std::string& path,
                                 std::span<const std::string> overrides) {
   return Catching([&]() -> absl::StatusOr<Args> {
-    Args args;
-    const std::string text = ReadFile(path);
-    RefuseOddSpaces(path, text);
-    Flattener(path, args).Add(text, "");
-    for (const std::string& assignment : overrides) Override(assignment, args);
-    return args;
+    MapKeys map_keys;
+    const Args args = ReadConfigFile(path, map_keys);
+    return Overridden(args, overrides, map_keys);
   });
 }
 
-absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides) {
+absl::StatusOr<Args> LoadStoredConfig(const std::string& path,
+                                      std::span<const std::string> overrides) {
   return Catching([&]() -> absl::StatusOr<Args> {
-    Args args;
-    for (const std::string& assignment : overrides) Override(assignment, args);
-    return args;
+    MapKeys ignored;
+    return Overridden(ReadConfigFile(path, ignored), overrides);
   });
+}
+
+absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides,
+                                    const Args& config) {
+  return Catching(
+      [&]() -> absl::StatusOr<Args> { return Overridden(config, overrides); });
 }
 
 std::string ToYaml(std::span<const Args::Entry> entries) {
@@ -241,13 +283,14 @@ std::string ToYaml(std::span<const Args::Entry> entries) {
     YAML::Node level = root;
     size_t start = 0;
     for (size_t dot = entry.name.find('.'); dot != std::string::npos;
-         dot = entry.name.find('.', start)) {
+         dot = entry.name.find('.', dot + 1)) {
       // A name that has a value of its own cannot open a level too; the rest
       // stays dotted.
       if (std::ranges::count(entries, entry.name.substr(0, dot),
                              &Args::Entry::name) > 0) {
         break;
       }
+      if (StaysDotted(entry.name, dot)) continue;
       level.reset(level[entry.name.substr(start, dot - start)]);
       start = dot + 1;
     }

@@ -18,8 +18,14 @@ namespace tandem::internal {
 absl::StatusOr<Args> LoadConfig(const std::string& path,
                                 std::span<const std::string> overrides);
 
-// The overrides alone.
-absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides);
+// For a config that a run has written. Release 1.0.0 wrote a list of maps as a
+// map with the keys 0, 1 and so on, so here such keys mean a list.
+absl::StatusOr<Args> LoadStoredConfig(const std::string& path,
+                                      std::span<const std::string> overrides);
+
+// The overrides alone, or applied to `config`, which is returned.
+absl::StatusOr<Args> ParseOverrides(std::span<const std::string> overrides,
+                                    const Args& config = {});
 
 // YAML from which LoadConfig gets the same entries.
 std::string ToYaml(std::span<const Args::Entry> entries);

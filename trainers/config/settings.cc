@@ -17,11 +17,11 @@
 #include "tandem/distributed/net/address.h"
 #include "tandem/distributed/net/token.h"
 #include "tandem/envs/batched/batched_env.h"
-#include "tandem/envs/gym/gym_env.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/model.h"
 #include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/config/new_defaults.h"
 
 namespace tandem::internal {
 namespace {
@@ -184,15 +184,14 @@ void ReadActors(const Args& config, ActorOptions& actors) {
 
 Job ReadJob(const Args& config, std::string_view default_model) {
   Job job = {.seed = config.Get("seed", uint64_t{0})};
-  const auto is_gym = [](const Args::Entry& entry) {
-    return entry.name == "env.id" && !entry.items.empty() &&
-           entry.items.front().starts_with(kGymPrefix);
-  };
-  job.env_id = std::ranges::any_of(config.Given(), is_gym)
-                   ? config.Get("env.id", "")
-                   : config.Choose("env.id", EnvIds());
+  job.env_id = NamesPythonEnv(config) ? config.Get("env.id", "")
+                                      : config.Choose("env.id", EnvIds());
   job.env_device = ReadDevice(config, "env.device", job.env_device).str();
   job.env_args = config.Section("env.args");
+  job.env_python = config.Section("env.python");
+  job.env_info_sums = config.GetTexts("env.info_sums");
+  job.env_entries_by_name =
+      config.Get("env.entries_by_name", job.env_entries_by_name);
   job.shards =
       config.Get("env.shards", job.shards, {.min = 1, .max = kMaxShards});
   job.envs_per_shard = config.Get("env.envs_per_shard", job.envs_per_shard,
@@ -220,6 +219,7 @@ EvaluationSettings ReadEvaluation(const Args& config) {
   last.episodes = config.Get("eval.episodes", last.episodes, kEpisodes);
   interim.max_steps = last.max_steps =
       config.Get("eval.max_steps", last.max_steps, {.min = 1});
+  interim.info_sums = last.info_sums = config.GetTexts("env.info_sums");
   every_frames = config.Get("eval.every_frames", every_frames, {.min = 0});
   interim.episodes =
       config.Get("eval.interim_episodes", interim.episodes, kEpisodes);

@@ -37,6 +37,7 @@ tandem_library(
     name = "run_log",
     implementation_deps = [
         "//base:status",
+        "//base:text",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
@@ -47,6 +48,7 @@ tandem_library(
         "//distributed:actor_options",
         "//envs:episode_tracker",
         "//envs:evaluate",
+        "//envs:info_means",
         "//third_party/abseil",
         "//trainers:algorithm",
         "//trainers/config:settings",

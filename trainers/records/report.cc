@@ -126,6 +126,12 @@ std::string RenderReport(const ReportParts& parts, std::istream& metrics) {
                   {"episode_return_mean", "episode_length_mean",
                    "eval_return_mean", "eval_return_std"},
                   curves, last);
+  std::vector<std::string> reported;
+  for (const std::string& name : curves | std::views::keys) {
+    if (name.starts_with("info/") || name.starts_with("eval_info/"))
+      reported.push_back(name);
+  }
+  page += Section("Environment info", reported, curves, last);
   const std::string time =
       Section("Time and lag",
               {"wait_s", "update_s", "communicate_s", "lag_mean", "lag_max"},

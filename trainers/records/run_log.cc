@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "tandem/base/status.h"
+#include "tandem/base/text.h"
 #include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
@@ -30,7 +32,8 @@ RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings)
                      settings.actors.min_count >
                          std::max(settings.actors.count, 1)),
       needs_token_(!settings.actors.token_file.empty()),
-      progress_(STDERR_FILENO, settings.total_frames) {
+      progress_(STDERR_FILENO, settings.total_frames),
+      unseen_sums_(settings.job.env_info_sums) {
   progress_.Say(
       absl::StrCat("training ", title_, " in ", folder_->path().string()));
 }
@@ -44,6 +47,7 @@ TensorDict RunLog::Save() {
            {"unlogged_length", Int64Scalar(unlogged_sum_.length)},
            {"unlogged_return",
             at::scalar_tensor(unlogged_sum_.total_reward, at::kDouble)},
+           {"unlogged_info", BytesAsTensor(unlogged_info_.ToBytes())},
            {"actors_joined", Int64Scalar(actors_joined_)},
            {"actors_lost", Int64Scalar(actors_lost_)}},
           {}};
@@ -59,6 +63,9 @@ void RunLog::Load(const TensorDict& state) {
   unlogged_episodes_ = count("unlogged_episodes");
   unlogged_sum_ = {.length = count("unlogged_length"),
                    .total_reward = state["unlogged_return"].item<double>()};
+  if (state.Contains("unlogged_info"))
+    unlogged_info_ =
+        InfoMeans::FromBytes(TensorAsBytes(state["unlogged_info"]));
   const std::scoped_lock lock(mutex_);
   actors_joined_ = count("actors_joined");
   actors_lost_ = count("actors_lost");
@@ -104,6 +111,7 @@ absl::Status RunLog::OnUpdate(const Update& update) {
     recent_returns_.push_back(episode.total_reward);
     if (recent_returns_.size() > kRecentEpisodes) recent_returns_.pop_front();
   }
+  unlogged_info_.Add(update.info);
 
   Progress::State state = {.frames = frames_, .seconds = seconds_};
   if (!recent_returns_.empty()) {
@@ -142,9 +150,15 @@ absl::Status RunLog::WriteLine(const std::optional<Evaluation>& evaluation) {
       {"wait_s", spent.wait_s},
       {"update_s", spent.update_s},
       {"communicate_s", spent.communicate_s}};
+  for (const auto& [name, mean] : std::exchange(unlogged_info_, {}).Means()) {
+    record.emplace_back("info/" + name, mean);
+    std::erase(unseen_sums_, name);
+  }
   if (evaluation) {
     record.insert(record.end(), {{"eval_return_mean", evaluation->return_mean},
                                  {"eval_return_std", evaluation->return_std}});
+    for (const auto& [name, mean] : evaluation->info)
+      record.emplace_back("eval_info/" + name, mean);
   }
   for (const auto& [name, value] : std::exchange(unlogged_metrics_, {})) {
     // An algorithm's metric cannot stand in for one of the run's.
@@ -175,13 +189,25 @@ absl::Status RunLog::OnFinish(const Evaluation& evaluation,
         absl::StrCat(evaluation.episodes_cut,
                      " evaluation episodes were cut short at eval.max_steps"));
   }
+  for (const std::string& name : unseen_sums_) {
+    if (evaluation.info.contains(name)) continue;
+    progress_.Say(absl::StrCat("env.info_sums has ", Quoted(name),
+                               ", which no episode has reported"));
+  }
+  ReportFacts facts = {{"Evaluation return",
+                        absl::StrFormat("%.1f ± %.1f", evaluation.return_mean,
+                                        evaluation.return_std)}};
+  std::string numbers;
+  for (const auto& [name, mean] : evaluation.info) {
+    facts.emplace_back("Evaluation info/" + name,
+                       absl::StrFormat("%.4g", mean));
+    absl::StrAppend(&numbers, " ", name, "=", facts.back().second);
+  }
+  if (!numbers.empty()) progress_.Say("evaluation info" + numbers);
   progress_.Say(absl::StrFormat(
       "evaluation return %.1f (standard deviation %.1f), weights_sha256 %s",
       evaluation.return_mean, evaluation.return_std, weights_sha256));
-  TANDEM_RETURN_IF_ERROR(
-      WriteReport({{"Evaluation return",
-                    absl::StrFormat("%.1f ± %.1f", evaluation.return_mean,
-                                    evaluation.return_std)}}));
+  TANDEM_RETURN_IF_ERROR(WriteReport(std::move(facts)));
   const std::scoped_lock lock(mutex_);
   TANDEM_RETURN_IF_ERROR(folder_->WriteSummary(
       {{"format_version", RunFolder::kFormatVersion},
@@ -190,6 +216,7 @@ absl::Status RunLog::OnFinish(const Evaluation& evaluation,
        {"frames_per_s", static_cast<double>(frames_) / seconds_},
        {"eval_return_mean", evaluation.return_mean},
        {"eval_return_std", evaluation.return_std},
+       {"eval_info", evaluation.info},
        {"weights_sha256", weights_sha256},
        {"actors_joined", actors_joined_},
        {"actors_lost", actors_lost_}}));

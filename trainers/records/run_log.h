@@ -14,6 +14,7 @@
 #include "tandem/distributed/actor_options.h"
 #include "tandem/envs/episode_tracker.h"
 #include "tandem/envs/evaluate.h"
+#include "tandem/envs/info_means.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/progress.h"
@@ -37,6 +38,7 @@ class RunLog {
     int64_t frames = 0;  // So far.
     double seconds = 0;  // Since training began.
     std::vector<Episode> episodes;
+    InfoMeans info;
     Metrics metrics;
     Durations spent;
     std::optional<Evaluation> evaluation;
@@ -80,6 +82,9 @@ class RunLog {
   double seconds_ = 0;
   Episode unlogged_sum_;  // Of the episodes since the last line of metrics.
   int64_t unlogged_episodes_ = 0;
+  InfoMeans unlogged_info_;
+  // Those of env.info_sums that no episode has had.
+  std::vector<std::string> unseen_sums_;
   Metrics unlogged_metrics_;  // The newest of each.
   Durations unlogged_spent_;
   std::deque<double> recent_returns_;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,9 +19,10 @@
 
 namespace tandem::internal {
 
-// A flat JSON object. A number that is not finite is written as null.
+// A JSON object. A number that is not finite is written as null.
 using Record = std::vector<
-    std::pair<std::string, std::variant<int64_t, double, std::string>>>;
+    std::pair<std::string, std::variant<int64_t, double, std::string,
+                                        std::map<std::string, double>>>>;
 
 // With a line's end. An `indent` of -1 gives one line.
 std::string RecordAsJson(const Record& record, int indent);

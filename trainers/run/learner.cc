@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/wire/identity.h"
+#include "tandem/envs/info_means.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/trainers/checkpoint/weights_digest.h"
@@ -28,12 +29,14 @@ namespace {
 // Of one round.
 struct Tally {
   std::vector<Episode> episodes;
+  InfoMeans info;
   std::vector<int64_t> lags;
   bool due = false;  // A checkpoint is.
 };
 
 Tally Gathered(Group& group, const Tally& own) {
   const TensorDict sent({{"episodes", AsRows(own.episodes)},
+                         {"info", BytesAsTensor(own.info.ToBytes())},
                          {"lags", at::tensor(own.lags)},
                          {"due", at::scalar_tensor(own.due, at::kBool)}},
                         {});
@@ -43,6 +46,7 @@ Tally Gathered(Group& group, const Tally& own) {
                       std::back_inserter(all.episodes));
     std::ranges::copy(ToVector<int64_t>(part["lags"]),
                       std::back_inserter(all.lags));
+    all.info.Add(InfoMeans::FromBytes(TensorAsBytes(part["info"])));
     all.due = all.due || part["due"].item<bool>();
   }
   return all;
@@ -166,6 +170,7 @@ bool Learner::Report(const TensorDict& rollout, Metrics metrics,
              (wanted.every_s > 0 && since_saving_.Seconds() >= wanted.every_s)};
   for (const UnrollOrigin& origin : collector_->origins())
     tally.lags.push_back(origin.lag);
+  for (const InfoMeans& info : InfoOfRound(*collector_)) tally.info.Add(info);
   if (group_.size() > 1) {
     const Stopwatch gathering;
     tally = Gathered(group_, tally);
@@ -179,6 +184,7 @@ bool Learner::Report(const TensorDict& rollout, Metrics metrics,
     OrThrow(log_->OnUpdate({.frames = FramesIn(updates_),
                             .seconds = seconds,
                             .episodes = std::move(tally.episodes),
+                            .info = std::move(tally.info),
                             .metrics = std::move(metrics),
                             .spent = std::exchange(spent_, {}),
                             .evaluation = EvaluateOnTheWay()}));
@@ -188,7 +194,7 @@ bool Learner::Report(const TensorDict& rollout, Metrics metrics,
 
 absl::Status Learner::SaveCheckpoint() {
   if (updates_ == saved_updates_) return absl::OkStatus();
-  // It has the counts of actors.
+  // So that the log, which is saved, has counted every actor.
   relay_->Flush();
   const CheckpointContents contents = {
       .manifest = {.updates = updates_,

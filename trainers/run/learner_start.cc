@@ -20,6 +20,7 @@
 #include "tandem/distributed/wire/identity.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/config_match.h"
+#include "tandem/trainers/config/new_defaults.h"
 #include "tandem/trainers/run/learner.h"
 
 namespace tandem::internal {
@@ -27,7 +28,7 @@ namespace tandem::internal {
 absl::Status Learner::Prepare() {
   TANDEM_RETURN_IF_ERROR(Together([this] { FindEarlierAttempt(); }));
   TANDEM_ASSIGN_OR_RETURN(const std::string found,
-                          BroadcastText(group_, search_.found));
+                          BroadcastText(group_, search_.found.string()));
   TANDEM_ASSIGN_OR_RETURN(
       const std::string lost,
       BroadcastText(group_, absl::StrJoin(search_.lost, " ")));
@@ -77,6 +78,10 @@ void Learner::FindEarlierAttempt() {
 }
 
 void Learner::Build(const std::optional<Checkpoint>& saved) {
+  if (saved) {
+    KeepSavedDefaults(config_, saved->config);
+    settings_.job = ReadJob(config_, settings_.job.model_id);
+  }
   // A longer run keeps the horizon that it began with.
   const int64_t horizon = saved ? saved->config.Get("decay_frames", int64_t{1})
                                 : settings_.total_frames;
@@ -144,7 +149,7 @@ absl::Status Learner::OpenFolder() {
     relay_ = std::make_unique<EventRelay>(
         group_, [this](const Event& event) { log_->OnEvent(event); });
   }));
-  TANDEM_ASSIGN_OR_RETURN(out_, BroadcastText(group_, out_));
+  TANDEM_ASSIGN_OR_RETURN(out_, BroadcastText(group_, out_.string()));
   return group_.Agree(leads() ? absl::OkStatus()
                               : CheckSharesFolder(out_, EpochOf(group_)));
 }

@@ -1,8 +1,23 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
+    name = "env_job",
+    implementation_deps = [
+        "//base:status",
+        "//third_party/abseil",
+        "//trainers/config:config_file",
+        "//trainers/config:new_defaults",
+    ],
+    deps = [
+        "//base:args",
+        "//distributed:job",
+    ],
+)
+
+tandem_library(
     name = "record_rollout",
     implementation_deps = [
+        ":env_job",
         ":trained_run",
         "//base:memory",
         "//base:status",
@@ -14,10 +29,7 @@ tandem_library(
         "//tensordict/encoding:codec",
         "//third_party/libtorch",
     ],
-    deps = [
-        "//base:args",
-        "//third_party/abseil",
-    ],
+    deps = ["//third_party/abseil"],
 )
 
 tandem_library(
@@ -52,7 +64,7 @@ tandem_library(
         "//distributed/learner:job_limits",
         "//envs:acting_weights",
         "//envs:export_folder",
-        "//envs/gym:gym_env",
+        "//envs:python_options",
         "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
         "//kernels:switch",

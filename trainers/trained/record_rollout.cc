@@ -16,21 +16,11 @@
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/trainers/trained/env_job.h"
 #include "tandem/trainers/trained/trained_run.h"
 
 namespace tandem::internal {
 namespace {
-
-Args EnvArgs(const RolloutRequest& request, const Args& run_config) {
-  Args args;
-  if (run_config.Get("env.id", "") == request.env_id) {
-    for (Args::Entry& entry : run_config.Section("env.args").Given())
-      args.Set(std::move(entry));
-  }
-  for (Args::Entry& entry : request.env_args.Given())
-    args.Set(std::move(entry));
-  return args;
-}
 
 void CheckFitsMemory(Env& env, const ModulePtr& policy, int64_t steps) {
   const int64_t step_bytes =
@@ -49,13 +39,11 @@ absl::Status RecordRollout(const RolloutRequest& request) {
     const auto run = request.run_dir.empty()
                          ? nullptr
                          : std::make_unique<TrainedRun>(request.run_dir);
-    const Args config = run == nullptr ? Args() : run->config();
-    auto [env, transforms] =
-        MakeShardEnv({.seed = request.seed,
-                      .env_id = request.env_id,
-                      .env_args = EnvArgs(request, config),
-                      .env_transforms = config.Section("env.transforms"),
-                      .envs_per_shard = request.envs});
+    Job job = JobOfEnv(request.env_id, request.env_options,
+                       run == nullptr ? nullptr : &run->config());
+    job.seed = request.seed;
+    job.envs_per_shard = request.envs;
+    auto [env, transforms] = MakeShardEnv(job);
     ModulePtr policy;
     if (run != nullptr) {
       policy = run->PolicyFor(request.env_id, env->specs(), *transforms);

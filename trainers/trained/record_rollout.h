@@ -3,15 +3,15 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
-#include "tandem/base/args.h"
 
 namespace tandem::internal {
 
 struct RolloutRequest {
   std::string env_id;
-  Args env_args;
+  std::vector<std::string> env_options;  // As JobOfEnv takes them.
   int64_t envs = 1;
   int64_t steps = 1;
   uint64_t seed = 0;

@@ -52,7 +52,7 @@ TrainedRun::TrainedRun(std::filesystem::path folder,
                      "cannot change here; only keys under env and eval can");
     }
   }
-  config_ = OrThrow(LoadConfig(ConfigOfRun(folder_), overrides));
+  config_ = OrThrow(LoadStoredConfig(ConfigOfRun(folder_), overrides));
   // The machine that trained may have had a device that this one lacks.
   if (changes.Get("env.device", "").empty() &&
       !IsHere(config_.Get("env.device", "cpu"))) {

@@ -12,7 +12,7 @@
 #include "tandem/distributed/learner/job_limits.h"
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/export_folder.h"
-#include "tandem/envs/gym/gym_env.h"
+#include "tandem/envs/python_options.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/kernels/switch.h"
@@ -70,11 +70,12 @@ void ExportRun(const TrainedRun& run, const std::filesystem::path& out) {
 
   Export exported = {.env_id = job.env_id,
                      .env_args = InForce(job.env_args),
+                     .env_python = InForce(job.env_python),
                      .specs = specs,
                      .transforms = InForce(list),
                      .model = InForce(job.model_args),
                      .weights = ActingWeights(Weights(*policy), *transforms)};
-  if (job.env_id.starts_with(kGymPrefix)) {
+  if (IsPythonEnv(job.env_id)) {
     // They belong to the machine that trained.
     exported.env_args.Erase("python");
     exported.env_args.Erase("worker_timeout_s");

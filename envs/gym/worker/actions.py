@@ -9,15 +9,11 @@ import numpy as np
 from .spaces import Array, assemble, leaves_of, parts_of
 
 
-def column_of(leaf: Array, rows: Any) -> list[Any]:
+def for_env(leaf: Array, rows: Any) -> Any:
     if leaf.shifted:
         rows = rows + leaf.start
-    if leaf.kind == "discrete":
-        return list(rows.tolist())
     rows = rows.astype(leaf.space.dtype)
-    if leaf.kind == "box":
-        rows = rows.clip(leaf.low, leaf.high)
-    return [rows[row, ...] for row in range(len(rows))]
+    return rows.clip(leaf.low, leaf.high) if leaf.kind == "box" else rows
 
 
 class Actions:
@@ -27,10 +23,18 @@ class Actions:
         self.row = np.dtype([("", leaf.dtype, leaf.shape) for leaf in self.leaves])
         self.nested = parts_of(space) is not None
 
-    def read(self, data: memoryview) -> list[Any]:
-        """An action for each row."""
+    def columns(self, data: memoryview) -> list[Any]:
+        """A new array for each leaf, with all rows."""
         rows = np.ndarray(self.size, self.row, data)
-        columns = [column_of(leaf, rows[f"f{i}"]) for i, leaf in enumerate(self.leaves)]
+        return [for_env(leaf, rows[f"f{i}"]) for i, leaf in enumerate(self.leaves)]
+
+    def by_row(self, data: memoryview) -> list[Any]:
+        columns = [
+            rows.tolist()
+            if self.leaves[i].kind == "discrete"
+            else [rows[row, ...] for row in range(self.size)]
+            for i, rows in enumerate(self.columns(data))
+        ]
         if not self.nested:
-            return columns[0]
+            return list(columns[0])
         return [assemble(self.space, (of[row] for of in columns)) for row in range(self.size)]

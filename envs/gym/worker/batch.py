@@ -1,53 +1,53 @@
-"""Some instances of one environment, which are reset and stepped in turn."""
+"""What all kinds of batch share: the requests, and the arrays that answer them."""
 
 from __future__ import annotations
 
-import contextlib
+import abc
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import generators, plain_data, protocol, states
+from . import generators, plain_data, protocol
 from .actions import Actions
-from .making import layers_of, make, warnings_about
-from .options import keywords
+from .masks import USUAL_NAMES, Probe, find_masks
 from .outputs import Outputs
-from .protocol import BadValueError
 
-OLD_STEP = (
-    "step returned four values, as in Gym before 0.26; it must return observation, reward, "
-    "terminated, truncated and info"
-)
-OLD_RESET = "reset must return an observation and an info dict; Gym before 0.26 left out the second"
+Warn = Callable[[str], None]
 
 
-class Batch:
-    def __init__(
-        self, job: dict[str, Any], closing: contextlib.ExitStack, warn: Callable[[str], None]
-    ) -> None:
-        self.size = job["batch"]
-        self.envs = []
-        for row in range(self.size):
-            seed = (job["seed"] + row) % 2**32
-            generators.seed(seed)
-            env = make(job["id"], keywords(job["args"]), closing)
-            for layer in layers_of(env):
-                # A wrapper may draw random actions from it.
-                if hasattr(layer, "action_space"):
-                    layer.action_space.seed(seed)
-            self.envs.append(env)
-        first = self.envs[0]
-        for warning in warnings_about(first):
-            warn(warning)
-        self.outputs = Outputs(first.observation_space, self.size, warn)
-        self.actions = Actions(first.action_space, self.size)
-        self.has_states = states.has_calls(first)
+class Batch(abc.ABC):
+    # Whether an episode follows from the seed of its own reset.
+    seeds_episodes = True
+
+    def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
+        observation_space, action_space = spaces
+        self.size, choice = job["batch"], job["action_mask"]
+        self.actions = Actions(action_space, self.size)
+        masks = find_masks(choice, self.actions.leaves, probe, self.size, warn)
+        self.outputs = Outputs(observation_space, masks, self.size, warn)
+        if choice == "auto" and not masks:
+            self.outputs.watch_for(USUAL_NAMES)
+
+    @abc.abstractmethod
+    def reset_rows(self, chosen: memoryview, seeds: Sequence[int]) -> None:
+        """Both this and step_rows leave their results in `outputs`."""
+
+    @abc.abstractmethod
+    def step_rows(self, chosen: memoryview, actions: memoryview) -> None: ...
+
+    @abc.abstractmethod
+    def states(self) -> list[bytes]:
+        """One for each row. Raises if the environment has no state calls."""
+
+    @abc.abstractmethod
+    def set_state(self, row: int, state: memoryview) -> None: ...
 
     def describe(self) -> list[Any]:
-        seen, taken = self.outputs.leaves, self.actions.leaves
+        seen, taken = [*self.outputs.leaves, *self.outputs.masks], self.actions.leaves
         described = {
             "observation": [leaf.describe() for leaf in seen],
             "action": [leaf.describe() for leaf in taken],
+            "seeds_episodes": self.seeds_episodes,
         }
         bounds = [leaf.bounds() for leaf in (*seen, *taken)]
         return [protocol.text(json.dumps(described).encode()), *bounds]
@@ -63,45 +63,26 @@ class Batch:
         }
 
     def reset(self, data: memoryview) -> list[Any]:
-        seeds = data[self.size :].cast("I")
-        for row, env in enumerate(self.envs):
-            if data[row]:
-                generators.seed(seeds[row])
-                result = env.reset(seed=seeds[row])
-                if not isinstance(result, (tuple, list)) or len(result) != 2:
-                    raise BadValueError(OLD_RESET)
-                self.outputs.store(row, result[0], 0.0, False, False)
+        self.outputs.begin()
+        self.reset_rows(data[: self.size], data[self.size :].cast("I"))
         return self.outputs.of_reset()
 
     def step(self, data: memoryview) -> list[Any]:
-        actions = self.actions.read(data[self.size :])
-        store = self.outputs.store
-        self.outputs.rewards.fill(0)
-        for row, env in enumerate(self.envs):
-            if data[row]:
-                try:
-                    seen, reward, terminated, truncated, _ = env.step(actions[row])
-                except ValueError as error:
-                    # Here, or in whichever wrapper unpacks the values first.
-                    if "(expected 5, got 4)" in str(error):
-                        raise ValueError(OLD_STEP) from error
-                    raise
-                store(row, seen, reward, terminated, truncated)
+        self.outputs.begin()
+        self.step_rows(data[: self.size], data[self.size :])
         return self.outputs.of_step()
 
     def get_states(self, _: memoryview) -> list[Any]:
-        if self.has_states:
-            try:
-                return [protocol.text(states.get_state(env)) for env in self.envs]
-            except Exception:
-                # Those names may mean something else. Seeds and actions still serve.
-                self.has_states = False
-        return []
+        try:
+            return [protocol.text(state) for state in self.states()]
+        except Exception:
+            # It lacks the calls, or their names mean something else. Seeds and actions still serve.
+            return []
 
     def set_states(self, data: memoryview) -> list[Any]:
         for row, state in enumerate(protocol.texts_in(data)):
             if state:
-                states.set_state(self.envs[row], state)
+                self.set_state(row, state)
         return []
 
     def get_generators(self, _: memoryview) -> list[Any]:

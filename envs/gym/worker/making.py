@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import inspect
 import sys
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
+from gymnasium import wrappers as stock
 
-from . import atari
+from . import atari, masks
 from .protocol import BadOptionError
+from .score import TrueScore
+
+# What gymnasium.make adds. None of them changes a reward, or ends an episode as terminated.
+PASSIVE = (stock.OrderEnforcing, stock.PassiveEnvChecker, stock.TimeLimit)
 
 # Wrappers whose running statistics stay in this process, and the transforms that replace them.
 REPLACEMENTS = {
@@ -22,7 +29,25 @@ REPLACEMENTS = {
 
 def layers_of(env: Any) -> list[Any]:
     """The wrappers from the outside in, and last the environment itself."""
-    return [env, *layers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
+    is_wrapper = isinstance(env, (gymnasium.Wrapper, gymnasium.vector.VectorWrapper))
+    return [env, *layers_of(env.env)] if is_wrapper else [env]
+
+
+@contextlib.contextmanager
+def blaming_options() -> Iterator[None]:
+    try:
+        yield
+    except (gymnasium.error.Error, ImportError) as error:
+        raise BadOptionError(f"{error} (in {sys.executable})") from None
+    except TypeError:
+        raise BadOptionError(traceback.format_exc().rstrip()) from None
+
+
+def take_wrappers(options: dict[str, Any]) -> list[Any]:
+    given = options.pop("wrappers", [])
+    if isinstance(given, dict) and "id" not in given:
+        return list(given.values())  # Numbered, as in the config.yaml of release 1.0.0.
+    return given if isinstance(given, list) else [given]
 
 
 def wrapped(env: Any, wrapper: Any) -> Any:
@@ -31,30 +56,51 @@ def wrapped(env: Any, wrapper: Any) -> Any:
     found = getattr(importlib.import_module(module or "gymnasium.wrappers"), name, None)
     if not callable(found):
         raise BadOptionError(f"{wrapper!r} needs the id of a Gymnasium wrapper, or MODULE:NAME")
+    # YAML has no tuples.
+    for key, parameter in inspect.signature(found).parameters.items():
+        wanted = str(parameter.annotation).lower()
+        if isinstance(given.get(key), list) and "tuple" in wanted and "list" not in wanted:
+            given[key] = tuple(given[key])
     return found(env, **given)
 
 
-def make(env_id: str, options: dict[str, Any], closing: contextlib.ExitStack) -> Any:
-    wrappers = options.pop("wrappers", [])
-    try:
-        env = gymnasium.make(env_id, **options)
+def layered(env: Any, wrappers: list[Any], finds_masks: bool) -> Iterator[Any]:
+    """Gives the environment with one more wrapper each time: the user's, and then Tandem's."""
+    atari.adapt(env.unwrapped)
+    yield env
+    for wrapper in wrappers:
+        yield (env := wrapped(env, wrapper))
+    *outer, base = layers_of(env)
+    if any(type(layer) not in PASSIVE for layer in outer) and not {"step", "reset"} & {*vars(base)}:
+        yield (env := TrueScore(env))
+    if finds_masks and any(callable(getattr(at, masks.METHOD, None)) for at in layers_of(env)):
+        yield masks.MaskFromMethod(env)
+
+
+def make(
+    env_id: str, options: dict[str, Any], finds_masks: bool, closing: contextlib.ExitStack
+) -> Any:
+    wrappers = take_wrappers(options)
+    with blaming_options():
+        built = [gymnasium.make(env_id, **options)]
         # With whichever wrappers it has by then, also if the next one fails.
-        closing.callback(lambda: env.close())
-        atari.adapt(env.unwrapped)
-        for wrapper in wrappers if isinstance(wrappers, list) else [wrappers]:
-            env = wrapped(env, wrapper)
-    except (gymnasium.error.Error, ImportError) as error:
-        raise BadOptionError(f"{error} (in {sys.executable})") from None
-    except TypeError:
-        raise BadOptionError(traceback.format_exc().rstrip()) from None
-    return env
+        closing.callback(lambda: built[-1].close())
+        built.extend(layered(built[0], wrappers, finds_masks))
+    return built[-1]
 
 
 def warnings_about(env: Any) -> list[str]:
-    names = {kind.__name__ for layer in layers_of(env) for kind in type(layer).__mro__}
-    return [
+    layers = layers_of(env)
+    names = {kind.__name__ for layer in layers for kind in type(layer).__mro__}
+    warnings = [
         f"the wrapper {name} keeps statistics that evaluation, checkpoints and exports do not get, "
         f"so scores will be wrong; put {transform} in env.transforms instead"
         for name, transform in REPLACEMENTS.items()
         if name in names
     ]
+    if any(isinstance(at, stock.AtariPreprocessing) and at.terminal_on_life_loss for at in layers):
+        warnings.append(
+            "with terminal_on_life_loss, AtariPreprocessing abandons each game at its first lost "
+            "life, so all scores are of one life; for those of whole games, evaluate without it"
+        )
+    return warnings

@@ -1,32 +1,22 @@
-"""Gathers what the environments return, and holds it to their spaces before Tandem sees it."""
+"""Gathers what the environments return, in the arrays that answer a request."""
 
 from __future__ import annotations
 
-import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from .info import InfoLog
+from .masks import Mask
+from .observation import Observation, numbers_in
 from .protocol import BadOptionError, BadValueError
-from .spaces import SUPPORTED, Array, Leaf, leaves_of
+from .spaces import SUPPORTED, leaves_of
 
 # The step's own entries, which a Dict observation must not hide.
-TAKEN = {"action", "reward", "done", "terminated", "truncated", "next"}
+TAKEN = {"action", "reward", "done", "terminated", "truncated", "next", "env_reward"}
 LARGEST_REWARD = float(np.finfo(np.float32).max)
-
-
-def numbers_in(value: Any, name: str) -> Any:
-    try:
-        given = np.asarray(value)
-        if given.dtype.kind == "O" and value is not None:
-            given = given.astype(np.float64)
-        if given.dtype.kind in "biuf":
-            return given
-    except (TypeError, ValueError):
-        pass
-    raise BadValueError(f"{name} is {reprlib.repr(value)}, where numbers are needed")
 
 
 def reward_from(value: Any) -> float:
@@ -39,74 +29,26 @@ def reward_from(value: Any) -> float:
     return float(given.item())
 
 
-class Observation(Array):
-    """One leaf of the observation, with a row for each environment."""
-
-    def __init__(self, leaf: Leaf, size: int, warn: Callable[[str], None]) -> None:
-        super().__init__(leaf)
-        self.warn = warn
-        self.rows = np.empty((size, *self.shape), self.own_dtype)
-        self.rows[:] = np.zeros_like(self.low).clip(self.low, self.high)
-        self.is_float = self.dtype.kind == "f"
-        # Values from `least` to `most` need no closer look.
-        self.least, self.most = self.low, self.high
-        self.needs_check = self.dtype.kind != "b"
-        if self.is_float:
-            self.largest = np.finfo(self.dtype).max
-            self.least = np.maximum(self.low, -self.largest)
-            self.most = np.minimum(self.high, self.largest)
-        elif self.needs_check:
-            whole = np.iinfo(self.own_dtype)
-            self.needs_check = bool((self.low > whole.min).any() or (self.high < whole.max).any())
-
-    def store(self, row: int, value: Any) -> None:
-        for step in self.path:
-            try:
-                value = value[step]
-            except (LookupError, TypeError):
-                raise BadValueError(f"the observation lacks {self.name}") from None
-        exact = type(value) is np.ndarray and value.dtype == self.own_dtype
-        self.rows[row] = value if exact and value.shape == self.shape else self.converted(value)
-
-    def converted(self, value: Any) -> Any:
-        given = numbers_in(value, self.name)
-        if given.shape != self.shape:
-            raise BadValueError(f"{self.name} has the shape {given.shape}, unlike {self.space}")
-        if np.can_cast(given.dtype, self.own_dtype):
-            return given
-        with np.errstate(all="ignore"):
-            kept = given.astype(self.own_dtype)
-        lost = np.isinf(kept) & np.isfinite(given) if self.is_float else kept != given
-        self.refuse(given, lost, f"which its space {self.space} cannot hold")
-        return kept
-
-    def refuse(self, values: Any, wrong: Any, reason: str) -> None:
-        if wrong.any():
-            raise BadValueError(f"{self.name} has the value {values[wrong][0]!s}, {reason}")
-
-    def checked(self) -> Any:
-        rows = self.rows
-        if self.needs_check and not ((rows >= self.least) & (rows <= self.most)).all():
-            self.look_closer(rows)
-        return self.for_tandem(rows)
-
-    def look_closer(self, rows: Any) -> None:
-        outside = ~((rows >= self.low) & (rows <= self.high))
-        fatal = outside & ~np.isfinite(rows) if self.is_float else outside
-        self.refuse(rows, fatal, f"which is not in its space {self.space}")
-        too_large = np.isfinite(rows) & (abs(rows) > self.largest)
-        self.refuse(rows, too_large, f"which {self.dtype} cannot hold")
-        if outside.any():
-            self.warn(f"{self.name} has values outside its space {self.space}; they are kept")
-            self.least, self.most = -self.largest, self.largest
+def one_for_each_row(values: Any, name: str, size: int) -> Any:
+    given = numbers_in(values, name)
+    if given.size != size:
+        raise BadValueError(f"{name} has the shape {given.shape}, but there are {size} rows")
+    return given.reshape(size).astype(np.float64)
 
 
 class Outputs:
-    """The last observation, reward and flags of each environment."""
+    """The last observation, mask, reward and flags of each environment, and a request's `info`."""
 
-    def __init__(self, space: Any, size: int, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, space: Any, masks: list[Mask], size: int, warn: Callable[[str], None]
+    ) -> None:
         spread = isinstance(space, spaces.Dict) and not TAKEN & set(space.spaces)
-        leaves = leaves_of(space, [] if spread else ["observation"])
+        mask_paths = [mask.path for mask in masks if not mask.in_info]
+        leaves = [
+            leaf
+            for leaf in leaves_of(space, [] if spread else ["observation"])
+            if not any(leaf.path[: len(path)] == path for path in mask_paths)
+        ]
         usable = [leaf for leaf in leaves if isinstance(leaf.space, SUPPORTED)]
         if leaves and not usable:
             raise BadOptionError(f"{leaves[0]} is not supported")
@@ -115,10 +57,32 @@ class Outputs:
                 kind = type(leaf.space).__name__
                 warn(f"the observation {leaf.name} is left out, since a {kind} is not supported")
         self.leaves = [Observation(leaf, size, warn) for leaf in usable]
+        self.masks, self.size, self.warn = masks, size, warn
         self.rewards = np.zeros(size, np.float32)
-        self.terminated, self.truncated = bytearray(size), bytearray(size)
+        self.terminated, self.truncated = np.zeros(size, bool), np.zeros(size, bool)
+        self.info = InfoLog()
+        self.unused_masks: set[str] = set()
 
-    def store(self, row: int, seen: Any, reward: Any, terminated: Any, truncated: Any) -> None:
+    def watch_for(self, names: Iterable[str]) -> None:
+        """Warns if an entry of the observation or of `info` has one of these names."""
+        self.unused_masks = set(names)
+        self.warn_of_masks({leaf.path[0] for leaf in self.leaves if leaf.path})
+
+    def warn_of_masks(self, names: Iterable[Any]) -> None:
+        for name in self.unused_masks.intersection(names):
+            self.unused_masks.remove(name)
+            self.warn(
+                f"actions are not masked by {name}: that needs a Discrete or MultiDiscrete action, "
+                "and a mask that fits it from the first reset on"
+            )
+
+    def begin(self) -> None:
+        self.rewards.fill(0)
+        self.info.take()  # What a request that failed has left.
+
+    def store(
+        self, row: int, seen: Any, reward: Any, terminated: Any, truncated: Any, info: Any
+    ) -> None:
         for leaf in self.leaves:
             leaf.store(row, seen)
         if type(reward) is not float:
@@ -127,9 +91,49 @@ class Outputs:
             raise BadValueError(f"the reward is {reward}, but must be finite in float32")
         self.rewards[row] = reward
         self.terminated[row], self.truncated[row] = bool(terminated), bool(truncated)
+        if info or self.masks:
+            self.store_info(row, seen, info)
+
+    def store_start(self, row: int, seen: Any, info: Any) -> None:
+        self.store(row, seen, 0.0, False, False, info)
+
+    def store_observation(self, row: int, seen: Any) -> None:
+        for leaf in self.leaves:
+            leaf.store(row, seen)
+
+    def store_info(self, row: int, seen: Any, info: Any) -> None:
+        """And the masks. It follows the row's flags."""
+        for mask in self.masks:
+            mask.store(row, seen, info, self.terminated[row] or self.truncated[row])
+        if isinstance(info, (dict, Mapping)):
+            self.info.add(row, info)
+            self.warn_of_masks(info)
+
+    def store_together(
+        self, chosen: Any, seen: Any, rewards: Any, terminated: Any, truncated: Any
+    ) -> None:
+        """Takes the chosen rows of a vector environment's step."""
+        for leaf in self.leaves:
+            leaf.store_rows(chosen, seen)
+        rewards = one_for_each_row(rewards, "the reward", self.size)[chosen]
+        if not (finite := abs(rewards) <= LARGEST_REWARD).all():
+            raise BadValueError(
+                f"the reward is {rewards[~finite][0]}, but must be finite in float32"
+            )
+        self.rewards[chosen] = rewards
+        self.terminated[chosen] = one_for_each_row(terminated, "terminated", self.size)[chosen]
+        self.truncated[chosen] = one_for_each_row(truncated, "truncated", self.size)[chosen]
+
+    def rows_in(self, seen: Any) -> int:
+        return len(self.leaves[0].find(seen)) if self.leaves else self.size
+
+    def observations(self) -> list[Any]:
+        masks = [mask.checked(self.terminated | self.truncated) for mask in self.masks]
+        return [leaf.checked() for leaf in self.leaves] + masks
 
     def of_reset(self) -> list[Any]:
-        return [leaf.checked() for leaf in self.leaves]
+        return [*self.observations(), self.info.take()]
 
     def of_step(self) -> list[Any]:
-        return [*self.of_reset(), self.rewards, self.terminated, self.truncated]
+        flags = self.terminated, self.truncated
+        return [*self.observations(), self.rewards, *flags, self.info.take()]

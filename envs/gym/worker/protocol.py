@@ -7,9 +7,9 @@ with a row for each environment. A mask has a bool for each, and leaves the othe
 
 | Request | Answer |
 | --- | --- |
-| JSON: id, batch, seed, args | A text of JSON: the spaces' leaves; then each leaf's two bounds |
-| RESET, a mask, uint32 seeds | The observation's leaves |
-| STEP, a mask, each row's action leaves | Those, a float32 reward, terminated and truncated |
+| The job, as JSON | A text of JSON: the spaces' leaves; then each leaf's two bounds |
+| RESET, a mask, uint32 seeds | The observation's leaves; then the numbers of `info` |
+| STEP, a mask, each row's action leaves | Likewise, with a float32 reward, terminated and truncated after the leaves |
 | GET_STATES | A text for each row; nothing if the environment has no state calls |
 | SET_STATES, a text for each row | Nothing. An empty text leaves its row as it is |
 | GET_GENERATORS | The state of the global random generators |

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from . import protocol
+from .options import Options
 from .protocol import LENGTH, BadOptionError, BadValueError
 
 
@@ -25,6 +26,28 @@ def require_gymnasium() -> None:
         ) from None
 
 
+def batch_for(
+    job: dict[str, Any], closing: contextlib.ExitStack, warn: Callable[[str], None]
+) -> Any:
+    # Only now, since they import Gymnasium.
+    from .instances import Instances
+    from .making import make
+    from .vector import vector_batch
+    from .vector_making import make_vector
+
+    options, finds_masks = Options(job), job["action_mask"] in ("auto", "action_masks")
+    if not job["is_vector"]:
+        return Instances(
+            job, lambda: make(job["id"], options.keywords(), finds_masks, closing), warn
+        )
+    return vector_batch(
+        job,
+        lambda size, stack: make_vector(job["id"], options.keywords(), size, finds_masks, stack),
+        closing,
+        warn,
+    )
+
+
 class Server:
     def __init__(self, closing: contextlib.ExitStack) -> None:
         self.closing = closing
@@ -33,9 +56,7 @@ class Server:
 
     def start(self, request: bytes) -> list[Any]:
         require_gymnasium()
-        from .batch import Batch
-
-        batch = Batch(json.loads(request), self.closing, self.warnings.append)
+        batch = batch_for(json.loads(request), self.closing, self.warnings.append)
         self.handlers = batch.handlers()
         return batch.describe()
 

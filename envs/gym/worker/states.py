@@ -13,10 +13,6 @@ from .making import layers_of
 FIXED = {"env", "_saved_kwargs", "_cached_spec", "_metadata"}
 
 
-def has_calls(env: Any) -> bool:
-    return all(hasattr(layers_of(env)[-1], name) for name in ("get_state", "set_state"))
-
-
 def attributes_of(wrapper: Any) -> dict[str, Any]:
     return {
         name: value
@@ -27,6 +23,8 @@ def attributes_of(wrapper: Any) -> dict[str, Any]:
 
 def get_state(env: Any) -> bytes:
     *wrappers, base = layers_of(env)
+    if not hasattr(base, "set_state"):
+        raise AttributeError("set_state")
     own = base.get_state()
     generator = base.np_random.bit_generator.state
     return plain_data.encode((own, generator, [attributes_of(wrapper) for wrapper in wrappers]))

@@ -1,0 +1,102 @@
+#include "tandem/cli/env_check.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "tandem/base/status.h"
+#include "tandem/base/text.h"
+#include "tandem/distributed/actor/shard_runner.h"
+#include "tandem/envs/check_env.h"
+#include "tandem/envs/python_options.h"
+#include "tandem/envs/registry.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/config/config_file.h"
+#include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/trained/env_job.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr int64_t kEnvsWithoutConfig = 4;
+
+bool NamesConfig(const std::string& name) {
+  if (IsPythonEnv(name) || std::ranges::count(EnvIds(), name) > 0) return false;
+  std::error_code ignored;
+  return name.ends_with(".yaml") || name.ends_with(".yml") ||
+         std::filesystem::exists(name, ignored);
+}
+
+std::string DescribeInputs(const Job& job, const EnvSpecs& specs) {
+  const Model model = MakeJobModel(job, specs, at::kCPU);
+  std::vector<std::string> read;
+  for (const Key& key : model.policy->in_keys()) {
+    if (specs.observation.Has(key)) read.push_back(Printable(key.ToString()));
+  }
+  return absl::StrCat("The policy reads ", absl::StrJoin(read, ", "), ".\n");
+}
+
+}  // namespace
+
+EnvToCheck ReadEnvToCheck(const std::string& name,
+                          std::span<const std::string> words) {
+  if (!NamesConfig(name)) {
+    Job job = JobOfEnv(name, words);
+    job.envs_per_shard = kEnvsWithoutConfig;
+    return {job};
+  }
+  const Args config = OrThrow(LoadConfig(name, words));
+  AddNewDefaults(config);
+  const std::string algorithm =
+      config.Choose("algorithm", AlgorithmIds(), "ppo");
+  return {ReadJob(config, FindAlgorithm(algorithm).model), config};
+}
+
+std::string CheckAndDescribe(const EnvToCheck& subject, int64_t steps) {
+  Job job = subject.job;
+  job.env_workers = std::min(job.env_workers, job.envs_per_shard);
+  EnvSpecs specs;
+  bool is_first = true;
+  std::string inputs;
+  const auto make = [&] {
+    std::unique_ptr<Env> env = MakeShardEnv(job).env;
+    if (std::exchange(is_first, false) && subject.config) {
+      subject.config->Section("env").CheckAllRead();
+      inputs = DescribeInputs(job, env->specs());
+    }
+    specs = env->specs();
+    return env;
+  };
+  const CheckEnvReport report = CheckEnvSpecs(
+      make, {.steps = steps,
+             .seed = job.seed,
+             .independent_rows = !job.env_id.starts_with(kVectorPrefix)});
+
+  std::string text =
+      absl::StrCat(Printable(job.env_id), " passed ", steps, " steps of ",
+                   job.envs_per_shard, " environments, in which ",
+                   report.episodes_ended, " episodes ended\n");
+  if (report.episodes_ended == 0)
+    text += "To check the end of an episode too, raise --steps.\n";
+  for (const auto& [action, mask] : specs.action_masks) {
+    absl::StrAppend(&text, "It masks ", Printable(action.ToString()), " with ",
+                    Printable(mask.ToString()), ".\n");
+  }
+  text += inputs;
+  text += report.has_snapshots ? "It has snapshots, so its episodes go on"
+                               : "It has no snapshots, so its episodes restart";
+  text += " when their actor is lost.\n";
+  if (!report.snapshot_failure.empty())
+    absl::StrAppend(&text, "Cause: ", Printable(report.snapshot_failure), "\n");
+  return text;
+}
+
+}  // namespace tandem::internal

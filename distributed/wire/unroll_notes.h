@@ -1,0 +1,21 @@
+#ifndef TANDEM_DISTRIBUTED_WIRE_UNROLL_NOTES_H_
+#define TANDEM_DISTRIBUTED_WIRE_UNROLL_NOTES_H_
+
+#include <string>
+#include <vector>
+
+#include "tandem/envs/info_means.h"
+
+namespace tandem::internal {
+
+// What a learner hears about an unroll, beside its data.
+struct UnrollNotes {
+  // Why its episodes began anew although there was a snapshot, if they did.
+  std::string restarted;
+  InfoMeans info;  // Of the episodes that ended in it.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_DISTRIBUTED_WIRE_UNROLL_NOTES_H_

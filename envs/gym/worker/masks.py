@@ -1,0 +1,141 @@
+"""Finds the mask of legal actions, in the observation or in `info`, and gives it as flat bools."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from .protocol import BadOptionError, BadValueError
+from .spaces import Array, Leaf
+
+USUAL_NAMES = ("action_mask", "action_masks")
+METHOD = "action_masks"
+REMEDY = "to go without a mask, set env.python.action_mask=none"
+
+# Resets an environment, and gives its observation and info.
+Probe = Callable[[], tuple[Any, Any]]
+
+
+class MaskFromMethod(gymnasium.Wrapper):  # type: ignore[misc]
+    """Puts what `action_masks()` returns into `info`."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.method = env.get_wrapper_attr(METHOD)
+
+    def with_mask(self, info: Any) -> Any:
+        return {**(info or {}), METHOD: self.method()}
+
+    def reset(self, **options: Any) -> Any:
+        seen, info = self.env.reset(**options)
+        return seen, self.with_mask(info)
+
+    def step(self, action: Any) -> Any:
+        seen, reward, terminated, truncated, info = self.env.step(action)
+        return seen, reward, terminated, truncated, info if terminated else self.with_mask(info)
+
+
+def flattened(mask: Any) -> Any:
+    try:
+        return np.asarray(mask, np.float64).ravel()
+    except ValueError:
+        # Gymnasium's form for a MultiDiscrete: an array for each choice.
+        return np.concatenate([np.asarray(part, np.float64).ravel() for part in mask])
+
+
+class Mask(Array):
+    """That of one leaf of the action, with a row for each environment."""
+
+    def __init__(self, action: Array, name: str, in_info: bool, size: int) -> None:
+        counts = np.ravel(action.high - action.low + 1)
+        self.width = int(counts.sum())
+        space = spaces.Box(0, 1, (self.width,), np.bool_)
+        super().__init__(Leaf([name, *action.key[1:]], (name, *action.path), space))
+        self.action, self.in_info = action, in_info
+        self.starts = np.cumsum(counts) - counts
+        self.rows = np.ones((size, self.width))
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "masks": self.action.key}
+
+    def find(self, seen: Any, info: Any) -> Any:
+        """None if it is not there."""
+        value = info if self.in_info else seen
+        try:
+            for step in self.path:
+                value = value[step]
+        except (LookupError, TypeError):
+            return None
+        return value
+
+    def store(self, row: int, seen: Any, info: Any, ended: bool) -> None:
+        value = self.find(seen, info)
+        if value is None:
+            if not ended:
+                raise BadValueError(f"the mask {self.name} is missing from a step; {REMEDY}")
+            self.rows[row] = 1
+            return
+        try:
+            flat = flattened(value)
+        except (TypeError, ValueError):
+            raise BadValueError(f"the mask {self.name} does not hold numbers") from None
+        if flat.size != self.width:
+            raise BadValueError(
+                f"the mask {self.name} has {flat.size} elements, but {self.action} "
+                f"needs {self.width}"
+            )
+        self.rows[row] = flat
+
+    def checked(self, ended: Any) -> Any:
+        if not (valid := self.rows >= 0).all():
+            raise BadValueError(
+                f"the mask {self.name} has the value {self.rows[~valid][0]}, but must be positive "
+                f"for a legal action, and 0 for any other; {REMEDY}"
+            )
+        legal = self.rows > 0
+        if not (np.logical_or.reduceat(legal, self.starts, axis=1).all(axis=1) | ended).all():
+            raise BadValueError(f"the mask {self.name} allows no action, but the episode goes on")
+        return legal
+
+    def first_legal(self, row: int) -> Any:
+        choices = [part.argmax() for part in np.split(self.rows[row], self.starts[1:])]
+        return np.reshape(choices, self.action.shape)
+
+
+def masks_in(seen: Any, info: Any, name: str, actions: list[Array], size: int) -> list[Mask]:
+    in_info = not (isinstance(seen, Mapping) and name in seen)
+    masks = [Mask(action, name, in_info, size) for action in actions]
+    masks = [mask for mask in masks if mask.find(seen, info) is not None]
+    for mask in masks:
+        mask.store(0, seen, info, ended=False)
+    return masks
+
+
+def find_masks(
+    choice: str, actions: list[Array], probe: Probe, size: int, warn: Callable[[str], None]
+) -> list[Mask]:
+    """`choice` is none, auto, or the mask's name."""
+    maskable = [
+        leaf for leaf in actions if leaf.kind in ("discrete", "multi") and len(leaf.shape) < 2
+    ]
+    if choice == "none" or (choice == "auto" and not maskable):
+        return []
+    seen, info = probe()
+    for name in USUAL_NAMES if choice == "auto" else [choice]:
+        try:
+            if masks := masks_in(seen, info, name, maskable, size):
+                return masks
+        except BadValueError as error:
+            if choice != "auto":
+                raise BadOptionError(str(error)) from None
+            warn(f"{error}, so it is not used")
+    if choice != "auto":
+        raise BadOptionError(
+            f"env.python.action_mask is {choice!r}, but neither the observation nor the info of a "
+            "reset has such a mask for a Discrete or MultiDiscrete action"
+        )
+    return []

@@ -1,0 +1,84 @@
+"""Takes the results of a vector environment apart by row."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .protocol import BadValueError
+
+# With Gymnasium's older name.
+FINAL_OBSERVATION = ("final_obs", "final_observation")
+
+
+def row_of(tree: Any, row: int) -> Any:
+    if isinstance(tree, dict):
+        return {name: row_of(part, row) for name, part in tree.items()}
+    # A batch of a space that has no arrays, such as Text, is a tuple too.
+    if isinstance(tree, tuple) and not any(isinstance(part, str) for part in tree):
+        return tuple(row_of(part, row) for part in tree)
+    return tree[row]
+
+
+def as_batch(tree: Any) -> Any:
+    """Of one row."""
+    if isinstance(tree, dict):
+        return {name: as_batch(part) for name, part in tree.items()}
+    return tuple(map(as_batch, tree)) if isinstance(tree, tuple) else np.asarray(tree)[None]
+
+
+def infos_by_row(info: Any, size: int) -> list[dict[Any, Any]]:
+    """Beside each name, "_" and the name may say which rows have it."""
+    rows: list[dict[Any, Any]] = [{} for _ in range(size)]
+    for name, values in (info or {}).items():
+        if name in FINAL_OBSERVATION or (str(name)[:1] == "_" and str(name)[1:] in map(str, info)):
+            continue
+        if isinstance(values, dict):
+            column = infos_by_row(values, size)
+        elif isinstance(values, (list, tuple)) or getattr(values, "ndim", 0) > 0:
+            column = values.tolist() if getattr(values, "ndim", 0) == 1 else values
+        else:
+            column = [values] * size
+        if len(column) == size:
+            present = info.get(f"_{name}")
+            for row in range(size) if present is None else np.flatnonzero(present).tolist():
+                rows[row][name] = column[row]
+    return rows
+
+
+def resets_in_the_same_step(env: Any) -> bool:
+    mode = env.metadata.get("autoreset_mode")
+    return bool(getattr(mode, "value", mode) == "SameStep")
+
+
+def final_observation(env: Any, info: Any, row: int) -> Any:
+    """Of a row that has ended. None if the step's own observation is that."""
+    for name in FINAL_OBSERVATION:
+        if name in (info or {}):
+            return info[name][row] if isinstance(info[name], list) else row_of(info[name], row)
+    if resets_in_the_same_step(env):
+        raise BadValueError(
+            'it resets in the same step, so an episode\'s last observation must be in info["final_obs"]'
+        )
+    return None
+
+
+class OneRow:
+    """A vector environment of one row, as an ordinary environment."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self.observation_space = env.single_observation_space
+        self.action_space = env.single_action_space
+
+    def reset(self, seed: int) -> tuple[Any, Any]:
+        seen, info = self.env.reset(seed=seed % 2**30)
+        return row_of(seen, 0), infos_by_row(info, 1)[0]
+
+    def step(self, action: Any) -> tuple[Any, ...]:
+        seen, rewards, terminated, truncated, info = self.env.step(as_batch(action))
+        own = infos_by_row(info, 1)[0]
+        final = final_observation(self.env, info, 0) if terminated[0] or truncated[0] else None
+        seen = row_of(seen, 0) if final is None else final
+        return seen, rewards[0], terminated[0], truncated[0], own.get("final_info") or own

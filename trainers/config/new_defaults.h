@@ -1,0 +1,26 @@
+// Defaults that have improved since release 1.0.0. Each is a key that a new run
+// writes into its config. Readers give a key that is absent the old meaning, so
+// what was stored before keeps that.
+
+#ifndef TANDEM_TRAINERS_CONFIG_NEW_DEFAULTS_H_
+#define TANDEM_TRAINERS_CONFIG_NEW_DEFAULTS_H_
+
+#include "tandem/base/args.h"
+
+namespace tandem::internal {
+
+// The place of an entry that Tandem has added, and not the user.
+inline constexpr const char* kNewDefault = "the default for new runs";
+
+// Without reading env.id.
+bool NamesPythonEnv(const Args& config);
+
+// Gives each of those keys that the user has not.
+void AddNewDefaults(Args config);
+
+// For a resumed run: those entries take the checkpoint's values, or go.
+void KeepSavedDefaults(Args config, const Args& saved);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_TRAINERS_CONFIG_NEW_DEFAULTS_H_
