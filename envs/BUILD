@@ -207,6 +207,11 @@ tandem_library(
 )
 
 tandem_library(
+    name = "runs_elsewhere",
+    deps = [":env"],
+)
+
+tandem_library(
     name = "step_layout",
     deps = [
         "//specs:env_specs",

@@ -168,7 +168,7 @@ TensorDict Collector::Collect(const Rng& rng) {
   const internal::ScopedSeed seed(rng.Fork(kGlobalGenerator));
   Rng stream = rng.Fork(kFirstReset);
   internal::InfoTracker* const info = options_.info;
-  const Context context = {
+  Context context = {
       .rng = &stream,
       .actions = options_.actions,
       .info = info == nullptr ? nullptr : info->Begin(!started_)};
@@ -190,11 +190,14 @@ TensorDict Collector::Collect(const Rng& rng) {
     stream = step.Fork(kPolicy);
     act_(t, context);
     stream = step.Fork(kEnv);
+    const Rng reset = step.Fork(kReset);
+    context.worker_streams.coming_reset = &reset;
     bound_env_.step(t, context);
     end_call();
     for (const auto& carry : carries_) carry(t);
-    stream = step.Fork(kReset);
+    stream = reset;
     bound_env_.reset_finished(t, context);
+    context.worker_streams.coming_reset = nullptr;
     end_call();
   }
   started_ = true;

@@ -49,6 +49,12 @@ void FillSlots(TensorDict& slots, const char* complaint, Fill fill) {
   slots.UpdateInPlace(filled.Select(keys));
 }
 
+// DoStep may step an environment inside several times, or end its episodes.
+Context Unforeseen(Context context) {
+  context.worker_streams.coming_reset = nullptr;
+  return context;
+}
+
 }  // namespace
 
 Env::Env(EnvSpecs specs)
@@ -191,7 +197,7 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
                       return leaf.select(0, t).zero_();
                     },
                     {env.batch()});
-                env.StepInto(input, slots, context);
+                env.StepInto(input, slots, Unforeseen(context));
               },
           .reset_finished =
               [&env, root, done = next.Get("done")](int64_t t,
@@ -199,7 +205,8 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
                 const at::Tensor mask = done.select(0, t);
                 if (!mask.any().item<bool>()) return;
                 TensorDict following = StepOf(root, t + 1);
-                following.UpdateInPlace(env.Reset(mask, following, context));
+                following.UpdateInPlace(
+                    env.Reset(mask, following, Unforeseen(context)));
               }};
 }
 

@@ -34,6 +34,10 @@ struct WorkerStreams {
   // A worker's copy of the stream that all rows' streams come from. The
   // context's `rng` is then the worker's own.
   Rng* rows = nullptr;
+  // In a collector's step, and in the reset of the finished rows that is sure
+  // to follow it: the stream of that reset. An environment may then start on it
+  // early.
+  const Rng* coming_reset = nullptr;
 };
 
 }  // namespace internal

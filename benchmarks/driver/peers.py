@@ -48,6 +48,7 @@ class Peer:
 
 SB3 = Peer("Stable-Baselines3", "sb3_workloads", "stable-baselines3 torch gymnasium", MAIN.python)
 TORCHRL = Peer("TorchRL", "torchrl_workloads", "torchrl tensordict torch gymnasium", MAIN.python)
+BARE_LOOPS = Peer("Two bare loops", "gymnasium_workloads", "gymnasium", MAIN.python)
 ENVPOOL = Peer(
     "EnvPool", "envpool_workloads", "envpool", partial(MAIN.python, "requirements_envpool.txt")
 )
@@ -60,7 +61,7 @@ PUFFERLIB = Peer(
     "pufferlib torch",
     partial(NUMPY1.python, "requirements_pufferlib.txt"),
 )
-ALL = [SB3, TORCHRL, PUFFERLIB, SAMPLE_FACTORY, ENVPOOL]
+ALL = [SB3, TORCHRL, PUFFERLIB, SAMPLE_FACTORY, ENVPOOL, BARE_LOOPS]
 
 
 def rltools(program: Path, threads: int, seed: int, trial: bool) -> Sample:

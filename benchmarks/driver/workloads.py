@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from driver import peers, settings
+from driver.environments import MAIN
 from driver.measure import Contender, Run, Workload
-from driver.peers import ENVPOOL, PUFFERLIB, SAMPLE_FACTORY, SB3, TORCHRL, Peer
+from driver.peers import BARE_LOOPS, ENVPOOL, PUFFERLIB, SAMPLE_FACTORY, SB3, TORCHRL, Peer
 from driver.programs import Programs
 from driver.results import Result, Sample
 
-NAMES = ["W1", "W2", "W3", "W4", "W5", "mujoco", "actors", "start", "peak"]
+NAMES = ["W1", "W2", "W3", "W4", "W5", "W12", "mujoco", "actors", "start", "peak"]
 
 _TANDEM = "cli/tandem"
 _RLTOOLS = "RLtools"
@@ -38,6 +39,8 @@ def _rltools(builds: Sequence[Path]) -> list[Contender]:
 
 def _trainings(programs: Programs, key: str, figure: str) -> list[Contender]:
     def train(overrides: list[str], seed: int, trial: bool) -> Sample:
+        if key == "w12":
+            overrides = [*overrides, f"env.args.python={MAIN.python()}", "eval.episodes=1"]
         summary, _, peak_mb = programs.train(f"bench/{key}", [*overrides, f"seed={seed}"])
         score = summary["eval_return_mean"] if figure == "wall_s" else None
         return Sample(summary[figure], peak_mb, score)
@@ -80,6 +83,17 @@ def _w2(programs: Programs, envs: int) -> Workload:
     form.shares[next(iter(names))] = "Network alone"
     torchrl = _peer(TORCHRL, "w2", settings.TORCHRL_COLLECTING, envs=envs)
     return Workload(form, program, [*_benchmarks(programs, program, names), torchrl])
+
+
+def _w12(programs: Programs) -> Workload:
+    contenders = [
+        *_trainings(programs, "w12", "frames_per_s"),
+        _peer(SB3, "w12", settings.SB3),
+        _peer(BARE_LOOPS, "bare_loops", [{}]),
+    ]
+    form = Result("W12: PPO on gym:CartPole-v1", "frames/s", against=[[SB3.name]])
+    form.shares["Tandem"] = BARE_LOOPS.name
+    return Workload(form, _TANDEM, contenders)
 
 
 def _whole_run(programs: Programs, key: str, title: str, others: list[Contender]) -> Workload:
@@ -136,6 +150,7 @@ def by_name(
         "W3": [_whole_run(programs, "w3", "PPO solves CartPole", [_peer(SB3, "w3", settings.SB3)])],
         "W4": [_whole_run(programs, "w4", "PPO on Pendulum", _rltools(rltools_ppo))],
         "W5": [_whole_run(programs, "w5", "SAC on Pendulum", w5_peers)],
+        "W12": [_w12(programs)],
         "mujoco": [_mujoco(programs, "HalfCheetah"), _mujoco(programs, "Ant")],
         "actors": [_actors(programs)],
         "start": [_start(programs)],

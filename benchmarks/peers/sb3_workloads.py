@@ -1,11 +1,14 @@
-"""W1, W3 and W5 in Stable-Baselines3. Where no value is given, its default is also Tandem's."""
+"""W1, W3, W5 and W12 in Stable-Baselines3. Where no value is given, its default is Tandem's too."""
 
 import time
+from functools import partial
 from typing import Any
 
+import gymnasium
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import torch_setup
 from sb3_cartpole import CartPole
@@ -28,11 +31,11 @@ def _train(model: Any, env_id: str, frames: int, trial: bool) -> Sample:
     return sample
 
 
-def w1(seed: int, trial: bool, threads: int) -> Sample:
+def _throughput(envs: Any, seed: int, trial: bool, threads: int) -> Sample:
     torch_setup.configure(threads, seed)
     model = PPO(
         "MlpPolicy",
-        CartPole(ENVS, seed),
+        envs,
         n_steps=STEPS,
         batch_size=FRAMES // MINIBATCHES,
         n_epochs=EPOCHS,
@@ -41,6 +44,15 @@ def w1(seed: int, trial: bool, threads: int) -> Sample:
         device="cpu",
     )
     return rate(lambda: model.learn(FRAMES, reset_num_timesteps=False), FRAMES, trial)
+
+
+def w1(seed: int, trial: bool, threads: int) -> Sample:
+    return _throughput(CartPole(ENVS, seed), seed, trial, threads)
+
+
+def w12(seed: int, trial: bool, threads: int) -> Sample:
+    envs = DummyVecEnv([partial(gymnasium.make, "CartPole-v1")] * ENVS)
+    return _throughput(envs, seed, trial, threads)
 
 
 def w3(seed: int, trial: bool, threads: int) -> Sample:

@@ -23,6 +23,7 @@
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/tensordict/core/level.h"
+#include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {
@@ -69,9 +70,9 @@ void CopyRows(const at::Tensor& whole, int64_t first, const at::Tensor& part,
 
 // A transform further out may have put something else under an observation's
 // key.
-bool Fits(const at::Tensor& whole, int64_t rows, const at::Tensor& part) {
+bool Fits(const at::Tensor& whole, const at::Tensor& part) {
   return whole.defined() && whole.dtype() == part.dtype() &&
-         whole.dim() == part.dim() && whole.size(0) == rows &&
+         whole.dim() == part.dim() &&
          whole.sizes().slice(1) == part.sizes().slice(1);
 }
 
@@ -86,6 +87,8 @@ WorkerCommand NewCommand(const Context& context) {
       .first_row = context.first_row,
       .actions = context.actions,
       .wants_info = context.info != nullptr};
+  if (const Rng* reset = context.worker_streams.coming_reset)
+    command.coming_reset = *reset;
   if (rows != nullptr) *rows = rows->Fork(~rows->Bits64());
   command.rng = context.NewStream();
   return command;
@@ -108,6 +111,19 @@ std::vector<at::Tensor> TensorsIn(const TensorDict& data,
 std::vector<at::Tensor> At(std::vector<at::Tensor> tensors, int64_t t) {
   for (at::Tensor& tensor : tensors) {
     if (tensor.defined()) tensor = tensor.select(0, t);
+  }
+  return tensors;
+}
+
+// A collector's buffers with one dim for steps and rows, so that a step needs
+// no view of its own.
+std::vector<at::Tensor> RowsIn(const TensorDict& steps,
+                               const std::vector<Key>& keys) {
+  std::vector<at::Tensor> tensors = TensorsIn(steps, keys);
+  for (at::Tensor& tensor : tensors) {
+    if (tensor.defined())
+      tensor = tensor.view(internal::ReplacePrefix(
+          tensor.sizes(), 2, {tensor.size(0) * tensor.size(1)}));
   }
   return tensors;
 }
@@ -144,12 +160,18 @@ class WorkerBatch final : public BatchedEnv {
 
   void CheckIdle() const;
 
+  // In these three, the batch's rows start at `start` in each tensor.
   // An input that is undefined is not passed on. `carried` has a tensor,
   // perhaps undefined, for each observation.
-  void BeginStep(at::TensorList inputs, at::TensorList carried,
+  void BeginStep(at::TensorList inputs, at::TensorList carried, int64_t start,
+                 const Context& context);
+  void FinishStep(at::TensorList outputs, int64_t start,
+                  const Context& context);
+  // The other rows of `observations` stay as they are. Those start at `to`.
+  void ResetRows(const at::Tensor& mask, int64_t start,
+                 at::TensorList observations, int64_t to,
                  const Context& context);
   void BeginStep(const TensorDict& data, const Context& context);
-  void FinishStep(at::TensorList outputs, const Context& context);
 
   // Calls `call` with each worker's index, also after one has thrown, and then
   // throws the first error.
@@ -241,39 +263,56 @@ internal::BoundEnv WorkerBatch::DoBind(const TensorDict& steps,
                                        const std::vector<Key>& carried) {
   const TensorDict next = steps.GetNested("next");
   internal::BoundEnv bound = internal::BindStepAndReset(*this, steps, carried);
-  bound.step = [this, inputs = TensorsIn(steps, input_keys_),
-                written = TensorsIn(next.Select(carried), observations_),
-                outputs = TensorsIn(next, output_keys_)](
-                   int64_t t, const Context& context) {
+  bound.step = [this, inputs = RowsIn(steps, input_keys_),
+                written = RowsIn(next.Select(carried), observations_),
+                outputs = RowsIn(next, output_keys_)](int64_t t,
+                                                      const Context& context) {
     CheckIdle();
-    BeginStep(At(inputs, t), At(written, t), context);
-    FinishStep(At(outputs, t), context);
+    BeginStep(inputs, written, t * batch(), context);
+    FinishStep(outputs, t * batch(), context);
+  };
+  // Flags in nested levels need clearing too, which the general way does.
+  if (specs().done.Leaves().size() > internal::FlagSpecs().Leaves().size())
+    return bound;
+  bound.reset_finished = [this, done = next.Get("done").view({-1}),
+                          observations = RowsIn(steps, observations_)](
+                             int64_t t, const Context& context) {
+    ResetRows(done, t * batch(), observations, (t + 1) * batch(), context);
   };
   return bound;
 }
 
 void WorkerBatch::DoReset(const at::Tensor& mask, TensorDict& observation,
                           const Context& context) {
+  ResetRows(mask, 0, TensorsIn(observation, observations_), 0, context);
+}
+
+void WorkerBatch::ResetRows(const at::Tensor& mask, int64_t start,
+                            at::TensorList observations, int64_t to,
+                            const Context& context) {
   CheckIdle();
   WorkerCommand command = NewCommand(context);
   command.reset = true;
+  const auto copy = [&](const WorkerRows& part, bool to_worker) {
+    for (size_t k = 0; k < observations.size(); ++k)
+      CopyRows(observations[k], to + part.first_row, part.fresh[k], to_worker);
+  };
   std::vector<bool> asked;
   for (size_t i = 0; const WorkerRows& part : parts_) {
-    CopyRows(mask, part.first_row, part.mask, /*to_worker=*/true);
+    CopyRows(mask, start + part.first_row, part.mask, /*to_worker=*/true);
     asked.push_back(
         std::ranges::count(
             std::span(part.mask.const_data_ptr<bool>(), part.rows), true) > 0);
-    if (asked.back()) workers_[i]->Begin(For(command, part.first_row));
+    if (asked.back()) {
+      copy(part, /*to_worker=*/true);
+      workers_[i]->Begin(For(command, part.first_row));
+    }
     ++i;
   }
-  const std::vector<at::Tensor> outputs = TensorsIn(observation, observations_);
   ForEachWorker([&](size_t i) {
     if (!asked[i]) return;
     workers_[i]->Finish(context.info);
-    for (size_t k = 0; k < outputs.size(); ++k) {
-      CopyRows(outputs[k], parts_[i].first_row, parts_[i].fresh[k],
-               /*to_worker=*/false);
-    }
+    copy(parts_[i], /*to_worker=*/false);
   });
 }
 
@@ -286,7 +325,7 @@ void WorkerBatch::DoStep(const TensorDict& input, TensorDict& next,
     CheckIdle();
     BeginStep(input, context);
   }
-  FinishStep(TensorsIn(next, output_keys_), context);
+  FinishStep(TensorsIn(next, output_keys_), 0, context);
 }
 
 void WorkerBatch::CheckIdle() const {
@@ -301,25 +340,25 @@ void WorkerBatch::BeginStep(const TensorDict& data, const Context& context) {
       TensorsIn(data, input_keys_),
       TensorsIn(data.Contains("next") ? data.GetNested("next") : TensorDict(),
                 observations_),
-      context);
+      0, context);
 }
 
 void WorkerBatch::BeginStep(at::TensorList inputs, at::TensorList carried,
-                            const Context& context) {
+                            int64_t start, const Context& context) {
   WorkerCommand command = NewCommand(context);
   for (size_t k = 0; k < carried.size(); ++k) {
-    if (Fits(carried[k], batch(), parts_.front().outputs[k]))
+    if (Fits(carried[k], parts_.front().outputs[k]))
       command.carried.push_back(static_cast<int64_t>(k));
   }
   for (const WorkerRows& part : parts_) {
     for (size_t k = 0; k < inputs.size(); ++k) {
-      if (Fits(inputs[k], batch(), part.inputs[k])) {
-        CopyRows(inputs[k], part.first_row, part.inputs[k],
+      if (Fits(inputs[k], part.inputs[k])) {
+        CopyRows(inputs[k], start + part.first_row, part.inputs[k],
                  /*to_worker=*/true);
       }
     }
     for (const int64_t k : command.carried) {
-      CopyRows(carried[k], part.first_row, part.outputs[k],
+      CopyRows(carried[k], start + part.first_row, part.outputs[k],
                /*to_worker=*/true);
     }
   }
@@ -327,11 +366,12 @@ void WorkerBatch::BeginStep(at::TensorList inputs, at::TensorList carried,
     workers_[i]->Begin(For(command, parts_[i].first_row));
 }
 
-void WorkerBatch::FinishStep(at::TensorList outputs, const Context& context) {
+void WorkerBatch::FinishStep(at::TensorList outputs, int64_t start,
+                             const Context& context) {
   ForEachWorker([&](size_t i) {
     workers_[i]->Finish(context.info);
     for (size_t k = 0; k < outputs.size(); ++k) {
-      CopyRows(outputs[k], parts_[i].first_row, parts_[i].outputs[k],
+      CopyRows(outputs[k], start + parts_[i].first_row, parts_[i].outputs[k],
                /*to_worker=*/false);
     }
   });
@@ -425,6 +465,11 @@ std::unique_ptr<BatchedEnv> ParallelEnv(int64_t workers, std::string_view id,
     return MakeEnv(id, share(i));
   };
   if (kind == WorkerKind::kSerial) return SerialEnv(workers, factory);
+  if (kind == WorkerKind::kThread && internal::IsPythonEnv(id)) {
+    return Start(workers, timeouts, [&](int64_t i) {
+      return internal::SendingWorker([&] { return factory(i); }, timeouts);
+    });
+  }
   if (kind == WorkerKind::kThread)
     return ParallelEnv(workers, factory, timeouts);
   return Start(workers, timeouts, [&](int64_t i) {

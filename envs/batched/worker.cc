@@ -5,6 +5,7 @@
 #include <c10/core/impl/alloc_cpu.h>
 #include <c10/util/accumulate.h>
 
+#include <exception>
 #include <initializer_list>
 #include <iterator>
 #include <memory>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "tandem/base/bytes.h"
+#include "tandem/envs/runs_elsewhere.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/tensordict/layout/layout.h"
 
@@ -46,7 +48,7 @@ std::shared_ptr<void> Zeros(size_t size) {
   return memory;
 }
 
-class Inline final : public Worker {
+class Inline : public Worker {
  public:
   explicit Inline(const MakeOne& make) : server_(make()) {}
 
@@ -63,9 +65,40 @@ class Inline final : public Worker {
     server_.env().Load(snapshot);
   }
 
+ protected:
+  EnvServer& server() { return server_; }
+
  private:
   EnvServer server_;
   WorkerCommand command_;
+};
+
+class Sending final : public Inline {
+ public:
+  Sending(const MakeOne& make, const WorkerTimeouts& timeouts)
+      : Inline(make), env_(dynamic_cast<RunsElsewhere&>(server().env())) {
+    env_.LimitWaits(timeouts.step_s);
+  }
+
+  void Begin(const WorkerCommand& command) override {
+    Inline::Begin(command);
+    try {
+      server().SendAhead(command);
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+  }
+
+  void Finish(InfoLog* info) override {
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+    Inline::Finish(info);
+  }
+
+  void Dismiss() override { env_.Dismiss(); }
+
+ private:
+  RunsElsewhere& env_;
+  std::exception_ptr error_;
 };
 
 }  // namespace
@@ -103,6 +136,12 @@ EnvServer::EnvServer(std::unique_ptr<Env> env,
     staged_ = true;
   }
   observations_ = KeysOf({specs.observation});
+  if (auto* elsewhere = dynamic_cast<RunsElsewhere*>(env_.get()))
+    sending_ = elsewhere->BindSending(own_);
+}
+
+void EnvServer::SendAhead(const WorkerCommand& command) {
+  if (sending_) Run(*sending_, command);
 }
 
 void EnvServer::Serve(const WorkerCommand& command) {
@@ -116,20 +155,32 @@ void EnvServer::Serve(const WorkerCommand& command) {
     found = bound_.emplace(command.carried, Bind(*env_, own_, carried)).first;
   }
   if (staged_) own_.UpdateInPlace(buffers_);
+  Run(found->second, command);
+  if (staged_) buffers_.UpdateInPlace(own_);
+}
+
+void EnvServer::Run(const BoundEnv& bound, const WorkerCommand& command) {
   info_.Truncate(0);
   Rng rng = command.rng;
   Rng rows_rng = command.rows_rng;
-  (command.reset ? found->second.reset_finished : found->second.step)(
+  (command.reset ? bound.reset_finished : bound.step)(
       0, {.rng = &rng,
           .actions = command.actions,
           .first_row = command.first_row,
-          .worker_streams = {.rows = &rows_rng},
+          .worker_streams = {.rows = &rows_rng,
+                             .coming_reset = command.coming_reset
+                                                 ? &*command.coming_reset
+                                                 : nullptr},
           .info = command.wants_info ? &info_ : nullptr});
-  if (staged_) buffers_.UpdateInPlace(own_);
 }
 
 std::unique_ptr<Worker> InlineWorker(const MakeOne& make) {
   return std::make_unique<Inline>(make);
+}
+
+std::unique_ptr<Worker> SendingWorker(const MakeOne& make,
+                                      const WorkerTimeouts& timeouts) {
+  return std::make_unique<Sending>(make, timeouts);
 }
 
 }  // namespace tandem::internal

@@ -32,6 +32,8 @@ struct WorkerCommand {
   // written into "next".
   std::vector<int64_t> carried;
   bool wants_info = false;
+  // As in the context. A process does without it.
+  std::optional<Rng> coming_reset;
 };
 
 // Every entry of a step, on the CPU, with the batch size [2, rows]. A step
@@ -51,11 +53,15 @@ class EnvServer {
   Env& env() const { return *env_; }
   const TensorDict& buffers() const { return buffers_; }
 
+  // Starts on the command, if the environment RunsElsewhere. Serve must follow.
+  void SendAhead(const WorkerCommand& command);
   void Serve(const WorkerCommand& command);
   // What the environment reported in that, as an InfoLog's bytes.
   std::string_view info() const { return info_.bytes(); }
 
  private:
+  void Run(const BoundEnv& bound, const WorkerCommand& command);
+
   std::unique_ptr<Env> env_;
   TensorDict buffers_;
   // The same, unless some entries belong on another device.
@@ -63,6 +69,7 @@ class EnvServer {
   bool staged_ = false;
   std::vector<Key> observations_;
   std::map<std::vector<int64_t>, BoundEnv> bound_;
+  std::optional<BoundEnv> sending_;
   InfoLog info_;
 };
 
@@ -93,9 +100,12 @@ class Worker {
 
 using MakeOne = std::function<std::unique_ptr<Env>()>;
 
-// The first two have built their environment when they return, so factories
+// The first three have built their environment when they return, so factories
 // never run at the same time.
 std::unique_ptr<Worker> InlineWorker(const MakeOne& make);
+// For an environment that RunsElsewhere: it works from Begin on.
+std::unique_ptr<Worker> SendingWorker(const MakeOne& make,
+                                      const WorkerTimeouts& timeouts);
 std::unique_ptr<Worker> ThreadWorker(MakeOne make,
                                      const WorkerTimeouts& timeouts);
 

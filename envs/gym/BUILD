@@ -14,6 +14,7 @@ tandem_library(
     name = "gym_env",
     implementation_deps = [
         ":recorded_batch",
+        "//envs:runs_elsewhere",
         "//modules/core:global_generator",
         "//modules/core:info_log",
         "//modules/core:step_view",

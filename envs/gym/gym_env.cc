@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tandem/envs/gym/recorded_batch.h"
+#include "tandem/envs/runs_elsewhere.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/info_log.h"
 #include "tandem/modules/core/step_view.h"
@@ -51,7 +52,7 @@ std::vector<Bytes> BytesOfOneStep(const TensorDict& data,
       keys);
 }
 
-class GymEnv final : public Env {
+class GymEnv final : public Env, public RunsElsewhere {
  public:
   explicit GymEnv(std::unique_ptr<PythonBatch> python)
       : Env(Batched(python->specs(), python->rows())),
@@ -72,54 +73,106 @@ class GymEnv final : public Env {
     batch_.Load(TensorAsBytes(snapshot.state.Get("trails")));
   }
 
+  BoundEnv BindSending(const TensorDict& steps) override {
+    const BoundEnv send = Senders(steps);
+    const auto ahead = [this](const StepFunction& function) {
+      return [this, function](int64_t t, const Context& context) {
+        function(t, context);
+        sent_ahead_ = true;
+      };
+    };
+    return {ahead(send.step), ahead(send.reset_finished)};
+  }
+
+  void LimitWaits(double seconds) override {
+    batch_.process().LimitWaits(seconds);
+  }
+  void Dismiss() override { batch_.process().HangUp(); }
+
  private:
   const PythonBatch& python() const { return batch_.python(); }
+
+  static std::vector<Bytes> FlagsOf(const TensorDict& steps) {
+    return BytesOf(steps.GetNested("next"),
+                   std::vector<Key>{"done", "terminated", "truncated"});
+  }
+
+  BoundEnv Senders(const TensorDict& steps) {
+    return {.step =
+                [this, actions = BytesOf(steps, python().action_keys())](
+                    int64_t t, const Context& context) {
+                  SendStep(actions, t, ComingSeeds(context));
+                },
+            .reset_finished =
+                [this, done = FlagsOf(steps)[0]](int64_t t,
+                                                 const Context& context) {
+                  if (context.worker_streams.coming_reset == nullptr &&
+                      std::ranges::any_of(done[t], std::identity())) {
+                    batch_.SendReset(done[t], Seeds(context.NewRowStreams()));
+                  }
+                }};
+  }
 
   // Spares a step and a reset all calls into libtorch.
   BoundEnv DoBind(const TensorDict& steps,
                   const std::vector<Key>& /*carried*/) override {
-    const TensorDict next = steps.GetNested("next");
-    const std::vector<Bytes> flags =
-        BytesOf(next, std::vector<Key>{"done", "terminated", "truncated"});
+    const BoundEnv send = Senders(steps);
+    const std::vector<Bytes> flags = FlagsOf(steps);
     return {.step =
-                [this, flags, actions = BytesOf(steps, python().action_keys()),
-                 outputs = BytesOf(next, python().output_keys())](
+                [this, send, flags,
+                 outputs =
+                     BytesOf(steps.GetNested("next"), python().output_keys())](
                     int64_t t, const Context& context) {
-                  StepRows(actions, outputs, t, context);
+                  if (!std::exchange(sent_ahead_, false)) send.step(t, context);
+                  ReceiveStep(outputs, t, context);
                   std::ranges::transform(flags[1][t], flags[2][t],
                                          flags[0][t].begin(), std::bit_or());
                 },
             .reset_finished =
-                [this, done = flags[0],
+                [this, send, done = flags[0],
                  observations = BytesOf(steps, python().observation_keys())](
                     int64_t t, const Context& context) {
-                  if (std::ranges::any_of(done[t], std::identity()))
-                    ResetRows(done[t], observations, t + 1, context);
+                  if (!std::exchange(sent_ahead_, false))
+                    send.reset_finished(t, context);
+                  if (batch_.awaits_answer())
+                    ReceiveReset(done[t], observations, t + 1, context);
                 }};
   }
 
   void DoReset(const at::Tensor& mask, TensorDict& observation,
                const Context& context) override {
-    const at::Tensor rows = mask.to(at::kByte).contiguous();
-    ResetRows({rows.const_data_ptr<uint8_t>(), rows.nbytes()},
-              BytesOfOneStep(observation, python().observation_keys()), 0,
-              context);
+    const at::Tensor bytes = mask.to(at::kByte).contiguous();
+    const PythonBatch::Mask rows(bytes.const_data_ptr<uint8_t>(),
+                                 bytes.nbytes());
+    batch_.SendReset(rows, Seeds(context.NewRowStreams()));
+    ReceiveReset(rows, BytesOfOneStep(observation, python().observation_keys()),
+                 0, context);
   }
 
   void DoStep(const TensorDict& input, TensorDict& next,
               const Context& context) override {
-    StepRows(BytesOfOneStep(input, python().action_keys()),
-             BytesOfOneStep(next, python().output_keys()), 0, context);
+    SendStep(BytesOfOneStep(input, python().action_keys()), 0, {});
+    ReceiveStep(BytesOfOneStep(next, python().output_keys()), 0, context);
   }
 
-  void ResetRows(PythonBatch::Mask mask, const std::vector<Bytes>& observations,
-                 int64_t t, const Context& context) {
-    const RowStreams streams = context.NewRowStreams();
-    std::vector<uint32_t> seeds(mask.size());
-    for (int64_t row = 0; row < std::ssize(mask); ++row)
+  std::vector<uint32_t> Seeds(const RowStreams& streams) const {
+    std::vector<uint32_t> seeds(batch());
+    for (int64_t row = 0; row < batch(); ++row)
       seeds[row] = streams[row].Bits32();
-    batch_.Reset(mask, seeds);
-    Report(context);
+    return seeds;
+  }
+
+  // Sent with the step, they save the reset a round trip.
+  std::vector<uint32_t> ComingSeeds(const Context& context) const {
+    if (context.worker_streams.coming_reset == nullptr) return {};
+    Rng reset = *context.worker_streams.coming_reset;
+    return Seeds({reset.Split(), context.first_row});
+  }
+
+  void ReceiveReset(PythonBatch::Mask mask,
+                    const std::vector<Bytes>& observations, int64_t t,
+                    const Context& context) {
+    Receive(context);
     for (size_t i = 0; i < observations.size(); ++i) {
       const std::string_view given = python().outputs()[i];
       const size_t size = given.size() / mask.size();
@@ -131,9 +184,8 @@ class GymEnv final : public Env {
     }
   }
 
-  void StepRows(const std::vector<Bytes>& actions,
-                const std::vector<Bytes>& outputs, int64_t t,
-                const Context& context) {
+  void SendStep(const std::vector<Bytes>& actions, int64_t t,
+                std::vector<uint32_t> seeds) {
     const size_t rows = python().rows();
     std::string by_row;
     for (size_t row = 0; row < rows; ++row) {
@@ -143,19 +195,25 @@ class GymEnv final : public Env {
         by_row.append(own.begin(), own.end());
       }
     }
-    batch_.Step(by_row);
-    Report(context);
+    batch_.SendStep(std::move(by_row), std::move(seeds));
+  }
+
+  void ReceiveStep(const std::vector<Bytes>& outputs, int64_t t,
+                   const Context& context) {
+    Receive(context);
     for (size_t i = 0; i < outputs.size(); ++i)
       std::ranges::copy(python().outputs()[i], outputs[i][t].begin());
   }
 
-  void Report(const Context& context) const {
+  void Receive(const Context& context) {
+    batch_.Receive();
     if (context.info != nullptr)
       context.info->Append(python().info(), context.first_row);
   }
 
   // Saving starts new trails, which nothing but a later Save can tell.
   mutable RecordedBatch batch_;
+  bool sent_ahead_ = false;
 };
 
 }  // namespace

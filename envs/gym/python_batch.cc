@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -31,6 +32,7 @@ enum class Request : uint8_t {
   kSetStates,
   kGetGenerators,
   kSetGenerators,
+  kStepAndReset,
 };
 
 // The reward and the two flags.
@@ -110,16 +112,29 @@ std::span<const Key> PythonBatch::observation_keys() const {
       .first(output_keys_.size() - kOutputsOfStepsOnly);
 }
 
-void PythonBatch::Reset(Mask mask, std::span<const uint32_t> seeds) {
+void PythonBatch::SendReset(Mask mask, std::span<const uint32_t> seeds) {
   ByteWriter request = Begin(Request::kReset, mask);
   for (const uint32_t seed : seeds) request.Write(seed);
-  ReadOutputs(Ask(request.written()), observation_keys().size());
+  process_.Send(request.written());
+  outputs_due_ = observation_keys().size();
 }
 
-void PythonBatch::Step(Mask mask, std::string_view actions) {
-  ByteWriter request = Begin(Request::kStep, mask);
+void PythonBatch::SendStep(Mask mask, std::string_view actions,
+                           std::span<const uint32_t> seeds) {
+  ByteWriter request =
+      Begin(seeds.empty() ? Request::kStep : Request::kStepAndReset, mask);
+  for (const uint32_t seed : seeds) request.Write(seed);
   request.WriteRaw(actions);
-  ReadOutputs(Ask(request.written()), output_keys_.size());
+  process_.Send(request.written());
+  outputs_due_ = output_keys_.size();
+}
+
+void PythonBatch::Receive() {
+  const size_t count = std::exchange(outputs_due_, observation_keys().size());
+  ByteReader in(NextAnswer());
+  for (size_t i = 0; i < count; ++i)
+    outputs_.push_back(in.ReadRaw(rows_ * output_bytes_[i]));
+  info_ = in.ReadRaw(in.remaining());
 }
 
 uint32_t PythonBatch::Checksum(int64_t row) const {
@@ -155,8 +170,13 @@ void PythonBatch::SetGenerators(std::string_view state) {
 }
 
 std::string_view PythonBatch::Ask(std::string_view request) {
+  process_.Send(request);
+  return NextAnswer();
+}
+
+std::string_view PythonBatch::NextAnswer() {
   outputs_.clear();
-  answer_ = process_.Ask(request);
+  answer_ = process_.Receive();
   ByteReader in(answer_);
   for (const std::string_view warning :
        absl::StrSplit(in.ReadString(), '\n', absl::SkipEmpty())) {
@@ -192,13 +212,6 @@ void PythonBatch::ReadSpaces(std::string_view answer) {
                       {"reward", "terminated", "truncated"});
   output_bytes_.insert(output_bytes_.end(),
                        {sizeof(float), sizeof(bool), sizeof(bool)});
-}
-
-void PythonBatch::ReadOutputs(std::string_view answer, size_t count) {
-  ByteReader in(answer);
-  for (size_t i = 0; i < count; ++i)
-    outputs_.push_back(in.ReadRaw(rows_ * output_bytes_[i]));
-  info_ = in.ReadRaw(in.remaining());
 }
 
 }  // namespace tandem::internal

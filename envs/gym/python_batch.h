@@ -16,7 +16,7 @@
 namespace tandem::internal {
 
 // The environments of one Python process, in bytes. worker/protocol.py has the
-// messages. Methods throw as PythonProcess::Ask does. Not thread-safe.
+// messages. Methods throw as PythonProcess::Receive does. Not thread-safe.
 class PythonBatch {
  public:
   // One byte for each row: whether a call is for it.
@@ -28,7 +28,7 @@ class PythonBatch {
               const PythonOptions& options, int64_t rows, uint32_t seed);
 
   int64_t rows() const { return rows_; }
-  const PythonProcess& process() const { return process_; }
+  PythonProcess& process() { return process_; }
   // Whether an episode follows from the seed of its own reset, which in a
   // vector environment it may not.
   bool seeds_episodes() const { return seeds_episodes_; }
@@ -43,10 +43,16 @@ class PythonBatch {
   // Those, and then the reward, "terminated" and "truncated".
   const std::vector<Key>& output_keys() const { return output_keys_; }
 
-  void Reset(Mask mask, std::span<const uint32_t> seeds);
+  // Receive must follow either.
+  void SendReset(Mask mask, std::span<const uint32_t> seeds);
   // Takes action_bytes for each row. Rows outside the mask keep their
   // observation and flags, and get a reward of 0.
-  void Step(Mask mask, std::string_view actions);
+  //
+  // With seeds, the rows that end are then reset, and if there are any, a
+  // second Receive must get that.
+  void SendStep(Mask mask, std::string_view actions,
+                std::span<const uint32_t> seeds = {});
+  void Receive();
 
   // What the last of those two gave, for each of its output_keys.
   const std::vector<std::string_view>& outputs() const { return outputs_; }
@@ -67,9 +73,9 @@ class PythonBatch {
  private:
   // Prints the answer's warnings, and returns the rest, valid until the next
   // call.
+  std::string_view NextAnswer();
   std::string_view Ask(std::string_view request);
   void ReadSpaces(std::string_view answer);
-  void ReadOutputs(std::string_view answer, size_t count);
 
   std::string id_;
   int64_t rows_;
@@ -80,6 +86,7 @@ class PythonBatch {
   size_t action_bytes_ = 0;
   std::vector<Key> output_keys_;
   std::vector<size_t> output_bytes_;  // Of one row.
+  size_t outputs_due_ = 0;
   std::string answer_;
   std::vector<std::string_view> outputs_;
   std::string_view info_;

@@ -42,9 +42,8 @@ PythonProcess::PythonProcess(std::string_view id, const Args& args)
   link_->Send(nlohmann::json(PythonSources()).dump(), timeout_s_);
 }
 
-std::string PythonProcess::Ask(std::string_view request) {
+std::string PythonProcess::Receive() {
   try {
-    link_->Send(request, timeout_s_);
     return link_->Receive();
   } catch (const ArgError& error) {
     throw ArgError(

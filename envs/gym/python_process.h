@@ -1,6 +1,7 @@
 #ifndef TANDEM_ENVS_GYM_PYTHON_PROCESS_H_
 #define TANDEM_ENVS_GYM_PYTHON_PROCESS_H_
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -24,8 +25,14 @@ class PythonProcess {
   double timeout_s() const { return timeout_s_; }
   double waited_s() const { return link_->waited_s(); }
 
-  // Throws as ChildLink::Receive does.
-  std::string Ask(std::string_view request);
+  void LimitWaits(double seconds) {
+    timeout_s_ = std::min(timeout_s_, seconds);
+  }
+
+  // As in ChildLink.
+  void Send(std::string_view request) { link_->Send(request, timeout_s_); }
+  std::string Receive();
+  void HangUp() { link_->HangUp(); }
 
  private:
   std::string id_;

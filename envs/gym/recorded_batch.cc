@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,52 +22,82 @@ const Trail* EitherOf(const std::optional<Trail>& first,
 
 }  // namespace
 
-void RecordedBatch::Reset(PythonBatch::Mask mask,
-                          std::span<const uint32_t> seeds) {
-  python_->Reset(mask, seeds);
-  std::vector<bool> goes_on(mask.size());
+void RecordedBatch::SendReset(PythonBatch::Mask mask,
+                              std::vector<uint32_t> seeds) {
+  Drain();
+  mask_.assign(mask.begin(), mask.end());
+  seeds_ = std::move(seeds);
+  python_->SendReset(mask_, seeds_);
+  sent_ = Sent::kReset;
+}
+
+void RecordedBatch::SendStep(std::string actions, std::vector<uint32_t> seeds) {
+  Drain();
+  mask_.clear();
+  for (const Row& row : rows_) {
+    TORCH_CHECK(row.phase != Phase::kNeverReset, "row ", mask_.size(),
+                " was stepped before it was reset");
+    mask_.push_back(static_cast<uint8_t>(row.phase == Phase::kRunning));
+  }
+  actions_ = std::move(actions);
+  seeds_ = std::move(seeds);
+  python_->SendStep(mask_, actions_, seeds_);
+  sent_ = Sent::kStep;
+}
+
+void RecordedBatch::Receive() {
+  const Sent sent = std::exchange(sent_, Sent::kNothing);
+  python_->Receive();
+  sent == Sent::kReset ? RecordReset() : RecordStep();
+}
+
+void RecordedBatch::Drain() {
+  while (awaits_answer()) Receive();
+}
+
+void RecordedBatch::RecordReset() {
+  std::vector<bool> goes_on(mask_.size());
   InfoLog::ForEach(python_->info(), [&](const InfoLog::Entry& entry) {
     if (entry.name == InfoLog::kGameGoesOn) goes_on.at(entry.row) = true;
   });
   for (int64_t i = 0; i < python_->rows(); ++i) {
-    if (mask[i] == 0) continue;
+    if (mask_[i] == 0) continue;
     Row& row = rows_[i];
     row.phase = Phase::kRunning;
     if (!goes_on[i]) row.episode.emplace();
     if (!python_->seeds_episodes()) row.episode.reset();
     const uint32_t checksum = python_->Checksum(i);
     for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
-      if (*trail) (*trail)->AddReset(seeds[i], checksum);
+      if (*trail) (*trail)->AddReset(seeds_[i], checksum);
     }
   }
 }
 
-void RecordedBatch::Step(std::string_view actions) {
-  std::vector<uint8_t> mask;
-  for (const Row& row : rows_) {
-    TORCH_CHECK(row.phase != Phase::kNeverReset, "row ", mask.size(),
-                " was stepped before it was reset");
-    mask.push_back(static_cast<uint8_t>(row.phase == Phase::kRunning));
-  }
-  python_->Step(mask, actions);
-
+void RecordedBatch::RecordStep() {
   const auto flags = std::span(python_->outputs()).last(2);
   const size_t size = python_->action_bytes();
   for (int64_t i = 0; i < python_->rows(); ++i) {
-    if (mask[i] == 0) continue;
+    if (mask_[i] == 0) continue;
     Row& row = rows_[i];
     if (flags[0][i] != 0 || flags[1][i] != 0) row.phase = Phase::kEnded;
     if (!row.episode && !row.recent) continue;
     const uint32_t checksum = python_->Checksum(i);
     for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
       if (!*trail) continue;
-      (*trail)->AddStep(actions.substr(i * size, size), checksum);
+      (*trail)->AddStep(std::string_view(actions_).substr(i * size, size),
+                        checksum);
       if ((*trail)->IsTooLong()) trail->reset();
     }
+  }
+  if (seeds_.empty()) return;
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    mask_[i] = static_cast<uint8_t>(rows_[i].phase == Phase::kEnded);
+    if (mask_[i] != 0) sent_ = Sent::kReset;
   }
 }
 
 std::optional<std::string> RecordedBatch::Save() {
+  Drain();
   ByteWriter out;
   out.Write(python_->rows());
   bool complete = replays_;
@@ -87,6 +118,7 @@ std::optional<std::string> RecordedBatch::Save() {
 }
 
 void RecordedBatch::Load(std::string_view snapshot) {
+  Drain();
   ByteReader in(snapshot);
   std::vector<Row> rows = ReadRows(in);
   const std::string_view generators = in.ReadString();
@@ -129,8 +161,7 @@ std::string RecordedBatch::ReplayRows(const std::vector<Row>& rows) {
     whole.push_back(EitherOf(row.episode, row.recent));
   }
   // It must end before whoever waits for this shard gives up.
-  const PythonProcess& process = python_->process();
-  const double deadline = process.waited_s() + process.timeout_s() / 2;
+  const double deadline = process().waited_s() + process().timeout_s() / 2;
   std::string failure = Replay(*python_, quick, deadline);
   if (failure.empty() || whole == quick) return failure;
   return Replay(*python_, whole, deadline);

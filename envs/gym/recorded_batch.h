@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,10 +27,17 @@ class RecordedBatch {
 
   const PythonBatch& python() const { return *python_; }
 
-  void Reset(PythonBatch::Mask mask, std::span<const uint32_t> seeds);
+  PythonProcess& process() { return python_->process(); }
+
+  // Receive must follow either.
+  void SendReset(PythonBatch::Mask mask, std::vector<uint32_t> seeds);
   // Gymnasium forbids a step after an episode's end, so such a row stays as it
   // is.
-  void Step(std::string_view actions);
+  // With seeds, the reset of the rows that end counts as sent once the step has
+  // been received.
+  void SendStep(std::string actions, std::vector<uint32_t> seeds);
+  bool awaits_answer() const { return sent_ != Sent::kNothing; }
+  void Receive();
 
   // Nothing while a trail is too long, or once a Load has failed.
   std::optional<std::string> Save();
@@ -42,6 +48,8 @@ class RecordedBatch {
  private:
   enum class Phase : uint8_t { kNeverReset, kRunning, kEnded };
 
+  enum class Sent : uint8_t { kNothing, kReset, kStep };
+
   struct Row {
     Phase phase = Phase::kNeverReset;
     // Either is dropped when it grows too long.
@@ -49,6 +57,10 @@ class RecordedBatch {
     std::optional<Trail> recent;             // Since the last Save.
   };
 
+  // Takes an answer that an error elsewhere has left unread.
+  void Drain();
+  void RecordReset();
+  void RecordStep();
   std::vector<Row> ReadRows(ByteReader& in) const;
   // As Replay, with the trails that each row has.
   std::string ReplayRows(const std::vector<Row>& rows);
@@ -58,6 +70,12 @@ class RecordedBatch {
   std::vector<Row> rows_;
   bool has_states_ = true;  // Until it has once given none.
   bool replays_ = true;
+
+  // The last request.
+  Sent sent_ = Sent::kNothing;
+  std::vector<uint8_t> mask_;
+  std::vector<uint32_t> seeds_;
+  std::string actions_;
 };
 
 }  // namespace tandem::internal

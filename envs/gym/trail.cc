@@ -82,7 +82,8 @@ class Replayer {
     return move.substr(1);
   }
 
-  void AddToDigests() {
+  void ReceiveAndDigest() {
+    batch_.Receive();
     for (int64_t row = 0; row < batch_.rows(); ++row) {
       if (mask_[row] != 0)
         digests_[row] = Digested(digests_[row], batch_.Checksum(row));
@@ -96,7 +97,8 @@ class Replayer {
       mask_[row] = static_cast<uint8_t>(
           !starts.emplace_back(trails_[row]->start).empty());
     }
-    batch_.Reset(mask_, std::vector<uint32_t>(mask_.size()));
+    batch_.SendReset(mask_, std::vector<uint32_t>(mask_.size()));
+    batch_.Receive();
     batch_.SetStates(starts);
   }
 
@@ -109,8 +111,8 @@ class Replayer {
       if (mask_[row] != 0)
         seeds[row] = ByteReader(Take(row, sizeof(uint32_t))).Read<uint32_t>();
     }
-    batch_.Reset(mask_, seeds);
-    AddToDigests();
+    batch_.SendReset(mask_, seeds);
+    ReceiveAndDigest();
   }
 
   void StepRows() {
@@ -119,9 +121,9 @@ class Replayer {
     for (size_t row = 0; row < mask_.size(); ++row) {
       if (mask_[row] != 0) actions.replace(row * size, size, Take(row, size));
     }
-    batch_.Step(mask_, actions);
+    batch_.SendStep(mask_, actions);
     --left_;
-    AddToDigests();
+    ReceiveAndDigest();
   }
 
   PythonBatch& batch_;

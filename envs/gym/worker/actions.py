@@ -22,6 +22,8 @@ class Actions:
         self.leaves = [Array(leaf) for leaf in leaves_of(space, ["action"])]
         self.row = np.dtype([("", leaf.dtype, leaf.shape) for leaf in self.leaves])
         self.nested = parts_of(space) is not None
+        first = self.leaves[0]
+        self.is_index = not self.nested and first.kind == "discrete" and not first.shifted
 
     def columns(self, data: memoryview) -> list[Any]:
         """A new array for each leaf, with all rows."""
@@ -29,6 +31,8 @@ class Actions:
         return [for_env(leaf, rows[f"f{i}"]) for i, leaf in enumerate(self.leaves)]
 
     def by_row(self, data: memoryview) -> list[Any]:
+        if self.is_index:
+            return data.cast("q").tolist()
         columns = [
             rows.tolist()
             if self.leaves[i].kind == "discrete"

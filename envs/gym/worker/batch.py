@@ -18,6 +18,8 @@ Warn = Callable[[str], None]
 class Batch(abc.ABC):
     # Whether an episode follows from the seed of its own reset.
     seeds_episodes = True
+    # One that Tandem has asked for in advance, to be answered next.
+    next_request = b""
 
     def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
         observation_space, action_space = spaces
@@ -56,6 +58,7 @@ class Batch(abc.ABC):
         return {
             protocol.RESET: self.reset,
             protocol.STEP: self.step,
+            protocol.STEP_AND_RESET: self.step_and_reset,
             protocol.GET_STATES: self.get_states,
             protocol.SET_STATES: self.set_states,
             protocol.GET_GENERATORS: self.get_generators,
@@ -71,6 +74,15 @@ class Batch(abc.ABC):
         self.outputs.begin()
         self.step_rows(data[: self.size], data[self.size :])
         return self.outputs.of_step()
+
+    def step_and_reset(self, data: memoryview) -> list[Any]:
+        chosen, seeds = data[: self.size], data[self.size : 5 * self.size]
+        self.outputs.begin()
+        self.step_rows(chosen, data[5 * self.size :])
+        answer = self.outputs.of_step()
+        if 1 in (ended := (self.outputs.terminated | self.outputs.truncated).tobytes()):
+            self.next_request = bytes([protocol.RESET]) + ended + seeds
+        return answer
 
     def get_states(self, _: memoryview) -> list[Any]:
         try:

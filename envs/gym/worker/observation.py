@@ -32,6 +32,8 @@ class Observation(Array):
         self.warn = warn
         self.rows = np.empty((size, *self.shape), self.own_dtype)
         self.rows[:] = np.zeros_like(self.low).clip(self.low, self.high)
+        # A call into NumPy costs a tenth of a small environment's step, so rows go in as bytes.
+        self.row_bytes = [memoryview(row.reshape(-1).view(np.uint8)) for row in self.rows[:, None]]
         self.is_float = self.dtype.kind == "f"
         # Values from `least` to `most` need no closer look.
         self.least, self.most = self.low, self.high
@@ -55,8 +57,14 @@ class Observation(Array):
     def store(self, row: int, value: Any) -> None:
         if self.path:
             value = self.find(value)
-        exact = type(value) is np.ndarray and value.dtype == self.own_dtype
-        self.rows[row] = value if exact and value.shape == self.shape else self.converted(value)
+        if (
+            type(value) is np.ndarray
+            and value.dtype is self.own_dtype
+            and value.shape == self.shape
+        ):
+            self.row_bytes[row][:] = value.tobytes()
+        else:
+            self.rows[row] = self.converted(value)
 
     def store_rows(self, chosen: Any, values: Any) -> None:
         self.rows[chosen] = self.converted(self.find(values), len(self.rows))[chosen]
@@ -80,7 +88,7 @@ class Observation(Array):
 
     def checked(self) -> Any:
         rows = self.rows
-        if self.needs_check and not ((rows >= self.least) & (rows <= self.most)).all():
+        if self.needs_check and 0 in (rows >= self.least).tobytes() + (rows <= self.most).tobytes():
             self.look_closer(rows)
         return self.for_tandem(rows)
 

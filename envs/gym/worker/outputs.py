@@ -60,6 +60,10 @@ class Outputs:
         self.masks, self.size, self.warn = masks, size, warn
         self.rewards = np.zeros(size, np.float32)
         self.terminated, self.truncated = np.zeros(size, bool), np.zeros(size, bool)
+        # The same memory, which is quicker to write one by one.
+        self.reward_of, self.terminated_of, self.truncated_of = (
+            memoryview(array) for array in (self.rewards, self.terminated, self.truncated)
+        )
         self.info = InfoLog()
         self.unused_masks: set[str] = set()
 
@@ -89,8 +93,9 @@ class Outputs:
             reward = reward_from(reward)
         if not -LARGEST_REWARD <= reward <= LARGEST_REWARD:
             raise BadValueError(f"the reward is {reward}, but must be finite in float32")
-        self.rewards[row] = reward
-        self.terminated[row], self.truncated[row] = bool(terminated), bool(truncated)
+        self.reward_of[row] = reward
+        self.terminated_of[row] = terminated
+        self.truncated_of[row] = truncated
         if info or self.masks:
             self.store_info(row, seen, info)
 
@@ -104,7 +109,7 @@ class Outputs:
     def store_info(self, row: int, seen: Any, info: Any) -> None:
         """And the masks. It follows the row's flags."""
         for mask in self.masks:
-            mask.store(row, seen, info, self.terminated[row] or self.truncated[row])
+            mask.store(row, seen, info, self.terminated_of[row] or self.truncated_of[row])
         if isinstance(info, (dict, Mapping)):
             self.info.add(row, info)
             self.warn_of_masks(info)

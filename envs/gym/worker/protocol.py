@@ -1,7 +1,7 @@
 """What passes between this process and python_batch.cc.
 
 A text, and a whole message, is its length as a little-endian uint64, and then its bytes. Each
-request has one answer, which starts with DONE, FAILED or BAD_OPTION. After the last two comes the
+request has an answer, which starts with DONE, FAILED or BAD_OPTION. After the last two comes the
 error. After DONE comes a text with a warning in each line, and then the following. Arrays are raw,
 with a row for each environment. A mask has a bool for each, and leaves the other rows as they are.
 
@@ -14,6 +14,7 @@ with a row for each environment. A mask has a bool for each, and leaves the othe
 | SET_STATES, a text for each row | Nothing. An empty text leaves its row as it is |
 | GET_GENERATORS | The state of the global random generators |
 | SET_GENERATORS, such a state | Nothing |
+| STEP_AND_RESET, a mask, seeds, actions | As for STEP; and if rows end, a second as for their RESET |
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from __future__ import annotations
 import struct
 
 DONE, FAILED, BAD_OPTION = b"\0", b"\1", b"\2"
-RESET, STEP, GET_STATES, SET_STATES, GET_GENERATORS, SET_GENERATORS = range(6)
+RESET, STEP, GET_STATES, SET_STATES, GET_GENERATORS, SET_GENERATORS, STEP_AND_RESET = range(7)
 LENGTH = struct.Struct("<Q")
 
 

@@ -5,8 +5,11 @@ from __future__ import annotations
 import contextlib
 import importlib
 import json
+import os
+import select
 import socket
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any, BinaryIO
@@ -14,6 +17,9 @@ from typing import Any, BinaryIO
 from . import protocol
 from .options import Options
 from .protocol import LENGTH, BadOptionError, BadValueError
+
+# Waking a process that sleeps can take longer than a step of some small environments.
+YIELD_S = 0.002
 
 
 def require_gymnasium() -> None:
@@ -52,13 +58,14 @@ class Server:
     def __init__(self, closing: contextlib.ExitStack) -> None:
         self.closing = closing
         self.warnings: list[str] = []
+        self.batch: Any = None
         self.handlers: dict[int, Callable[[memoryview], list[Any]]] = {}
 
     def start(self, request: bytes) -> list[Any]:
         require_gymnasium()
-        batch = batch_for(json.loads(request), self.closing, self.warnings.append)
-        self.handlers = batch.handlers()
-        return batch.describe()
+        self.batch = batch_for(json.loads(request), self.closing, self.warnings.append)
+        self.handlers = self.batch.handlers()
+        return list(self.batch.describe())
 
     def answer(self, request: bytes) -> bytes:
         try:
@@ -76,11 +83,25 @@ class Server:
         self.warnings.clear()
         return b"".join([protocol.DONE, protocol.text(warnings), *parts])
 
+    def take_next_request(self) -> bytes:
+        if self.batch is None:
+            return b""
+        request: bytes = self.batch.next_request
+        self.batch.next_request = b""
+        return request
+
 
 def serve(incoming: BinaryIO, connection: socket.socket) -> None:
     # A connection breaks when Tandem is killed.
     with contextlib.ExitStack() as closing, contextlib.suppress(ConnectionError):
         server = Server(closing)
+        requests = select.poll()
+        requests.register(connection, select.POLLIN)
         while header := incoming.read(LENGTH.size):
             request = incoming.read(LENGTH.unpack(header)[0])
-            connection.sendall(protocol.text(server.answer(request)))
+            while request:
+                connection.sendall(protocol.text(server.answer(request)))
+                request = server.take_next_request()
+            sleep_at = time.monotonic() + YIELD_S
+            while not requests.poll(0) and time.monotonic() < sleep_at:
+                os.sched_yield()
