@@ -88,6 +88,24 @@ tandem_binary(
 )
 
 tandem_binary(
+    name = "snapshots",
+    srcs = ["snapshots.cc"],
+    deps = [
+        ":main",
+        "//base:args",
+        "//base:deadline",
+        "//envs",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/gym:python_batch",
+        "//envs/gym:trail",
+        "//modules:model",
+        "//third_party/benchmark",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_binary(
     name = "stream",
     srcs = ["stream.cc"],
     deps = [

@@ -45,6 +45,7 @@ ROWS = [
     Row("hopper_ppo", 1_000_000, 2000),
     Row("halfcheetah_ppo", 1_000_000, 1500),
     Row("lunarlander_ppo", 1_000_000, 200),
+    Row("minigrid_ppo", 100_000, 0.9),
 ]
 
 
@@ -66,12 +67,13 @@ def table_line(row: Row, runs: list[Path]) -> tuple[str, bool]:
     scores = [summary["eval_return_mean"] for summary in summaries]
     median, frames = statistics.median(scores), max(summary["frames"] for summary in summaries)
     met = frames <= row.most_frames and (median < row.mark if row.control else median >= row.mark)
+    digits = 3 if abs(row.mark) < 1 else 1
     cells = [
         row.name,
         f"{frames:,}",
         f"{'under ' if row.control else ''}{row.mark:,}",
-        f"**{median:,.1f}**{'' if met else ' (missed)'}",
-        "; ".join(f"{score:,.1f}" for score in scores),
+        f"**{median:,.{digits}f}**{'' if met else ' (missed)'}",
+        "; ".join(f"{score:,.{digits}f}" for score in scores),
         "; ".join(f"{summary['wall_s']:.0f}" for summary in summaries),
     ]
     return f"| {' | '.join(cells)} |", met

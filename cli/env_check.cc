@@ -39,7 +39,8 @@ std::string DescribeInputs(const Job& job, const EnvSpecs& specs) {
   const Model model = MakeJobModel(job, specs, at::kCPU);
   std::vector<std::string> read;
   for (const Key& key : model.policy->in_keys()) {
-    if (specs.observation.Has(key)) read.push_back(Printable(key.ToString()));
+    if (specs.observation.Has(key) && !IsMask(key, specs))
+      read.push_back(Printable(key.ToString()));
   }
   return absl::StrCat("The policy reads ", absl::StrJoin(read, ", "), ".\n");
 }

@@ -128,7 +128,7 @@ Words FaultOnce(const std::string& fault) {
 }
 
 TEST(Learners, NaNOrAFailingShardOnOneStopsAll) {
-  Launched diverging(FaultOnce("nan"));
+  Launched diverging(FaultOnce("inf"));
   diverging.ExpectBothEnd(1, "training diverged");
   EXPECT_THAT(diverging[0].Events("checkpoint"), testing::IsEmpty());
 

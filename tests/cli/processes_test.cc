@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
@@ -146,11 +147,15 @@ TEST(Processes, ASimulatorsExceptionReachesTheUserAndTheActors) {
 }
 
 TEST(Processes, NaNEndsTheRunWithoutASummary) {
-  Training run({"env.id=Faulty", "env.args={fault: nan, at: 40}"});
-  EXPECT_EQ(run.Wait(), 1);
-  EXPECT_THAT(run.Stderr(), HasSubstr("training diverged"));
-  EXPECT_EQ(run.Metrics().size(), 1);
-  EXPECT_FALSE(std::filesystem::exists(run.out() / "summary.json"));
+  for (const auto& [fault, cause] :
+       {std::pair("env.args.fault=inf", "training diverged"),
+        {"env.args.fault=nan", R"(shard .*"next/reward" the value -?nan)"}}) {
+    Training run({"env.id=Faulty", "env.args.at=40", fault});
+    EXPECT_EQ(run.Wait(), 1);
+    EXPECT_THAT(run.Stderr(), testing::ContainsRegex(cause));
+    EXPECT_EQ(run.Metrics().size(), 1);
+    EXPECT_FALSE(std::filesystem::exists(run.out() / "summary.json"));
+  }
 }
 
 }  // namespace

@@ -237,7 +237,7 @@ TEST(Resume, AFullDiskLosesNoCheckpoint) {
 }
 
 TEST(Resume, ALossThatIsNotFiniteIsNeverSaved) {
-  Training run({"env.id=Faulty", "env.args={fault: nan, at: 40}",
+  Training run({"env.id=Faulty", "env.args={fault: inf, at: 40}",
                 "checkpoint.every_frames=1"});
   EXPECT_EQ(run.Wait(), 1);
   EXPECT_THAT(Checkpoints(run), testing::ElementsAre("000000000256"));

@@ -289,3 +289,26 @@ tandem_test(
         "//third_party/libtorch",
     ],
 )
+
+tandem_test(
+    name = "info_test",
+    deps = [
+        ":small_policies",
+        "//envs",
+        "//envs:evaluate",
+        "//envs:info_tracker",
+        "//tests/support:expect",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "value_check_test",
+    deps = [
+        "//envs:step_layout",
+        "//envs:value_check",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//third_party/libtorch",
+    ],
+)

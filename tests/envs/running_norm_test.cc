@@ -139,5 +139,25 @@ TEST(RunningNorm, RefusesTheSnapshotOfAnotherBatch) {
                norm->Load(TensorDict().Set("return", at::zeros({2, 1}))));
 }
 
+TEST(RunningNorm, WithoutAnObservationOfThatNameTakesAllFloats) {
+  const Composite dict = {{{"arm", "angles"}, Unbounded({2})},
+                          {"goal", Bounded(0, 9, {1}, at::kDouble)},
+                          {"room", Categorical(3)},
+                          {"legal", Bounded(0, 1, {2})},
+                          {"episode_reward", Unbounded({1})}};
+  const TransformPtr norm = RunningObservationNorm();
+  norm->TransformSpecs(Batched({.observation = dict,
+                                .action = Categorical(2),
+                                .action_masks = {{"action", "legal"}}},
+                               1));
+  EXPECT_EQ(norm->Statistics().Keys(),
+            (std::vector<std::string>{"arm", "goal"}));
+  EXPECT_ERROR("no float observation",
+               RunningObservationNorm()->TransformSpecs(
+                   Batched({.observation = Composite{{"room", Categorical(3)}},
+                            .action = Categorical(2)},
+                           1)));
+}
+
 }  // namespace
 }  // namespace tandem

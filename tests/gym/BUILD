@@ -10,6 +10,8 @@ sh_test(
     data = glob(["*.py"]) + [
         "//cli:tandem",
         "//configs",
+        "//examples:python_env.py",
+        "//examples:python_env.yaml",
         "@tandem_python//:python",
     ],
 )

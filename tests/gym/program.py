@@ -56,9 +56,10 @@ class Run:
         config = folder.with_suffix(".yaml")
         config.write_text(SMALL)
         env = [f"env.id={env_id}", f"env.args.{PYTHON}"]
-        self.words = ["train", config, f"out={folder}", *env, *overrides]
+        self.words = ["train", config, f"out={folder}", *env]
         if not any(word.startswith("algorithm=") for word in overrides):
             self.words += QUICK_PPO
+        self.words += overrides
 
     def finish(self, *overrides, status=0):
         return tandem(*self.words, *overrides, status=status)
@@ -72,8 +73,11 @@ class Run:
             self.process.kill()
             self.process.wait()
 
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
     def weights(self):
-        return json.loads((self.folder / "summary.json").read_text())["weights_sha256"]
+        return self.summary()["weights_sha256"]
 
     def lines(self, name):
         file = self.folder / name

@@ -57,7 +57,8 @@ def test_output_that_nobody_reads_changes_nothing(new_run):
 
 
 def test_a_suspended_job_has_not_hung(new_run):
-    limits = ["env.args.worker_timeout_s=8", "env.worker_timeout_s=8"]
+    limits = ["env.args.worker_timeout_s=8", "env.worker_timeout_s=8", "actors.count=1"]
+    limits += ["actors.timeout_s=8", "actors.step_timeout_s=8", "env.worker_kind=process"]
     run = new_run(WALK, "env.args.pause=0.01", "env.workers=1", "total_frames=1e9", *limits)
     process = run.start(start_new_session=True)
     run.await_updates(1)
@@ -69,6 +70,7 @@ def test_a_suspended_job_has_not_hung(new_run):
     time.sleep(0.3)
     os.killpg(process.pid, signal.SIGCONT)
     run.await_updates(2)
+    assert not run.events("actor_lost")
 
 
 def test_global_generators_and_hashes_are_seeded(new_run, monkeypatch):

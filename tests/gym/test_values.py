@@ -54,7 +54,7 @@ def test_a_value_that_loses_nothing_is_converted(tmp_path, options, seen, reward
 
 
 def test_a_float_outside_its_bounds_is_kept_with_one_warning(new_run, tmp_path):
-    said = new_run(GIVES, "env.args.seen=(0, 1000)").finish().stderr
+    said = new_run(GIVES, "env.args.seen=(0, 1000)", "actors.count=2").finish().stderr
     assert said.count("observation has values outside its space") == 1
     read = rollout(tmp_path / "out", GIVES, "seen=(0, 1000)", "--steps", "3")
     assert read("next/observation")[0, 2].tolist() == [0, 1000]

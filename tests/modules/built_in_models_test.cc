@@ -130,6 +130,22 @@ TEST(BuiltInModels, KeepToAnActionMask) {
   }
 }
 
+TEST(BuiltInModels, TakeAMaskOfAnyDtypeAndSeeItIfThereIsNothingElse) {
+  const EnvSpecs specs = {.observation = Composite{{"legal", Unbounded({3})}},
+                          .action = Categorical(3),
+                          .action_masks = {{"action", "legal"}}};
+  for (const char* id : {"actor_critic", "q_network"}) {
+    const TensorDict data(
+        {{"legal", test::Floats({0, 0, 0.5}).expand({99, 3})}}, {99});
+    EXPECT_TRUE(Made(id, specs)
+                    .policy->Forward(data)["action"]
+                    .eq(2)
+                    .all()
+                    .item<bool>())
+        << id;
+  }
+}
+
 // Exports and checkpoints hold them.
 TEST(BuiltInModels, HaveTheDocumentedKeys) {
   const Args linear = {{"inputs", "observation"}};

@@ -1,6 +1,6 @@
 // The environment "Faulty", a random walk that goes wrong on request:
 //
-//   fault  none, throw, crash, hang or nan
+//   fault  none, throw, crash, hang, nan or inf
 //   at     the step of the episode, which never ends, at which it does
 //   once   a file; only the process that creates it goes wrong
 
@@ -27,11 +27,12 @@ class Faulty {
   struct State {
     float position;
     int32_t steps;
+    int32_t overflowed;
   };
 
   explicit Faulty(const Args& args)
-      : fault_(args.Choose("fault", {"none", "throw", "crash", "hang", "nan"},
-                           "none")),
+      : fault_(args.Choose(
+            "fault", {"none", "throw", "crash", "hang", "nan", "inf"}, "none")),
         at_(args.Get("at", 0)),
         once_(args.Get("once", "")) {}
 
@@ -50,7 +51,7 @@ class Faulty {
   }
 
   static void Observe(const State& state, std::span<float> out) {
-    out[0] = state.position;
+    out[0] = state.overflowed != 0 ? INFINITY : state.position;
   }
 
  private:
@@ -66,6 +67,7 @@ class Faulty {
     if (fault_ == "hang") std::this_thread::sleep_for(std::chrono::minutes(5));
     if (fault_ == "nan")
       state.position = std::numeric_limits<float>::quiet_NaN();
+    if (fault_ == "inf") state.overflowed = 1;
   }
 
   std::string fault_;

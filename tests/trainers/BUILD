@@ -66,6 +66,7 @@ tandem_test(
         "//trainers/algorithms:impala",
         "//trainers/algorithms:ppo",
         "//trainers/algorithms:sac",
+        "//trainers/config:new_defaults",
         "//trainers/config:settings",
         "//trainers/run:training_state",
     ],
@@ -115,5 +116,17 @@ tandem_test(
         "//base:args",
         "//tests/support:expect",
         "//trainers/config:config_match",
+    ],
+)
+
+tandem_test(
+    name = "new_defaults_test",
+    deps = [
+        "//envs",
+        "//envs:python_options",
+        "//tests/support:files",
+        "//trainers/config:config_file",
+        "//trainers/config:new_defaults",
+        "//trainers/config:settings",
     ],
 )

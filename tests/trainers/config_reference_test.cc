@@ -14,6 +14,7 @@
 #include "gtest/gtest.h"
 #include "tandem/base/text.h"
 #include "tandem/tests/support/files.h"
+#include "tandem/trainers/config/new_defaults.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/run/training_state.h"
 
@@ -56,6 +57,7 @@ Defaults Read() {
     const Args config = {
         {"algorithm", algorithm},
         {"env.id", algorithm == "sac" ? "Pendulum-v1" : "CartPole-v1"}};
+    AddNewDefaults(config);
     const Settings settings = ReadSettings(config);
     Group alone;
     const TrainingState state(config, settings, 1, alone);
@@ -83,9 +85,10 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
       EXPECT_EQ(row.mapped(), values) << key;
     }
   }
-  // Two sections, and a key whose default needs the checkpoint.
+  // Three sections, and a key whose default needs the checkpoint.
   EXPECT_THAT(documented, testing::ElementsAre(testing::Key("decay_frames"),
                                                testing::Key("env.args"),
+                                               testing::Key("env.python"),
                                                testing::Key("env.transforms")));
 }
 

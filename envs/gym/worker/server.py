@@ -98,10 +98,10 @@ def serve(incoming: BinaryIO, connection: socket.socket) -> None:
         requests = select.poll()
         requests.register(connection, select.POLLIN)
         while header := incoming.read(LENGTH.size):
-            request = incoming.read(LENGTH.unpack(header)[0])
-            while request:
-                connection.sendall(protocol.text(server.answer(request)))
-                request = server.take_next_request()
+            answers = protocol.text(server.answer(incoming.read(LENGTH.unpack(header)[0])))
+            if request := server.take_next_request():
+                answers += protocol.text(server.answer(request))
+            connection.sendall(answers)
             sleep_at = time.monotonic() + YIELD_S
             while not requests.poll(0) and time.monotonic() < sleep_at:
                 os.sched_yield()

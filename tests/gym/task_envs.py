@@ -1,0 +1,132 @@
+"""Small tasks whose right results are known: with masks, `info`, lives and odd names."""
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+CELLS = 4
+
+
+class Board(gymnasium.Env):
+    """Fill the free cells; from left to right earns 4. The last mask allows nothing."""
+
+    action_space = spaces.Discrete(CELLS, start=1)
+
+    def __init__(self, via="observation", name="action_mask", dtype="int8", cut=False, spoil=None):
+        self.via, self.name, self.dtype, self.cut, self.spoil = via, name, dtype, cut, spoil
+        self.observation_space = spaces.Dict(free=spaces.Box(0, 1, (CELLS,)))
+        if via == "observation":
+            self.observation_space[name] = spaces.Box(0, 1, (2, 2), np.dtype(dtype).type)
+        if via == "method":
+            self.action_masks = lambda: self.mask().ravel().tolist()
+
+    def mask(self):
+        if self.spoil and self.free.sum() == 2:
+            return eval(self.spoil, {"np": np})
+        return self.free.astype(self.dtype).reshape(2, 2)
+
+    def show(self):
+        seen, info = {"free": self.free.astype(np.float32)}, {}
+        if self.via != "method" and (self.via != "late" or not self.free.all()):
+            (seen if self.via == "observation" else info)[self.name] = self.mask()
+        return seen, info
+
+    def reset(self, *, seed=None, options=None):
+        self.free = np.ones(CELLS, bool)
+        return self.show()
+
+    def step(self, action):
+        assert self.free[action - 1], "the cell is taken"
+        reward = float(action - 1 == self.free.argmax())
+        self.free[action - 1] = False
+        over = not self.free.any()
+        seen, info = self.show()
+        return seen, reward, over and not self.cut, over and self.cut, info
+
+
+class Choices(gymnasium.Env):
+    """A nested action, of which only the last category of each masked choice is legal."""
+
+    observation_space = spaces.Discrete(1)
+    action_space = spaces.Dict(
+        pair=spaces.MultiDiscrete([2, 3]), one=spaces.Discrete(2), push=spaces.Box(0, 1)
+    )
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {"action_mask": {"pair": (np.int8([0, 1]), np.int8([0, 0, 1])), "one": [0, 255]}}
+
+    def step(self, action):
+        return 0, 0.0, True, False, {}
+
+
+class Named(gymnasium.Env):
+    """Naming the parity of the step earns 1, ten times. Only the entry `name` shows it."""
+
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, name):
+        self.name = name
+        self.observation_space = spaces.Dict({name: spaces.Discrete(2), "rest": spaces.Box(0, 9)})
+
+    def show(self):
+        return {self.name: self.steps % 2, "rest": np.float32([7])}
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.show(), {}
+
+    def step(self, action):
+        reward = float(action == self.steps % 2)
+        self.steps += 1
+        return self.show(), reward, self.steps == 10, False, {}
+
+
+class Game(gymnasium.Env):
+    """Twelve steps that earn 5 each, with a life lost in every fourth."""
+
+    observation_space = spaces.Box(0, 12)
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return np.zeros(1, np.float32), {"level": 3, "cost": 100}
+
+    def step(self, action):
+        self.steps += 1
+        info = {
+            "steps": np.int16(self.steps),
+            "cost": np.float32(0.5),
+            "lives": 3 - self.steps // 4,
+            "deep": {"<b>luck": np.array(self.np_random.random())},
+            "early": 2 if self.steps < 3 else None,
+            "text": "7",
+            "array": np.ones(1),
+            "lost": np.nan,
+        }
+        if self.steps == 12:
+            info["won"] = np.True_
+        return np.float32([self.steps]), 5.0, self.steps == 12, False, info
+
+
+class Lives(gymnasium.Wrapper):
+    """Clips the reward, and ends an episode at each lost life; a reset then goes on playing."""
+
+    last, over = None, True
+
+    def reset(self, **options):
+        return self.env.reset(**options) if self.over else (self.last, {})
+
+    def step(self, action):
+        self.last, reward, self.over, truncated, info = self.env.step(action)
+        return self.last, min(reward, 1), info["steps"] % 4 == 0, truncated, info
+
+
+class Options(Game):
+    def __init__(self, expected, **given):
+        assert repr(given) == expected.removeprefix("as "), given
+
+
+for kind in (Board, Choices, Named, Game, Options):
+    gymnasium.register(f"{kind.__name__}-v0", kind)
+gymnasium.register("WrappedGame-v0", lambda: Lives(Game()))

@@ -1,0 +1,61 @@
+#include "tandem/trainers/config/new_defaults.h"
+
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tandem/envs/python_options.h"
+#include "tandem/tests/support/files.h"
+#include "tandem/trainers/config/config_file.h"
+#include "tandem/trainers/config/settings.h"
+
+namespace tandem::internal {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+// Release 1.0.0 wrote a list of maps like this too.
+std::string NumberedConfig() {
+  return test::WriteFile(
+      test::NewFolder() / "config.yaml",
+      "env: {id: 'gym:A-v0', args: {walls: {0: {x: 1}, 1: {x: 2}}}}");
+}
+
+PythonOptions PythonOf(const Args& config) {
+  return ReadPythonOptions(ReadJob(config, "actor_critic").env_python);
+}
+
+TEST(NewDefaults, ApplyToANewRunButNotToOneResumedFromRelease1) {
+  const Args config = LoadConfig(NumberedConfig(), {}).value();
+  AddNewDefaults(config);
+  EXPECT_FALSE(ReadJob(config, "actor_critic").env_entries_by_name);
+  EXPECT_EQ(PythonOf(config).action_mask, "auto");
+  EXPECT_THAT(PythonOf(config).typed_keys, ElementsAre("walls.0", "walls.1"));
+
+  KeepSavedDefaults(config, LoadStoredConfig(NumberedConfig(), {}).value());
+  EXPECT_TRUE(ReadJob(config, "actor_critic").env_entries_by_name);
+  EXPECT_EQ(PythonOf(config).action_mask, "none");
+  EXPECT_THAT(PythonOf(config).dicts, IsEmpty());
+  EXPECT_THAT(PythonOf(config).typed_keys, IsEmpty());
+}
+
+TEST(NewDefaults, GiveWayToWhatTheUserGives) {
+  const Args config = {{"env.id", "gym:A-v0"},
+                       {"env.python.action_mask", "legal"}};
+  AddNewDefaults(config);
+  KeepSavedDefaults(config, {{"env.python.action_mask", "auto"}});
+  EXPECT_EQ(PythonOf(config).action_mask, "legal");
+}
+
+TEST(MapKeys, AreForgottenWithAValueThatAListReplaces) {
+  const std::vector<std::string> overrides = {"env.args.walls=[{2: x}]"};
+  const PythonOptions options =
+      PythonOf(LoadConfig(NumberedConfig(), overrides).value());
+  EXPECT_THAT(options.dicts, ElementsAre("walls.0"));
+  EXPECT_THAT(options.typed_keys, ElementsAre("walls.0.2"));
+}
+
+}  // namespace
+}  // namespace tandem::internal
