@@ -7,6 +7,7 @@ tandem_library(
     name = "commands",
     implementation_deps = [
         ":env_check",
+        ":run_config",
         "//trainers/records:text_files",
     ],
     deps = [
@@ -20,7 +21,6 @@ tandem_library(
         "//distributed/learner:job_limits",
         "//tensordict:files",
         "//third_party/abseil",
-        "//trainers/config:config_file",
         "//trainers/config:settings",
         "//trainers/records:run_folder",
         "//trainers/run:stop_signal",
@@ -33,7 +33,7 @@ tandem_library(
 tandem_library(
     name = "env_check",
     implementation_deps = [
-        "//base:status",
+        ":run_config",
         "//base:text",
         "//distributed/actor:shard_runner",
         "//envs:check_env",
@@ -41,8 +41,6 @@ tandem_library(
         "//envs:registry",
         "//third_party/abseil",
         "//trainers:algorithm",
-        "//trainers/config:config_file",
-        "//trainers/config:new_defaults",
         "//trainers/config:settings",
         "//trainers/trained:env_job",
     ],
@@ -70,6 +68,17 @@ tandem_library(
         "//trainers/algorithms:sac",
     ],
     alwayslink = True,
+)
+
+tandem_library(
+    name = "run_config",
+    implementation_deps = [
+        "//base:status",
+        "//trainers/config:config_file",
+        "//trainers/config:new_defaults",
+        "//trainers/records:run_folder",
+    ],
+    deps = ["//base:args"],
 )
 
 tandem_library(

@@ -12,11 +12,11 @@
 #include "tandem/base/text.h"
 #include "tandem/cli/env_check.h"
 #include "tandem/cli/inspect.h"
+#include "tandem/cli/run_config.h"
 #include "tandem/distributed/actor/actor.h"
 #include "tandem/distributed/learner/job_limits.h"
 #include "tandem/distributed/remote_actor.h"
 #include "tandem/tensordict/files.h"
-#include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/run_folder.h"
 #include "tandem/trainers/records/text_files.h"
@@ -131,10 +131,11 @@ int CheckEnvCommand(const RolloutArguments& arguments) {
 
 int TrainCommand(const std::string& config,
                  const std::vector<std::string>& overrides) {
-  const absl::StatusOr<Args> args = LoadConfig(config, overrides);
-  if (!args.ok()) return Report(args.status());
-  PrintToStderr();
-  return Report(Train(*args));
+  return Report(Catching([&] {
+    const Args args = LoadRunConfig(config, overrides);
+    PrintToStderr();
+    return Train(args);
+  }));
 }
 
 int ActorCommand(RemoteActorOptions options, const std::string& run_dir) {

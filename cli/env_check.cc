@@ -11,15 +11,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/cli/run_config.h"
 #include "tandem/distributed/actor/shard_runner.h"
 #include "tandem/envs/check_env.h"
 #include "tandem/envs/python_options.h"
 #include "tandem/envs/registry.h"
 #include "tandem/trainers/algorithm.h"
-#include "tandem/trainers/config/config_file.h"
-#include "tandem/trainers/config/new_defaults.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/trained/env_job.h"
 
@@ -54,8 +52,7 @@ EnvToCheck ReadEnvToCheck(const std::string& name,
     job.envs_per_shard = kEnvsWithoutConfig;
     return {job};
   }
-  const Args config = OrThrow(LoadConfig(name, words));
-  AddNewDefaults(config);
+  const Args config = LoadRunConfig(name, words);
   const std::string algorithm =
       config.Choose("algorithm", AlgorithmIds(), "ppo");
   return {ReadJob(config, FindAlgorithm(algorithm).model), config};

@@ -15,6 +15,7 @@ tandem_library(
         ":step_layout",
         "//base:args",
         "//base:status",
+        "//modules/core:info_log",
         "//tensordict:shape_ops",
         "//tensordict/layout",
         "//third_party/abseil",

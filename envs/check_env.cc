@@ -16,6 +16,7 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/step_layout.h"
+#include "tandem/modules/core/info_log.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -178,6 +179,22 @@ int64_t CheckCollector(Env& env, const CheckEnvOptions& options) {
   return ended;
 }
 
+// As after a lost life. A used instance then rightly differs from a new one.
+bool PlaysOnAtReset(Env& env) {
+  internal::InfoLog info;
+  Rng rng(0);
+  // The second shows it even if all rows have just ended their games.
+  for (int i = 0; i < 2; ++i) {
+    const Context context = {.rng = &rng, .info = &info};
+    env.Step(env.RandomAction(env.Reset(context), context), context);
+  }
+  bool plays_on = false;
+  internal::InfoLog::ForEach(info.bytes(), [&](const auto& entry) {
+    plays_on = plays_on || entry.name == internal::InfoLog::kGameGoesOn;
+  });
+  return plays_on;
+}
+
 }  // namespace
 
 CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
@@ -185,11 +202,15 @@ CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
   TORCH_CHECK(options.steps > 1, "a check needs at least two steps, not ",
               options.steps);
   const std::unique_ptr<Env> env = make();
-  const std::unique_ptr<Env> twin = make();
+  std::unique_ptr<Env> twin = make();
   TORCH_CHECK(env->specs() == twin->specs(),
               "two instances of the environment have different specs");
   // This also makes one instance a used one.
   CheckEnvReport report = {.episodes_ended = CheckCollector(*twin, options)};
+
+  During("in restarting a used instance", [&] {
+    if (PlaysOnAtReset(*twin)) twin = make();
+  });
 
   const Rng rng(options.seed);
   Player player(*env, rng);

@@ -65,7 +65,7 @@ class Echo(gymnasium.Env):
 
     def close(self):
         if self.closed:
-            os.mknod(self.closed)
+            Path(self.closed).touch()
 
 
 class Gives(gymnasium.Env):

@@ -1,5 +1,8 @@
 """Small tasks whose right results are known: with masks, `info`, lives and odd names."""
 
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 from gymnasium import spaces
@@ -12,7 +15,16 @@ class Board(gymnasium.Env):
 
     action_space = spaces.Discrete(CELLS, start=1)
 
-    def __init__(self, via="observation", name="action_mask", dtype="int8", cut=False, spoil=None):
+    def __init__(
+        self,
+        via="observation",
+        name="action_mask",
+        dtype="int8",
+        cut=False,
+        spoil=None,
+        blocks=False,
+    ):
+        self.blocks = blocks
         self.via, self.name, self.dtype, self.cut, self.spoil = via, name, dtype, cut, spoil
         self.observation_space = spaces.Dict(free=spaces.Box(0, 1, (CELLS,)))
         if via == "observation":
@@ -32,7 +44,10 @@ class Board(gymnasium.Env):
         return seen, info
 
     def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
         self.free = np.ones(CELLS, bool)
+        if self.blocks:
+            self.free[self.np_random.integers(CELLS, size=2)] = False
         return self.show()
 
     def step(self, action):
@@ -95,6 +110,7 @@ class Game(gymnasium.Env):
     def step(self, action):
         self.steps += 1
         info = {
+            "prize": 0.75 if self.steps == 12 else 0,
             "steps": np.int16(self.steps),
             "cost": np.float32(0.5),
             "lives": 3 - self.steps // 4,
@@ -114,12 +130,24 @@ class Lives(gymnasium.Wrapper):
 
     last, over = None, True
 
-    def reset(self, **options):
-        return self.env.reset(**options) if self.over else (self.last, {})
+    def reset(self, **kwargs):
+        if self.over:
+            self.over = False
+            self.last, info = self.env.reset(**kwargs)
+            return self.last, info
+        return self.last, {}
 
     def step(self, action):
+        for twin in (copy.copy(self.unwrapped), pickle.loads(pickle.dumps(self.unwrapped))):
+            twin.np_random = np.random.default_rng(0)
+            twin.step(action)  # A look ahead, which must count for nothing.
         self.last, reward, self.over, truncated, info = self.env.step(action)
         return self.last, min(reward, 1), info["steps"] % 4 == 0, truncated, info
+
+
+class Mirrored(gymnasium.ActionWrapper):
+    def action(self, action):
+        return CELLS + 1 - action
 
 
 class Options(Game):
@@ -127,6 +155,10 @@ class Options(Game):
         assert repr(given) == expected.removeprefix("as "), given
 
 
+def wrapped_game():
+    return Lives(Game())
+
+
 for kind in (Board, Choices, Named, Game, Options):
     gymnasium.register(f"{kind.__name__}-v0", kind)
-gymnasium.register("WrappedGame-v0", lambda: Lives(Game()))
+gymnasium.register("WrappedGame-v0", wrapped_game)

@@ -31,7 +31,15 @@ def test_options_are_as_yaml_means_them_also_from_what_a_run_stores(new_run, tmp
 
 
 def test_so_they_are_on_the_command_line():
-    check_env(OPTIONS, "a={1: [[2]]}", "b.0=x", "expected=as {'a': {1: [[2]]}, 'b': ['x']}")
+    meant = {"a": {1: [[2]], 7: 3}, "b": ["x"]}
+    check_env(OPTIONS, "a={1: [[2]]}", "env.args.a.7=3", "b.0=x", f"expected=as {meant}")
+
+
+def test_a_config_that_release_1_stored_keeps_its_meaning(tmp_path):
+    (tmp_path / "metrics.jsonl").touch()
+    (tmp_path / "config.yaml").write_text(f"env: {{id: '{OPTIONS}', args: {{a: {{0: {{x: 1}}}}}}}}")
+    words = [f"env.args.{PYTHON}", "env.args.expected=as {'a': [{'x': 1}]}", "--steps", "2"]
+    tandem("check-env", tmp_path / "config.yaml", *words)
 
 
 def test_a_wrapper_that_needs_a_tuple_gets_one(tmp_path):

@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from program import tandem
+from program import check_env, tandem
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 GAME = "gym:task_envs:Game-v0"
 WHOLE = ["env.info_sums=cost", "eval.max_steps=99", "eval.episodes=5"]
-EXPECTED = {"level": 3, "cost": 6, "steps": 12, "lives": 0, "early": 2, "won": 1}
+EXPECTED = {"level": 3, "cost": 6, "steps": 12, "lives": 0, "early": 2, "won": 1, "prize": 0.75}
 LUCK = "deep/<b>luck"
 
 
@@ -57,7 +57,7 @@ def test_they_are_the_same_for_any_actors_workers_and_resume(new_run):
     [
         [GAME, "env.args.wrappers=task_envs:Lives"],
         ["gym:task_envs:WrappedGame-v0"],
-        ["gymvec:task_envs:WrappedGame-v0"],
+        ["gymvec:task_envs:WrappedGame-v0", "env.args.vector_kwargs.autoreset_mode=SameStep"],
     ],
     ids=["listed", "in the entry point", "vector"],
 )
@@ -70,3 +70,9 @@ def test_wrappers_do_not_hide_the_true_score(new_run, env):
     assert {line["episode_return_mean"] for line in run.lines("metrics.jsonl")} == {4}
     assert [without_luck(info) for info in infos(run)] == [true] * 4
     assert without_luck(run.summary()["eval_info"]) == true
+
+
+def test_the_check_lets_a_game_go_on_at_a_reset():
+    done = check_env("gym:task_envs:WrappedGame-v0", "--steps", "30")
+    assert "It has snapshots" in done.stdout
+    assert "WARN" not in done.stderr

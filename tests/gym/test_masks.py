@@ -76,6 +76,9 @@ def test_a_trained_policy_keeps_to_it(new_run, tmp_path):
         (["env.python.action_mask=none"], 1, "the cell is taken"),
         (["env.python.action_masc=none"], 2, 'did you mean "action_mask"'),
         (["via=late"], 1, "actions are not masked by action_mask"),
+        (["wrappers=FlattenObservation"], 1, "a wrapper hides the observation action_mask"),
+        (["via=method", "wrappers=task_envs:Mirrored"], 1, "an ActionWrapper changes the actions"),
+        (["via=method", "spoil=1 / 0"], 1, "action_masks() failed; to go without a mask"),
     ],
 )
 def test_a_mask_that_cannot_serve_is_named(options, status, complaint):

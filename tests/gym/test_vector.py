@@ -5,6 +5,7 @@ import pytest
 from program import check_env, rollout
 
 COUNTERS = "gymvec:vector_envs:Counters-v0"
+CARTPOLES = "gymvec:vector_envs:CartPoles-v0"
 SIZE = ["--envs", "3", "--steps", "40"]
 KEYS = ["observation", "action", *(f"next/{key}" for key in ("observation", "reward", "truncated"))]
 MODES = ["NextStep", "SameStep", "Disabled"]
@@ -16,9 +17,20 @@ def test_gymnasiums_own_give_what_single_environments_give(tmp_path):
     assert single("next/terminated").any()
     assert single("next/truncated").any()
     for kind, mode in [*(("sync", mode) for mode in MODES), ("async", "SameStep")]:
-        how = [f"vectorization_mode={kind}", f"vector_kwargs.autoreset_mode={mode}"]
-        read = rollout(tmp_path / "vector", "gymvec:CartPole-v1", *how, *words)
+        how = [f"kind={kind}", f"mode={mode}"]
+        read = rollout(tmp_path / "vector", CARTPOLES, *how, *words)
         assert all(np.array_equal(read(key), single(key)) for key in KEYS), how
+
+
+@pytest.mark.parametrize("wrapper", ["RecordEpisodeStatistics", "DictInfoToList"])
+def test_a_vector_wrapper_sees_whole_episodes(new_run, wrapper):
+    run = new_run(CARTPOLES, "env.args.mode=NextStep", f"env.args.wrapper={wrapper}")
+    run.finish()
+    lines = [line for line in run.lines("metrics.jsonl") if line["episodes"]]
+    assert lines
+    assert all(line["episode_return_mean"] == line["episode_length_mean"] for line in lines)
+    if wrapper == "RecordEpisodeStatistics":
+        assert all(line["info/episode/l"] == line["episode_length_mean"] for line in lines)
 
 
 def test_gymnasiums_numpy_cartpole_has_no_invented_step(tmp_path):
@@ -60,8 +72,7 @@ def test_a_users_own_gives_whole_episodes(new_run, tmp_path, options, rows):
 @pytest.mark.parametrize("mode", MODES)
 def test_rows_that_frame_skip_leaves_idle_stay_true(new_run, mode):
     words = ["env.transforms=FrameSkip", "env.args.max_episode_steps=13"]
-    how = ["env.args.vectorization_mode=sync", f"env.args.vector_kwargs.autoreset_mode={mode}"]
-    runs = [new_run("gym:CartPole-v1", *words), new_run("gymvec:CartPole-v1", *words, *how)]
+    runs = [new_run("gym:CartPole-v1", *words), new_run(CARTPOLES, *words, f"env.args.mode={mode}")]
     for run in runs:
         run.finish()
     assert runs[0].weights() == runs[1].weights()
@@ -70,7 +81,12 @@ def test_rows_that_frame_skip_leaves_idle_stay_true(new_run, mode):
 @pytest.mark.parametrize(
     "env",
     [
-        ["gymvec:task_envs:Board-v0", "env.args.via=method", "unroll_length=15"],
+        [
+            "gymvec:task_envs:Board-v0",
+            "env.args.via=method",
+            "env.args.blocks=true",
+            "unroll_length=15",
+        ],
         ["gymvec:CartPole-v1", "env.args.vectorization_mode=async"],
         [COUNTERS, "env.args.mode=SameStep", "env.args.states=true", "unroll_length=8"],
         [COUNTERS, "env.args.mode=SameStep", "env.python.split_vector=true"],
@@ -87,7 +103,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one(new_run, env):
 
 
 def test_the_check_replays_rows_of_unequal_length_or_says_that_it_cannot():
-    assert "It has snapshots" in check_env("gymvec:task_envs:Board-v0", "--steps", "30").stdout
+    assert (
+        "It has snapshots"
+        in check_env("gymvec:task_envs:Board-v0", "blocks=true", "--steps", "30").stdout
+    )
     assert "It has no snapshots" in check_env(COUNTERS, "mode=SameStep", "--steps", "30").stdout
 
 

@@ -1,9 +1,9 @@
-"""A vector environment in NumPy, as people write their own."""
+"""Vector environments, as people write their own."""
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 
 
 class Counters(VectorEnv):
@@ -55,4 +55,12 @@ class Counters(VectorEnv):
         return self.seen, rewards, self.ended, np.zeros(self.num_envs, bool), info
 
 
+def cartpoles(num_envs, mode, kind="sync", wrapper=None, **options):
+    """Gymnasium's own, but built here, so that the mode is not Tandem's to choose."""
+    make = SyncVectorEnv if kind == "sync" else AsyncVectorEnv
+    env = make([lambda: gymnasium.make("CartPole-v1", **options)] * num_envs, autoreset_mode=mode)
+    return getattr(gymnasium.wrappers.vector, wrapper)(env) if wrapper else env
+
+
+gymnasium.register("CartPoles-v0", vector_entry_point=cartpoles)
 gymnasium.register("Counters-v0", vector_entry_point=Counters)

@@ -87,7 +87,7 @@ TEST(CategoricalDistribution, NeverDrawsAMaskedCategory) {
   EXPECT_TRUE(Near(logits.grad(), Floats({0, 0.5, 0, -0.5, 0}), 1e-6));
   EXPECT_ERROR("no category",
                CategoricalDistribution(logits, Bools({0, 0, 0, 0, 0})));
-  EXPECT_ERROR("bool of shape [5]",
+  EXPECT_ERROR("must have the shape [5]",
                CategoricalDistribution(logits, Bools({1})));
 }
 

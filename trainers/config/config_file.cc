@@ -214,6 +214,7 @@ void Override(std::string_view text, Args& args, MapKeys& map_keys) {
   if (equals == std::string_view::npos || name.empty())
     Fail(kCommandLine, absl::StrCat("expected key=value, not ", Quoted(text)));
   const std::string value(absl::StripAsciiWhitespace(text.substr(equals + 1)));
+  map_keys.AddDotted(name, args);
   // Nothing of a longer list may stay behind.
   if (value.empty() || value.starts_with('[')) {
     args.Erase(name);

@@ -1,5 +1,6 @@
 #include "tandem/trainers/config/map_keys.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <string_view>
@@ -41,6 +42,19 @@ void MapKeys::AddKey(std::string_view map, std::string_view key, bool quoted) {
   if (!LooksTyped(key) || !absl::ConsumePrefix(&map, kEnvArgs)) return;
   dicts_.emplace(map);
   if (!quoted) typed_keys_.insert(absl::StrCat(map, ".", key));
+}
+
+void MapKeys::AddDotted(std::string_view name, const Args& config) {
+  const auto map_of = [](std::string_view path) {
+    return path.substr(0, path.rfind('.'));
+  };
+  const auto is_beside = [&](const std::string& key) {
+    return absl::StrCat(kEnvArgs, map_of(key)) == map_of(name);
+  };
+  if (std::ranges::any_of(typed_keys_, is_beside) ||
+      std::ranges::any_of(ListNamed(config, kTypedKeys).items, is_beside)) {
+    AddKey(map_of(name), name.substr(name.rfind('.') + 1), /*quoted=*/false);
+  }
 }
 
 void MapKeys::Replace(std::string_view name, Args config) {

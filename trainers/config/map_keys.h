@@ -21,6 +21,9 @@ class MapKeys {
 
   void AddEmptyMap(std::string_view map);
   void AddKey(std::string_view map, std::string_view key, bool quoted);
+  // For a name on the command line: its last key is typed if others beside it
+  // are.
+  void AddDotted(std::string_view name, const Args& config);
   // Forgets all that is in this value, also what the config lists already.
   void Replace(std::string_view name, Args config);
 

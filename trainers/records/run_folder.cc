@@ -223,6 +223,12 @@ absl::Status RunFolder::WriteReport(ReportParts parts) {
 
 fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummaryFile; }
 fs::path ConfigOfRun(const fs::path& folder) { return folder / kConfig; }
+bool IsConfigOfRun(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return file.filename() == kConfig &&
+         std::filesystem::exists(file.parent_path() / kMetrics, ignored);
+}
+
 fs::path CheckpointsOfRun(const fs::path& folder) {
   return folder / kCheckpoints;
 }

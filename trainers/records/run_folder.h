@@ -81,6 +81,9 @@ std::filesystem::path CheckpointsOfRun(const std::filesystem::path& folder);
 std::filesystem::path WeightsOfRun(const std::filesystem::path& folder);
 std::filesystem::path SummaryOfRun(const std::filesystem::path& folder);
 
+// Whether the file is the config in the folder of a run.
+bool IsConfigOfRun(const std::filesystem::path& file);
+
 // The HOST:PORT on which the run in `folder` listens. NotFound if it has not
 // said yet or has stopped, and AlreadyExists if it has its summary.
 absl::StatusOr<std::string> ListeningAddress(

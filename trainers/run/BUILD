@@ -86,7 +86,6 @@ tandem_library(
         "//distributed/device:devices",
         "//kernels:switch",
         "//third_party/libtorch",
-        "//trainers/config:new_defaults",
         "//trainers/config:settings",
     ],
     linkopts = ["-ldl"],

@@ -19,7 +19,6 @@
 #include "tandem/distributed/collective/monitor.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/kernels/switch.h"
-#include "tandem/trainers/config/new_defaults.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/run/learner.h"
 #include "tandem/trainers/run/learner_processes.h"
@@ -112,7 +111,6 @@ TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(LearnerProcesses::kRole, ChildMain));
 
 absl::Status Train(const Args& config) {
   return Catching([&]() -> absl::Status {
-    AddNewDefaults(config);
     Settings settings = ReadSettings(config);
     SetUpProcess(settings);
     LearnerProcesses children;

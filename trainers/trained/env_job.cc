@@ -23,7 +23,8 @@ std::vector<std::string> AsOverrides(std::span<const std::string> options) {
   for (const std::string& option : options) {
     const std::string text(absl::StripLeadingAsciiWhitespace(option));
     // One without a key is refused as it was typed.
-    const bool whole = text.starts_with("env.python.") ||
+    const bool whole = text.starts_with("env.args.") ||
+                       text.starts_with("env.python.") ||
                        text.starts_with('=') || !absl::StrContains(text, '=');
     overrides.push_back(whole ? text : "env.args." + text);
   }

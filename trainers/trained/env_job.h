@@ -10,10 +10,10 @@
 namespace tandem::internal {
 
 // A job with only an environment, as `rollout` and `check-env` are given one.
-// An option is KEY=VALUE, with a key within env.args, or one that starts with
-// env.python. With the config of a run, the environment has that run's
-// transforms and defaults; and its options too, if the id is the same. Throws
-// ArgError.
+// An option is KEY=VALUE, with a key within env.args, or a whole one under
+// env.args or env.python. With the config of a run, the environment has that
+// run's transforms and defaults; and its options too, if the id is the same.
+// Throws ArgError.
 Job JobOfEnv(const std::string& id, std::span<const std::string> options,
              const Args* run = nullptr);
 

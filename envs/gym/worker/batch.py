@@ -25,7 +25,7 @@ class Batch(abc.ABC):
         observation_space, action_space = spaces
         self.size, choice = job["batch"], job["action_mask"]
         self.actions = Actions(action_space, self.size)
-        masks = find_masks(choice, self.actions.leaves, probe, self.size, warn)
+        masks = find_masks(choice, self.actions.leaves, probe, self.size)
         self.outputs = Outputs(observation_space, masks, self.size, warn)
         if choice == "auto" and not masks:
             self.outputs.watch_for(USUAL_NAMES)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import generators, states
 from .batch import Batch, Warn
-from .making import layers_of, warnings_about
+from .making import layers_of, make, warnings_about
+from .masks import wants_method
+from .options import Options
 from .protocol import BadValueError
 
 OLD_STEP = (
@@ -17,9 +20,9 @@ OLD_STEP = (
 OLD_RESET = "reset must return an observation and an info dict; Gym before 0.26 left out the second"
 
 
-def built(make: Callable[[], Any], seed: int) -> Any:
+def built(make_env: Callable[[], Any], seed: int) -> Any:
     generators.seed(seed)
-    env = make()
+    env = make_env()
     for layer in layers_of(env):
         # A wrapper may draw random actions from it.
         if hasattr(layer, "action_space"):
@@ -36,13 +39,28 @@ def started(env: Any, seed: int) -> tuple[Any, Any]:
 
 
 class Instances(Batch):
-    def __init__(self, job: dict[str, Any], make: Callable[[], Any], warn: Warn) -> None:
-        self.envs = [built(make, (job["seed"] + row) % 2**32) for row in range(job["batch"])]
-        first = self.envs[0]
-        for warning in warnings_about(first):
-            warn(warning)
-        spaces = first.observation_space, first.action_space
-        super().__init__(job, spaces, lambda: started(first, job["seed"]), warn)
+    def __init__(
+        self,
+        job: dict[str, Any],
+        make_env: Callable[[contextlib.ExitStack], Any],
+        closing: contextlib.ExitStack,
+        warn: Warn,
+    ) -> None:
+        """`make_env` takes what is to close its result."""
+        own = closing.enter_context(contextlib.ExitStack())
+        self.envs = [built(lambda: make_env(own), job["seed"])]
+
+        def probe() -> tuple[Any, Any]:
+            # A reset may leave its mark on an instance, so that one is not used again.
+            return started(self.envs.pop(), job["seed"])
+
+        super().__init__(
+            job, (self.envs[0].observation_space, self.envs[0].action_space), probe, warn
+        )
+        if not self.envs:
+            own.close()
+        for row in range(len(self.envs), self.size):
+            self.envs.append(built(lambda: make_env(closing), (job["seed"] + row) % 2**32))
 
     def reset_rows(self, chosen: memoryview, seeds: Sequence[int]) -> None:
         for row, wanted in enumerate(chosen):
@@ -67,3 +85,13 @@ class Instances(Batch):
 
     def set_state(self, row: int, state: memoryview) -> None:
         states.set_state(self.envs[row], state)
+
+
+def single_batch(job: dict[str, Any], closing: contextlib.ExitStack, warn: Warn) -> Batch:
+    options, finds_masks = Options(job), wants_method(job)
+    batch = Instances(
+        job, lambda stack: make(job["id"], options.keywords(), finds_masks, stack), closing, warn
+    )
+    for warning in warnings_about(batch.envs[0], finds_masks):
+        warn(warning)
+    return batch

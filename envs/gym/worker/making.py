@@ -56,6 +56,11 @@ def wrapped(env: Any, wrapper: Any) -> Any:
     found = getattr(importlib.import_module(module or "gymnasium.wrappers"), name, None)
     if not callable(found):
         raise BadOptionError(f"{wrapper!r} needs the id of a Gymnasium wrapper, or MODULE:NAME")
+    if isinstance(found, type) and issubclass(found, gymnasium.vector.VectorWrapper):
+        raise BadOptionError(
+            f"{name} is a vector wrapper, and wrappers go round single environments; "
+            "apply it in a vector_entry_point"
+        )
     # YAML has no tuples.
     for key, parameter in inspect.signature(found).parameters.items():
         wanted = str(parameter.annotation).lower()
@@ -70,10 +75,10 @@ def layered(env: Any, wrappers: list[Any], finds_masks: bool) -> Iterator[Any]:
     yield env
     for wrapper in wrappers:
         yield (env := wrapped(env, wrapper))
-    *outer, base = layers_of(env)
-    if any(type(layer) not in PASSIVE for layer in outer) and not {"step", "reset"} & {*vars(base)}:
+    outer = layers_of(env)[:-1]
+    if any(type(layer) not in PASSIVE for layer in outer):
         yield (env := TrueScore(env))
-    if finds_masks and any(callable(getattr(at, masks.METHOD, None)) for at in layers_of(env)):
+    if finds_masks and any(masks.has_method(at, env.action_space) for at in layers_of(env)):
         yield masks.MaskFromMethod(env)
 
 
@@ -89,7 +94,7 @@ def make(
     return built[-1]
 
 
-def warnings_about(env: Any) -> list[str]:
+def warnings_about(env: Any, finds_masks: bool) -> list[str]:
     layers = layers_of(env)
     names = {kind.__name__ for layer in layers for kind in type(layer).__mro__}
     warnings = [
@@ -103,4 +108,4 @@ def warnings_about(env: Any) -> list[str]:
             "with terminal_on_life_loss, AtariPreprocessing abandons each game at its first lost "
             "life, so all scores are of one life; for those of whole games, evaluate without it"
         )
-    return warnings
+    return warnings + (masks.warnings_about_masks(layers) if finds_masks else [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from .protocol import BadOptionError, BadValueError
-from .spaces import Array, Leaf
+from .spaces import Array, Leaf, leaves_of
 
 USUAL_NAMES = ("action_mask", "action_masks")
 METHOD = "action_masks"
@@ -20,7 +21,48 @@ REMEDY = "to go without a mask, set env.python.action_mask=none"
 Probe = Callable[[], tuple[Any, Any]]
 
 
-class MaskFromMethod(gymnasium.Wrapper):  # type: ignore[misc]
+def wants_method(job: dict[str, Any]) -> bool:
+    return job["action_mask"] in ("auto", METHOD)
+
+
+def is_maskable(space: Any) -> bool:
+    return isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)) and len(space.shape) < 2
+
+
+def has_method(layer: Any, action_space: Any) -> bool:
+    """Whether it has an action_masks() that takes no argument, for an action that can use one."""
+    try:
+        inspect.signature(getattr(layer, METHOD)).bind()
+    except (AttributeError, TypeError):
+        return False
+    except ValueError:
+        pass  # It is not written in Python.
+    return any(is_maskable(leaf.space) for leaf in leaves_of(action_space, []))
+
+
+def warnings_about_masks(layers: list[Any]) -> list[str]:
+    """Takes the wrappers from the outside in, and last the environment."""
+    named = [
+        name
+        for layer in layers
+        for name in USUAL_NAMES
+        if isinstance(layer.observation_space, spaces.Dict)
+        and name in layer.observation_space.spaces
+    ]
+    warnings = []
+    if named and named[0] not in getattr(layers[0].observation_space, "spaces", ()):
+        warnings.append(f"a wrapper hides the observation {named[0]}, so it masks no actions")
+    changes_actions = False
+    for layer in layers:
+        if has_method(layer, layers[0].action_space):
+            if changes_actions:
+                warnings.append(f"an ActionWrapper changes the actions that {METHOD}() is for")
+            break
+        changes_actions = changes_actions or isinstance(layer, gymnasium.ActionWrapper)
+    return warnings
+
+
+class MaskFromMethod(gymnasium.Wrapper):
     """Puts what `action_masks()` returns into `info`."""
 
     def __init__(self, env: Any) -> None:
@@ -28,10 +70,13 @@ class MaskFromMethod(gymnasium.Wrapper):  # type: ignore[misc]
         self.method = env.get_wrapper_attr(METHOD)
 
     def with_mask(self, info: Any) -> Any:
-        return {**(info or {}), METHOD: self.method()}
+        try:
+            return {**(info or {}), METHOD: self.method()}
+        except Exception as error:
+            raise RuntimeError(f"{METHOD}() failed; {REMEDY}") from error
 
-    def reset(self, **options: Any) -> Any:
-        seen, info = self.env.reset(**options)
+    def reset(self, **kwargs: Any) -> Any:
+        seen, info = self.env.reset(**kwargs)
         return seen, self.with_mask(info)
 
     def step(self, action: Any) -> Any:
@@ -98,7 +143,9 @@ class Mask(Array):
             )
         legal = self.rows > 0
         if not (np.logical_or.reduceat(legal, self.starts, axis=1).all(axis=1) | ended).all():
-            raise BadValueError(f"the mask {self.name} allows no action, but the episode goes on")
+            raise BadValueError(
+                f"the mask {self.name} allows no action, but the episode goes on; {REMEDY}"
+            )
         return legal
 
     def first_legal(self, row: int) -> Any:
@@ -115,13 +162,9 @@ def masks_in(seen: Any, info: Any, name: str, actions: list[Array], size: int) -
     return masks
 
 
-def find_masks(
-    choice: str, actions: list[Array], probe: Probe, size: int, warn: Callable[[str], None]
-) -> list[Mask]:
+def find_masks(choice: str, actions: list[Array], probe: Probe, size: int) -> list[Mask]:
     """`choice` is none, auto, or the mask's name."""
-    maskable = [
-        leaf for leaf in actions if leaf.kind in ("discrete", "multi") and len(leaf.shape) < 2
-    ]
+    maskable = [leaf for leaf in actions if is_maskable(leaf.space)]
     if choice == "none" or (choice == "auto" and not maskable):
         return []
     seen, info = probe()
@@ -132,10 +175,9 @@ def find_masks(
         except BadValueError as error:
             if choice != "auto":
                 raise BadOptionError(str(error)) from None
-            warn(f"{error}, so it is not used")
     if choice != "auto":
         raise BadOptionError(
             f"env.python.action_mask is {choice!r}, but neither the observation nor the info of a "
-            "reset has such a mask for a Discrete or MultiDiscrete action"
+            "reset has such a mask for a Discrete or MultiDiscrete action; it may also be auto or none"
         )
     return []

@@ -29,6 +29,10 @@ def reward_from(value: Any) -> float:
     return float(given.item())
 
 
+def not_finite(reward: float) -> BadValueError:
+    return BadValueError(f"the reward is {reward}, but must be finite in float32")
+
+
 def one_for_each_row(values: Any, name: str, size: int) -> Any:
     given = numbers_in(values, name)
     if given.size != size:
@@ -92,7 +96,7 @@ class Outputs:
         if type(reward) is not float:
             reward = reward_from(reward)
         if not -LARGEST_REWARD <= reward <= LARGEST_REWARD:
-            raise BadValueError(f"the reward is {reward}, but must be finite in float32")
+            raise not_finite(reward)
         self.reward_of[row] = reward
         self.terminated_of[row] = terminated
         self.truncated_of[row] = truncated
@@ -101,10 +105,6 @@ class Outputs:
 
     def store_start(self, row: int, seen: Any, info: Any) -> None:
         self.store(row, seen, 0.0, False, False, info)
-
-    def store_observation(self, row: int, seen: Any) -> None:
-        for leaf in self.leaves:
-            leaf.store(row, seen)
 
     def store_info(self, row: int, seen: Any, info: Any) -> None:
         """And the masks. It follows the row's flags."""
@@ -122,9 +122,7 @@ class Outputs:
             leaf.store_rows(chosen, seen)
         rewards = one_for_each_row(rewards, "the reward", self.size)[chosen]
         if not (finite := abs(rewards) <= LARGEST_REWARD).all():
-            raise BadValueError(
-                f"the reward is {rewards[~finite][0]}, but must be finite in float32"
-            )
+            raise not_finite(rewards[~finite][0])
         self.rewards[chosen] = rewards
         self.terminated[chosen] = one_for_each_row(terminated, "terminated", self.size)[chosen]
         self.truncated[chosen] = one_for_each_row(truncated, "truncated", self.size)[chosen]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from types import MethodType
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -11,18 +13,31 @@ import gymnasium
 # In a reset's info: the wrappers began an episode, but not a new game. As in info_log.h.
 GAME_GOES_ON = "game_goes_on"
 
-
-# These stand in for the environment's own methods. They keep no reference to it, so that a copy of
-# the environment, as in a search, steps only itself.
-def noted_step(base: Any, *args: Any, **options: Any) -> Any:
-    result = type(base).step(base, *args, **options)
-    base.tandem_calls.append(result[1:-1])
-    return result
+# By the id of an unwrapped environment, what its calls have returned; None for a reset. Its class
+# notes them and the instance stays as it is, so that wrappers can still copy and pickle it.
+CALLS: dict[int, list[Any]] = {}
 
 
-def noted_reset(base: Any, *args: Any, **options: Any) -> Any:
-    base.tandem_calls.append(None)
-    return type(base).reset(base, *args, **options)
+def noting(method: Callable[..., Any], is_reset: bool) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def noted(base: Any, *args: Any, **kwargs: Any) -> Any:
+        # Taken out meanwhile, so that a call within this one does not count.
+        calls = CALLS.pop(id(base), None)
+        if calls is None:
+            return method(base, *args, **kwargs)
+        try:
+            result = method(base, *args, **kwargs)
+        finally:
+            CALLS[id(base)] = calls
+        calls.append(None if is_reset else result[1:-1])
+        return result
+
+    return noted
+
+
+@functools.cache
+def note_calls_of(kind: Any) -> None:
+    kind.step, kind.reset = noting(kind.step, is_reset=False), noting(kind.reset, is_reset=True)
 
 
 def as_number(reward: Any) -> float:
@@ -32,20 +47,21 @@ def as_number(reward: Any) -> float:
         return math.nan  # A wrapper makes the reward, such as from a vector.
 
 
-class TrueScore(gymnasium.Wrapper):  # type: ignore[misc]
+class TrueScore(gymnasium.Wrapper):
     """Adds true_return and true_length to `info`: those of the game so far."""
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         base = env.unwrapped
-        base.tandem_calls = []
-        base.step, base.reset = MethodType(noted_step, base), MethodType(noted_reset, base)
+        note_calls_of(type(base))
+        CALLS[id(base)] = []
+        weakref.finalize(base, CALLS.pop, id(base), None)
         self.total, self.length, self.over = 0.0, 0, True
 
     def count_calls(self) -> bool:
         """Returns whether one was a reset."""
-        base = self.unwrapped
-        calls, base.tandem_calls = base.tandem_calls, []
+        key = id(self.unwrapped)
+        calls, CALLS[key] = CALLS[key], []
         for call in calls:
             if call is None:
                 self.total, self.length, self.over = 0.0, 0, False
@@ -56,8 +72,8 @@ class TrueScore(gymnasium.Wrapper):  # type: ignore[misc]
                 self.over = self.over or any(ends)
         return any(call is None for call in calls)
 
-    def reset(self, **options: Any) -> Any:
-        seen, info = self.env.reset(**options)
+    def reset(self, **kwargs: Any) -> Any:
+        seen, info = self.env.reset(**kwargs)
         if self.count_calls() or self.over:
             return seen, info
         return seen, {**(info or {}), GAME_GOES_ON: True}
@@ -66,5 +82,5 @@ class TrueScore(gymnasium.Wrapper):  # type: ignore[misc]
         seen, reward, terminated, truncated, info = self.env.step(action)
         self.count_calls()
         self.over = self.over or bool(truncated)
-        score = {"true_return": self.total, "true_length": self.length}
+        score = {"true_return": self.total, "true_length": self.length} if self.length else {}
         return seen, reward, terminated, truncated, {**score, **(info or {})}

@@ -15,7 +15,6 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from . import protocol
-from .options import Options
 from .protocol import LENGTH, BadOptionError, BadValueError
 
 # Waking a process that sleeps can take longer than a step of some small environments.
@@ -36,22 +35,10 @@ def batch_for(
     job: dict[str, Any], closing: contextlib.ExitStack, warn: Callable[[str], None]
 ) -> Any:
     # Only now, since they import Gymnasium.
-    from .instances import Instances
-    from .making import make
+    from .instances import single_batch
     from .vector import vector_batch
-    from .vector_making import make_vector
 
-    options, finds_masks = Options(job), job["action_mask"] in ("auto", "action_masks")
-    if not job["is_vector"]:
-        return Instances(
-            job, lambda: make(job["id"], options.keywords(), finds_masks, closing), warn
-        )
-    return vector_batch(
-        job,
-        lambda size, stack: make_vector(job["id"], options.keywords(), size, finds_masks, stack),
-        closing,
-        warn,
-    )
+    return (vector_batch if job["is_vector"] else single_batch)(job, closing, warn)
 
 
 class Server:
@@ -79,7 +66,9 @@ class Server:
             return protocol.FAILED + str(error).encode(errors="replace")
         except Exception:
             return protocol.FAILED + traceback.format_exc().rstrip().encode(errors="replace")
-        warnings = "\n".join(self.warnings).encode(errors="replace")
+        warnings = "\n".join(" ".join(text.split()) for text in self.warnings).encode(
+            errors="replace"
+        )
         self.warnings.clear()
         return b"".join([protocol.DONE, protocol.text(warnings), *parts])
 

@@ -17,8 +17,11 @@ import numpy as np
 from . import generators, states
 from .batch import Batch, Warn
 from .instances import Instances, built, started
+from .masks import wants_method
+from .options import Options
 from .spaces import assemble
-from .vector_making import takes_a_seed_for_each_row, takes_reset_mask, warnings_about_vector
+from .vector_making import make_vector, warnings_about_vector
+from .vector_resets import options_for, takes_a_seed_for_each_row, takes_reset_mask
 from .vector_results import (
     OneRow,
     final_observation,
@@ -27,12 +30,9 @@ from .vector_results import (
     row_of,
 )
 
-# Takes the number of rows, and what is to close the result.
-Make = Callable[[int, contextlib.ExitStack], Any]
-
 SPLIT = (
     "it cannot reset single rows, and a reset in the next step would be a step that never happened, "
-    'so each row gets an instance of its own, which is slow; support options["reset_mask"], or '
+    'so each row gets an instance of its own, which is slow; support options["reset_mask"] in it and its wrappers, or '
     "reset in the same step"
 )
 
@@ -41,16 +41,23 @@ class Vector(Batch):
     def __init__(
         self,
         job: dict[str, Any],
-        env: Any,
+        sample: Any,
         has_reset_mask: bool,
         make_one: Callable[[], Any],
         warn: Warn,
     ) -> None:
-        self.env, self.has_reset_mask, self.make_one = env, has_reset_mask, make_one
-        self.seeds_episodes = has_reset_mask and takes_a_seed_for_each_row(env)
-        super().__init__(
-            job, (env.single_observation_space, env.single_action_space), self.probe, warn
-        )
+        """It tries `sample` out, and must then be given `env`, which no reset has touched."""
+        self.env: Any = None
+        self.has_reset_mask, self.make_one = has_reset_mask, make_one
+        self.space = sample.single_observation_space
+        self.seeds_episodes = has_reset_mask and takes_a_seed_for_each_row(sample)
+
+        def probe() -> tuple[Any, Any]:
+            seen, info = sample.reset()
+            return row_of(self.space, seen, 0), infos_by_row(info, sample.num_envs)[0]
+
+        super().__init__(job, (self.space, sample.single_action_space), probe, warn)
+        self.never_reset = True
         # As the environment has them, which in an idle row differs from what Tandem has seen.
         self.masks = copy.deepcopy(self.outputs.masks)
         self.over = np.zeros(self.size, bool)
@@ -60,31 +67,28 @@ class Vector(Batch):
         self.spares: dict[int, Any] = {}
         self.moved = np.zeros(self.size, bool)
 
-    def probe(self) -> tuple[Any, Any]:
-        seen, info = self.env.reset()
-        return row_of(seen, 0), infos_by_row(info, self.size)[0]
-
     def restart(self, chosen: Any, seeds: Sequence[int]) -> dict[int, tuple[Any, Any]]:
         """Resets these rows of the environment, and gives the observation and info of each."""
-        rows = np.flatnonzero(chosen).tolist()
-        whole = len(rows) == self.size
+        whole = self.never_reset or chosen.all()
+        self.never_reset = False
+        rows = np.flatnonzero(chosen | whole).tolist()
         generators.seed(seeds[rows[0]])
         # Some environments add the row to a seed, and need the sum to fit an int32.
         seed = list(seeds) if self.seeds_episodes else seeds[0] % 2**30 if whole else None
         seen, info = self.env.reset(
-            seed=seed, options=None if whole else {"reset_mask": chosen.copy()}
+            seed=seed, options=None if whole else options_for(self.env, chosen)
         )
         # EnvPool gives only the rows that it has reset.
         count = self.outputs.rows_in(seen)
         infos = infos_by_row(info, count)
         places = rows if count == self.size else range(len(rows))
-        starts = {rows[i]: (row_of(seen, at), infos[at]) for i, at in enumerate(places)}
+        starts = {rows[i]: (row_of(self.space, seen, at), infos[at]) for i, at in enumerate(places)}
         for row, start in starts.items():
             self.begun.pop(row, None)
             for mask in self.masks:
                 mask.store(row, *start, ended=False)
         self.over[rows] = False
-        return starts
+        return {row: start for row, start in starts.items() if chosen[row]}
 
     def reset_rows(self, chosen: memoryview, seeds: Sequence[int]) -> None:
         wanted = np.array(chosen, bool)
@@ -116,7 +120,9 @@ class Vector(Batch):
 
     def prepare_idle(self, idle: Any, columns: list[Any]) -> None:
         if self.over.any():
+            state = generators.get_state()  # An idle row must not disturb the others.
             self.restart(self.over, range(self.size))
+            generators.set_state(state)
         for mask in self.masks:
             column = columns[[leaf.key for leaf in self.actions.leaves].index(mask.action.key)]
             for row in np.flatnonzero(idle):
@@ -133,7 +139,7 @@ class Vector(Batch):
         self.begun.clear()
         infos = infos_by_row(info, self.size) if info or self.masks or ended.any() else []
         for row in range(self.size) if info or self.masks else np.flatnonzero(ended).tolist():
-            own = row_of(seen, row) if self.masks or ended[row] else None
+            own = row_of(self.space, seen, row) if self.masks or ended[row] else None
             for mask in self.masks:
                 mask.store(row, own, infos[row], ended[row])
             final = final_observation(self.env, info, row) if ended[row] else None
@@ -150,7 +156,8 @@ class Vector(Batch):
             # Then the numbers are taken for the step's, and the mask for the new episode's.
             names = {mask.path[0] for mask in self.masks}
             last_info = {name: info.pop(name) for name in info.keys() - names}
-        self.outputs.store_observation(row, final)
+        for leaf in self.outputs.leaves:
+            leaf.store(row, final)
         self.outputs.store_info(row, final, last_info)
         self.begun[row] = first, info
 
@@ -164,24 +171,27 @@ class Vector(Batch):
             states.set_state(self.env, state)
 
 
-def vector_batch(
-    job: dict[str, Any], make: Make, closing: contextlib.ExitStack, warn: Warn
-) -> Batch:
-    def make_checked(size: int, stack: contextlib.ExitStack) -> Any:
-        env = make(size, stack)
-        for warning in warnings_about_vector(env):
+def vector_batch(job: dict[str, Any], closing: contextlib.ExitStack, warn: Warn) -> Batch:
+    options, finds_masks = Options(job), wants_method(job)
+
+    def make(size: int, stack: contextlib.ExitStack) -> Any:
+        env = make_vector(job["id"], options.keywords(), size, finds_masks, stack)
+        for warning in warnings_about_vector(env, finds_masks):
             warn(warning)
         return env
 
-    def make_one() -> OneRow:
-        return OneRow(make_checked(1, closing))
+    def make_one(stack: contextlib.ExitStack = closing) -> OneRow:
+        return OneRow(make(1, stack))
 
-    if job["batch"] > 1 and not job["split_vector"]:
-        own = closing.enter_context(contextlib.ExitStack())
-        env = built(lambda: make_checked(job["batch"], own), job["seed"])
-        has_reset_mask = takes_reset_mask(env)
-        if has_reset_mask or resets_in_the_same_step(env):
-            return Vector(job, env, has_reset_mask, make_one, warn)
-        own.close()
+    if job["batch"] == 1 or job["split_vector"]:
+        return Instances(job, make_one, closing, warn)
+    with contextlib.ExitStack() as own:
+        sample = built(lambda: make(2, own), job["seed"])
+        has_reset_mask = takes_reset_mask(sample)
+        together = has_reset_mask or resets_in_the_same_step(sample)
+        batch = Vector(job, sample, has_reset_mask, make_one, warn) if together else None
+    if batch is None:
         warn(SPLIT)
-    return Instances(job, make_one, warn)
+        return Instances(job, make_one, closing, warn)
+    batch.env = built(lambda: make(job["batch"], closing), job["seed"])
+    return batch

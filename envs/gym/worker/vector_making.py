@@ -1,4 +1,4 @@
-"""Builds a vector environment, and finds out how its rows can be reset."""
+"""Builds a vector environment."""
 
 from __future__ import annotations
 
@@ -23,8 +23,15 @@ class Pool:
     def __init__(self, make: Callable[..., Any]) -> None:
         self.make, self.pool = make, make(seed=0)
 
+    @property
+    def unwrapped(self) -> Pool:
+        return self
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self.pool, name)
+
+    def close(self) -> None:
+        self.pool.close()
 
     def reset(self, seed: Any = None, options: Any = None) -> Any:
         if seed is not None:
@@ -33,18 +40,36 @@ class Pool:
         return self.pool.reset(options=options)
 
 
-class MasksFromMethod(VectorWrapper):  # type: ignore[misc]
+class MasksFromMethod(VectorWrapper):
     """Puts what a vector environment's own `action_masks()` returns into `info`."""
 
     def with_masks(self, result: Any) -> Any:
         *rest, info = result
         return *rest, {**(info or {}), masks.METHOD: self.unwrapped.action_masks()}
 
-    def reset(self, **options: Any) -> Any:
-        return self.with_masks(self.env.reset(**options))
+    def reset(self, **kwargs: Any) -> Any:
+        return self.with_masks(self.env.reset(**kwargs))
 
     def step(self, actions: Any) -> Any:
         return self.with_masks(self.env.step(actions))
+
+
+def with_floats(info: Any) -> Any:
+    if isinstance(info, dict):
+        return {name: with_floats(value) for name, value in info.items()}
+    return float(info) if isinstance(info, (int, np.bool_, np.integer, np.floating)) else info
+
+
+class FloatInfo(gymnasium.Wrapper):
+    """Gymnasium gives a name's array the dtype of the first row, where a 0 would cut off a 0.9."""
+
+    def reset(self, **kwargs: Any) -> Any:
+        seen, info = self.env.reset(**kwargs)
+        return seen, with_floats(info)
+
+    def step(self, action: Any) -> Any:
+        *rest, info = self.env.step(action)
+        return *rest, with_floats(info)
 
 
 def from_registry(name: str, options: dict[str, Any], size: int, finds_masks: bool) -> Any:
@@ -52,7 +77,11 @@ def from_registry(name: str, options: dict[str, Any], size: int, finds_masks: bo
     own = gymnasium.spec(name).vector_entry_point is not None and not wrappers
     mode = options.setdefault("vectorization_mode", "vector_entry_point" if own else "sync")
     if wrappers or mode != "vector_entry_point":
-        options["wrappers"] = [lambda env: [*layered(env, wrappers, finds_masks)][-1]]
+        options["wrappers"] = [lambda env: FloatInfo([*layered(env, wrappers, finds_masks)][-1])]
+        if hasattr(gymnasium.vector, "AutoresetMode"):
+            # Tandem resets each row itself, and a second reset would be one too many.
+            disabled = {"autoreset_mode": gymnasium.vector.AutoresetMode.DISABLED}
+            options["vector_kwargs"] = (options.get("vector_kwargs") or {}) | disabled
     try:
         return gymnasium.make_vec(name, size, **options)
     except ValueError as error:
@@ -84,18 +113,19 @@ def make_vector(
     if env.num_envs != size:
         raise BadOptionError(f"it was asked for {size} environments, and has {env.num_envs}")
     base = env.unwrapped
-    if isinstance(base, AsyncVectorEnv) and not base.shared_memory:
+    mode = getattr(getattr(base, "autoreset_mode", None), "value", "NextStep")
+    if isinstance(base, AsyncVectorEnv) and not base.shared_memory and mode == "NextStep":
         raise BadOptionError("without shared_memory, AsyncVectorEnv resets twice after an episode")
-    if finds_masks and callable(getattr(base, masks.METHOD, None)):
+    if finds_masks and masks.has_method(base, env.single_action_space):
         return MasksFromMethod(env)
     return env
 
 
-def warnings_about_vector(env: Any) -> list[str]:
+def warnings_about_vector(env: Any, finds_masks: bool) -> list[str]:
     base = env.unwrapped
-    warnings = warnings_about(env)
+    warnings = warnings_about(env, finds_masks=False)
     if isinstance(base, SyncVectorEnv):
-        warnings += warnings_about(base.envs[0])
+        warnings += warnings_about(base.envs[0], finds_masks)
     if type(base).__name__ == "AtariVectorEnv":
         given = base.spec.kwargs if base.spec else {}
         if given.get("reward_clipping", True) or given.get("episodic_life"):
@@ -104,46 +134,3 @@ def warnings_about_vector(env: Any) -> list[str]:
                 "turn them off, and put RewardClipping in env.transforms"
             )
     return warnings
-
-
-class WatchedOptions(dict[str, Any]):
-    """Notices whether anyone asks for reset_mask."""
-
-    asked = False
-
-    def __contains__(self, name: object) -> bool:
-        self.asked = self.asked or name == "reset_mask"
-        return super().__contains__(name)
-
-    def __getitem__(self, name: str) -> Any:
-        self.__contains__(name)
-        return super().__getitem__(name)
-
-    def get(self, name: str, default: Any = None) -> Any:
-        self.__contains__(name)
-        return super().get(name, default)
-
-    def pop(self, name: str, *default: Any) -> Any:
-        self.__contains__(name)
-        return super().pop(name, *default)
-
-
-def takes_reset_mask(env: Any) -> bool:
-    """One that ignores the option would restart all rows, and nothing else would show that."""
-    if isinstance(env.unwrapped, AsyncVectorEnv):
-        return "autoreset_mode" in env.metadata  # It would send the options to its processes.
-    env.reset()
-    options = WatchedOptions(reset_mask=np.arange(env.num_envs) == 0)
-    try:
-        env.unwrapped.reset(options=options)
-    except Exception:
-        return False
-    return options.asked
-
-
-def takes_a_seed_for_each_row(env: Any) -> bool:
-    try:
-        env.reset(seed=list(range(env.num_envs)))
-    except Exception:
-        return False
-    return True

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from .protocol import BadValueError
+from .spaces import parts_of
 
 # With Gymnasium's older name.
 FINAL_OBSERVATION = ("final_obs", "final_observation")
 
 
-def row_of(tree: Any, row: int) -> Any:
-    if isinstance(tree, dict):
-        return {name: row_of(part, row) for name, part in tree.items()}
-    # A batch of a space that has no arrays, such as Text, is a tuple too.
-    if isinstance(tree, tuple) and not any(isinstance(part, str) for part in tree):
-        return tuple(row_of(part, row) for part in tree)
-    return tree[row]
+def row_of(space: Any, batch: Any, row: int) -> Any:
+    """Takes a batch of members of the space."""
+    parts = parts_of(space)
+    if parts is None:
+        return batch[row]
+    return {name: row_of(part, batch[name], row) for name, part in parts}
 
 
 def as_batch(tree: Any) -> Any:
@@ -30,6 +30,8 @@ def as_batch(tree: Any) -> Any:
 
 def infos_by_row(info: Any, size: int) -> list[dict[Any, Any]]:
     """Beside each name, "_" and the name may say which rows have it."""
+    if isinstance(info, list):
+        return [dict(own) for own in info]
     rows: list[dict[Any, Any]] = [{} for _ in range(size)]
     for name, values in (info or {}).items():
         if name in FINAL_OBSERVATION or (str(name)[:1] == "_" and str(name)[1:] in map(str, info)):
@@ -55,8 +57,12 @@ def resets_in_the_same_step(env: Any) -> bool:
 def final_observation(env: Any, info: Any, row: int) -> Any:
     """Of a row that has ended. None if the step's own observation is that."""
     for name in FINAL_OBSERVATION:
-        if name in (info or {}):
-            return info[name][row] if isinstance(info[name], list) else row_of(info[name], row)
+        if isinstance(info, list) and name in info[row]:
+            return info[row][name]
+        if isinstance(info, dict) and name in info:
+            final = info[name]
+            is_batch = isinstance(final, (dict, tuple))
+            return row_of(env.single_observation_space, final, row) if is_batch else final[row]
     if resets_in_the_same_step(env):
         raise BadValueError(
             'it resets in the same step, so an episode\'s last observation must be in info["final_obs"]'
@@ -74,11 +80,11 @@ class OneRow:
 
     def reset(self, seed: int) -> tuple[Any, Any]:
         seen, info = self.env.reset(seed=seed % 2**30)
-        return row_of(seen, 0), infos_by_row(info, 1)[0]
+        return row_of(self.observation_space, seen, 0), infos_by_row(info, 1)[0]
 
     def step(self, action: Any) -> tuple[Any, ...]:
         seen, rewards, terminated, truncated, info = self.env.step(as_batch(action))
         own = infos_by_row(info, 1)[0]
         final = final_observation(self.env, info, 0) if terminated[0] or truncated[0] else None
-        seen = row_of(seen, 0) if final is None else final
+        seen = row_of(self.observation_space, seen, 0) if final is None else final
         return seen, rewards[0], terminated[0], truncated[0], own.get("final_info") or own
