@@ -54,7 +54,7 @@ void ValueCheck::Run() const {
       wrong = needs_finite ? values.isfinite().logical_not() : values.isnan();
     }
     TORCH_CHECK(!wrong.any().item<bool>(), "the environment gave ", key,
-                " the value ", values.masked_select(wrong)[0].item(),
+                " the value ", values.masked_select(wrong)[0].item<double>(),
                 last_category.defined() ? ", which is outside its spec" : "");
   }
 }

@@ -1,7 +1,6 @@
 """The overrides behind each of Tandem's rows, and the settings that each peer may choose from."""
 
 LAG_1 = ["schedule.lag=1", "actors.count=1", "actors.threads=1"]
-TWO_ACTORS = ["env.shards=2", "env.envs_per_shard=32", "actors.count=2", "actors.threads=1"]
 
 OVERRIDES: dict[str, dict[str, list[str]]] = {
     "w1": {
@@ -13,11 +12,7 @@ OVERRIDES: dict[str, dict[str, list[str]]] = {
     "w3": {"Tandem": [], "Tandem, lag 1": LAG_1},
     "w4": {"Tandem": [], "Tandem, lag 1": LAG_1},
     "w5": {"Tandem": [], "Tandem, lag 1": LAG_1},
-    "w12": {
-        "Tandem": [],
-        "Tandem, one Python": ["env.workers=0"],
-        "Tandem, two actors": ["env.workers=0", *TWO_ACTORS],
-    },
+    "w12": {"Tandem": [], "Tandem, one Python": ["env.workers=0"]},
     "start": {
         "Tandem, two actors": ["total_frames=1024"],
         "Tandem, no actors": ["total_frames=1024", "actors.count=0"],

@@ -1,7 +1,7 @@
 # Workload W12 of docs/performance.md: W1 on Gymnasium's own CartPole, in two Python processes.
 algorithm: ppo
 seed: 0
-total_frames: 300_000
+total_frames: 1_000_000
 
 env:
   id: gym:CartPole-v1

@@ -110,9 +110,10 @@ ShardRunner::ShardRunner(Job job, at::Device device,
   const Model model = MakeJobModel(job_, env->specs(), device);
   policy_ = model.policy;
   model_inputs_ = policy_->in_keys();
-  if (model.value != nullptr)
+  if (model.value != nullptr) {
     std::ranges::copy(model.value->in_keys(),
                       std::back_inserter(model_inputs_));
+  }
 
   policy_weights_ = Weights(*policy_);
   weights_layout_ =

@@ -121,9 +121,10 @@ std::vector<at::Tensor> RowsIn(const TensorDict& steps,
                                const std::vector<Key>& keys) {
   std::vector<at::Tensor> tensors = TensorsIn(steps, keys);
   for (at::Tensor& tensor : tensors) {
-    if (tensor.defined())
+    if (tensor.defined()) {
       tensor = tensor.view(internal::ReplacePrefix(
           tensor.sizes(), 2, {tensor.size(0) * tensor.size(1)}));
+    }
   }
   return tensors;
 }

@@ -7,7 +7,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 
 
 class Counters(VectorEnv):
-    """Each row counts its steps, and a step earns the count. Action 1 ends the episode at 3 or more.
+    """A row counts its steps, and each earns the count. Action 1 ends the episode from 3 on.
 
     Only action 0 is legal at a count of 1. The second observation is drawn once for each episode,
     from a generator that the rows share.

@@ -63,9 +63,10 @@ void RunLog::Load(const TensorDict& state) {
   unlogged_episodes_ = count("unlogged_episodes");
   unlogged_sum_ = {.length = count("unlogged_length"),
                    .total_reward = state["unlogged_return"].item<double>()};
-  if (state.Contains("unlogged_info"))
+  if (state.Contains("unlogged_info")) {
     unlogged_info_ =
         InfoMeans::FromBytes(TensorAsBytes(state["unlogged_info"]));
+  }
   const std::scoped_lock lock(mutex_);
   actors_joined_ = count("actors_joined");
   actors_lost_ = count("actors_lost");

@@ -178,6 +178,7 @@ def find_masks(choice: str, actions: list[Array], probe: Probe, size: int) -> li
     if choice != "auto":
         raise BadOptionError(
             f"env.python.action_mask is {choice!r}, but neither the observation nor the info of a "
-            "reset has such a mask for a Discrete or MultiDiscrete action; it may also be auto or none"
+            "reset has such a mask for a Discrete or MultiDiscrete action; "
+            "it may also be auto or none"
         )
     return []

@@ -109,7 +109,7 @@ class Outputs:
     def store_info(self, row: int, seen: Any, info: Any) -> None:
         """And the masks. It follows the row's flags."""
         for mask in self.masks:
-            mask.store(row, seen, info, self.terminated_of[row] or self.truncated_of[row])
+            mask.store(row, seen, info, bool(self.terminated_of[row] or self.truncated_of[row]))
         if isinstance(info, (dict, Mapping)):
             self.info.add(row, info)
             self.warn_of_masks(info)

@@ -9,12 +9,12 @@ with a row for each environment. A mask has a bool for each, and leaves the othe
 | --- | --- |
 | The job, as JSON | A text of JSON: the spaces' leaves; then each leaf's two bounds |
 | RESET, a mask, uint32 seeds | The observation's leaves; then the numbers of `info` |
-| STEP, a mask, each row's action leaves | Likewise, with a float32 reward, terminated and truncated after the leaves |
+| STEP, a mask, each row's action leaves | Those leaves, a float32 reward, two flags, and `info` |
 | GET_STATES | A text for each row; nothing if the environment has no state calls |
 | SET_STATES, a text for each row | Nothing. An empty text leaves its row as it is |
 | GET_GENERATORS | The state of the global random generators |
 | SET_GENERATORS, such a state | Nothing |
-| STEP_AND_RESET, a mask, seeds, actions | As for STEP; and if rows end, a second as for their RESET |
+| STEP_AND_RESET, a mask, seeds, actions | As for STEP; if rows end, also one for their RESET |
 """
 
 from __future__ import annotations

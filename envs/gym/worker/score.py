@@ -53,7 +53,7 @@ class TrueScore(gymnasium.Wrapper):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         base = env.unwrapped
-        note_calls_of(type(base))
+        note_calls_of(base.__class__)
         CALLS[id(base)] = []
         weakref.finalize(base, CALLS.pop, id(base), None)
         self.total, self.length, self.over = 0.0, 0, True

@@ -66,9 +66,8 @@ class Server:
             return protocol.FAILED + str(error).encode(errors="replace")
         except Exception:
             return protocol.FAILED + traceback.format_exc().rstrip().encode(errors="replace")
-        warnings = "\n".join(" ".join(text.split()) for text in self.warnings).encode(
-            errors="replace"
-        )
+        lines = [" ".join(warning.split()) for warning in self.warnings]
+        warnings = "\n".join(lines).encode(errors="replace")
         self.warnings.clear()
         return b"".join([protocol.DONE, protocol.text(warnings), *parts])
 

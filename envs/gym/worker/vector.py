@@ -31,9 +31,9 @@ from .vector_results import (
 )
 
 SPLIT = (
-    "it cannot reset single rows, and a reset in the next step would be a step that never happened, "
-    'so each row gets an instance of its own, which is slow; support options["reset_mask"] in it and its wrappers, or '
-    "reset in the same step"
+    "it cannot reset single rows, and a reset in the next step would be a step that never "
+    "happened, so each row gets an instance of its own, which is slow; support "
+    'options["reset_mask"] in it and its wrappers, or reset in the same step'
 )
 
 

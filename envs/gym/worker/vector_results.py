@@ -65,7 +65,7 @@ def final_observation(env: Any, info: Any, row: int) -> Any:
             return row_of(env.single_observation_space, final, row) if is_batch else final[row]
     if resets_in_the_same_step(env):
         raise BadValueError(
-            'it resets in the same step, so an episode\'s last observation must be in info["final_obs"]'
+            'it resets in the same step, so a last observation must be in info["final_obs"]'
         )
     return None
 
