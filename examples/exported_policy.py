@@ -42,6 +42,8 @@ class Policy(nn.Module):
             raise ValueError("this example knows only the built-in models, in format version 1")
         if self.model["inputs"] != ["observation"] or ("trunk", "encoder") in parameters:
             raise ValueError("this example knows only one vector observation")
+        if description["specs"]["action_masks"]:
+            raise ValueError("this example knows no action masks")
 
         self.normalisers = []
         for number, transform in enumerate(description["transforms"], start=1):
