@@ -5,13 +5,21 @@
 #include <utility>
 
 namespace tandem::internal {
+namespace {
+
+at::Tensor OwnRewards(const TensorDict& rollout) {
+  const at::Tensor reward = rollout.Get({"next", "reward"});
+  // Only an observation of that name is outside "next" too.
+  return rollout.Contains("env_reward")
+             ? reward
+             : rollout.Get({"next", "env_reward"}, reward);
+}
+
+}  // namespace
 
 Outcomes::Outcomes(const TensorDict& rollout)
     : steps(rollout.batch_size().back()),
-      rewards(
-          rollout.Get({"next", "env_reward"}, rollout.Get({"next", "reward"}))
-              .cpu()
-              .contiguous()),
+      rewards(OwnRewards(rollout).cpu().contiguous()),
       dones(rollout.Get({"next", "done"}).cpu().contiguous()) {
   const int64_t frames = c10::multiply_integers(rollout.batch_size());
   TORCH_CHECK(

@@ -198,6 +198,15 @@ class RewardCopy final : public internal::KeyedTransform,
   RewardCopy()
       : KeyedTransform({.in_keys = {"reward"}, .out_keys = {"env_reward"}}) {}
 
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    if (specs.provenance.IsOwn("env_reward")) {
+      throw ArgError(
+          "with transforms, \"env_reward\" holds the unchanged reward, so the "
+          "environment's observation of that name needs another");
+    }
+    return KeyedTransform::TransformSpecs(std::move(specs));
+  }
+
   std::optional<internal::InPlace> BindInPlace(
       const TensorDict& steps) override {
     using Floats = internal::RawSteps<float>;

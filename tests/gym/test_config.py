@@ -53,6 +53,7 @@ def test_a_wrapper_that_needs_a_tuple_gets_one(tmp_path):
     [
         ("step_count", "[RewardSum, InitTracker, RunningObservationNorm]"),
         ("raw", "[{id: ExcludeKeys, keys: [rest]}, CatTensors, StepCounter]"),
+        ("env_reward", "[]"),
     ],
 )
 def test_an_environments_own_entry_is_an_input_whatever_its_name(new_run, name, transforms):
@@ -60,7 +61,7 @@ def test_an_environments_own_entry_is_an_input_whatever_its_name(new_run, name, 
     run = new_run(NAMED, f"env.args.name={name}", f"env.transforms={transforms}", *learns)
     run.finish()
     assert run.summary()["eval_return_mean"] == 10
-    inputs = "[observation]" if name == "raw" else "[rest, step_count]"
+    inputs = "[observation]" if name == "raw" else f"[{', '.join(sorted([name, 'rest']))}]"
     assert f"inputs: {inputs}" in (run.folder / "config.yaml").read_text()
 
 

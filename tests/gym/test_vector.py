@@ -73,9 +73,11 @@ def test_a_users_own_gives_whole_episodes(new_run, tmp_path, options, rows):
 def test_rows_that_frame_skip_leaves_idle_stay_true(new_run, mode):
     words = ["env.transforms=FrameSkip", "env.args.max_episode_steps=13"]
     runs = [new_run("gym:CartPole-v1", *words), new_run(CARTPOLES, *words, f"env.args.mode={mode}")]
+    if mode == "SameStep":
+        runs.append(new_run(CARTPOLES, *words, f"env.args.mode={mode}", "env.workers=2"))
     for run in runs:
         run.finish()
-    assert runs[0].weights() == runs[1].weights()
+    assert len({run.weights() for run in runs}) == 1
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,8 @@ class Mask(Array):
 
 def masks_in(seen: Any, info: Any, name: str, actions: list[Array], size: int) -> list[Mask]:
     in_info = not (isinstance(seen, Mapping) and name in seen)
+    if in_info and not (isinstance(info, Mapping) and name in info):
+        return []
     masks = [Mask(action, name, in_info, size) for action in actions]
     masks = [mask for mask in masks if mask.find(seen, info) is not None]
     for mask in masks:

@@ -15,7 +15,7 @@ from .protocol import BadOptionError, BadValueError
 from .spaces import SUPPORTED, leaves_of
 
 # The step's own entries, which a Dict observation must not hide.
-TAKEN = {"action", "reward", "done", "terminated", "truncated", "next", "env_reward"}
+TAKEN = {"action", "reward", "done", "terminated", "truncated", "next"}
 LARGEST_REWARD = float(np.finfo(np.float32).max)
 
 

@@ -28,6 +28,7 @@ from .vector_results import (
     infos_by_row,
     resets_in_the_same_step,
     row_of,
+    small,
 )
 
 SPLIT = (
@@ -73,8 +74,7 @@ class Vector(Batch):
         self.never_reset = False
         rows = np.flatnonzero(chosen | whole).tolist()
         generators.seed(seeds[rows[0]])
-        # Some environments add the row to a seed, and need the sum to fit an int32.
-        seed = list(seeds) if self.seeds_episodes else seeds[0] % 2**30 if whole else None
+        seed = list(seeds) if self.seeds_episodes else small(seeds[0]) if whole else None
         seen, info = self.env.reset(
             seed=seed, options=None if whole else options_for(self.env, chosen)
         )

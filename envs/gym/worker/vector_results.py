@@ -5,12 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 
 from .protocol import BadValueError
 from .spaces import parts_of
 
 # With Gymnasium's older name.
 FINAL_OBSERVATION = ("final_obs", "final_observation")
+
+
+def small(seed: int) -> int:
+    """Some vector environments add the row to a seed, and need the sum to fit an int32."""
+    return seed % 2**30
 
 
 def row_of(space: Any, batch: Any, row: int) -> Any:
@@ -77,9 +83,10 @@ class OneRow:
         self.env = env
         self.observation_space = env.single_observation_space
         self.action_space = env.single_action_space
+        self.is_gymnasiums = isinstance(env.unwrapped, (SyncVectorEnv, AsyncVectorEnv))
 
     def reset(self, seed: int) -> tuple[Any, Any]:
-        seen, info = self.env.reset(seed=seed % 2**30)
+        seen, info = self.env.reset(seed=seed if self.is_gymnasiums else small(seed))
         return row_of(self.observation_space, seen, 0), infos_by_row(info, 1)[0]
 
     def step(self, action: Any) -> tuple[Any, ...]:
