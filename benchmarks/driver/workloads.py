@@ -1,6 +1,6 @@
 """Who runs what in each workload of docs/performance.md."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,11 +37,15 @@ def _rltools(builds: Sequence[Path]) -> list[Contender]:
     return [Contender(_RLTOOLS, runs)] if runs else []
 
 
-def _trainings(programs: Programs, key: str, figure: str) -> list[Contender]:
+def _trainings(
+    programs: Programs, key: str, figure: str, common: Callable[[], list[str]] = list
+) -> list[Contender]:
+    """`common` gives overrides for every row. It is called only for a run, as it may install."""
+
     def train(overrides: list[str], seed: int, trial: bool) -> Sample:
-        if key == "w12":
-            overrides = [*overrides, f"env.args.python={MAIN.python()}", "eval.episodes=1"]
-        summary, _, peak_mb = programs.train(f"bench/{key}", [*overrides, f"seed={seed}"])
+        summary, _, peak_mb = programs.train(
+            f"bench/{key}", [*overrides, *common(), f"seed={seed}"]
+        )
         score = summary["eval_return_mean"] if figure == "wall_s" else None
         return Sample(summary[figure], peak_mb, score)
 
@@ -86,8 +90,11 @@ def _w2(programs: Programs, envs: int) -> Workload:
 
 
 def _w12(programs: Programs) -> Workload:
+    def in_the_peers_python() -> list[str]:
+        return [f"env.args.python={MAIN.python()}", "eval.episodes=1"]
+
     contenders = [
-        *_trainings(programs, "w12", "frames_per_s"),
+        *_trainings(programs, "w12", "frames_per_s", in_the_peers_python),
         _peer(SB3, "w12", settings.SB3),
         _peer(BARE_LOOPS, "bare_loops", [{}]),
     ]
