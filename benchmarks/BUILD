@@ -20,7 +20,7 @@ tandem_binary(
         "//kernels:mlp",
         "//kernels:switch",
         "//modules:mlp",
-        "//modules/plan:fused_mlp",
+        "//modules/plan:mlp_node",
         "//third_party/benchmark",
         "//third_party/libtorch",
     ],
@@ -36,7 +36,7 @@ tandem_binary(
         "//kernels:mlp",
         "//kernels:switch",
         "//modules:mlp",
-        "//modules/plan:fused_mlp",
+        "//modules/plan:mlp_node",
         "//third_party/benchmark",
         "//third_party/libtorch",
     ],
@@ -82,6 +82,9 @@ tandem_binary(
         "//envs:registry",
         "//envs/batched:batched_env",
         "//modules:module",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules/models:layers",
         "//third_party/benchmark",
         "//third_party/libtorch",
     ],
@@ -204,5 +207,16 @@ tandem_binary(
         "//distributed/learner:upload",
         "//third_party/benchmark",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_binary(
+    name = "split_cartpole",
+    srcs = ["split_cartpole.cc"],
+    deps = [
+        "//cli:main",
+        "//envs:env",
+        "//envs:registry",
+        "//envs/classic:cartpole",
     ],
 )

@@ -12,7 +12,7 @@
 #include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/plan/fused_mlp.h"
+#include "tandem/modules/plan/mlp_node.h"
 
 namespace tandem {
 namespace {
@@ -36,9 +36,9 @@ void BareKernels(benchmark::State& state) {
   const int64_t rows = state.range(0);
   const Mlp mlp(4, {64, 64}, 2);
   const internal::MlpLayers& layers = internal::LayersOf(*mlp);
-  const internal::kernels::PackedMlp packed(
-      internal::AsDense(layers.parameters), layers.activation,
-      /*trainable=*/false);
+  const internal::kernels::PackedMlp packed(internal::KernelLayers(layers),
+                                            internal::KernelActivation(layers),
+                                            /*trainable=*/false);
   const at::Tensor input = at::randn({rows, 4});
   std::vector<float> logits(rows * 2);
   for ([[maybe_unused]] auto step : state) {

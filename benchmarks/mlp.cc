@@ -18,7 +18,7 @@
 #include "tandem/base/heap.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/plan/fused_mlp.h"
+#include "tandem/modules/plan/mlp_node.h"
 
 namespace tandem {
 namespace {
@@ -50,12 +50,12 @@ struct Workload {
 void Kernels(benchmark::State& state) {
   const Workload work(state);
   const Workload gradients(state);
-  const auto layers = internal::AsDense(work.mlp->parameters());
-  const auto sums = internal::AsDense(gradients.mlp->parameters());
+  const auto layers = internal::KernelLayers(internal::LayersOf(*work.mlp));
+  const auto sums = internal::KernelLayers(internal::LayersOf(*gradients.mlp));
   const at::Tensor output = at::empty_like(work.gradient);
   const auto* input = work.input.const_data_ptr<float>();
   for ([[maybe_unused]] auto call : state) {
-    const kernels::PackedMlp packed(layers, kernels::Activation::kTanh,
+    const kernels::PackedMlp packed(layers, {kernels::Activation::kTanh},
                                     work.backward);
     const at::Tensor room =
         at::empty({work.backward ? work.rows : 0, packed.saved_width()});
@@ -65,7 +65,7 @@ void Kernels(benchmark::State& state) {
       kernels::PackedMlp::Sums own(packed);
       packed.Backward(input, work.rows, saved,
                       work.gradient.const_data_ptr<float>(), &own, nullptr);
-      own.WriteTo(sums);
+      own.AddTo(sums);
     }
   }
 }

@@ -67,15 +67,15 @@ void Fma(benchmark::State& state) { HWY_DYNAMIC_DISPATCH(FmaOnTarget)(state); }
 // loss runs it.
 void Run(benchmark::State& state, bool backward) {
   constexpr int64_t kRows = 2048;
-  constexpr int64_t kBlock = kernels::PackedMlp::kBlockRows;
+  constexpr int64_t kBlock = kernels::kBlockRows;
   const int64_t width = state.range(0);
   Rng rng(0);
   std::vector<float> numbers(width * width + 4 * kRows);
   for (float& number : numbers) number = rng.Uniform(-0.2F, 0.2F);
   float* any = numbers.data();
-  const std::array<kernels::Dense, 3> layers = {
+  const std::array<kernels::MlpLayer, 3> layers = {
       {{4, width, any, any}, {width, width, any, any}, {width, 2, any, any}}};
-  kernels::PackedMlp mlp(layers, kernels::Activation::kTanh, backward);
+  kernels::PackedMlp mlp(layers, {kernels::Activation::kTanh}, backward);
   kernels::PackedMlp::Sums sums(mlp);
   hwy::AlignedVector<float> saved(kBlock * mlp.saved_width());
   std::array<float, 2 * kBlock> output{};

@@ -11,28 +11,21 @@
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/registry.h"
+#include "tandem/modules/models/layers.h"
 #include "tandem/modules/module.h"
+#include "tandem/modules/policies.h"
+#include "tandem/modules/sequential.h"
 
 namespace tandem {
 namespace {
 
 constexpr int64_t kSteps = 1009;
 
-// Leaves the actions as they are, so that only the environment is timed.
-class Recorded final : public TensorDictModule {
- public:
-  Recorded() : TensorDictModule({"done"}, {"action"}) {}
-
- private:
-  void DoForward(TensorDict& data, const Context& /*context*/) override {
-    data.Set("action", at::randint(2, data.batch_size(), at::kLong));
-  }
-
-  internal::StepFunction DoBind(const TensorDict& steps) override {
-    steps["action"].random_(2);
-    return [](int64_t /*t*/, const Context& /*context*/) {};
-  }
-};
+// Nearly uniform, and far cheaper than a step of the workers.
+ModulePtr CheapPolicy() {
+  return Sequential({internal::Slice("observation", 0, 2, "logits"),
+                     SampleCategorical("logits", "action")});
+}
 
 std::unique_ptr<Env> Native() {
   return ParallelEnv(2, "CartPole-v1", {.batch = 2});
@@ -51,7 +44,7 @@ std::unique_ptr<Env> GymInOne() {
 void Collected(benchmark::State& state, std::unique_ptr<Env> (*make)()) {
   at::set_num_threads(1);
   const std::unique_ptr<Env> env = make();
-  Collector collector(*env, std::make_shared<Recorded>(), {.steps = kSteps});
+  Collector collector(*env, CheapPolicy(), {.steps = kSteps});
   for (uint64_t seed = 0; state.KeepRunningBatch(kSteps); ++seed)
     collector.Collect(Rng(seed));
 }

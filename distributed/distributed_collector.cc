@@ -60,6 +60,11 @@ struct DistributedCollector::State {
       if (IsCancelled()) throw std::runtime_error("cancelled");
     });
     weights_layout = runner->weights_layout();
+    general = runner->general();
+    for (const std::string& name : actors.devices) {
+      if (!in_process && !name.starts_with("cpu"))
+        general = {{"the policy", "actors run it on " + name}};
+    }
     const internal::Share own =
         internal::ShardsOfRank(group.rank(), group.size(), job.shards);
     internal::CheckSizes(job, own.count,
@@ -167,6 +172,7 @@ struct DistributedCollector::State {
   internal::Position position;
   std::vector<UnrollOrigin> origins;
   std::vector<internal::InfoMeans> info;
+  std::vector<internal::GeneralPath> general;
   TensorDict weights;  // The last that were published.
   bool has_weights = false;
   bool published = false;  // For the coming round.
@@ -248,6 +254,11 @@ absl::StatusOr<TensorDict> DistributedCollector::Next() {
   }));
   state.MoveOn(round);
   return rollout;
+}
+
+const std::vector<internal::GeneralPath>& internal::GeneralPathsOf(
+    const DistributedCollector& collector) {
+  return collector.state_->general;
 }
 
 const std::vector<internal::InfoMeans>& internal::InfoOfRound(

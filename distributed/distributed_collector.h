@@ -30,6 +30,11 @@ class DistributedCollector;
 namespace internal {
 
 class InfoMeans;
+struct GeneralPath;
+
+// What its actors do outside the fast paths.
+const std::vector<GeneralPath>& GeneralPathsOf(
+    const DistributedCollector& collector);
 
 // Of the episodes that ended in the last round, for each of its origins.
 const std::vector<InfoMeans>& InfoOfRound(
@@ -103,6 +108,8 @@ class DistributedCollector {
   void Stop(const absl::Status& reason = absl::OkStatus());
 
  private:
+  friend const std::vector<internal::GeneralPath>& internal::GeneralPathsOf(
+      const DistributedCollector& collector);
   friend const std::vector<internal::InfoMeans>& internal::InfoOfRound(
       const DistributedCollector& collector);
 

@@ -33,6 +33,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/core:module_tensors",
         "//modules/core:step_view",
+        "//modules/plan:inference",
         "//tensordict:shape_ops",
         "//tensordict/core:same_layout",
         "//tensordict/layout",
@@ -50,11 +51,10 @@ tandem_library(
     name = "env",
     implementation_deps = [
         ":step_layout",
+        ":step_slots",
         "//base:status",
         "//modules/core:step_view",
-        "//tensordict:key_ops",
-        "//tensordict/core:same_layout",
-        "//third_party/libtorch",
+        "//tensordict/layout:plain_tensor",
     ],
     deps = [
         ":info",
@@ -62,6 +62,7 @@ tandem_library(
         "//modules:module",
         "//specs:env_specs",
         "//tensordict:container",
+        "//third_party/libtorch",
     ],
 )
 
@@ -122,6 +123,8 @@ tandem_library(
         "//envs/transforms:transformed_env",
         "//modules:model",
         "//modules:weights",
+        "//modules/core:module_specs",
+        "//modules/plan:inference",
         "//tensordict/core:same_layout",
         "//third_party/libtorch",
     ],
@@ -233,6 +236,22 @@ tandem_library(
 tandem_library(
     name = "warnings",
     implementation_deps = ["//base:text"],
+)
+
+tandem_library(
+    name = "step_slots",
+    implementation_deps = [
+        "//modules/core:step_view",
+        "//tensordict:key_ops",
+        "//tensordict/core:same_layout",
+        "//tensordict/layout:plain_tensor",
+    ],
+    deps = [
+        ":step_layout",
+        "//modules:context",
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
 )
 
 # What users depend on.

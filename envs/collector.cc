@@ -13,6 +13,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/core/step_view.h"
+#include "tandem/modules/plan/inference.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -159,8 +160,20 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
   last_observation_ = internal::StepOf(observations, steps);
   for (const auto& [key, leaf] : observations.Leaves())
     carries_.push_back(Carry(buffers.Get(Key("next") / key), leaf));
-  act_ = internal::Bind(*policy_, buffers);
+  first_observation_.UpdateInPlace(
+      internal::Blank(env.specs().observation)
+          .Select(KeysOf({env.specs().observation})));
+  const internal::BoundPolicy bound = internal::Bind(*policy_, buffers);
+  act_ = bound.step;
   bound_env_ = internal::Bind(env, buffers, CarriedKeys(*policy_));
+  general_ = bound.general;
+  general_.insert(general_.end(), bound_env_.general.begin(),
+                  bound_env_.general.end());
+}
+
+const std::vector<internal::GeneralPath>& internal::GeneralPathsOf(
+    const Collector& collector) {
+  return collector.general_;
 }
 
 TensorDict Collector::Collect(const Rng& rng) {

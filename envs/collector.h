@@ -14,8 +14,15 @@
 
 namespace tandem {
 
+class Collector;
+
 namespace internal {
+
 class InfoTracker;
+
+// What it does outside the fast paths.
+const std::vector<GeneralPath>& GeneralPathsOf(const Collector& collector);
+
 }  // namespace internal
 
 struct CollectorOptions {
@@ -34,7 +41,7 @@ struct CollectorOptions {
 class Collector {
  public:
   // `env` must outlive the collector. A null policy draws actions from their
-  // specs. To learn what the policy writes, this runs it once on zeros.
+  // specs. To learn what the policy writes, this tries it on made-up inputs.
   Collector(Env& env, ModulePtr policy, CollectorOptions options);
 
   // The next steps, with the batch size [environments, steps]. They depend only
@@ -59,6 +66,9 @@ class Collector {
   void Load(const TensorDict& snapshot);
 
  private:
+  friend const std::vector<internal::GeneralPath>& internal::GeneralPathsOf(
+      const Collector& collector);
+
   Env& env_;
   ModulePtr policy_;
   CollectorOptions options_;
@@ -71,6 +81,7 @@ class Collector {
   TensorDict last_observation_;
   internal::StepFunction act_;
   internal::BoundEnv bound_env_;
+  std::vector<internal::GeneralPath> general_;
   // From "next" at t to the root at t + 1.
   std::vector<std::function<void(int64_t)>> carries_;
 };

@@ -4,58 +4,18 @@
 #include <ATen/ops/ones.h>
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "tandem/base/status.h"
 #include "tandem/envs/step_layout.h"
+#include "tandem/envs/step_slots.h"
 #include "tandem/modules/core/step_view.h"
-#include "tandem/tensordict/core/same_layout.h"
-#include "tandem/tensordict/key_ops.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
-namespace {
-
-bool HoldsSameTensors(const TensorDict& a, const TensorDict& b) {
-  return std::ranges::equal(
-      a.Entries(), b.Entries(), [](const auto& x, const auto& y) {
-        if (x.value.non_tensor() != nullptr) return false;
-        if (x.value.tensor() != nullptr) {
-          return y.value.tensor() != nullptr &&
-                 x.value.tensor()->is_same(*y.value.tensor());
-        }
-        return y.value.nested() != nullptr &&
-               HoldsSameTensors(*x.value.nested(), *y.value.nested());
-      });
-}
-
-// Lets `fill` write into the tensors of `slots` or set others, and leaves the
-// result in `slots`.
-template <typename Fill>
-void FillSlots(TensorDict& slots, const char* complaint, Fill fill) {
-  TensorDict filled = slots.ShallowCopy();
-  fill(filled);
-  if (HoldsSameTensors(filled, slots)) return;
-  internal::CheckSameLayout(filled, slots, complaint);
-  // By leaves, since a level that has become empty does not count.
-  std::vector<Key> keys;
-  for (const auto& [key, slot] : slots.Leaves()) {
-    keys.push_back(key);
-    const at::Device device = filled.Get(key).device();
-    TORCH_CHECK(device == slot.device(), complaint, ": ", key, " is on ",
-                device, ", not on ", slot.device());
-  }
-  slots.UpdateInPlace(filled.Select(keys));
-}
-
-// DoStep may step an environment inside several times, or end its episodes.
-Context Unforeseen(Context context) {
-  context.worker_streams.coming_reset = nullptr;
-  return context;
-}
-
-}  // namespace
 
 Env::Env(EnvSpecs specs)
     : specs_(std::move(specs)),
@@ -90,8 +50,8 @@ TensorDict Env::Reset(const at::Tensor& mask, const TensorDict& current,
   const at::Tensor rows =
       mask.reshape({batch()}).to(specs_.done["done"].device());
   TensorDict fresh = specs_.observation.Zero();
-  FillSlots(
-      fresh, "the environment's reset does not match its specs",
+  internal::FillSlots(
+      fresh, internal::kResetMismatch,
       [&](TensorDict& observation) { DoReset(rows, observation, context); });
   TensorDict result = current.ShallowCopy();
   for (const TensorDict& part : {fresh, specs_.done.Zero()}) {
@@ -141,18 +101,9 @@ void Env::Load(const EnvSnapshot& /*snapshot*/) {
 void Env::StepInto(const TensorDict& input, TensorDict next,
                    const Context& context) {
   const at::NoGradGuard no_grad;
-  FillSlots(next, "the environment's step does not match its specs",
-            [&](TensorDict& out) { DoStep(input, out, context); });
-  // An environment that says only "done" means that the episode is over for
-  // good.
-  for (const internal::FlagKeys& flags : flag_levels_) {
-    const at::Tensor done = next.Get(flags.done);
-    const at::Tensor terminated = next.Get(flags.terminated);
-    const at::Tensor truncated =
-        next.Get(flags.truncated).to(terminated.device());
-    terminated.logical_or_(done.to(terminated.device()).gt(truncated));
-    done.copy_(terminated.logical_or(truncated));
-  }
+  internal::FillSlots(next, internal::kStepMismatch,
+                      [&](TensorDict& out) { DoStep(input, out, context); });
+  internal::SettleFlags(next, flag_levels_);
 }
 
 namespace internal {
@@ -182,32 +133,52 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
       KeysOf({env.specs_.observation, env.specs_.reward, env.specs_.done}));
   const TensorDict root =
       steps.Select(KeysOf({env.specs_.observation, env.specs_.done}));
-  return {.step =
-              [&env, next, present = Exclude(steps, {"next"}),
-               written = steps.GetNested("next").Select(carried)](
-                  int64_t t, const Context& context) {
-                TensorDict input = StepOf(present, t);
-                // Copied, since the environment writes into the same slots.
-                if (!written.Keys().empty())
-                  input.Set("next", StepOf(written, t).Clone());
-                // Zeroed, or what an earlier unroll left there would differ
-                // between actors.
-                const TensorDict slots = next.Apply(
-                    [t](const at::Tensor& leaf) {
-                      return leaf.select(0, t).zero_();
-                    },
-                    {env.batch()});
-                env.StepInto(input, slots, Unforeseen(context));
-              },
-          .reset_finished =
-              [&env, root, done = next.Get("done")](int64_t t,
-                                                    const Context& context) {
-                const at::Tensor mask = done.select(0, t);
-                if (!mask.any().item<bool>()) return;
-                TensorDict following = StepOf(root, t + 1);
-                following.UpdateInPlace(
-                    env.Reset(mask, following, Unforeseen(context)));
-              }};
+  BoundEnv bound = {
+      .reads = BoundEnv::Reads::kAnything,
+      .general = {{"the environment", "it is stepped through TensorDicts"}}};
+  bound.step = [&env, next, input = StepInputs(steps, carried)](
+                   int64_t t, const Context& context) {
+    const TensorDict given = input(t);
+    // Zeroed, or what an earlier unroll left there would differ between actors.
+    const TensorDict slots = next.Apply(
+        [t](const at::Tensor& leaf) {
+          const at::Tensor slot = leaf.select(0, t);
+          if (!SuitsMemcpy(slot)) return slot.zero_();
+          std::memset(slot.data_ptr(), 0, slot.nbytes());
+          return slot;
+        },
+        {env.batch()});
+    env.StepInto(given, slots, Unforeseen(context));
+  };
+
+  const at::Tensor done = next.Get("done");
+  if (!AreRaw(root)) {
+    bound.reset_finished = [&env, root, done](int64_t t,
+                                              const Context& context) {
+      const at::Tensor mask = done.select(0, t);
+      if (!mask.any().item<bool>()) return;
+      TensorDict following = StepOf(root, t + 1);
+      following.UpdateInPlace(env.Reset(mask, following, Unforeseen(context)));
+    };
+    return bound;
+  }
+  bound.reset_finished = [&env, leaves = root.Leaves(),
+                          masks = done.squeeze(-1),
+                          flags = RawSteps<bool>(done)](
+                             int64_t t, const Context& context) {
+    if (std::ranges::count(flags[t], true) == 0) return;
+    TensorDict fresh = env.specs_.observation.Zero();
+    FillSlots(fresh, kResetMismatch, [&](TensorDict& observation) {
+      env.DoReset(masks.select(0, t), observation, Unforeseen(context));
+    });
+    for (const auto& [key, leaf] : leaves) {
+      const StepBytes to(leaf);
+      const at::Tensor from = fresh.Get(key, at::Tensor());
+      CopyMaskedRows(flags[t], from.defined() ? from.const_data_ptr() : nullptr,
+                     to[t + 1], to.size());
+    }
+  };
+  return bound;
 }
 
 }  // namespace internal

@@ -29,6 +29,11 @@ struct BoundEnv {
   // Starts an episode in the rows that were done at t, and overwrites their
   // observation at t + 1.
   StepFunction reset_finished;
+
+  // Which entries of a step it reads. Its own are those in its specs.
+  enum class Reads : uint8_t { kActions, kOwnEntries, kAnything };
+  Reads reads = Reads::kActions;
+  std::vector<GeneralPath> general;
 };
 
 // `steps` has the batch size [time, batch] and every entry of a step. `carried`

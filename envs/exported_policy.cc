@@ -3,10 +3,12 @@
 #include <ATen/core/grad_mode.h>
 
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/status.h"
@@ -17,7 +19,9 @@
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
+#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/model.h"
+#include "tandem/modules/plan/inference.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/core/same_layout.h"
 
@@ -45,6 +49,25 @@ class Relay final : public Env {
   const TensorDict& shown_;
 };
 
+// NaN shows if a transform mixes one of them into what the policy reads. No
+// other dtype could.
+TensorDict PrivilegedIn(const EnvSpecs& specs, const Model& model,
+                        bool transformed) {
+  TensorDict stand_ins(specs.observation.shape());
+  for (const auto& [key, spec] : specs.observation.Leaves()) {
+    if (model.value == nullptr || !internal::Has(model.value->in_keys(), key) ||
+        internal::Has(model.policy->in_keys(), key))
+      continue;
+    if (at::isFloatingType(spec.dtype())) {
+      stand_ins.Set(key,
+                    spec.Zero().fill_(std::numeric_limits<float>::quiet_NaN()));
+    } else if (!transformed) {
+      stand_ins.Set(key, spec.Zero());
+    }
+  }
+  return stand_ins;
+}
+
 }  // namespace
 
 struct ExportedPolicy::State {
@@ -56,6 +79,9 @@ struct ExportedPolicy::State {
   TransformPtr transforms;
   std::unique_ptr<Env> env;
   ModulePtr policy;
+  std::unique_ptr<internal::Inference> planned;
+  // Stand-ins for the observations that only the critic reads.
+  TensorDict privileged;
   // The last step, with all that the policy wrote.
   std::optional<TensorDict> last;
 };
@@ -78,9 +104,14 @@ absl::StatusOr<std::unique_ptr<ExportedPolicy>> ExportedPolicy::Load(
         std::unique_ptr<Env> env =
             Transformed(std::make_unique<Relay>(state->specs, state->shown),
                         state->transforms);
-        state->policy = MakeModel(saved.model.Get("id", ""), env->specs(),
-                                  saved.model, Rng(0))
-                            .policy;
+        const Model model = MakeModel(saved.model.Get("id", ""), env->specs(),
+                                      saved.model, Rng(0));
+        state->policy = model.policy;
+        state->planned = std::make_unique<internal::Inference>(
+            *model.policy, model.policy->out_keys());
+        state->privileged =
+            PrivilegedIn(state->specs, model,
+                         internal::CountTransforms(saved.transforms) > 0);
         state->policy->SetTraining(false);
         internal::LoadActingWeights(Weights(*state->policy), *state->transforms,
                                     saved.weights);
@@ -108,8 +139,12 @@ TensorDict ExportedPolicy::Act(const TensorDict& observation,
       is_init.scalar_type() == at::kBool && is_init.numel() == env.batch(),
       "is_init must be ", env.batch(), " bools, not ", is_init.dtype(), " ",
       is_init.sizes());
-  const TensorDict shown =
-      observation.Select(internal::KeysOf({specs().observation}));
+  TensorDict left_out(observation.batch_size());
+  for (const auto& [key, stand_in] : state_->privileged.Leaves()) {
+    if (!observation.Contains(key)) left_out.Set(key, stand_in);
+  }
+  const TensorDict shown = observation.ShallowCopy().Update(left_out).Select(
+      internal::KeysOf({specs().observation}));
   internal::CheckSameLayout(shown, specs().observation.Zero(),
                             "the observation does not fit the policy");
   state_->shown = shown;
@@ -125,7 +160,18 @@ TensorDict ExportedPolicy::Act(const TensorDict& observation,
   } else {
     step = env.Reset(context);
   }
-  step = state_->policy->Forward(step, context);
+  if (!left_out.Keys().empty()) {
+    for (const auto& [key, input] :
+         step.Select(state_->policy->in_keys(), /*strict=*/false).Leaves()) {
+      TORCH_CHECK(!input.isnan().any().item<bool>(), "the policy's input ", key,
+                  " is NaN; a transform may need an observation that was left "
+                  "out, such as ",
+                  left_out.Leaves().front().first);
+    }
+  }
+  const std::optional<TensorDict> written = state_->planned->Run(step, context);
+  step =
+      written ? step.Update(*written) : state_->policy->Forward(step, context);
   state_->last = step;
   // A policy may step outside the bounds, and environments clip that.
   return specs().action.Project(

@@ -32,9 +32,10 @@ class ExportedPolicy {
   const EnvSpecs& specs() const;
 
   // The actions for the next observation of each row, both on the CPU and as
-  // the specs have them; `observation` may hold other entries too. `is_init`
-  // (bool, one for each row) says where that begins an episode, as all do in
-  // the first call. Throws if they do not fit.
+  // the specs have them; `observation` may hold other entries too, and may lack
+  // those that only the critic reads. `is_init` (bool, one for each row) says
+  // where that begins an episode, as all do in the first call. Throws if they
+  // do not fit.
   TensorDict Act(const TensorDict& observation, const at::Tensor& is_init,
                  const Context& context = {
                      .actions = ActionMode::kDeterministic,

@@ -55,7 +55,15 @@ tandem_binary(
     torch_nn = True,
     deps = [
         "//cli:main",
+        "//modules:mlp",
+        "//modules:model",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//objectives:value_estimators",
         "//trainers",
+        "//trainers:algorithm",
+        "//trainers:optimizer",
     ],
 )
 
@@ -73,14 +81,6 @@ cc_library(
     deps = ["//envs"],
     # It registers itself, and nothing refers to it.
     alwayslink = True,
-)
-
-tandem_binary(
-    name = "camera_env",
-    deps = [
-        ":camera",
-        "//cli:main",
-    ],
 )
 
 exports_files(glob([

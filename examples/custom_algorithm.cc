@@ -19,7 +19,7 @@ namespace {
 
 using tandem::TensorDict;
 
-// One perceptron under both policy and value.
+// One MLP under both policy and value.
 tandem::Model MakeSharedModel(const tandem::EnvSpecs& specs,
                               const tandem::Args& args) {
   const int64_t width = args.Get("width", 64, {.min = 1, .max = 4096});

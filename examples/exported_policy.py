@@ -19,16 +19,36 @@ from torch import nn
 
 # These leave the observation and the action alone.
 HARMLESS = {"RunningReturnNorm", "RewardScaling", "RewardClipping", "RewardSum", "ActionClipping"}
+ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "elu": nn.ELU, "silu": nn.SiLU, "gelu": nn.GELU}
 
 
-def perceptron(weights: TensorDict, activation: str) -> nn.Sequential:
-    layers = []
+def mlp(weights: TensorDict, activation: str) -> nn.Sequential:
+    """With an activation after the last layer too."""
+    layers = nn.Sequential()
     for number in range(len(weights.keys())):
         own = weights[str(number)]
-        layer = nn.Linear(own["weight"].shape[1], own["weight"].shape[0])
-        layer.load_state_dict(own.to_dict())
-        layers += [layer, nn.Tanh() if activation == "tanh" else nn.ReLU()]
-    return nn.Sequential(*layers[:-1])
+        outputs, inputs = own["weight"].shape
+        layers.append(nn.Linear(inputs, outputs))
+        layers[-1].load_state_dict({"weight": own["weight"], "bias": own["bias"]})
+        if "norm_weight" in own:
+            layers.append(nn.LayerNorm(outputs))
+            layers[-1].load_state_dict({"weight": own["norm_weight"], "bias": own["norm_bias"]})
+        layers.append(ACTIVATIONS[activation]())
+    return layers
+
+
+def is_plain(space: Any) -> bool:
+    spaces = gymnasium.spaces
+    if isinstance(space, spaces.Box):
+        return len(space.shape) == 1 and space.dtype.kind == "f"
+    return isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)) and len(space.shape) < 2
+
+
+def in_units(x: Any, low: Any, high: Any) -> Any:
+    """From a head's means, which run from -1 to 1 between finite bounds."""
+    if max(abs(low), abs(high)) >= 1e30:
+        return x + min(max(0, low), high)
+    return (low + high) / 2 + x * ((high - low) / 2 or 1)
 
 
 class Policy(nn.Module):
@@ -40,10 +60,13 @@ class Policy(nn.Module):
         parameters = weights["parameters"]
         if description["format_version"] != 1 or "head" not in parameters:
             raise ValueError("this example knows only the built-in models, in format version 1")
-        if self.model["inputs"] != ["observation"] or ("trunk", "encoder") in parameters:
+        inputs = self.model.get("actor.inputs", self.model["inputs"])
+        if inputs != ["observation"] or ("trunk", "encoder") in parameters:
             raise ValueError("this example knows only one vector observation")
         if description["specs"]["action_masks"]:
             raise ValueError("this example knows no action masks")
+        if not is_plain(action_space):
+            raise ValueError("this example knows only a category, a vector of them, or of floats")
 
         self.normalisers = []
         for number, transform in enumerate(description["transforms"], start=1):
@@ -54,13 +77,15 @@ class Policy(nn.Module):
             elif transform["id"] not in HARMLESS:
                 raise ValueError(f"this example does not know the transform {transform['id']}")
 
+        activation = self.model["activation"]
+        self.dense = mlp(parameters.get(("trunk", "dense"), TensorDict()), activation)
         self.memory = None
         if self.model["recurrent"] != "none":
             own = parameters["trunk", "memory"]
             kind = nn.GRU if self.model["recurrent"] == "gru" else nn.LSTM
             self.memory = kind(own["weight_ih_l0"].shape[1], self.model["recurrent_size"])
             self.memory.load_state_dict(own.to_dict())
-        self.head = perceptron(parameters["head"], self.model["activation"])
+        self.head = mlp(parameters["head"], activation)[:-1]
         self.requires_grad_(False)
 
     def act(self, observation: Any, state: Any) -> tuple[Any, Any]:
@@ -68,6 +93,7 @@ class Policy(nn.Module):
         x = torch.as_tensor(observation, dtype=torch.float32)
         for mean, deviation, clip in self.normalisers:
             x = ((x - mean.float()) / deviation.float()).clamp(-clip, clip)
+        x = self.dense(x)
         if self.memory is not None:
             (x,), state = self.memory(x[None], state)
         x = self.head(x)
@@ -80,6 +106,8 @@ class Policy(nn.Module):
         low, high = self.space.low, self.space.high
         if self.model["id"] == "soft_actor_critic":
             return low + (x[: len(low)].tanh().numpy() + 1) * (high - low) / 2, state
+        if self.model.get("normalize_actions"):
+            x = torch.tensor(list(map(in_units, x.tolist(), low.tolist(), high.tolist())))
         return x.numpy().clip(low, high), state
 
 

@@ -1,8 +1,19 @@
 load("//tools/bazel:rules.bzl", "tandem_library")
 
+# Highway includes it once for each instruction set.
+tandem_library(
+    name = "vector_math",
+    deps = [
+        "//third_party/highway",
+    ],
+)
+
 tandem_library(
     name = "activation",
-    deps = ["//third_party/highway"],
+    deps = [
+        ":vector_math",
+        "//third_party/highway",
+    ],
 )
 
 tandem_library(
@@ -11,16 +22,10 @@ tandem_library(
 )
 
 tandem_library(
-    name = "categorical",
-    deps = [
-        ":softmax",
-        "//base:rng",
-    ],
-)
-
-tandem_library(
     name = "matmul",
-    deps = ["//third_party/highway"],
+    deps = [
+        "//third_party/highway",
+    ],
 )
 
 tandem_library(
@@ -29,7 +34,7 @@ tandem_library(
         ":activation",
         ":arrays",
         ":dense",
-        ":matmul",
+        ":layer_norm",
         "//third_party/highway",
     ],
 )
@@ -43,16 +48,20 @@ tandem_library(
 )
 
 tandem_library(
-    name = "action_values",
-)
-
-tandem_library(
     name = "arrays",
-    deps = ["//third_party/highway"],
+    deps = [
+        ":vector_math",
+        "//third_party/highway",
+    ],
 )
 
 tandem_library(
     name = "dense",
+    deps = [
+        ":arrays",
+        ":matmul",
+        "//third_party/highway",
+    ],
 )
 
 tandem_library(
@@ -61,5 +70,32 @@ tandem_library(
 
 tandem_library(
     name = "softmax",
-    deps = ["//third_party/highway"],
+    deps = [
+        "//third_party/highway",
+    ],
+)
+
+tandem_library(
+    name = "recurrent",
+    deps = [
+        ":arrays",
+        ":cells",
+        ":dense",
+    ],
+)
+
+tandem_library(
+    name = "cells",
+    deps = [
+        ":vector_math",
+        "//third_party/highway",
+    ],
+)
+
+tandem_library(
+    name = "layer_norm",
+    deps = [
+        ":vector_math",
+        "//third_party/highway",
+    ],
 )

@@ -4,45 +4,110 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/activation.cc"
 #include "hwy/foreach_target.h"
+// These must follow that.
 #include "hwy/highway.h"
+#include "tandem/kernels/vector_math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::internal::kernels::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::ScalableTag<float>;
-using Vector = hn::Vec<Tag>;
-constexpr size_t kLanes = hn::MaxLanes(Tag());
-
-// x P(x^2) / Q(x^2), with coefficients that minimise the greatest relative
-// error on [0, 9]. Highway's own Tanh goes through expm1, and takes several
-// times as long.
-HWY_INLINE Vector Tanh(Vector x) {
-  const Tag d;
-  const Vector one = hn::Set(d, 1.0F);
-  const Vector z = hn::Mul(x, x);
-  Vector p =
-      hn::MulAdd(z, hn::Set(d, 1.34198283e-08F), hn::Set(d, 2.06612671e-05F));
-  Vector q =
-      hn::MulAdd(z, hn::Set(d, 7.80473196e-07F), hn::Set(d, 3.29103881e-04F));
-  p = hn::MulAdd(z, p, hn::Set(d, 3.49899634e-03F));
-  q = hn::MulAdd(z, q, hn::Set(d, 2.58902074e-02F));
-  p = hn::MulAdd(z, p, hn::Set(d, 1.33839805e-01F));
-  q = hn::MulAdd(z, q, hn::Set(d, 4.67173020e-01F));
-  const Vector ratio =
-      hn::Div(hn::Mul(x, hn::MulAdd(z, p, one)), hn::MulAdd(z, q, one));
-  // From |x| = 7.8 on, tanh is nearer to 1 than rounding may push the ratio.
-  // NaN compares false.
-  return hn::IfThenElse(hn::Gt(z, hn::Set(d, 7.8F * 7.8F)),
-                        hn::CopySignToAbs(one, x), ratio);
+// exp(-x^2 / 2)
+HWY_INLINE Vector Bell(Vector x) {
+  return hn::Add(ExpMinusOne(hn::Mul(hn::Mul(x, x), All(-0.5F))), All(1));
 }
 
-void TanhOnTarget(std::span<float> values) {
-  const Tag d;
-  const float* const end = values.data() + values.size();
-  for (float* at = values.data(); at < end; at += kLanes)
-    hn::StoreU(Tanh(hn::LoadU(d, at)), d, at);
+// The standard normal's distribution function, by formula 7.1.26 of Abramowitz
+// and Stegun.
+HWY_INLINE Vector NormalCdf(Vector x, Vector bell) {
+  const Vector one = All(1);
+  const Vector t = hn::Div(
+      one, hn::MulAdd(hn::Abs(x),
+                      All(0.3275911F / std::numbers::sqrt2_v<float>), one));
+  Vector p = hn::MulAdd(t, All(1.061405429F), All(-1.453152027F));
+  p = hn::MulAdd(t, p, All(1.421413741F));
+  p = hn::MulAdd(t, p, All(-0.284496736F));
+  p = hn::MulAdd(t, p, All(0.254829592F));
+  const Vector tail = hn::Mul(hn::Mul(t, p), hn::Mul(bell, All(0.5F)));
+  return hn::IfThenElse(hn::Lt(x, All(0)), tail, hn::Sub(one, tail));
+}
+
+template <Activation kKind>
+HWY_INLINE Vector Activated(Vector x) {
+  if constexpr (kKind == Activation::kTanh) {
+    return Tanh(x);
+  } else if constexpr (kKind == Activation::kRelu) {
+    return hn::IfThenZeroElse(hn::Lt(x, All(0)), x);
+  } else if constexpr (kKind == Activation::kElu) {
+    return hn::IfThenElse(hn::Lt(x, All(0)), ExpMinusOne(x), x);
+  } else if constexpr (kKind == Activation::kSilu) {
+    return hn::Mul(x, Sigmoid(x));
+  } else {
+    return hn::Mul(x, NormalCdf(x, Bell(x)));
+  }
+}
+
+// The derivatives, with y = f(x), s = sigmoid(x), and the normal's P and p:
+//
+//   tanh  1 - y^2
+//   relu  1 where y > 0, else 0
+//   elu   1 where y > 0, else y + 1
+//   silu  s (1 + x (1 - s))
+//   gelu  P(x) + x p(x)
+template <Activation kKind>
+HWY_INLINE Vector Chained(Vector known, Vector gradient) {
+  const Vector one = All(1);
+  if constexpr (kKind == Activation::kTanh) {
+    return hn::Mul(gradient, hn::NegMulAdd(known, known, one));
+  } else if constexpr (kKind == Activation::kRelu) {
+    return hn::IfThenZeroElse(hn::Le(known, All(0)), gradient);
+  } else if constexpr (kKind == Activation::kElu) {
+    return hn::IfThenElse(hn::Le(known, All(0)),
+                          hn::MulAdd(gradient, known, gradient), gradient);
+  } else if constexpr (kKind == Activation::kSilu) {
+    const Vector s = Sigmoid(known);
+    return hn::Mul(hn::Mul(gradient, s),
+                   hn::MulAdd(known, hn::Sub(one, s), one));
+  } else {
+    constexpr float kPeak =
+        std::numbers::inv_sqrtpi_v<float> / std::numbers::sqrt2_v<float>;
+    const Vector bell = Bell(known);
+    return hn::Mul(gradient, hn::MulAdd(known, hn::Mul(bell, All(kPeak)),
+                                        NormalCdf(known, bell)));
+  }
+}
+
+template <Activation kKind>
+void Apply(bool backward, const float* from, std::span<float> to) {
+  float* const end = to.data() + to.size();
+  if (backward) {
+    for (float* at = to.data(); at < end; at += kLanes, from += kLanes)
+      Put(Chained<kKind>(Get(from), Get(at)), at);
+  } else {
+    for (float* at = to.data(); at < end; at += kLanes, from += kLanes)
+      Put(Activated<kKind>(Get(from)), at);
+  }
+}
+
+void ApplyOnTarget(Activation activation, bool backward, const float* from,
+                   std::span<float> to) {
+  switch (activation) {
+    case Activation::kTanh:
+      Apply<Activation::kTanh>(backward, from, to);
+      break;
+    case Activation::kRelu:
+      Apply<Activation::kRelu>(backward, from, to);
+      break;
+    case Activation::kElu:
+      Apply<Activation::kElu>(backward, from, to);
+      break;
+    case Activation::kSilu:
+      Apply<Activation::kSilu>(backward, from, to);
+      break;
+    case Activation::kGelu:
+      Apply<Activation::kGelu>(backward, from, to);
+      break;
+  }
 }
 
 }  // namespace
@@ -52,10 +117,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tandem::internal::kernels {
 
-HWY_EXPORT(TanhOnTarget);
+HWY_EXPORT(ApplyOnTarget);
 
-void ApplyTanh(std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(TanhOnTarget)(values);
+void Activate(Activation activation, const float* x, std::span<float> y) {
+  HWY_DYNAMIC_DISPATCH(ApplyOnTarget)(activation, /*backward=*/false, x, y);
+}
+
+void MultiplyByDerivative(Activation activation, const float* known,
+                          std::span<float> gradient) {
+  HWY_DYNAMIC_DISPATCH(ApplyOnTarget)(activation, /*backward=*/true, known,
+                                      gradient);
 }
 
 }  // namespace tandem::internal::kernels

@@ -1,20 +1,19 @@
 #include "tandem/kernels/arrays.h"
 
+#include <utility>
+
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/arrays.cc"
 
 #include "hwy/foreach_target.h"
+// These must follow that.
 #include "hwy/highway.h"
+#include "tandem/kernels/vector_math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::internal::kernels::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::ScalableTag<float>;
-using Vector = hn::Vec<Tag>;
-constexpr size_t kLanes = hn::MaxLanes(Tag());
 
 // to += factor * (from - to), or without the last term.
 template <bool kRelative>
@@ -37,6 +36,36 @@ void AddScaledOnTarget(float weight, const float* from, std::span<float> to) {
 
 void MoveTowardsOnTarget(float share, const float* goal, std::span<float> to) {
   AddMultiple<true>(share, goal, to);
+}
+
+template <bool kAdds>
+void MoveMatrix(const float* from, int64_t from_stride, int64_t rows,
+                int64_t columns, float* to, int64_t to_stride) {
+  if (from_stride == columns && to_stride == columns)
+    columns *= std::exchange(rows, 1);
+  const int64_t whole = columns - columns % kLanes;
+  for (int64_t r = 0; whole > 0 && r < rows; ++r) {
+    for (int64_t c = 0; c < whole; c += kLanes) {
+      const Vector x = Get(from + r * from_stride + c);
+      float* at = to + r * to_stride + c;
+      Put(kAdds ? hn::Add(Get(at), x) : x, at);
+    }
+  }
+  // The rest goes down the columns, since those are the longer loops.
+  for (int64_t c = whole; c < columns; ++c) {
+    for (int64_t r = 0; r < rows; ++r) {
+      const float x = from[r * from_stride + c];
+      float* at = to + r * to_stride + c;
+      *at = kAdds ? *at + x : x;
+    }
+  }
+}
+
+void MoveMatrixOnTarget(bool adds, const float* from, int64_t from_stride,
+                        int64_t rows, int64_t columns, float* to,
+                        int64_t to_stride) {
+  (adds ? MoveMatrix<true> : MoveMatrix<false>)(from, from_stride, rows,
+                                                columns, to, to_stride);
 }
 
 #if HWY_TARGET == HWY_SCALAR
@@ -97,6 +126,7 @@ namespace tandem::internal::kernels {
 
 HWY_EXPORT(AddScaledOnTarget);
 HWY_EXPORT(MoveTowardsOnTarget);
+HWY_EXPORT(MoveMatrixOnTarget);
 HWY_EXPORT(TransposeOnTarget);
 
 void AddScaled(float weight, const float* from, std::span<float> to) {
@@ -105,6 +135,18 @@ void AddScaled(float weight, const float* from, std::span<float> to) {
 
 void MoveTowards(float share, const float* goal, std::span<float> to) {
   HWY_DYNAMIC_DISPATCH(MoveTowardsOnTarget)(share, goal, to);
+}
+
+void CopyMatrix(const float* from, int64_t from_stride, int64_t rows,
+                int64_t columns, float* to, int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(MoveMatrixOnTarget)(/*adds=*/false, from, from_stride,
+                                           rows, columns, to, to_stride);
+}
+
+void AddMatrix(const float* from, int64_t from_stride, int64_t rows,
+               int64_t columns, float* to, int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(MoveMatrixOnTarget)(/*adds=*/true, from, from_stride,
+                                           rows, columns, to, to_stride);
 }
 
 void Transpose(const float* from, int64_t from_stride, int64_t rows,

@@ -14,6 +14,12 @@ void AddScaled(float weight, const float* from, std::span<float> to);
 // to += share * (goal - to)
 void MoveTowards(float share, const float* goal, std::span<float> to);
 
+// to[r][c] = from[r][c], and the same with +=. Strides count floats.
+void CopyMatrix(const float* from, int64_t from_stride, int64_t rows,
+                int64_t columns, float* to, int64_t to_stride);
+void AddMatrix(const float* from, int64_t from_stride, int64_t rows,
+               int64_t columns, float* to, int64_t to_stride);
+
 // to[c][r] = from[r][c]. Strides count floats.
 void Transpose(const float* from, int64_t from_stride, int64_t rows,
                int64_t columns, float* to, int64_t to_stride);

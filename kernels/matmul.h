@@ -6,6 +6,9 @@
 
 namespace tandem::internal::kernels {
 
+// So many rows of each layer stay in the cache.
+inline constexpr int64_t kBlockRows = 64;
+
 // The Highway target that this CPU runs, and the floats in one of its vectors.
 int64_t DispatchedTarget();
 int64_t VectorLanes();

@@ -5,58 +5,64 @@
 #include <span>
 #include <vector>
 
-#include "hwy/aligned_allocator.h"
 #include "tandem/kernels/activation.h"
 #include "tandem/kernels/dense.h"
 
 namespace tandem::internal::kernels {
 
-// A multi-layer perceptron with a copy of its weights, laid out for this CPU's
-// vectors. Rows go through all layers a block at a time, so that they stay in
-// the cache. Inputs and outputs are row-major and need no alignment.
-// Thread-safe.
+// One layer's parameters, or their gradients. The weight is row-major [outputs,
+// inputs].
+struct MlpLayer {
+  int64_t inputs;
+  int64_t outputs;
+  float* weight;
+  float* bias;
+  // Of a layer norm before the activation. Null without one.
+  float* norm_weight = nullptr;
+  float* norm_bias = nullptr;
+};
+
+struct MlpActivation {
+  Activation kind = Activation::kTanh;
+  // Whether it follows the last layer too.
+  bool on_output = false;
+};
+
+// An MLP with a copy of its weights, laid out for this CPU's vectors. Rows go
+// through all layers a block at a time, so that they stay in the cache. Inputs
+// and outputs are row-major and need no alignment. Thread-safe.
 class PackedMlp {
  public:
-  static constexpr int64_t kBlockRows = 64;
-
   // The parameters' gradients, summed over any number of rows. Not thread-safe.
   class Sums {
    public:
-    // `mlp` must outlive it, and stay where it is.
     explicit Sums(const PackedMlp& mlp);
 
-    void Clear() { empty_ = true; }
-    // With an entry for each layer. Requires a Backward since the last Clear.
-    void WriteTo(std::span<const Dense> gradients) const;
+    void Clear();
+    // With an entry for each layer. A null pointer gets nothing.
+    void AddTo(std::span<const MlpLayer> gradients) const;
 
    private:
     friend class PackedMlp;
 
     struct OfLayer {
-      // Whether `weight` is [outputs, padded inputs], or else [inputs, padded
-      // outputs].
-      bool along_inputs;
-      hwy::AlignedVector<float> weight;
-      hwy::AlignedVector<float> bias;
+      PackedDense::Sums dense;
+      Floats norm_weight;
+      Floats norm_bias;
     };
 
-    void Add(size_t l, const float* input, const float* delta, int64_t rows);
-
-    const PackedMlp& mlp_;
     std::vector<OfLayer> layers_;
-    bool empty_ = true;
   };
 
-  // The activation follows every layer but the last. `trainable` permits
-  // Backward.
-  PackedMlp(std::span<const Dense> layers, Activation activation,
+  // `trainable` permits Backward.
+  PackedMlp(std::span<const MlpLayer> layers, MlpActivation activation,
             bool trainable);
 
   // Takes other weights of the same shapes, and allocates nothing.
-  void Repack(std::span<const Dense> layers);
+  void Repack(std::span<const MlpLayer> layers);
 
-  int64_t inputs() const { return layers_.front().inputs; }
-  int64_t outputs() const { return layers_.back().outputs; }
+  int64_t inputs() const { return layers_.front().dense.shape().inputs; }
+  int64_t outputs() const { return layers_.back().dense.shape().outputs; }
 
   // How many floats Forward saves for each row.
   int64_t saved_width() const { return saved_width_; }
@@ -65,31 +71,35 @@ class PackedMlp {
   void Forward(const float* input, int64_t rows, float* output,
                float* saved) const;
 
-  // Adds to `sums` and overwrites `input_gradient`, either of which may be
-  // null. `input`, `rows` and `saved` are those of a call to Forward.
+  // Adds to `sums` and to `input_gradient`, either of which may be null.
+  // `input`, `rows` and `saved` are those of a call to Forward.
   void Backward(const float* input, int64_t rows, const float* saved,
                 const float* output_gradient, Sums* sums,
                 float* input_gradient) const;
 
  private:
-  using Floats = hwy::AlignedVector<float>;
-
-  // The padding, up to whole vectors, holds zeros.
   struct Layer {
-    int64_t inputs;
-    int64_t outputs;
-    int64_t padded_inputs;
-    int64_t padded_outputs;
-    int64_t saved_before;  // The earlier layers' padded outputs, summed.
-    bool narrow = false;   // It takes MultiplyNarrow.
-    Floats transposed;     // [inputs, padded_outputs], unless narrow.
-    Floats bias;           // [padded_outputs]
-    Floats weight;         // [outputs, padded_inputs], if it is needed.
+    PackedDense dense;
+    bool activated;
+    // Padded, or empty.
+    Floats norm_weight;
+    Floats norm_bias;
+    // Where a block saves each matrix, in floats for each of its rows. The
+    // first two are one, unless the activation NeedsInput.
+    int64_t output_at = 0;
+    int64_t known_at = 0;
+    int64_t normalized_at = 0;
+    int64_t scales_at = 0;
   };
+
+  void ForwardBlock(const float* input, int64_t rows, float* output,
+                    float* saved) const;
+  void BackwardBlock(const float* input, int64_t rows, const float* saved,
+                     const float* output_gradient, Sums* sums,
+                     float* input_gradient) const;
 
   std::vector<Layer> layers_;
   Activation activation_;
-  bool trainable_;
   int64_t saved_width_ = 0;
   int64_t widest_ = 0;
 };

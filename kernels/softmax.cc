@@ -1,5 +1,8 @@
 #include "tandem/kernels/softmax.h"
 
+#include <array>
+#include <limits>
+
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/softmax.cc"
@@ -56,16 +59,40 @@ namespace tandem::internal::kernels {
 
 HWY_EXPORT(SoftmaxOnTarget);
 
-void Softmax::Take(const float* logits, int64_t rows, int64_t categories) {
+void Softmax::Take(const float* logits, const bool* allowed, int64_t stride,
+                   int64_t rows, int64_t categories) {
+  categories_ = categories;
   probabilities_.resize(categories * kMaxRows);
   logarithms_.resize(categories * kMaxRows);
   for (int64_t category = 0; category < categories; ++category) {
     float* column = &logarithms_[category * kMaxRows];
     for (int64_t row = 0; row < rows; ++row)
-      column[row] = logits[row * categories + category];
+      column[row] = logits[row * stride + category];
+    for (int64_t row = 0; allowed != nullptr && row < rows; ++row) {
+      // A table has no branch to mispredict.
+      const std::array<float, 2> either = {
+          -std::numeric_limits<float>::infinity(), column[row]};
+      column[row] = either[allowed[row * stride + category] ? 1 : 0];
+    }
   }
   HWY_DYNAMIC_DISPATCH(SoftmaxOnTarget)(rows, categories, logarithms_.data(),
                                         probabilities_.data());
+}
+
+int64_t Softmax::Draw(int64_t row, float uniform) const {
+  // Rounding may leave it below 1.
+  float total = 0;
+  for (int64_t i = 0; i < categories_; ++i) total += probability(row, i);
+  // Counting has no branch to mispredict. The point is below the total, so the
+  // last never counts.
+  const float point = uniform * total;
+  int64_t pick = 0;
+  float cumulative = 0;
+  for (int64_t i = 0; i + 1 < categories_; ++i) {
+    cumulative += probability(row, i);
+    pick += cumulative <= point ? 1 : 0;
+  }
+  return pick;
 }
 
 }  // namespace tandem::internal::kernels

@@ -14,8 +14,13 @@ class Softmax {
   // A multiple of every vector's size.
   static constexpr int64_t kMaxRows = 64;
 
-  // `logits` is row-major.
-  void Take(const float* logits, int64_t rows, int64_t categories);
+  // The rows of `logits` are `stride` apart. `allowed` is null, or laid out
+  // likewise, and false for a logit that counts as minus infinity.
+  void Take(const float* logits, const bool* allowed, int64_t stride,
+            int64_t rows, int64_t categories);
+
+  // The category at which the row's distribution function passes `uniform`.
+  int64_t Draw(int64_t row, float uniform) const;
 
   float probability(int64_t row, int64_t category) const {
     return probabilities_[category * kMaxRows + row];
@@ -25,6 +30,7 @@ class Softmax {
   }
 
  private:
+  int64_t categories_ = 0;
   std::vector<float> probabilities_;
   std::vector<float> logarithms_;
 };

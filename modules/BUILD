@@ -8,7 +8,10 @@ tandem_library(
 
 tandem_library(
     name = "conv_net",
-    implementation_deps = ["//tensordict/layout"],
+    implementation_deps = [
+        "//tensordict/layout",
+        "//tensordict/layout:plain_tensor",
+    ],
     torch_nn = True,
     deps = [
         ":members",
@@ -50,7 +53,9 @@ tandem_library(
     implementation_deps = [
         ":distributions",
         "//modules/core:module_specs",
-        "//modules/core:step_view",
+        "//modules/core:samplers",
+        "//modules/operations:action_values",
+        "//modules/operations:columns",
         "//tensordict/layout",
         "//third_party/libtorch",
     ],
@@ -101,7 +106,9 @@ tandem_library(
 
 tandem_library(
     name = "mlp",
-    implementation_deps = ["//modules/plan:fused_mlp"],
+    implementation_deps = [
+        "//modules/plan:mlp_node",
+    ],
     torch_nn = True,
     deps = [
         ":members",
@@ -131,7 +138,6 @@ tandem_library(
     name = "module",
     implementation_deps = [
         "//modules/core:module_specs",
-        "//modules/core:step_view",
         "//third_party/libtorch",
     ],
     deps = [
@@ -149,9 +155,10 @@ tandem_library(
     implementation_deps = [
         ":wrap",
         "//kernels:normal",
+        "//modules/core:action_form",
         "//modules/core:module_specs",
-        "//modules/plan:stock",
-        "//modules/plan:stock_steps",
+        "//modules/operations:normal",
+        "//modules/operations:samplers",
         "//third_party/libtorch",
     ],
     deps = [
@@ -165,10 +172,13 @@ tandem_library(
     implementation_deps = [
         ":distributions",
         ":wrap",
-        "//modules/plan:stock",
+        "//modules/operations:action_values",
+        "//modules/operations:columns",
         "//specs:spec",
     ],
-    deps = [":module"],
+    deps = [
+        ":module",
+    ],
 )
 
 tandem_library(
@@ -178,6 +188,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/func:cells",
         "//modules/func:tree",
+        "//modules/operations:recurrent_operation",
         "//specs:spec",
         "//tensordict/layout",
         "//third_party/abseil",
@@ -193,14 +204,19 @@ tandem_library(
     name = "sequential",
     implementation_deps = [
         "//modules/core:module_specs",
-        "//modules/plan:stock",
+        "//modules/core:samplers",
+        "//modules/operations:columns",
     ],
-    deps = [":module"],
+    deps = [
+        ":module",
+    ],
 )
 
 tandem_library(
     name = "transform",
-    implementation_deps = ["//modules/core:in_place"],
+    implementation_deps = [
+        "//modules/core:composition",
+    ],
     deps = [
         ":context",
         "//specs:env_specs",
@@ -238,9 +254,7 @@ tandem_library(
         ":lazy",
         ":mlp",
         "//modules/core:step_through",
-        "//modules/plan:fused_mlp",
-        "//modules/plan:stages",
-        "//modules/plan:stock_steps",
+        "//modules/operations:mlp_operation",
     ],
     torch_nn = True,
     deps = [

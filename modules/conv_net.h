@@ -30,6 +30,14 @@ struct ConvNetOptions {
   std::vector<int64_t> dense;
   // Follows every layer, the last too.
   Activation activation = Activation::kRelu;
+  // Puts a layer norm, over the channels or the features, before each
+  // activation.
+  bool layer_norm = false;
+  // Makes each of `layers` a stage of Espeholt et al., 2018: a convolution that
+  // keeps the size, max-pooling over 3 by 3 with the layer's stride if that is
+  // above 1, and two residual blocks of two such convolutions. `padding` is not
+  // used, and kernels must be odd.
+  bool residual = false;
 };
 
 // The trunk of Mnih et al., 2015: three convolutions, and 512 features.
@@ -39,7 +47,8 @@ ConvNetOptions NatureDqn();
 // outputs]. A uint8 image is first scaled to run from 0 to 1.
 //
 // Its parameters are "0.weight", "0.bias", "1.weight" and so on, shaped and
-// drawn as in torch::nn::Conv2d and Linear.
+// drawn as in torch::nn::Conv2d and Linear. A layer norm adds "0.norm_weight"
+// and "0.norm_bias".
 class ConvNetImpl final : public torch::nn::Module {
  public:
   ConvNetImpl(std::vector<int64_t> image_shape, ConvNetOptions options);
@@ -55,10 +64,18 @@ class ConvNetImpl final : public torch::nn::Module {
 
  private:
   void AddLayer(at::IntArrayRef weight_shape);
+  // Both give the shape of their output.
+  std::vector<int64_t> AddConvolution(const ConvLayer& layer,
+                                      const std::vector<int64_t>& input);
+  std::vector<int64_t> AddStage(const ConvLayer& layer,
+                                const std::vector<int64_t>& input);
+  size_t layers() const {
+    return tensors_.size() / (options_.layer_norm ? 4 : 2);
+  }
 
   std::vector<int64_t> image_shape_;
   ConvNetOptions options_;
-  // The weight, then the bias, of each layer.
+  // Of each layer: the weight, the bias, and those of its layer norm.
   std::vector<at::Tensor> tensors_;
   int64_t outputs_;
 };

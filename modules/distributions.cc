@@ -45,8 +45,7 @@ at::Tensor internal::Masked(const at::Tensor& scores, const at::Tensor& mask) {
   const at::Tensor allowed = mask.to(at::kBool);
   // Elsewhere the check would wait for a device, or fail inside Vmap.
   if (IsPlain(allowed) && DispatchIsPlain()) {
-    TORCH_CHECK(allowed.any(-1).all().item<bool>(),
-                "the mask leaves some element of the batch no category");
+    TORCH_CHECK(allowed.any(-1).all().item<bool>(), kEmptyMask);
   }
   return at::where(allowed, scores, -std::numeric_limits<double>::infinity());
 }

@@ -144,6 +144,9 @@ class DeltaDistribution final : public Distribution {
 
 namespace internal {
 
+inline constexpr const char* kEmptyMask =
+    "the mask leaves some element of the batch no category";
+
 // Minus infinity where the mask, if it is defined, is false.
 at::Tensor Masked(const at::Tensor& scores, const at::Tensor& mask);
 

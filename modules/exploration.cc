@@ -3,6 +3,8 @@
 #include <ATen/ops/where.h>
 #include <ATen/ops/zeros.h>
 
+#include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -12,12 +14,23 @@
 #include <vector>
 
 #include "tandem/modules/core/module_specs.h"
-#include "tandem/modules/core/step_view.h"
+#include "tandem/modules/core/samplers.h"
 #include "tandem/modules/distributions.h"
+#include "tandem/modules/operations/action_values.h"
+#include "tandem/modules/operations/columns.h"
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
 namespace {
+
+// The mask, unless the policy itself writes that.
+std::vector<Key> MaskToRead(const ModulePtr& policy,
+                            const ExplorationOptions& options) {
+  if (!options.mask ||
+      (policy != nullptr && internal::Has(policy->out_keys(), *options.mask)))
+    return {};
+  return {*options.mask};
+}
 
 // What the two kinds of exploration share.
 class Disturbance : public Exploration {
@@ -29,44 +42,59 @@ class Disturbance : public Exploration {
   Disturbance(const ModulePtr& policy, Key buffer, double amount, double most,
               const ExplorationOptions& options);
 
+  const std::vector<Key>& actions() const {
+    return internal::PartsOf(*this).actions;
+  }
+  const std::optional<Key>& mask() const { return mask_; }
+  const at::Tensor& buffer() const { return tensor(buffer_); }
+  Spec SpecOf(const Key& action) const;
+
  private:
   void DoForward(TensorDict& data, const Context& context) final;
-  internal::StepFunction DoBind(const TensorDict& steps) final;
+  void Lower(internal::plan::Lowering& lowering);
 
   // What follows the policy inside.
   void Explore(TensorDict& data, const Context& context) const;
 
-  // True only if Disturb, with this stream, would leave so many actions alone.
-  virtual bool Spares(int64_t /*actions*/, float /*amount*/,
-                      Rng /*rng*/) const {
-    return false;
+  // Replaces the actions.
+  virtual void Disturb(TensorDict& data, Rng& rng) const = 0;
+  // As a hook, after the policy inside.
+  virtual const char* LowerDisturb(
+      internal::plan::Lowering& /*lowering*/) const {
+    return "it has no kernel";
   }
 
-  virtual at::Tensor Disturb(const TensorDict& data, const at::Tensor& action,
-                             const Spec& spec, const at::Tensor& amount,
-                             Rng& rng) const = 0;
-
-  Key action_;
+  std::optional<Key> mask_;
   Key buffer_;
   double most_;
 };
 
 Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
                          double most, const ExplorationOptions& options)
-    : Exploration(policy, options.mask ? std::vector{*options.mask}
-                                       : std::vector<Key>()),
-      action_(options.action),
+    : Exploration(policy, MaskToRead(policy, options)),
+      mask_(options.mask),
       buffer_(std::move(buffer)),
       most_(most) {
-  TORCH_CHECK(internal::Has(out_keys(), action_), "the policy does not write ",
-              action_);
-  if (!std::holds_alternative<std::monostate>(options.spec)) {
-    internal::PartsOf(*this).outputs.Set(
-        action_, internal::SpecOfAction(options.spec, action_, "exploration"));
+  internal::ModuleParts& parts = internal::PartsOf(*this);
+  if (options.action == Key("action") &&
+      !internal::Has(out_keys(), options.action))
+    parts.actions = internal::SampledActions(*policy);
+  if (actions().empty()) parts.actions = {options.action};
+  TORCH_CHECK(internal::Has(out_keys(), actions().front()),
+              "the policy does not write ", options.action);
+  for (const Key& action : actions()) {
+    if (!std::holds_alternative<std::monostate>(options.spec))
+      parts.outputs.Set(
+          action, internal::SpecOfAction(options.spec, action, "exploration"));
+    TORCH_CHECK(internal::OutputSpec(*this, action).has_value(),
+                "exploration needs a spec for ", action,
+                ", and the policy has none");
   }
-  TORCH_CHECK(internal::OutputSpec(*this, action_).has_value(),
-              "exploration needs a spec for ", action_,
-              ", and the policy has none");
+  parts.lower = [](TensorDictModule& self,
+                   internal::plan::Lowering& lowering) -> const char* {
+    static_cast<Disturbance&>(self).Lower(lowering);
+    return nullptr;
+  };
   AddBuffer(buffer_, at::zeros({}, device()));
   SetAmount(amount);
 }
@@ -74,66 +102,55 @@ Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
 void Disturbance::SetAmount(double amount) {
   TORCH_CHECK(amount >= 0 && amount <= most_, buffer_, " must lie from 0 to ",
               most_, ", but is ", amount);
-  tensor(buffer_).fill_(amount);
+  buffer().fill_(amount);
+}
+
+Spec Disturbance::SpecOf(const Key& action) const {
+  if (const std::optional<Spec> spec = internal::OutputSpec(*this, action))
+    return *spec;
+  TORCH_CHECK(false, "exploration needs a spec for ", action,
+              ", and the policy no longer has one");
 }
 
 void Disturbance::DoForward(TensorDict& data, const Context& context) {
   data = inner().Forward(data, context);
-  if (context.actions == ActionMode::kSample) Explore(data, context);
+  Explore(data, context);
 }
 
-internal::StepFunction Disturbance::DoBind(const TensorDict& steps) {
-  const std::optional<Spec> spec = internal::OutputSpec(*this, action_);
-  const at::Tensor actions = steps.Get(action_);
-  if (!spec || actions.sizes().slice(steps.batch_dims()) != spec->shape())
-    return internal::BindForward(*this, steps);
-  std::vector<Key> keys = in_keys();
-  keys.insert(keys.end(), out_keys().begin(), out_keys().end());
-  return [this, actions, act = internal::Bind(inner(), steps),
-          rows = steps.batch_size()[1],
-          read = steps.Select(keys, /*strict=*/false),
-          now = 0.0F](int64_t t, const Context& context) mutable {
-    act(t, context);
-    if (context.actions == ActionMode::kDeterministic) return;
-    if (t == 0) now = static_cast<float>(amount());
-    if (context.rng != nullptr) {
-      Rng advanced = *context.rng;
-      if (Spares(rows, now, advanced.Split())) {
-        *context.rng = advanced;
-        return;
-      }
-    }
-    TensorDict step = internal::StepOf(read, t);
-    Explore(step, context);
-    actions.select(0, t).copy_(step.Get(action_));
-  };
+void Disturbance::Lower(internal::plan::Lowering& lowering) {
+  lowering.Add(inner());
+  const char* reason = LowerDisturb(lowering);
+  if (reason == nullptr) return;
+  std::vector<Key> read = actions();
+  if (mask_) read.push_back(*mask_);
+  lowering.EmitOpaque(*this, reason, read, actions(),
+                      std::bind_front(&Disturbance::Explore, this));
 }
 
 void Disturbance::Explore(TensorDict& data, const Context& context) const {
-  const std::optional<Spec> spec = internal::OutputSpec(*this, action_);
-  if (!spec) {
-    TORCH_CHECK(false, "exploration needs a spec for ", action_,
-                ", and the policy no longer has one");
+  if (context.actions == ActionMode::kDeterministic) return;
+  for (const Key& key : actions()) {
+    const Spec spec = SpecOf(key);
+    const at::Tensor action = data.Get(key);
+    const int64_t batch_dims = action.dim() - std::ssize(spec.shape());
+    TORCH_CHECK(batch_dims >= data.batch_dims() &&
+                    action.sizes().slice(batch_dims) == spec.shape(),
+                "the policy wrote ", key, " with the shape ", action.sizes(),
+                ", which is not the batch size ", data.batch_size(),
+                " followed by the shape of ", spec);
   }
-  const at::Tensor action = data.Get(action_);
-  const int64_t batch_dims = action.dim() - std::ssize(spec->shape());
-  TORCH_CHECK(batch_dims >= data.batch_dims() &&
-                  action.sizes().slice(batch_dims) == spec->shape(),
-              "the policy wrote ", action_, " with the shape ", action.sizes(),
-              ", which is not the batch size ", data.batch_size(),
-              " followed by the shape of ", *spec);
   Rng rng = context.NewStream();
-  data.Set(action_, Disturb(data, action, *spec, tensor(buffer_), rng));
+  Disturb(data, rng);
 }
 
 class EpsilonGreedyModule final : public Disturbance {
  public:
   EpsilonGreedyModule(const ModulePtr& policy, double epsilon,
                       const ExplorationOptions& options)
-      : Disturbance(policy, "epsilon", epsilon, 1, options),
-        mask_(options.mask) {
-    const Spec spec = output_spec()[options.action];
-    TORCH_CHECK(!mask_ || spec.kind() == Spec::Kind::kCategorical,
+      : Disturbance(policy, "epsilon", epsilon, 1, options) {
+    const Spec spec = SpecOf(actions().front());
+    TORCH_CHECK(!mask() || (actions().size() == 1 &&
+                            spec.kind() == Spec::Kind::kCategorical),
                 "EpsilonGreedy can mask only a Categorical action, not ", spec);
   }
 
@@ -143,38 +160,65 @@ class EpsilonGreedyModule final : public Disturbance {
   }
 
  private:
-  at::Tensor Disturb(const TensorDict& data, const at::Tensor& action,
-                     const Spec& spec, const at::Tensor& amount,
-                     Rng& rng) const override {
-    const at::IntArrayRef batch =
-        action.sizes().slice(0, action.dim() - spec.shape().size());
-    std::vector<int64_t> one_each = batch.vec();
-    one_each.resize(action.dim(), 1);
-    const at::Tensor explores =
-        internal::UniformNoise(one_each, action.device(), rng).lt(amount);
-    if (!mask_) {
-      return at::where(explores,
-                       internal::Draw(spec, batch, rng).to(action.options()),
-                       action);
+  void Disturb(TensorDict& data, Rng& rng) const override {
+    at::Tensor explores;
+    for (const Key& key : actions()) {
+      const Spec spec = SpecOf(key);
+      const at::Tensor action = data.Get(key);
+      const at::IntArrayRef batch =
+          action.sizes().slice(0, action.dim() - spec.shape().size());
+      if (!explores.defined())
+        explores =
+            internal::UniformNoise(batch, action.device(), rng).lt(buffer());
+      std::vector<int64_t> one_each = explores.sizes().vec();
+      one_each.resize(action.dim(), 1);
+      data.Set(key,
+               at::where(explores.reshape(one_each),
+                         Drawn(data, action, spec, rng).to(action.options()),
+                         action));
     }
+  }
+
+  at::Tensor Drawn(const TensorDict& data, const at::Tensor& action,
+                   const Spec& spec, Rng& rng) const {
+    const std::optional<Key>& key = mask();
+    if (!key)
+      return internal::Draw(
+          spec, action.sizes().slice(0, action.dim() - spec.shape().size()),
+          rng);
     const at::Tensor equal = at::zeros(
         internal::ReplacePrefix({spec.categories()}, 0, action.sizes()),
         action.device());
-    return at::where(explores,
-                     CategoricalDistribution(equal, data.Get(*mask_))
-                         .Sample(rng)
-                         .to(action.options()),
-                     action);
+    return CategoricalDistribution(equal, data.Get(*key)).Sample(rng);
   }
 
-  bool Spares(int64_t actions, float amount, Rng rng) const override {
-    for (int64_t i = 0; i < actions; ++i) {
-      if (rng.Uniform() < amount) return false;
+  const char* LowerDisturb(internal::plan::Lowering& lowering) const override {
+    // The operation keeps its draws as float32.
+    constexpr int64_t kMaxCategories = 1 << 24;
+    std::vector<internal::plan::Slot> slots;
+    std::vector<Spec> specs;
+    for (const Key& key : actions()) {
+      const internal::plan::SlotInfo& info =
+          lowering.info(slots.emplace_back(lowering.Read(key)));
+      const Spec& spec = specs.emplace_back(SpecOf(key));
+      const bool index = info.dtype == at::kLong && spec.is_discrete() &&
+                         spec.categories() <= kMaxCategories;
+      if ((!index && info.dtype != at::kFloat) || info.dtype != spec.dtype() ||
+          spec.shape() != at::IntArrayRef(info.shape))
+        return internal::plan::kOddInputs;
     }
-    return true;
+    std::optional<internal::plan::Slot> allowed;
+    if (const std::optional<Key>& key = mask()) {
+      allowed = EmitCast(lowering, lowering.Read(*key), at::kBool);
+      if (!specs[0].shape().empty() ||
+          !lowering.IsVector(*allowed, specs[0].categories(), at::kBool))
+        return internal::plan::kOddInputs;
+    }
+    for (size_t i = 0; const internal::plan::Slot slot : EmitEpsilonGreedy(
+                           lowering, buffer(), slots, specs, allowed))
+      lowering.Write(actions()[i++], slot);
+    return nullptr;
   }
-
-  std::optional<Key> mask_;
 };
 
 class GaussianNoiseModule final : public Disturbance {
@@ -183,9 +227,11 @@ class GaussianNoiseModule final : public Disturbance {
                       const ExplorationOptions& options)
       : Disturbance(policy, "sigma", sigma, std::numeric_limits<float>::max(),
                     options) {
-    const Spec spec = output_spec()[options.action];
-    TORCH_CHECK(!spec.is_discrete() && at::isFloatingType(spec.dtype()),
-                "GaussianNoise needs a continuous action, not ", spec);
+    for (const Key& action : actions()) {
+      const Spec spec = SpecOf(action);
+      TORCH_CHECK(!spec.is_discrete() && at::isFloatingType(spec.dtype()),
+                  "GaussianNoise needs a continuous action, not ", spec);
+    }
     TORCH_CHECK(!options.mask, "only a discrete action can have a mask");
   }
 
@@ -195,12 +241,14 @@ class GaussianNoiseModule final : public Disturbance {
   }
 
  private:
-  at::Tensor Disturb(const TensorDict& /*data*/, const at::Tensor& action,
-                     const Spec& spec, const at::Tensor& amount,
-                     Rng& rng) const override {
-    return spec.Project(
-        action.add(internal::NormalNoise(action.sizes(), action.options(), rng)
-                       .mul(amount)));
+  void Disturb(TensorDict& data, Rng& rng) const override {
+    for (const Key& key : actions()) {
+      const at::Tensor action = data.Get(key);
+      data.Set(key,
+               SpecOf(key).Project(action.add(
+                   internal::NormalNoise(action.sizes(), action.options(), rng)
+                       .mul(buffer()))));
+    }
   }
 };
 

@@ -17,6 +17,7 @@ namespace tandem {
 struct ExplorationOptions {
   // Of the action, as ModuleOptions::spec. By default the policy's own.
   Composite::Value spec = kNoSpec;
+  // If the policy does not write it, all the actions of its samplers.
   Key action = "action";
   // For EpsilonGreedy on a Categorical action: a bool input, [*batch,
   // categories], which is true for those that may be chosen.

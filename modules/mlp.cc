@@ -7,17 +7,16 @@
 #include <ostream>
 #include <string>
 
-#include "tandem/modules/plan/fused_mlp.h"
+#include "tandem/modules/plan/mlp_node.h"
 
 namespace tandem {
 
 MlpImpl::MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden,
                  int64_t outputs, const MlpOptions& options)
-    : Module("tandem::Mlp") {
-  using internal::kernels::Activation;
-  layers_.activation = options.activation == tandem::Activation::kTanh
-                           ? Activation::kTanh
-                           : Activation::kRelu;
+    : Module("tandem::Mlp"),
+      layers_{.activation = internal::ForKernels(options.activation),
+              .layer_norm = options.layer_norm,
+              .activates_output = options.activate_output} {
   for (size_t l = 0; l <= hidden.size(); ++l) {
     const bool last = l == hidden.size();
     const int64_t width = last ? outputs : hidden[l];
@@ -38,6 +37,12 @@ MlpImpl::MlpImpl(int64_t inputs, const std::vector<int64_t>& hidden,
         std::make_shared<Module>(c10::str("Dense", weight.sizes())));
     layers_.parameters.push_back(layer->register_parameter("weight", weight));
     layers_.parameters.push_back(layer->register_parameter("bias", bias));
+    if (options.layer_norm && (!last || options.activate_output)) {
+      layers_.parameters.push_back(
+          layer->register_parameter("norm_weight", at::ones({width})));
+      layers_.parameters.push_back(
+          layer->register_parameter("norm_bias", at::zeros({width})));
+    }
     inputs = width;
   }
 }
@@ -48,8 +53,8 @@ at::Tensor MlpImpl::forward(const at::Tensor& input) {
 }
 
 void MlpImpl::pretty_print(std::ostream& out) const {
-  const bool tanh = layers_.activation == internal::kernels::Activation::kTanh;
-  out << name() << (tanh ? "(tanh)" : "(relu)");
+  out << name() << "(" << internal::NameOf(layers_.activation)
+      << (layers_.layer_norm ? ", layer norm)" : ")");
 }
 
 const internal::MlpLayers& internal::LayersOf(const MlpImpl& mlp) {

@@ -23,7 +23,14 @@ namespace internal {
 const MlpLayers& LayersOf(const MlpImpl& mlp);
 }  // namespace internal
 
-enum class Activation : uint8_t { kTanh, kRelu };
+enum class Activation : uint8_t { kTanh, kRelu, kElu, kSilu, kGelu };
+
+namespace internal {
+inline kernels::Activation ForKernels(Activation activation) {
+  // They are in the same order.
+  return static_cast<kernels::Activation>(activation);
+}
+}  // namespace internal
 
 struct MlpOptions {
   // Follows every layer but the last.
@@ -33,11 +40,16 @@ struct MlpOptions {
   // start at zero and weights orthogonal, with this gain in the last layer and
   // the square root of 2 in the others.
   std::optional<double> orthogonal_gain;
+
+  // Puts a layer norm before each activation.
+  bool layer_norm = false;
+  // The activation follows the last layer too, as in a trunk.
+  bool activate_output = false;
 };
 
-// A multi-layer perceptron over the last dim. Its parameters are "0.weight",
-// "0.bias", "1.weight" and so on, shaped as in torch::nn::Linear, and are drawn
-// from libtorch's global generator.
+// An MLP over the last dim. Its parameters are "0.weight", "0.bias", "1.weight"
+// and so on, shaped as in torch::nn::Linear, and are drawn from libtorch's
+// global generator. A layer norm adds "0.norm_weight" and "0.norm_bias".
 //
 // Float32 CPU inputs go through Tandem's kernels where those are faster, and
 // all else through ATen.

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "tandem/modules/core/module_specs.h"
-#include "tandem/modules/core/step_view.h"
 
 namespace tandem {
 
@@ -107,31 +106,6 @@ at::Tensor TensorDictModule::Input(const TensorDict& data,
                                    const Key& key) const {
   return internal::Has(parts_.optional_keys, key) ? data.Get(key, at::Tensor())
                                                   : data.Get(key);
-}
-
-internal::StepFunction internal::Bind(TensorDictModule& module,
-                                      const TensorDict& steps) {
-  // Only Forward projects.
-  return module.safe() ? BindForward(module, steps) : module.DoBind(steps);
-}
-
-internal::StepFunction internal::BindForward(TensorDictModule& module,
-                                             const TensorDict& steps) {
-  std::vector<at::Tensor> outputs;
-  outputs.reserve(module.out_keys().size());
-  for (const Key& key : module.out_keys()) outputs.push_back(steps.Get(key));
-  return [&module, inputs = steps.Select(module.in_keys(), /*strict=*/false),
-          outputs](int64_t t, const Context& context) {
-    const TensorDict step = module.Forward(StepOf(inputs, t), context);
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const at::Tensor result = step.Get(module.out_keys()[i]);
-      const at::Tensor slot = outputs[i].select(0, t);
-      TORCH_CHECK(result.sizes() == slot.sizes(), "the module wrote ",
-                  module.out_keys()[i], " with the shape ", result.sizes(),
-                  ", where ", slot.sizes(), " was expected");
-      slot.copy_(result);
-    }
-  };
 }
 
 }  // namespace tandem

@@ -42,7 +42,23 @@ struct ModuleOptions {
 
 namespace internal {
 
-enum class Stock : uint8_t;
+namespace plan {
+
+class Lowering;
+
+// Adds the module's operations to a plan, and returns null; or returns why it
+// cannot. See plan/lowering.h.
+using Hook = std::function<const char*(TensorDictModule&, Lowering&)>;
+
+}  // namespace plan
+
+// Something that is not on a fast path.
+struct GeneralPath {
+  std::string what;
+  std::string reason;
+
+  bool operator==(const GeneralPath&) const = default;
+};
 
 // All that a module has, so that moving, cloning and the like need no help from
 // its class.
@@ -63,7 +79,13 @@ struct ModuleParts {
   Composite outputs;
   Composite state;
   std::vector<Key> optional_keys;
-  Stock stock{};
+  plan::Hook lower;
+  // What it chooses, if it is one of Tandem's samplers or explorers.
+  std::vector<Key> actions;
+  // It runs its inner modules in order, and does nothing else.
+  bool sequential = false;
+  // Its outputs for one row of a batch depend on no other row.
+  bool rows_apart = false;
   bool safe = false;
   bool training = true;
   // It stands for its first inner module.
@@ -81,15 +103,6 @@ inline const ModuleParts& PartsOf(const TensorDictModule& module);
 
 // Does the work of time step t in buffers that were chosen beforehand.
 using StepFunction = std::function<void(int64_t t, const Context& context)>;
-
-// For collectors: does Forward, without gradients, on one step of `steps`.
-// That has the batch size [time, environments] and already holds every input
-// and output. Steps run in order from 0, and weights may change only before
-// step 0. The module must outlive the result.
-StepFunction Bind(TensorDictModule& module, const TensorDict& steps);
-
-// The same by calling Forward, which serves any module.
-StepFunction BindForward(TensorDictModule& module, const TensorDict& steps);
 
 }  // namespace internal
 
@@ -119,7 +132,8 @@ class TensorDictModule {
 
   // For a policy: the distribution that Forward would draw the action from.
   // Intermediate outputs are written into `data`, but its action is left alone.
-  // Other modules throw.
+  // Of several samplers, it is that of the last; PpoLoss and the other losses
+  // score them all. Other modules throw.
   virtual std::unique_ptr<Distribution> ActionDistribution(
       TensorDict& data, const Context& context);
 
@@ -192,16 +206,9 @@ class TensorDictModule {
   friend internal::ModuleParts& internal::PartsOf(TensorDictModule& module);
   friend const internal::ModuleParts& internal::PartsOf(
       const TensorDictModule& module);
-  friend internal::StepFunction internal::Bind(TensorDictModule& module,
-                                               const TensorDict& steps);
 
   // Must set every out-key.
   virtual void DoForward(TensorDict& data, const Context& context) = 0;
-
-  // Tandem's own modules override it to save time.
-  virtual internal::StepFunction DoBind(const TensorDict& steps) {
-    return internal::BindForward(*this, steps);
-  }
 
   std::vector<Key> in_keys_;
   std::vector<Key> out_keys_;

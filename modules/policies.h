@@ -1,6 +1,9 @@
 // The last modules of a policy. Each sampler writes an action, drawn or the
 // distribution's Mode as the context says, and its log-probability.
 // distributions.h describes the inputs.
+//
+// A Sequential with several samplers has one joint distribution, and writes the
+// sum of their log-probabilities; see docs/models.md.
 
 #ifndef TANDEM_MODULES_POLICIES_H_
 #define TANDEM_MODULES_POLICIES_H_
@@ -49,6 +52,13 @@ ModulePtr LearnedScale(int64_t size, const Key& loc, const Key& scale,
 // clamped to lie from -20 to 2.
 ModulePtr SplitLocScale(const Key& both, const Key& loc, const Key& scale);
 
+namespace internal {
+
+// Gives one of the samplers above, whose action is a vector, the shape and the
+// dtype of `spec`; see core/action_form.h. Its mask may then have any shape.
+ModulePtr WithActionForm(ModulePtr sampler, const Spec& spec);
+
+}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_MODULES_POLICIES_H_

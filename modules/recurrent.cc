@@ -18,6 +18,7 @@
 #include "tandem/modules/func/cells.h"
 #include "tandem/modules/func/tree.h"
 #include "tandem/modules/lazy.h"
+#include "tandem/modules/operations/recurrent_operation.h"
 #include "tandem/specs/spec.h"
 #include "tandem/tensordict/layout/layout.h"
 
@@ -71,6 +72,11 @@ class Recurrent final : public TensorDictModule {
                          Declarations(options, states)),
         options_(options),
         states_(states) {
+    internal::PartsOf(*this).lower = [](TensorDictModule& self,
+                                        internal::plan::Lowering& lowering) {
+      const auto& own = static_cast<const Recurrent&>(self);
+      return LowerRecurrent(own.options_, own.states_, self, lowering);
+    };
     if (options.input_size > 0) {
       Build(options.input_size);
     } else {

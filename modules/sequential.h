@@ -12,6 +12,9 @@ namespace tandem {
 // written; each has the spec of its first reader or its last writer. Parameters
 // and buffers are nested under each module's position: "0", "1", ...
 //
+// With several samplers in it, it writes the sum of their log-probabilities:
+// under their key if they share one, and otherwise under "action_log_prob".
+//
 // Throws if two recurrent modules in it claim one state key.
 ModulePtr Sequential(const std::vector<ModulePtr>& modules);
 

@@ -1,18 +1,16 @@
 #include "tandem/modules/transform.h"
 
 #include <algorithm>
-#include <iterator>
-#include <optional>
 #include <ranges>
 #include <string>
 #include <utility>
 
-#include "tandem/modules/core/in_place.h"
+#include "tandem/modules/core/composition.h"
 
 namespace tandem {
 namespace {
 
-class Composition final : public Transform, public internal::WorksInPlace {
+class Composition final : public Transform {
  public:
   explicit Composition(std::vector<TransformPtr> parts)
       : parts_(std::move(parts)) {
@@ -82,19 +80,7 @@ class Composition final : public Transform, public internal::WorksInPlace {
     for (const TransformPtr& part : parts_) part->Learn(rollout, sum);
   }
 
-  std::optional<internal::InPlace> BindInPlace(
-      const TensorDict& steps) override {
-    internal::InPlace all;
-    for (const TransformPtr& part : parts_) {
-      const std::optional<internal::InPlace> own =
-          internal::BindInPlace(*part, steps);
-      if (!own) return std::nullopt;
-      std::ranges::copy(own->step, std::back_inserter(all.step));
-      std::ranges::copy(own->reset_finished,
-                        std::back_inserter(all.reset_finished));
-    }
-    return all;
-  }
+  const std::vector<TransformPtr>& parts() const { return parts_; }
 
  private:
   TensorDict RunFirst(size_t count, const TensorDict& input, InnerStep inner,
@@ -112,6 +98,12 @@ class Composition final : public Transform, public internal::WorksInPlace {
 };
 
 }  // namespace
+
+const std::vector<TransformPtr>* internal::ComposedParts(
+    const Transform& transform) {
+  const auto* composition = dynamic_cast<const Composition*>(&transform);
+  return composition == nullptr ? nullptr : &composition->parts();
+}
 
 TransformPtr Compose(std::vector<TransformPtr> transforms) {
   return std::make_shared<Composition>(std::move(transforms));

@@ -9,9 +9,7 @@
 #include "tandem/modules/core/step_through.h"
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/plan/fused_mlp.h"
-#include "tandem/modules/plan/stages.h"
-#include "tandem/modules/plan/stock_steps.h"
+#include "tandem/modules/operations/mlp_operation.h"
 
 namespace tandem::internal {
 namespace {
@@ -28,8 +26,13 @@ class WrappedModule final : public TensorDictModule {
                 " in-keys, but cannot be called with that many tensors");
     function_ = std::move(callee.function);
     if (dynamic_cast<const MlpImpl*>(callee.network.get()) != nullptr &&
-        out_keys().size() == 1) {
-      PartsOf(*this).stock = Stock::kMlp;
+        out_keys().size() == 1 && PartsOf(*this).state.Leaves().empty()) {
+      PartsOf(*this).lower = [](TensorDictModule& self,
+                                plan::Lowering& lowering) {
+        const auto& mlp =
+            static_cast<const MlpImpl&>(*PartsOf(self).networks.front().second);
+        return plan::LowerMlp(LayersOf(mlp), self, lowering);
+      };
     }
     if (callee.network != nullptr) AddNetwork("", std::move(callee.network));
   }
@@ -71,15 +74,6 @@ class WrappedModule final : public TensorDictModule {
                 " out-keys, but returned ", outputs.size(), " tensors");
     for (size_t i = 0; i < outputs.size(); ++i)
       data.Set(out_keys()[i], outputs[i]);
-  }
-
-  StepFunction DoBind(const TensorDict& steps) override {
-    StepFunction general = BindForward(*this, steps);
-    if (PartsOf(*this).stock != Stock::kMlp)
-      return BindStock(*this, steps, std::move(general));
-    if (in_keys() == out_keys()) return general;
-    return BindMlp(LayersOf(*this), steps.Get(in_keys().front()),
-                   steps.Get(out_keys().front()), std::move(general));
   }
 
   decltype(Callee::function) function_;

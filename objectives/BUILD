@@ -33,6 +33,7 @@ tandem_library(
         "//objectives/core:columns",
         "//objectives/core:passes",
         "//objectives/core:traces",
+        "//objectives/core:value_pass",
         "//third_party/libtorch",
     ],
     deps = [
@@ -66,8 +67,10 @@ tandem_library(
     name = "sac_loss",
     implementation_deps = [
         "//modules/core:module_tensors",
+        "//modules/core:samplers",
         "//objectives/core:columns",
         "//objectives/core:passes",
+        "//objectives/core:soft_actions",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -98,6 +101,7 @@ tandem_library(
         "//objectives/core:columns",
         "//objectives/core:passes",
         "//objectives/core:traces",
+        "//objectives/core:value_pass",
         "//third_party/libtorch",
     ],
     deps = [

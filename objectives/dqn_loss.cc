@@ -23,15 +23,6 @@ at::Tensor ValueOf(const TensorDict& outputs, const at::Tensor& action,
       .squeeze(-1);
 }
 
-TensorDict SuccessorsOf(const TensorDict& batch,
-                        const std::optional<Key>& mask) {
-  TensorDict next = batch.GetNested("next").ShallowCopy();
-  if (!mask) return next;
-  const at::Tensor allowed = next.Get(*mask).to(at::kBool);
-  return next.Set(*mask, allowed.logical_or(
-                             allowed.any(-1, /*keepdim=*/true).logical_not()));
-}
-
 }  // namespace
 
 TensorDict DqnLoss(TensorDictModule& q, TensorDictModule& target,
@@ -41,7 +32,7 @@ TensorDict DqnLoss(TensorDictModule& q, TensorDictModule& target,
   at::Tensor wanted;
   {
     const at::NoGradGuard no_grad;
-    const TensorDict next = SuccessorsOf(batch, options.mask);
+    const TensorDict next = internal::SuccessorsOf(batch, options.mask);
     const TensorDict by_target = Evaluated(target, next, context);
     const at::Tensor best =
         OnePerRow(options.double_q ? Evaluated(q, next, context) : by_target,

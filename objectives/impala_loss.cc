@@ -6,6 +6,7 @@
 #include "tandem/objectives/core/columns.h"
 #include "tandem/objectives/core/passes.h"
 #include "tandem/objectives/core/traces.h"
+#include "tandem/objectives/core/value_pass.h"
 
 namespace tandem {
 
@@ -21,9 +22,11 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
   const at::Tensor log_ratio = pass.log_prob.detach().sub(
       internal::OnePerRow(rollout, keys.action_log_prob));
 
-  internal::Trace trace = internal::TraceOf(
-      pass.data, internal::EvaluatedNext(value, rollout, pass.data, context),
-      gamma, lambda, keys);
+  internal::Trace trace =
+      internal::TraceOf(pass.data,
+                        internal::ValuePass(value, keys.state_value)
+                            .Next(rollout, pass.data, context),
+                        gamma, lambda, keys);
   internal::WeighByRatios(trace, log_ratio, max_rho, max_c);
   const internal::Traced traced = internal::RunTrace(rollout, trace, keys);
 
@@ -31,7 +34,7 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
       pass.log_prob.mul(traced.advantage.to(values.options())).mean().neg(),
       at::mse_loss(values,
                    traced.correction.add(trace.values).to(values.options())),
-      *pass.distribution, log_ratio, options.value_coef, options.entropy_coef);
+      pass, log_ratio, options.value_coef, options.entropy_coef);
 }
 
 }  // namespace tandem

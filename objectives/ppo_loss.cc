@@ -54,8 +54,7 @@ TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
   return internal::ActorCriticTerms(
              objective,
              CriticLoss(OnePerRow(pass.data, keys.state_value), batch, options),
-             *pass.distribution, log_ratio, options.value_coef,
-             options.entropy_coef)
+             pass, log_ratio, options.value_coef, options.entropy_coef)
       .Set("clip_fraction",
            clipped.ne(ratio.detach()).mean(ratio.scalar_type()));
 }

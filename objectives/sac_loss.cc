@@ -1,37 +1,50 @@
 #include "tandem/objectives/sac_loss.h"
 
 #include <ATen/core/grad_mode.h>
-#include <c10/util/accumulate.h>
 
 #include <memory>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "tandem/modules/core/module_tensors.h"
+#include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/core/columns.h"
 #include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/soft_actions.h"
 
 namespace tandem {
 namespace {
 
-struct Choice {
+struct OwnAction {
   // The state with the action.
   TensorDict data;
   at::Tensor log_prob;
 };
 
-Choice Choose(TensorDictModule& policy, const TensorDict& state,
-              const ObjectiveKeys& keys, const Context& context) {
+OwnAction Choose(TensorDictModule& policy, const TensorDict& state,
+                 const internal::SoftActions& actions,
+                 const ObjectiveKeys& keys, const Context& context) {
   TensorDict scratch = state.ShallowCopy();
-  const std::unique_ptr<Distribution> distribution =
-      policy.ActionDistribution(scratch, context);
-  Rng rng = context.NewStream();
-  const at::Tensor action = context.actions == ActionMode::kSample
-                                ? distribution->Sample(rng)
-                                : distribution->Mode();
-  scratch.Set(keys.action_log_prob, distribution->LogProb(action));
-  return {.data = state.ShallowCopy().Set(keys.action, action),
-          .log_prob = internal::OnePerRow(scratch, keys.action_log_prob)};
+  OwnAction own = {.data = state.ShallowCopy()};
+  const std::vector<TensorDictModule*> leaves = internal::LeavesOf(policy);
+  const std::vector<internal::Choice> choices = internal::ChoicesIn(leaves);
+  Key log_prob = keys.action_log_prob;
+  if (!choices.empty() && choices.front().leaf + 1 < leaves.size()) {
+    scratch = policy.Forward(scratch, context);
+    own.data.Update(scratch.Select(actions.keys));
+    log_prob = internal::JointLogProb(choices);
+  } else {
+    const std::unique_ptr<Distribution> distribution =
+        policy.ActionDistribution(scratch, context);
+    Rng rng = context.NewStream();
+    const at::Tensor action = context.actions == ActionMode::kSample
+                                  ? distribution->Sample(rng)
+                                  : distribution->Mode();
+    scratch.Set(log_prob, distribution->LogProb(action));
+    own.data.Set(actions.keys.front(), action);
+  }
+  own.log_prob = internal::OnePerRow(scratch, log_prob).add(actions.log_unit);
+  return own;
 }
 
 at::Tensor ValuesOf(TensorDictModule& q, const TensorDict& data,
@@ -69,12 +82,14 @@ TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
   TORCH_CHECK(log_alpha.dim() == 0,
               "log_alpha must have no dims, but its shape is ",
               log_alpha.sizes());
+  const internal::SoftActions actions(policy, batch, options);
   const at::Tensor alpha = log_alpha.detach().exp();
 
   at::Tensor wanted;
   {
     const at::NoGradGuard no_grad;
-    const Choice next = Choose(policy, batch.GetNested("next"), keys, context);
+    const OwnAction next =
+        Choose(policy, batch.GetNested("next"), actions, keys, context);
     const at::Tensor soft_value = ValuesOf(target, next.data, keys, context)
                                       .amin(-1)
                                       .sub(next.log_prob.mul(alpha));
@@ -85,16 +100,14 @@ TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
   const at::Tensor critic =
       internal::WeightedMean(errors.mul(errors).sum(-1), batch, keys);
 
-  const Choice own = Choose(policy, batch, keys, context);
+  const OwnAction own = Choose(policy, batch, actions, keys, context);
   const at::Tensor log_prob = own.log_prob.mean();
   const at::Tensor actor = log_prob.mul(alpha).sub(
       FrozenValuesOf(q, own.data, keys, context).amin(-1).mean());
 
   const at::Tensor entropy = log_prob.detach().neg();
-  const int64_t elements = c10::multiply_integers(
-      batch.Get(keys.action).sizes().slice(batch.batch_dims()));
-  const at::Tensor temperature = log_alpha.mul(entropy.sub(
-      options.target_entropy.value_or(-static_cast<double>(elements))));
+  const at::Tensor temperature =
+      log_alpha.mul(entropy.sub(actions.target_entropy));
   return {{{"loss", critic.add(actor).add(temperature)},
            {"loss_critic", critic},
            {"loss_actor", actor},

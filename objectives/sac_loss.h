@@ -11,9 +11,13 @@ namespace tandem {
 
 struct SacLossOptions {
   double gamma = 0.99;
-  // By default minus the number of elements in an action.
+  // By default minus the number of elements in an action, in units in which the
+  // bounds of the sampler's spec are -1 and 1.
   std::optional<double> target_entropy;
   ObjectiveKeys keys;
+  // Takes all log-probabilities and entropies in those units, a given target
+  // too, so that the action's own do not matter.
+  bool normalize_entropy = false;
 };
 
 // The losses of soft actor-critic (Haarnoja et al., 2018) on transitions, of

@@ -8,6 +8,7 @@
 #include "tandem/objectives/core/columns.h"
 #include "tandem/objectives/core/passes.h"
 #include "tandem/objectives/core/traces.h"
+#include "tandem/objectives/core/value_pass.h"
 
 namespace tandem {
 namespace {
@@ -18,11 +19,11 @@ using internal::Trace;
 // The value module's view of a rollout.
 struct Valued {
   Valued(TensorDictModule& value, const TensorDict& rollout,
-         const Context& context) {
+         const ObjectiveKeys& keys, const Context& context) {
     internal::CheckHasTime(rollout);
-    const at::NoGradGuard no_grad;
-    now = internal::Evaluated(value, rollout, context);
-    next = internal::EvaluatedNext(value, rollout, now, context);
+    internal::ValuePass pass(value, keys.state_value);
+    now = pass.Now(rollout, context);
+    next = pass.Next(rollout, now, context);
   }
 
   TensorDict now;
@@ -95,7 +96,7 @@ void NStep(TensorDictModule& value, TensorDict& rollout,
            const NStepOptions& options, const Context& context) {
   const ObjectiveKeys& keys = options.keys;
   const Spans spans = SpansOf(rollout, options);
-  const Valued valued(value, rollout, context);
+  const Valued valued(value, rollout, options.keys, context);
   const at::Tensor future =
       HostColumn(valued.next, keys.state_value, at::kDouble)
           .masked_fill(HostColumn(rollout, keys.terminated, at::kBool), 0);
@@ -125,7 +126,7 @@ TensorDict NStepTransitions(const TensorDict& rollout,
 
 void TdLambda(TensorDictModule& value, TensorDict& rollout,
               const LambdaOptions& options, const Context& context) {
-  const Valued valued(value, rollout, context);
+  const Valued valued(value, rollout, options.keys, context);
   Trace trace = internal::TraceOf(valued.now, valued.next, options.gamma,
                                   options.lambda, options.keys);
   const at::Tensor values = trace.values;
@@ -138,7 +139,7 @@ void TdLambda(TensorDictModule& value, TensorDict& rollout,
 
 void Gae(TensorDictModule& value, TensorDict& rollout,
          const LambdaOptions& options, const Context& context) {
-  const Valued valued(value, rollout, context);
+  const Valued valued(value, rollout, options.keys, context);
   const Trace trace = internal::TraceOf(valued.now, valued.next, options.gamma,
                                         options.lambda, options.keys);
   const at::Tensor advantage =
@@ -155,9 +156,10 @@ void VTrace(TensorDictModule& policy, TensorDictModule& value,
   const at::NoGradGuard no_grad;
   const internal::ActorCriticPass pass =
       internal::RunActorCritic(policy, value, rollout, keys.action, context);
-  Trace trace = internal::TraceOf(
-      pass.data, internal::EvaluatedNext(value, rollout, pass.data, context),
-      options.gamma, options.lambda, keys);
+  Trace trace = internal::TraceOf(pass.data,
+                                  internal::ValuePass(value, keys.state_value)
+                                      .Next(rollout, pass.data, context),
+                                  options.gamma, options.lambda, keys);
   internal::WeighByRatios(
       trace,
       pass.log_prob.sub(internal::OnePerRow(rollout, keys.action_log_prob)),

@@ -2,7 +2,8 @@
 // `value` on each step and on its "next". It writes "state_value",
 // "value_target" and "advantage", each [*batch, 1] and without a gradient. A
 // recurrent `value` goes on to each "next" from the state that it has just
-// reached.
+// reached. It runs on a chunk of the rollout at a time, and not on a "next"
+// that is the following step again.
 //
 // A step that is terminated has no future. One that is truncated, or is the
 // rollout's last, bootstraps from its own "next". Nothing is carried back

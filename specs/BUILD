@@ -38,7 +38,9 @@ tandem_library(
 
 tandem_library(
     name = "env_specs",
-    implementation_deps = ["//tensordict/layout"],
+    implementation_deps = [
+        "//tensordict/layout",
+    ],
     deps = [
         ":composite",
         ":spec",

@@ -37,6 +37,9 @@ struct Provenance {
   // The observations that come from the environment itself, and not from a
   // transform. If that is not known, there are none.
   std::vector<Key> own;
+  // Actions that take any value because a transform clips them, each with the
+  // spec that it is clipped to.
+  std::vector<std::pair<Key, Spec>> clipped;
 
   bool IsOwn(const Key& key) const { return std::ranges::count(own, key) > 0; }
 

@@ -29,7 +29,9 @@ tandem_library(
 
 tandem_library(
     name = "optimizer",
-    implementation_deps = ["//objectives/core:loss_pass"],
+    implementation_deps = [
+        "//third_party/libtorch",
+    ],
     deps = [
         ":algorithm",
         "//base:args",

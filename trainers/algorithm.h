@@ -94,6 +94,15 @@ void RegisterAlgorithm(std::string_view id,
 
 namespace internal {
 
+// A second base for an algorithm that runs its model by a plan.
+class RunsPlans {
+ public:
+  virtual ~RunsPlans() = default;
+
+  // After the first update.
+  virtual std::vector<GeneralPath> general() const = 0;
+};
+
 struct AlgorithmEntry {
   AlgorithmFactory factory;
   std::string model;

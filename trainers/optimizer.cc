@@ -1,9 +1,9 @@
 #include "tandem/trainers/optimizer.h"
 
+#include <ATen/ops/full_like.h>
+
 #include <string>
 #include <utility>
-
-#include "tandem/objectives/core/loss_pass.h"
 
 namespace tandem {
 namespace {
@@ -41,22 +41,26 @@ Optimizer::Optimizer(const AlgorithmInputs& inputs,
                                         defaults.max_grad_norm)) {}
 
 void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
-  Descend(internal::ByAutograd(terms), frames, share);
-}
-
-void internal::TakeStep(Optimizer& optimizer, const LossPass& pass,
-                        int64_t frames, double share) {
-  optimizer.Descend(pass, frames, share);
-}
-
-void Optimizer::Descend(const internal::LossPass& pass, int64_t frames,
-                        double share) {
+  const at::Tensor loss = terms["loss"];
   adam_.ZeroGrad();
-  pass.add_gradients(share);
+  loss.backward(at::full_like(loss, share));
+  Descend(terms, frames, share);
+}
+
+void internal::ZeroGradients(Optimizer& optimizer) {
+  optimizer.adam_.ZeroGrad();
+}
+
+void internal::Descend(Optimizer& optimizer, const TensorDict& terms,
+                       int64_t frames, double share) {
+  optimizer.Descend(terms, frames, share);
+}
+
+void Optimizer::Descend(const TensorDict& terms, int64_t frames, double share) {
   learners_.Sum(adam_.Gradients());
   last_rate_ = learning_rate_.At(frames);
   sums_["grad_norm"] += share * adam_.Step(last_rate_);
-  for (const auto& [name, term] : pass.terms.Entries()) {
+  for (const auto& [name, term] : terms.Entries()) {
     if (term.tensor() != nullptr && term.tensor()->dim() == 0)
       sums_[name] += share * term.tensor()->item<double>();
   }

@@ -15,15 +15,15 @@ class Optimizer;
 
 namespace internal {
 
-struct LossPass;
-
 // From the keys NAME and NAME_decay. Throws ArgError.
 Schedule ReadSchedule(const Args& section, const std::string& name,
                       double fallback, int64_t decay_frames);
 
-// Optimizer::Step, for a loss that computes its own gradients.
-void TakeStep(Optimizer& optimizer, const LossPass& pass, int64_t frames,
-              double share);
+// Optimizer::Step in two halves, for a loss that computes its own gradients.
+// That adds `share` times its own in between.
+void ZeroGradients(Optimizer& optimizer);
+void Descend(Optimizer& optimizer, const TensorDict& terms, int64_t frames,
+             double share);
 
 }  // namespace internal
 
@@ -53,11 +53,11 @@ class Optimizer {
   void Load(const TensorDict& state) { adam_.Load(state); }
 
  private:
-  friend void internal::TakeStep(Optimizer& optimizer,
-                                 const internal::LossPass& pass, int64_t frames,
-                                 double share);
+  friend void internal::ZeroGradients(Optimizer& optimizer);
+  friend void internal::Descend(Optimizer& optimizer, const TensorDict& terms,
+                                int64_t frames, double share);
 
-  void Descend(const internal::LossPass& pass, int64_t frames, double share);
+  void Descend(const TensorDict& terms, int64_t frames, double share);
 
   Learners learners_;
   Schedule learning_rate_;

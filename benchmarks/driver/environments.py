@@ -59,7 +59,7 @@ class Environment:
         self._folder = _cache() / name
         self._requirements = PEERS / requirements
 
-    def python(self, addition: str = "") -> Path:
+    def python(self, addition: str = "", *flags: str) -> Path:
         """Installs what is missing. An addition that fails leaves the rest usable."""
         python, stamp = self._folder / "bin/python", self._folder / self._requirements.name
         if not (python.exists() and stamp.exists() and _pins(stamp) == _pins(self._requirements)):
@@ -67,9 +67,12 @@ class Environment:
         _install(python, self._requirements)
         if addition:
             # An isolated build would fetch a second torch, and might not match the first.
-            _install(python, PEERS / addition, "-c", self._requirements, "--no-build-isolation")
+            _install(
+                python, PEERS / addition, "-c", self._requirements, "--no-build-isolation", *flags
+            )
         return python
 
 
 MAIN = Environment("main", "requirements.txt")
+JAX = Environment("jax", "requirements_jax.txt")
 NUMPY1 = Environment("numpy1", "requirements_numpy1.txt")

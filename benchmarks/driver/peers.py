@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from driver.environments import MAIN, NUMPY1, PEERS
+from driver.environments import JAX, MAIN, NUMPY1, PEERS
 from driver.process import RunError, run
 from driver.results import Sample
 
@@ -47,6 +47,15 @@ class Peer:
 
 
 SB3 = Peer("Stable-Baselines3", "sb3_workloads", "stable-baselines3 torch gymnasium", MAIN.python)
+SB3_CONTRIB = Peer("sb3-contrib", "sb3_workloads", "sb3-contrib torch", MAIN.python)
+SBX = Peer("SBX", "sbx_workloads", "sbx-rl jax", partial(MAIN.python, "requirements_sbx.txt"))
+REJAX = Peer("Rejax", "rejax_workloads", "rejax jax gymnax", JAX.python)
+MEMORAX = Peer(
+    "Memorax",
+    "memorax_workloads",
+    "memorax jax",
+    partial(JAX.python, "requirements_memorax.txt", "--no-deps"),
+)
 TORCHRL = Peer("TorchRL", "torchrl_workloads", "torchrl tensordict torch gymnasium", MAIN.python)
 BARE_LOOPS = Peer("Two bare loops", "gymnasium_workloads", "gymnasium", MAIN.python)
 ENVPOOL = Peer(
@@ -61,7 +70,18 @@ PUFFERLIB = Peer(
     "pufferlib torch",
     partial(NUMPY1.python, "requirements_pufferlib.txt"),
 )
-ALL = [SB3, TORCHRL, PUFFERLIB, SAMPLE_FACTORY, ENVPOOL, BARE_LOOPS]
+ALL = [
+    REJAX,
+    MEMORAX,
+    SBX,
+    SB3,
+    SB3_CONTRIB,
+    TORCHRL,
+    PUFFERLIB,
+    SAMPLE_FACTORY,
+    ENVPOOL,
+    BARE_LOOPS,
+]
 
 
 def rltools(program: Path, threads: int, seed: int, trial: bool) -> Sample:

@@ -14,6 +14,7 @@ from driver.process import RunError, run
 from driver.results import Sample
 
 ROOT = Path(__file__).resolve().parents[2]
+TANDEM = "cli/tandem"
 _BUILD_TIMEOUT_S = 4 * 3600
 
 
@@ -39,6 +40,14 @@ class Training(NamedTuple):
     metrics: list[dict[str, Any]]
     peak_mb: float
 
+    def steady_rate(self, warm_up_frames: int) -> float:
+        """Frames a second, from the first line of metrics that has so many."""
+        first, last = (
+            next(m for m in self.metrics if m["frames"] >= warm_up_frames),
+            self.metrics[-1],
+        )
+        return float((last["frames"] - first["frames"]) / (last["wall_s"] - first["wall_s"]))
+
 
 @dataclass(frozen=True)
 class Programs:
@@ -48,13 +57,15 @@ class Programs:
     def at(folder: Path | None) -> "Programs":
         return Programs(folder.absolute() if folder else ROOT / "bazel-bin")
 
-    def _training(self, config: str, out: str, overrides: Sequence[str]) -> list[str | Path]:
+    def _training(
+        self, config: str, out: str, overrides: Sequence[str], program: str = TANDEM
+    ) -> list[str | Path]:
         path = ROOT / "configs" / f"{config}.yaml"
-        return [self.folder / "cli/tandem", "train", path, f"out={out}", *overrides]
+        return [self.folder / program, "train", path, f"out={out}", *overrides]
 
-    def train(self, config: str, overrides: Sequence[str]) -> Training:
+    def train(self, config: str, overrides: Sequence[str], program: str = TANDEM) -> Training:
         with tempfile.TemporaryDirectory() as out:
-            finished = run(self._training(config, out, overrides))
+            finished = run(self._training(config, out, overrides, program))
             summary = json.loads(Path(out, "summary.json").read_text())
             lines = Path(out, "metrics.jsonl").read_text().splitlines()
         return Training(summary, [json.loads(line) for line in lines], finished.peak_mb)

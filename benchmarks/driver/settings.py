@@ -19,6 +19,30 @@ OVERRIDES: dict[str, dict[str, list[str]]] = {
     },
 }
 
+NO_EVALUATION = ["eval.episodes=1", "eval.max_steps=1", "eval.every_frames=0"]
+
+_SPLIT = "env.id=SplitCartPole"
+FORMS: dict[str, list[str]] = {
+    "W1": [],
+    "StepCounter, RewardSum, RewardClipping": [
+        "env.transforms=[StepCounter, RewardSum, RewardClipping]"
+    ],
+    "RunningObservationNorm, RunningReturnNorm, FrameSkip": [
+        "env.transforms=[RunningObservationNorm, RunningReturnNorm, FrameSkip]"
+    ],
+    "ObservationNorm, DtypeCast, CatTensors": [
+        "env.transforms=[ObservationNorm, {id: DtypeCast, from: float32, to: float64}, CatTensors]"
+    ],
+    "Layer norm and ELU": ["model.layer_norm=true", "model.activation=elu"],
+    "A mask": [_SPLIT, "env.args.form=mask"],
+    "A Dict observation": [_SPLIT, "env.args.form=dict"],
+}
+
+W9 = ["ppo.sequence_length=32", "total_frames=400000"]
+W10 = ["learners.threads=2", "total_frames=4096"]
+W11 = ["learners.threads=2", "actors.count=0", "log.every_updates=1", "total_frames=6500"]
+W11_WARM_UP_FRAMES = 5100
+
 # The ends of the names in benchmarks/collect.cc.
 COLLECT = {
     "Tandem": "threads:1/kernels:1/actors:0",

@@ -8,13 +8,39 @@ from pathlib import Path
 from driver import peers, settings
 from driver.environments import MAIN
 from driver.measure import Contender, Run, Workload
-from driver.peers import BARE_LOOPS, ENVPOOL, PUFFERLIB, SAMPLE_FACTORY, SB3, TORCHRL, Peer
-from driver.programs import Programs
+from driver.peers import (
+    BARE_LOOPS,
+    ENVPOOL,
+    MEMORAX,
+    PUFFERLIB,
+    REJAX,
+    SAMPLE_FACTORY,
+    SB3,
+    SB3_CONTRIB,
+    SBX,
+    TORCHRL,
+    Peer,
+)
+from driver.programs import TANDEM, Programs
 from driver.results import Result, Sample
 
-NAMES = ["W1", "W2", "W3", "W4", "W5", "W12", "mujoco", "actors", "start", "peak"]
+NAMES = [
+    "W1",
+    "forms",
+    "W2",
+    "W3",
+    "W4",
+    "W5",
+    "W9",
+    "W10",
+    "W11",
+    "W12",
+    "mujoco",
+    "actors",
+    "start",
+    "peak",
+]
 
-_TANDEM = "cli/tandem"
 _RLTOOLS = "RLtools"
 
 
@@ -70,13 +96,64 @@ def _benchmarks(
 def _w1(programs: Programs) -> Workload:
     contenders = [
         *_trainings(programs, "w1", "frames_per_s"),
+        _peer(REJAX, "w1", [{}]),
         _peer(SB3, "w1", settings.SB3),
         _peer(TORCHRL, "w1", settings.TORCHRL_TRAINING),
         _peer(PUFFERLIB, "w1", settings.PUFFERLIB),
         _peer(SAMPLE_FACTORY, "w1", settings.SAMPLE_FACTORY),
     ]
-    form = Result("W1: PPO on CartPole", "frames/s", against=[[SB3.name, TORCHRL.name]])
-    return Workload(form, _TANDEM, contenders)
+    form = Result("W1: PPO on CartPole", "frames/s", against=[[REJAX.name], [SB3.name]])
+    return Workload(form, TANDEM, contenders)
+
+
+def _steady(
+    programs: Programs,
+    config: str,
+    overrides: Callable[[], list[str]],
+    warm_up_frames: int,
+    name: str = "Tandem",
+    program: str = TANDEM,
+) -> Contender:
+    def train(seed: int, trial: bool) -> Sample:
+        words = [*overrides(), *settings.NO_EVALUATION, f"seed={seed}"]
+        training = programs.train(config, words, program)
+        return Sample(training.steady_rate(warm_up_frames), training.peak_mb)
+
+    return Contender(name, {"": train}, ours=True)
+
+
+def _forms(programs: Programs) -> Workload:
+    program = "benchmarks/split_cartpole"
+    contenders = [
+        _steady(programs, "bench/w1", words.copy, 1, name, program)
+        for name, words in settings.FORMS.items()
+    ]
+    form = Result("W1 in other forms", "frames/s", against=[[contenders[0].name]])
+    return Workload(form, program, contenders)
+
+
+def _w9(programs: Programs, cell: str) -> Workload:
+    words = [f"model.recurrent={cell}", *settings.W9]
+    others = [_peer(SB3_CONTRIB, "w9", settings.SB3), _peer(MEMORAX, "w9", [{}], cell=cell)]
+    form = Result(
+        f"W9: W1 with memory, {cell.upper()}", "frames/s", against=[[one.name] for one in others]
+    )
+    return Workload(form, TANDEM, [_steady(programs, "bench/w1", words.copy, 1), *others])
+
+
+def _w10(programs: Programs) -> Workload:
+    ours = _steady(
+        programs, "pong_ppo", lambda: [*settings.W10, f"env.args.python={MAIN.python()}"], 1
+    )
+    form = Result("W10: PPO on Pong", "frames/s", against=[[SB3.name]])
+    return Workload(form, TANDEM, [ours, _peer(SB3, "w10", [{"threads": 2}])])
+
+
+def _w11(programs: Programs) -> Workload:
+    ours = _steady(programs, "halfcheetah_sac", settings.W11.copy, settings.W11_WARM_UP_FRAMES)
+    others = [_peer(SBX, "w11", [{}]), _peer(SB3, "w11", settings.SB3)]
+    form = Result("W11: SAC on HalfCheetah", "frames/s", against=[[one.name] for one in others])
+    return Workload(form, TANDEM, [ours, *others])
 
 
 def _w2(programs: Programs, envs: int) -> Workload:
@@ -100,12 +177,12 @@ def _w12(programs: Programs) -> Workload:
     ]
     form = Result("W12: PPO on gym:CartPole-v1", "frames/s", against=[[SB3.name]])
     form.shares["Tandem"] = BARE_LOOPS.name
-    return Workload(form, _TANDEM, contenders)
+    return Workload(form, TANDEM, contenders)
 
 
 def _whole_run(programs: Programs, key: str, title: str, others: list[Contender]) -> Workload:
     form = Result(f"{key.upper()}: {title}", "s", against=[[other.name] for other in others])
-    return Workload(form, _TANDEM, _trainings(programs, key, "wall_s") + others)
+    return Workload(form, TANDEM, _trainings(programs, key, "wall_s") + others)
 
 
 def _mujoco(programs: Programs, task: str) -> Workload:
@@ -132,7 +209,7 @@ def _start(programs: Programs) -> Workload:
         Contender(name, {"": partial(start, overrides)}, ours=True)
         for name, overrides in settings.OVERRIDES["start"].items()
     ]
-    return Workload(Result("Start to first metrics", "s"), _TANDEM, contenders)
+    return Workload(Result("Start to first metrics", "s"), TANDEM, contenders)
 
 
 def _peak(programs: Programs) -> Workload:
@@ -153,10 +230,14 @@ def by_name(
     w5_peers = [*_rltools(rltools_sac), _peer(SB3, "w5", settings.SB3)]
     return {
         "W1": [_w1(programs)],
+        "forms": [_forms(programs)],
         "W2": [_w2(programs, 64), _w2(programs, 1024)],
         "W3": [_whole_run(programs, "w3", "PPO solves CartPole", [_peer(SB3, "w3", settings.SB3)])],
         "W4": [_whole_run(programs, "w4", "PPO on Pendulum", _rltools(rltools_ppo))],
         "W5": [_whole_run(programs, "w5", "SAC on Pendulum", w5_peers)],
+        "W9": [_w9(programs, "lstm"), _w9(programs, "gru")],
+        "W10": [_w10(programs)],
+        "W11": [_w11(programs)],
         "W12": [_w12(programs)],
         "mujoco": [_mujoco(programs, "HalfCheetah"), _mujoco(programs, "Ant")],
         "actors": [_actors(programs)],

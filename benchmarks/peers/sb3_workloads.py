@@ -1,10 +1,11 @@
-"""W1, W3, W5 and W12 in Stable-Baselines3. Where no value is given, its default is Tandem's too."""
+"""Stable-Baselines3 and sb3-contrib. Where no value is given, its default is Tandem's too."""
 
 import time
 from functools import partial
 from typing import Any
 
 import gymnasium
+from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -91,3 +92,64 @@ def w5(seed: int, trial: bool, threads: int) -> Sample:
         device="cpu",
     )
     return _train(model, "Pendulum-v1", 10_000, trial)
+
+
+def w9(seed: int, trial: bool, threads: int) -> Sample:
+    """It has no GRU, and no sequence length: it cuts at episodes' ends."""
+    torch_setup.configure(threads, seed)
+    memory = {"lstm_hidden_size": 64, "shared_lstm": True, "enable_critic_lstm": False}
+    model = RecurrentPPO(
+        "MlpLstmPolicy",
+        CartPole(ENVS, seed),
+        n_steps=STEPS,
+        batch_size=FRAMES // MINIBATCHES,
+        n_epochs=EPOCHS,
+        policy_kwargs=_policy() | memory,
+        seed=seed,
+        device="cpu",
+    )
+    return rate(lambda: model.learn(FRAMES, reset_num_timesteps=False), FRAMES, trial)
+
+
+def _pong() -> Any:
+    game = gymnasium.make("ale_py:ALE/Pong-v5", frameskip=1)
+    seen = gymnasium.wrappers.AtariPreprocessing(game, noop_max=30, frame_skip=4, screen_size=84)
+    return gymnasium.wrappers.FrameStackObservation(seen, stack_size=4)
+
+
+def w10(seed: int, trial: bool, threads: int) -> Sample:
+    """As in configs/pong_ppo.yaml."""
+    torch_setup.configure(threads, seed)
+    envs = 8
+    model = PPO(
+        "CnnPolicy",
+        DummyVecEnv([_pong] * envs),
+        n_steps=STEPS,
+        batch_size=envs * STEPS // MINIBATCHES,
+        n_epochs=EPOCHS,
+        clip_range=0.1,
+        clip_range_vf=0.1,
+        ent_coef=0.01,
+        learning_rate=2.5e-4,
+        policy_kwargs={"optimizer_kwargs": _policy()["optimizer_kwargs"]},
+        seed=seed,
+        device="cpu",
+    )
+    frames = envs * STEPS
+    return rate(
+        lambda: model.learn(frames, reset_num_timesteps=False), frames, trial, least_rounds=3
+    )
+
+
+def w11(seed: int, trial: bool, threads: int) -> Sample:
+    """As in configs/halfcheetah_sac.yaml."""
+    torch_setup.configure(threads, seed)
+    model = SAC(
+        "MlpPolicy",
+        "HalfCheetah-v5",
+        learning_starts=20,
+        policy_kwargs={"optimizer_kwargs": _policy()["optimizer_kwargs"]},
+        seed=seed,
+        device="cpu",
+    )
+    return rate(lambda: model.learn(20, reset_num_timesteps=False), 20, trial)

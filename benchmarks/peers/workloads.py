@@ -18,11 +18,13 @@ def seconds(trial: bool) -> float:
     return 1 if trial else 3
 
 
-def rate(run_round: Callable[[], object], frames: int, trial: bool) -> Sample:
+def rate(
+    run_round: Callable[[], object], frames: int, trial: bool, least_rounds: int = 1
+) -> Sample:
     for _ in range(WARM_UP_ROUNDS):
         run_round()
     rounds, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < seconds(trial):
+    while (elapsed := time.perf_counter() - start) < seconds(trial) or rounds < least_rounds:
         run_round()
         rounds += 1
     return {"value": rounds * frames / elapsed}

@@ -123,14 +123,14 @@ ShardRunner::ShardRunner(Job job, at::Device device,
           });
   env = FittedTo(policy_, std::move(env));
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
-  unroll_layout_ = Collector(*env, policy_, {.steps = 1})
-                       .Layout()
-                       .Apply(
-                           [&](const at::Tensor& leaf) {
-                             return at::empty({}, leaf.options())
-                                 .expand(ReplacePrefix(leaf.sizes(), 2, size));
-                           },
-                           size);
+  const Collector sample(*env, policy_, {.steps = 1});
+  general_ = GeneralPathsOf(sample);
+  unroll_layout_ = sample.Layout().Apply(
+      [&](const at::Tensor& leaf) {
+        return at::empty({}, leaf.options())
+            .expand(ReplacePrefix(leaf.sizes(), 2, size));
+      },
+      size);
 }
 
 void ShardRunner::Place(int64_t shard,

@@ -50,6 +50,9 @@ class ShardRunner {
   const TensorDict& unroll_layout() const { return unroll_layout_; }
   const TensorDict& weights_layout() const { return weights_layout_; }
 
+  // What collecting does outside the fast paths.
+  const std::vector<GeneralPath>& general() const { return general_; }
+
   // Builds the shard, replacing any earlier instance. Without a snapshot its
   // episodes start anew. So they do if the environment finds that it cannot get
   // back to the snapshot, and then the next notes say why.
@@ -81,6 +84,7 @@ class ShardRunner {
   TensorDict policy_weights_;  // Its own tensors.
   TensorDict unroll_layout_;
   TensorDict weights_layout_;
+  std::vector<GeneralPath> general_;
   std::map<int64_t, Shard> shards_;
 };
 

@@ -264,6 +264,8 @@ internal::BoundEnv WorkerBatch::DoBind(const TensorDict& steps,
                                        const std::vector<Key>& carried) {
   const TensorDict next = steps.GetNested("next");
   internal::BoundEnv bound = internal::BindStepAndReset(*this, steps, carried);
+  bound.reads = internal::BoundEnv::Reads::kOwnEntries;
+  bound.general.clear();
   bound.step = [this, inputs = RowsIn(steps, input_keys_),
                 written = RowsIn(next.Select(carried), observations_),
                 outputs = RowsIn(next, output_keys_)](int64_t t,

@@ -17,6 +17,7 @@ tandem_library(
     implementation_deps = [
         ":keyed",
         "//envs:step_layout",
+        "//envs:step_slots",
         "//modules/core:module_specs",
         "//third_party/libtorch",
     ],
@@ -46,6 +47,7 @@ tandem_library(
         "//third_party/libtorch",
     ],
     deps = [
+        ":stage",
         ":transform_keys",
         "//modules:transform",
         "//specs:env_specs",
@@ -75,12 +77,10 @@ tandem_library(
     implementation_deps = [
         ":keyed",
         "//envs:step_layout",
-        "//modules/core:in_place",
-        "//modules/core:step_view",
+        "//envs:step_slots",
+        "//modules/core:module_specs",
         "//tensordict/core:same_layout",
         "//tensordict/layout",
-        "//tensordict/layout:numbers",
-        "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
     deps = [
@@ -91,7 +91,10 @@ tandem_library(
 
 tandem_library(
     name = "scaling",
-    implementation_deps = [":keyed"],
+    implementation_deps = [
+        ":keyed",
+        "//tensordict/layout:numbers",
+    ],
     deps = [
         ":transform_keys",
         "//modules:transform",
@@ -103,17 +106,23 @@ tandem_library(
     implementation_deps = [
         ":keyed",
         "//envs:step_layout",
+        "//envs:step_slots",
         "//modules/core:info_log",
+        "//modules/core:module_specs",
+        "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
-    deps = ["//modules:transform"],
+    deps = [
+        "//modules:transform",
+    ],
 )
 
 tandem_library(
     name = "structure",
     implementation_deps = [
         ":keyed",
+        "//kernels:arrays",
         "//modules/core:module_specs",
         "//third_party/libtorch",
     ],
@@ -143,11 +152,8 @@ tandem_library(
         "//base:registry",
         "//base:status",
         "//base:text",
-        "//modules/core:in_place",
-        "//modules/core:step_view",
         "//tensordict/encoding:stored_form",
         "//tensordict/layout",
-        "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -161,12 +167,45 @@ tandem_library(
 tandem_library(
     name = "transformed_env",
     implementation_deps = [
+        ":general_stages",
         "//envs:step_layout",
-        "//modules/core:in_place",
+        "//modules/core:composition",
+        "//third_party/libtorch",
     ],
     deps = [
         "//envs:env",
         "//modules:transform",
+    ],
+)
+
+tandem_library(
+    name = "general_stages",
+    implementation_deps = [
+        "//envs:step_layout",
+        "//envs:step_slots",
+        "//modules/core:module_specs",
+        "//modules/core:step_view",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":stage",
+        "//envs:env",
+    ],
+)
+
+tandem_library(
+    name = "stage",
+    implementation_deps = [
+        ":casts",
+        "//envs:step_slots",
+        "//modules/core:composition",
+    ],
+    deps = [
+        "//modules:module",
+        "//modules:transform",
+        "//third_party/libtorch",
     ],
 )
 

@@ -81,6 +81,17 @@ class DtypeCastTransform final : public internal::KeyedTransform {
   at::Tensor Inward(size_t /*i*/, const at::Tensor& value) const override {
     return value.to(from_);
   }
+  internal::Stage::Task RawOutward(const at::Tensor& from,
+                                   const at::Tensor& to) const override {
+    return [from, to] { to.copy_(from); };
+  }
+  internal::Stage::Task RawInward(size_t /*i*/, const at::Tensor& from,
+                                  const at::Tensor& to) const override {
+    return RawOutward(from, to);
+  }
+  at::ScalarType InwardDtype(at::ScalarType /*dtype*/) const override {
+    return to_;
+  }
   Spec OutwardSpec(size_t i, const Spec& spec) override {
     return InwardSpec(i, spec);
   }
@@ -138,6 +149,12 @@ class DeviceCastTransform::Impl final : public internal::KeyedTransform {
       if (result.Contains(key)) result.Set(key, result.Get(key).to(device));
     }
     return result;
+  }
+
+  // Between two CPU devices, which tensors do not tell apart.
+  bool Extend(internal::Stage& stage) override {
+    return device_.is_cpu() && orig_device_.value_or(at::kCPU).is_cpu() &&
+           KeyedTransform::Extend(stage);
   }
 
  private:
@@ -202,6 +219,8 @@ TensorDict DeviceCastTransform::Inverse(TensorDict data,
                                         const Context& context) {
   return impl_->Inverse(std::move(data), context);
 }
+
+Transform& internal::InsideOf(DeviceCastTransform& cast) { return *cast.impl_; }
 
 TransformPtr DtypeCast(at::ScalarType from, at::ScalarType to,
                        const TransformKeys& keys) {

@@ -11,6 +11,12 @@
 
 namespace tandem {
 
+class DeviceCastTransform;
+
+namespace internal {
+Transform& InsideOf(DeviceCastTransform& cast);
+}  // namespace internal
+
 // Without keys, moves the whole container to `device`, and on the way in back
 // to `orig_device`. With any, copies just those entries, and the results, the
 // environment and its composite specs have no device; docs/devices.md has the
@@ -31,6 +37,8 @@ class DeviceCastTransform final : public Transform {
   TensorDict Inverse(TensorDict data, const Context& context) override;
 
  private:
+  friend Transform& internal::InsideOf(DeviceCastTransform& cast);
+
   class Impl;
 
   std::unique_ptr<Impl> impl_;

@@ -3,7 +3,9 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
+#include <c10/util/accumulate.h>
 
+#include <algorithm>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -11,6 +13,7 @@
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/envs/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/core/module_specs.h"
 
@@ -19,7 +22,7 @@ namespace {
 
 // Keeps one entry, `output`, that each step works out from its last value and
 // from `input`.
-class History : public Transform {
+class History : public Transform, public internal::Staged {
  public:
   EnvSpecs TransformSpecs(EnvSpecs specs) final {
     const Spec input = internal::PartWith(specs, input_)[input_];
@@ -79,6 +82,23 @@ class History : public Transform {
     state_ = saved.to(state_.options());
   }
 
+  bool Extend(internal::Stage& stage) override {
+    const at::Tensor own = internal::BufferLike(state_);
+    stage.AfterStep(
+        [this, own, advance = RawAdvance(stage.next.Get(input_), own)] {
+          internal::Adopt(state_, own);
+          advance();
+        });
+    stage.AfterReset([this, own, input = stage.fresh.Get(input_, blank_)](
+                         internal::Stage::Mask mask) {
+      internal::Adopt(state_, own);
+      RawStart(mask, input, own);
+    });
+    stage.next.Set(output_, own);
+    stage.fresh.Set(output_, own);
+    return true;
+  }
+
  protected:
   History(Key input, Key output)
       : input_(std::move(input)), output_(std::move(output)) {}
@@ -91,6 +111,14 @@ class History : public Transform {
   virtual at::Tensor Start(const at::Tensor& input) const = 0;
   virtual at::Tensor Advance(const at::Tensor& state,
                              const at::Tensor& input) const = 0;
+
+  // The same within a stage's tensors.
+  virtual void RawStart(internal::Stage::Mask mask, const at::Tensor& /*input*/,
+                        const at::Tensor& state) const {
+    internal::CopyMaskedRows(mask, nullptr, state.data_ptr(), state.nbytes());
+  }
+  virtual internal::Stage::Task RawAdvance(const at::Tensor& input,
+                                           const at::Tensor& state) const = 0;
 
   Key input_;
   Key output_;
@@ -115,6 +143,25 @@ class Steps final : public History {
     return next;
   }
 
+  bool Extend(internal::Stage& stage) override {
+    History::Extend(stage);
+    if (!limit_) return true;
+    stage.HideComingReset();
+    for (const char* flag : {"truncated", "done"}) {
+      const at::Tensor from = stage.next[flag];
+      const at::Tensor to = internal::BufferLike(from);
+      stage.AfterStep([from, to, counts = stage.next["step_count"],
+                       limit = *limit_] {
+        std::ranges::transform(
+            internal::SpanOf<bool>(from), internal::SpanOf<int64_t>(counts),
+            to.data_ptr<bool>(),
+            [limit](bool set, int64_t count) { return set || count >= limit; });
+      });
+      stage.next.Set(flag, to);
+    }
+    return true;
+  }
+
  private:
   Spec OutputSpec(const Spec& input) const override {
     const at::Tensor zeros = input.Zero().to(at::kLong);
@@ -127,6 +174,12 @@ class Steps final : public History {
   at::Tensor Advance(const at::Tensor& state,
                      const at::Tensor& /*input*/) const override {
     return state.add(1);
+  }
+  internal::Stage::Task RawAdvance(const at::Tensor& /*input*/,
+                                   const at::Tensor& state) const override {
+    return [counts = internal::SpanOf<int64_t>(state)] {
+      for (int64_t& count : counts) ++count;
+    };
   }
 
   std::optional<int64_t> limit_;
@@ -150,6 +203,14 @@ class Total final : public History {
                      const at::Tensor& input) const override {
     return state.add(input);
   }
+  internal::Stage::Task RawAdvance(const at::Tensor& input,
+                                   const at::Tensor& state) const override {
+    if (state.scalar_type() != at::kFloat)
+      return [input, state] { state.add_(input); };
+    return internal::FloatTask(input, state,
+                               [sums = internal::SpanOf<float>(state)](
+                                   float x, size_t i) { return sums[i] + x; });
+  }
 };
 
 class Frames final : public History {
@@ -170,6 +231,33 @@ class Frames final : public History {
   at::Tensor Advance(const at::Tensor& state,
                      const at::Tensor& input) const override {
     return at::cat({state.slice(dim_, input.size(dim_)), input}, dim_);
+  }
+
+  // The state is runs of `frames_` pieces, each of which has so many bytes.
+  size_t PieceOf(const at::Tensor& input) const {
+    return c10::multiply_integers(input.sizes().slice(input.dim() + dim_)) *
+           input.itemsize();
+  }
+  void RawStart(internal::Stage::Mask mask, const at::Tensor& input,
+                const at::Tensor& state) const override {
+    const size_t piece = PieceOf(input);
+    const size_t row_bytes = input.nbytes() / mask.size();
+    const auto* from = static_cast<const char*>(input.const_data_ptr());
+    auto* to = static_cast<char*>(state.data_ptr());
+    for (size_t at = 0; at < mask.size() * row_bytes; at += piece) {
+      for (int64_t frame = 0; mask[at / row_bytes] && frame < frames_; ++frame)
+        std::copy_n(from + at, piece, to + at * frames_ + frame * piece);
+    }
+  }
+  internal::Stage::Task RawAdvance(const at::Tensor& input,
+                                   const at::Tensor& state) const override {
+    return [input, state, piece = PieceOf(input), frames = frames_] {
+      const auto* from = static_cast<const char*>(input.const_data_ptr());
+      auto* to = static_cast<char*>(state.data_ptr());
+      for (const char* end = from + input.nbytes(); from < end; from += piece)
+        to = std::copy_n(from, piece,
+                         std::copy(to + piece, to + frames * piece, to));
+    };
   }
 
   int64_t frames_;

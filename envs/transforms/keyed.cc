@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -40,10 +41,11 @@ class OutwardMap final : public KeyedTransform {
  public:
   OutwardMap(const TransformKeys& keys,
              std::function<at::Tensor(const at::Tensor&)> value,
-             std::function<Spec(const Spec&)> spec)
+             std::function<Spec(const Spec&)> spec, RawMap raw)
       : KeyedTransform(keys),
         value_(std::move(value)),
-        spec_(std::move(spec)) {}
+        spec_(std::move(spec)),
+        raw_(std::move(raw)) {}
 
  private:
   at::Tensor Outward(size_t /*i*/, const at::Tensor& value) const override {
@@ -52,9 +54,14 @@ class OutwardMap final : public KeyedTransform {
   Spec OutwardSpec(size_t /*i*/, const Spec& spec) override {
     return spec_(spec);
   }
+  Stage::Task RawOutward(const at::Tensor& from,
+                         const at::Tensor& to) const override {
+    return raw_ == nullptr ? nullptr : raw_(from, to);
+  }
 
   std::function<at::Tensor(const at::Tensor&)> value_;
   std::function<Spec(const Spec&)> spec_;
+  RawMap raw_;
 };
 
 }  // namespace
@@ -144,6 +151,8 @@ EnvSpecs KeyedTransform::TransformSpecs(EnvSpecs specs) {
     follow(action, keys_.out_keys_inv, keys_.in_keys_inv);
     if (moves_) follow(mask, keys_.in_keys, keys_.out_keys);
   }
+  for (auto& [action, bounds] : specs.provenance.clipped)
+    follow(action, keys_.out_keys_inv, keys_.in_keys_inv);
   return specs;
 }
 
@@ -161,10 +170,64 @@ TensorDict KeyedTransform::Inverse(TensorDict data,
       [this](size_t i, const at::Tensor& value) { return Inward(i, value); });
 }
 
+std::vector<Stage::Task> KeyedTransform::ExtendOutward(TensorDict& data) const {
+  std::vector<Stage::Task> tasks;
+  data = Map(data, keys_.in_keys, keys_.out_keys, moves_,
+             [&](size_t i, const at::Tensor& from) {
+               const at::Tensor example = Outward(i, from);
+               if (example.is_same(from)) return from;
+               at::Tensor to = BufferLike(example);
+               const Stage::Task raw = RawOutward(from, to);
+               tasks.push_back(raw != nullptr ? raw : [this, i, from, to] {
+                 to.copy_(Outward(i, from));
+               });
+               return to;
+             });
+  return tasks;
+}
+
+std::optional<std::vector<Stage::Task>> KeyedTransform::ExtendInward(
+    TensorDict& inputs) const {
+  std::vector<Stage::Task> tasks;
+  std::vector<TensorDict::Leaf> outer;
+  for (size_t i = 0; i < keys_.in_keys_inv.size(); ++i) {
+    const at::Tensor to = inputs.Get(keys_.out_keys_inv[i], at::Tensor());
+    if (!to.defined()) continue;
+    inputs.Erase(keys_.out_keys_inv[i]);
+    const at::Tensor from = BufferLike(to).to(InwardDtype(to.scalar_type()));
+    const bool unchanged = Inward(i, from).is_same(from);
+    outer.emplace_back(keys_.in_keys_inv[i], unchanged ? to : from);
+    if (unchanged) continue;
+    const Stage::Task raw = RawInward(i, from, to);
+    tasks.push_back(raw != nullptr ? raw : [this, i, from, to] {
+      to.copy_(Inward(i, from));
+    });
+  }
+  for (const auto& [key, tensor] : outer) {
+    // One entry would have to go to two places.
+    if (inputs.Contains(key)) return std::nullopt;
+    inputs.Set(key, tensor);
+  }
+  return tasks;
+}
+
+bool KeyedTransform::Extend(Stage& stage) {
+  const std::optional<std::vector<Stage::Task>> inward =
+      ExtendInward(stage.inputs);
+  if (!inward) return false;
+  for (const Stage::Task& task : *inward) stage.BeforeStep(task);
+  for (const Stage::Task& task : ExtendOutward(stage.next))
+    stage.AfterStep(task);
+  for (const Stage::Task& task : ExtendOutward(stage.fresh))
+    stage.AfterReset([task](Stage::Mask /*mask*/) { task(); });
+  return true;
+}
+
 TransformPtr MapOutward(const TransformKeys& keys,
                         std::function<at::Tensor(const at::Tensor&)> value,
-                        std::function<Spec(const Spec&)> spec) {
-  return std::make_shared<OutwardMap>(keys, std::move(value), std::move(spec));
+                        std::function<Spec(const Spec&)> spec, RawMap raw) {
+  return std::make_shared<OutwardMap>(keys, std::move(value), std::move(spec),
+                                      std::move(raw));
 }
 
 }  // namespace tandem::internal

@@ -5,9 +5,11 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/transforms/stage.h"
 #include "tandem/envs/transforms/transform_keys.h"
 #include "tandem/modules/transform.h"
 #include "tandem/specs/env_specs.h"
@@ -38,7 +40,7 @@ Spec Between(const at::Tensor& low, const at::Tensor& high);
 Spec Mapped(const Spec& spec, TensorDict::LeafFunction function);
 
 // By default it copies each entry as it is.
-class KeyedTransform : public Transform {
+class KeyedTransform : public Transform, public Staged {
  public:
   // With `moves`, an entry that gets another key loses its old one.
   explicit KeyedTransform(TransformKeys keys, bool moves = false)
@@ -47,6 +49,7 @@ class KeyedTransform : public Transform {
   EnvSpecs TransformSpecs(EnvSpecs specs) override;
   TensorDict Forward(TensorDict data, const Context& context) override;
   TensorDict Inverse(TensorDict data, const Context& context) override;
+  bool Extend(Stage& stage) override;
 
  protected:
   const TransformKeys& keys() const { return keys_; }
@@ -61,6 +64,24 @@ class KeyedTransform : public Transform {
     return value;
   }
 
+  // The same between a stage's tensors, without libtorch. Null if they cannot.
+  virtual Stage::Task RawOutward(const at::Tensor& /*from*/,
+                                 const at::Tensor& /*to*/) const {
+    return nullptr;
+  }
+  virtual Stage::Task RawInward(size_t /*i*/, const at::Tensor& /*from*/,
+                                const at::Tensor& /*to*/) const {
+    return nullptr;
+  }
+  // The caller's dtype for the environment's.
+  virtual at::ScalarType InwardDtype(at::ScalarType dtype) const {
+    return dtype;
+  }
+  // Both return the tasks.
+  std::vector<Stage::Task> ExtendOutward(TensorDict& data) const;
+  std::optional<std::vector<Stage::Task>> ExtendInward(
+      TensorDict& inputs) const;
+
   // Both give the caller's spec for the environment's.
   virtual Spec OutwardSpec(size_t /*i*/, const Spec& spec) { return spec; }
   virtual Spec InwardSpec(size_t /*i*/, const Spec& spec) { return spec; }
@@ -69,10 +90,15 @@ class KeyedTransform : public Transform {
   bool moves_;
 };
 
+// Gives a task as RawOutward does.
+using RawMap =
+    std::function<Stage::Task(const at::Tensor& from, const at::Tensor& to)>;
+
 // One function on the way out, for each key.
 TransformPtr MapOutward(const TransformKeys& keys,
                         std::function<at::Tensor(const at::Tensor&)> value,
-                        std::function<Spec(const Spec&)> spec);
+                        std::function<Spec(const Spec&)> spec,
+                        RawMap raw = nullptr);
 
 }  // namespace tandem::internal
 

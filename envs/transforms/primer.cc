@@ -17,7 +17,7 @@ namespace {
 
 using internal::kIsInit;
 
-class InitTrackerTransform final : public Transform {
+class InitTrackerTransform final : public Transform, public internal::Staged {
  public:
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
     internal::WarnIfReplaces(specs, kIsInit);
@@ -34,9 +34,15 @@ class InitTrackerTransform final : public Transform {
                    const Context& /*context*/) override {
     return observation.Set(kIsInit, mask.unsqueeze(-1));
   }
+
+  bool Extend(internal::Stage& stage) override {
+    stage.next.Set(kIsInit, internal::BufferLike(stage.next["done"]));
+    stage.fresh.Set(kIsInit, stage.next[kIsInit].logical_not());
+    return true;
+  }
 };
 
-class PrimerTransform final : public Transform {
+class PrimerTransform final : public Transform, public internal::Staged {
  public:
   explicit PrimerTransform(const Composite& state)
       : row_(internal::PerElement(state)) {}
@@ -76,6 +82,17 @@ class PrimerTransform final : public Transform {
                    const Context& /*context*/) override {
     for (const auto& [key, spec] : batched_) observation.Set(key, spec.Zero());
     return observation;
+  }
+
+  bool Extend(internal::Stage& stage) override {
+    for (const auto& [key, spec] : batched_) {
+      const at::Tensor state = spec.Zero();
+      stage.inputs.Set(
+          internal::Has(stage.carried, key) ? internal::Next(key) : key, state);
+      stage.next.Set(key, state);
+      stage.fresh.Set(key, spec.Zero());
+    }
+    return true;
   }
 
  private:

@@ -6,19 +6,19 @@
 #include <ATen/ops/zeros_like.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/envs/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/core/in_place.h"
-#include "tandem/modules/core/step_view.h"
+#include "tandem/modules/core/module_specs.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/layout/layout.h"
-#include "tandem/tensordict/layout/numbers.h"
-#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {
@@ -26,8 +26,6 @@ namespace {
 constexpr const char* kNeedsSpecs =
     "outside an environment, a running normalisation needs TransformSpecs "
     "first";
-
-constexpr const char* kServesOne = "a transform cannot serve two environments";
 
 Key Raw(const Key& key) { return Key("raw") / key; }
 
@@ -50,19 +48,6 @@ double CheckedClip(double clip) {
   TORCH_CHECK(clip > 0, "a running normalisation needs a positive clip, not ",
               clip);
   return clip;
-}
-
-using Flags = internal::RawSteps<bool>;
-using FloatSteps = internal::RawSteps<float>;
-
-// Whether a collector has these entries as plain floats, and its flags plain
-// too.
-bool ArePlain(const TensorDict& steps, const std::vector<Key>& keys) {
-  return internal::IsDense<bool>(steps.Get({"next", "done"})) &&
-         std::ranges::all_of(keys, [&](const Key& key) {
-           return steps.Contains(key) &&
-                  internal::IsDense<float>(steps.Get(key));
-         });
 }
 
 // Moments as plain floats, which round as its tensors do.
@@ -112,21 +97,27 @@ class Moments {
     return x.div(Deviation().to(x.options()));
   }
 
-  PlainMoments Plain() const {
-    return {internal::ToVector<float>(mean_),
-            internal::ToVector<float>(Deviation())};
+  // It calls no operator.
+  void CopyTo(PlainMoments& plain) const {
+    const std::span<const double> means = internal::SpanOf<double>(mean_);
+    plain.means.assign(means.begin(), means.end());
+    plain.deviations.clear();
+    for (const double variance : internal::SpanOf<double>(variance_))
+      plain.deviations.push_back(
+          static_cast<float>(std::sqrt(variance + kEpsilon)));
   }
 
  private:
-  at::Tensor Deviation() const { return variance_.add(1e-8).sqrt(); }
+  static constexpr double kEpsilon = 1e-8;
+
+  at::Tensor Deviation() const { return variance_.add(kEpsilon).sqrt(); }
 
   at::Tensor count_;
   at::Tensor mean_;
   at::Tensor variance_;
 };
 
-class ObservationStatistics final : public Transform,
-                                    public internal::WorksInPlace {
+class ObservationStatistics final : public Transform, public internal::Staged {
  public:
   ObservationStatistics(double clip, const TransformKeys& keys)
       : clip_(CheckedClip(clip)),
@@ -165,11 +156,7 @@ class ObservationStatistics final : public Transform,
       const Key& key = keys_.in_keys[i];
       if (!data.Contains(key)) continue;
       const at::Tensor raw = data.Get(key);
-      data.Set(Raw(key), raw)
-          .Set(keys_.out_keys[i], moments_[i]
-                                      .Scaled(moments_[i].Centred(
-                                          raw.to(Floating(raw.scalar_type()))))
-                                      .clamp(-clip_, clip_));
+      data.Set(Raw(key), raw).Set(keys_.out_keys[i], Normalised(i, raw));
     }
     return data;
   }
@@ -188,50 +175,46 @@ class ObservationStatistics final : public Transform,
       moments_[i].Add(rollout.Get(Raw(keys_.in_keys[i])), sum);
   }
 
-  std::optional<internal::InPlace> BindInPlace(
-      const TensorDict& steps) override {
-    internal::InPlace bound;
+  bool Extend(internal::Stage& stage) override {
     for (size_t i = 0; i < moments_.size(); ++i) {
-      const Key& key = keys_.in_keys[i];
-      if (keys_.out_keys[i] != key || !ArePlain(steps, {key, Raw(key)}))
-        return std::nullopt;
-      // All rows, or those that were done at t.
-      const auto normalise = [this, i, plain = std::make_shared<PlainMoments>(),
-                              done = Flags(steps[{"next", "done"}])](
-                                 int64_t t, std::span<float> values,
-                                 std::span<float> raw, bool all) {
-        const size_t rows = done[t].size();
-        if (t == 0) {
-          *plain = moments_[i].Plain();
-          TORCH_CHECK(plain->means.size() * rows == values.size(), kServesOne);
-        }
-        const auto clip = static_cast<float>(clip_);
-        const size_t width = plain->means.size();
-        for (size_t row = 0; row < rows; ++row) {
-          if (!all && !done[t][row]) continue;
-          for (size_t k = 0, at = row * width; k < width; ++k, ++at) {
-            raw[at] = values[at];
-            values[at] =
-                std::clamp((raw[at] - plain->means[k]) / plain->deviations[k],
-                           -clip, clip);
-          }
-        }
-      };
-      const TensorDict next = steps.GetNested("next");
-      bound.step.emplace_back([normalise, values = FloatSteps(next[key]),
-                               raw = FloatSteps(next[Raw(key)])](int64_t t) {
-        normalise(t, values[t], raw[t], /*all=*/true);
-      });
-      bound.reset_finished.emplace_back(
-          [normalise, values = FloatSteps(steps[key]),
-           raw = FloatSteps(steps[Raw(key)])](int64_t t) {
-            normalise(t, values[t + 1], raw[t + 1], /*all=*/false);
-          });
+      stage.AfterStep(NormaliseWithin(i, stage.next));
+      stage.AfterReset([task = NormaliseWithin(i, stage.fresh)](
+                           internal::Stage::Mask /*mask*/) { task(); });
     }
-    return bound;
+    return true;
   }
 
  private:
+  at::Tensor Normalised(size_t i, const at::Tensor& raw) const {
+    return moments_[i]
+        .Scaled(moments_[i].Centred(raw.to(Floating(raw.scalar_type()))))
+        .clamp(-clip_, clip_);
+  }
+
+  // Does Forward for one key of a stage's tensors, and returns the task that
+  // repeats it.
+  internal::Stage::Task NormaliseWithin(size_t i, TensorDict& data) const {
+    const at::Tensor raw = data.Get(keys_.in_keys[i]);
+    const at::Tensor to =
+        internal::BufferLike(raw).to(Floating(raw.scalar_type()));
+    data.Set(Raw(keys_.in_keys[i]), raw).Set(keys_.out_keys[i], to);
+    if (raw.scalar_type() != at::kFloat)
+      return [this, i, raw, to] { to.copy_(Normalised(i, raw)); };
+    return [this, i, raw, to, plain = PlainMoments()]() mutable {
+      moments_[i].CopyTo(plain);
+      const size_t width = plain.means.size();
+      TORCH_CHECK(std::cmp_equal(width * to.size(0), to.numel()),
+                  internal::kServesOne);
+      const auto clip = static_cast<float>(clip_);
+      const auto* x = raw.const_data_ptr<float>();
+      for (auto *y = to.data_ptr<float>(), *end = y + to.numel(); y < end;) {
+        for (size_t k = 0; k < width; ++k)
+          *y++ = std::clamp((*x++ - plain.means[k]) / plain.deviations[k],
+                            -clip, clip);
+      }
+    };
+  }
+
   static at::ScalarType Floating(at::ScalarType dtype) {
     return at::isFloatingType(dtype) ? dtype : at::kFloat;
   }
@@ -242,7 +225,7 @@ class ObservationStatistics final : public Transform,
   std::vector<Moments> moments_;
 };
 
-class ReturnStatistics final : public Transform, public internal::WorksInPlace {
+class ReturnStatistics final : public Transform, public internal::Staged {
  public:
   ReturnStatistics(double gamma, double clip)
       : gamma_(gamma), clip_(CheckedClip(clip)) {
@@ -254,8 +237,8 @@ class ReturnStatistics final : public Transform, public internal::WorksInPlace {
     const Spec reward = internal::PartWith(specs, "reward")["reward"];
     return_ = reward.Zero();
     moments_.emplace(reward);
-    specs.reward.Set("reward",
-                     Bounded(-clip_, clip_, reward.shape(), return_.options()));
+    scaled_ = Bounded(-clip_, clip_, reward.shape(), return_.options());
+    specs.reward.Set("reward", *scaled_);
     specs.observation.Set(Raw("return"),
                           Unbounded(reward.shape(), return_.options()));
     return specs;
@@ -295,43 +278,59 @@ class ReturnStatistics final : public Transform, public internal::WorksInPlace {
     moments().Add(rollout.Get(Key("next") / Raw("return")), sum);
   }
 
-  std::optional<internal::InPlace> BindInPlace(
-      const TensorDict& steps) override {
-    const Key key = Raw("return");
-    const Key reward = {"next", "reward"};
-    if (!ArePlain(steps, {key, reward}) ||
-        return_.numel() != steps.batch_size()[1]) {
-      return std::nullopt;
-    }
-    const auto returns = [this, rows = return_.numel()](int64_t t) {
-      if (t == 0) {
-        TORCH_CHECK(return_.numel() == rows, kServesOne);
-        // Others may hold the earlier one.
-        return_ = return_.clone(at::MemoryFormat::Contiguous);
-      }
-      return return_.data_ptr<float>();
-    };
-    const auto step = [this, returns, rewards = FloatSteps(steps[reward]),
-                       raw = FloatSteps(steps[Key("next") / key]),
-                       deviation = 1.0F](int64_t t) mutable {
-      if (t == 0) deviation = moments().Plain().deviations.front();
-      const auto clip = static_cast<float>(clip_);
-      float* sums = returns(t);
-      for (size_t row = 0; float& value : rewards[t]) {
-        raw[t][row] = sums[row] =
-            sums[row] * static_cast<float>(gamma_) + value;
-        value = std::clamp(value / deviation, -clip, clip);
-        ++row;
-      }
-    };
-    const auto reset = [returns, raw = FloatSteps(steps[key]),
-                        done = Flags(steps[{"next", "done"}])](int64_t t) {
-      float* sums = returns(t);
-      for (size_t row = 0; row < done[t].size(); ++row) {
-        if (done[t][row]) raw[t + 1][row] = sums[row] = 0;
-      }
-    };
-    return internal::InPlace{.step = {step}, .reset_finished = {reset}};
+  bool Extend(internal::Stage& stage) override {
+    const at::Tensor given = stage.next["reward"];
+    if (given.scalar_type() != at::kFloat) return false;
+    const at::Tensor own = internal::BufferLike(given);
+    const at::Tensor scaled = internal::BufferLike(given);
+    stage.AfterStep(
+        [this, given, own, scaled, plain = PlainMoments()]() mutable {
+          internal::Adopt(return_, own);
+          moments().CopyTo(plain);
+          const auto clip = static_cast<float>(clip_);
+          const auto* reward = given.const_data_ptr<float>();
+          auto* sum = own.data_ptr<float>();
+          for (auto *y = scaled.data_ptr<float>(), *end = y + scaled.numel();
+               y < end;) {
+            for (const float deviation : plain.deviations) {
+              *sum = *sum * static_cast<float>(gamma_) + *reward;
+              *y++ = std::clamp(*reward++ / deviation, -clip, clip);
+              ++sum;
+            }
+          }
+        });
+    stage.AfterReset([this, own](internal::Stage::Mask mask) {
+      internal::Adopt(return_, own);
+      internal::CopyMaskedRows(mask, nullptr, own.data_ptr(), own.nbytes());
+    });
+    stage.next.Set("reward", scaled).Set(Raw("return"), own);
+    stage.fresh.Set(Raw("return"), own);
+    return true;
+  }
+
+  // Each reward follows from two returns. Where all of an environment's are
+  // what a variance of 1 makes of those, no statistics and no later transform
+  // have touched them. A later clip that has yet to bite shows in the spec.
+  void ScaleEarlyRewards(const Composite& outermost,
+                         TensorDict& rollout) const {
+    if (!outermost.Has("reward") || outermost["reward"] != scaled_) return;
+    const Key key = {"next", "reward"};
+    const at::Tensor given = rollout.Get(key, at::Tensor());
+    const at::Tensor sums = rollout.Get(internal::Next(Raw("return")));
+    if (!given.defined() || given.sizes() != sums.sizes() ||
+        given.dtype() != sums.dtype())
+      return;
+    const at::Tensor raw = sums.sub(rollout.Get(Raw("return")), gamma_);
+    const at::Tensor unscaled = raw.clamp(-clip_, clip_)
+                                    .sub(given)
+                                    .abs()
+                                    .le(sums.abs().add(raw.abs()).mul(1e-5))
+                                    .flatten(1)
+                                    .all(1);
+    const at::Tensor exact = given.where(given.abs().lt(clip_), raw);
+    rollout.Set(key, internal::WhereRows(
+                         unscaled, moments().Scaled(exact).clamp(-clip_, clip_),
+                         given));
   }
 
  private:
@@ -343,10 +342,22 @@ class ReturnStatistics final : public Transform, public internal::WorksInPlace {
   double gamma_;
   double clip_;
   std::optional<Moments> moments_;
+  std::optional<Spec> scaled_;
   at::Tensor return_;
 };
 
 }  // namespace
+
+TensorDict internal::WithEarlyRewardsScaled(Transform& transform,
+                                            const Composite& reward,
+                                            const TensorDict& rollout) {
+  TensorDict scaled = rollout.ShallowCopy();
+  for (const Transform* leaf : LeavesOf(transform)) {
+    if (const auto* returns = dynamic_cast<const ReturnStatistics*>(leaf))
+      returns->ScaleEarlyRewards(reward, scaled);
+  }
+  return scaled;
+}
 
 TransformPtr RunningObservationNorm(double clip, const TransformKeys& keys) {
   return std::make_shared<ObservationStatistics>(clip, keys);

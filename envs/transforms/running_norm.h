@@ -24,6 +24,15 @@ TransformPtr RunningObservationNorm(double clip = 10,
 // clips it likewise.
 TransformPtr RunningReturnNorm(double gamma = 0.99, double clip = 10);
 
+namespace internal {
+
+// For a round, [environments, steps], after Learn: gives the present scale to
+// the rewards that a RunningReturnNorm in `transform` passed on before it had
+// any. `reward` is what the whole of `transform` makes of the reward specs.
+TensorDict WithEarlyRewardsScaled(Transform& transform, const Composite& reward,
+                                  const TensorDict& rollout);
+
+}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_

@@ -1,5 +1,6 @@
 #include "tandem/envs/transforms/scaling.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <memory>
@@ -8,17 +9,25 @@
 #include <vector>
 
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem {
 namespace {
 
 TransformPtr Monotone(
     const TransformKeys& keys, const Key& fallback,
-    const std::function<at::Tensor(const at::Tensor&)>& function) {
-  return internal::MapOutward(internal::OutwardKeys(keys, fallback), function,
-                              [function](const Spec& spec) {
-                                return internal::Mapped(spec, function);
-                              });
+    const std::function<at::Tensor(const at::Tensor&)>& function,
+    internal::RawMap raw) {
+  return internal::MapOutward(
+      internal::OutwardKeys(keys, fallback), function,
+      [function](const Spec& spec) { return internal::Mapped(spec, function); },
+      std::move(raw));
+}
+
+// One for each element of `like`.
+std::vector<float> ForEachElement(const at::Tensor& numbers,
+                                  const at::Tensor& like) {
+  return internal::ToVector<float>(numbers.expand_as(like));
 }
 
 class ActionBounds final : public internal::KeyedTransform {
@@ -27,6 +36,17 @@ class ActionBounds final : public internal::KeyedTransform {
   ActionBounds(const TransformKeys& keys,
                std::optional<std::pair<double, double>> range)
       : KeyedTransform(internal::InwardKeys(keys)), range_(std::move(range)) {}
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    const Composite inner = specs.action;
+    specs = KeyedTransform::TransformSpecs(std::move(specs));
+    for (size_t i = 0; !range_ && i < keys().in_keys_inv.size(); ++i) {
+      if (const Key& own = keys().out_keys_inv[i]; inner.Has(own))
+        specs.provenance.clipped.emplace_back(keys().in_keys_inv[i],
+                                              inner[own]);
+    }
+    return specs;
+  }
 
  private:
   at::Tensor Inward(size_t i, const at::Tensor& value) const override {
@@ -39,6 +59,21 @@ class ActionBounds final : public internal::KeyedTransform {
     const at::Tensor share =
         value.sub(range_->first).div(range_->second - range_->first);
     return low.add(share.mul(high.sub(low))).clamp(low, high);
+  }
+
+  internal::Stage::Task RawInward(size_t i, const at::Tensor& from,
+                                  const at::Tensor& to) const override {
+    const auto [least, most] = range_.value_or(std::pair(0.0, 1.0));
+    return internal::FloatTask(
+        from, to,
+        [low = ForEachElement(bounds_[i].first, to),
+         high = ForEachElement(bounds_[i].second, to),
+         rescales = range_.has_value(), start = static_cast<float>(least),
+         width = static_cast<float>(most - least)](float x, size_t k) {
+          return std::clamp(
+              rescales ? low[k] + (x - start) / width * (high[k] - low[k]) : x,
+              low[k], high[k]);
+        });
   }
 
   Spec InwardSpec(size_t i, const Spec& spec) override {
@@ -81,6 +116,15 @@ TransformPtr ObservationNorm(const at::Tensor& loc, const at::Tensor& scale,
                     " and a scale of shape ", scale.sizes(),
                     " do not fit the shape ", x.sizes());
         return result;
+      },
+      [loc = loc.clone(), scale = scale.clone()](const at::Tensor& from,
+                                                 const at::Tensor& to) {
+        return internal::FloatTask(
+            from, to,
+            [locs = ForEachElement(loc, to),
+             scales = ForEachElement(scale, to)](float x, size_t i) {
+              return (x - locs[i]) / scales[i];
+            });
       });
 }
 
@@ -89,18 +133,29 @@ TransformPtr RewardScaling(double scale, double loc,
   TORCH_CHECK(
       std::isfinite(scale) && scale != 0 && std::isfinite(loc),
       "RewardScaling needs a finite loc, and a finite scale other than 0");
-  return Monotone(keys, "reward", [=](const at::Tensor& value) {
-    return value.mul(scale).add(loc);
-  });
+  return Monotone(
+      keys, "reward",
+      [=](const at::Tensor& value) { return value.mul(scale).add(loc); },
+      [=](const at::Tensor& from, const at::Tensor& to) {
+        return internal::FloatTask(from, to, [=](float x, size_t /*i*/) {
+          return x * static_cast<float>(scale) + static_cast<float>(loc);
+        });
+      });
 }
 
 TransformPtr RewardClipping(double low, double high,
                             const TransformKeys& keys) {
   TORCH_CHECK(low <= high, "cannot clip rewards to lie from ", low, " to ",
               high);
-  return Monotone(keys, "reward", [=](const at::Tensor& value) {
-    return value.clamp(low, high);
-  });
+  return Monotone(
+      keys, "reward",
+      [=](const at::Tensor& value) { return value.clamp(low, high); },
+      [=](const at::Tensor& from, const at::Tensor& to) {
+        return internal::FloatTask(from, to, [=](float x, size_t /*i*/) {
+          return std::clamp(x, static_cast<float>(low),
+                            static_cast<float>(high));
+        });
+      });
 }
 
 TransformPtr ActionClipping(const TransformKeys& keys) {

@@ -2,14 +2,21 @@
 
 #include <ATen/ops/ones_like.h>
 
+#include <algorithm>
+#include <functional>
 #include <memory>
+#include <numeric>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
+#include "tandem/envs/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/core/info_log.h"
+#include "tandem/modules/core/module_specs.h"
+#include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem {
@@ -27,7 +34,7 @@ void DropInfo(const Context& context, size_t size, const at::Tensor& rows) {
   });
 }
 
-class Repeat final : public Transform {
+class Repeat final : public Transform, public internal::Staged {
  public:
   explicit Repeat(int64_t frames) : frames_(frames) {}
 
@@ -58,7 +65,68 @@ class Repeat final : public Transform {
     return result;
   }
 
+  bool Extend(internal::Stage& stage) override {
+    const TensorDict result = stage.next.Apply(internal::BufferLike);
+    std::vector<Entry> entries;
+    for (const auto& [key, from] : stage.next.Leaves()) {
+      entries.push_back({from, result.Get(key), internal::Has(rewards_, key)});
+      if (entries.back().summed && from.scalar_type() != at::kFloat)
+        return false;
+    }
+    stage.HideComingReset();
+    stage.step = [this, inner = std::move(stage.step), entries, result,
+                  done = result["done"],
+                  going = internal::BufferLike(result["done"])](
+                     internal::Stage::Input input, const Context& context) {
+      inner(input, context);
+      for (const Entry& entry : entries) {
+        std::copy_n(static_cast<const char*>(entry.from.const_data_ptr()),
+                    entry.to.nbytes(), static_cast<char*>(entry.to.data_ptr()));
+      }
+      const std::span<bool> rows = internal::SpanOf<bool>(going);
+      for (int64_t frame = 1; frame < frames_; ++frame) {
+        std::ranges::transform(internal::SpanOf<bool>(done), rows.begin(),
+                               std::logical_not());
+        if (std::ranges::count(rows, true) == 0) break;
+        const size_t reported =
+            context.info == nullptr ? 0 : context.info->bytes().size();
+        inner(
+            [&] {
+              return input().ShallowCopy().Update(
+                  result.Select(observations_).Clone());
+            },
+            context);
+        DropInfo(context, reported, done);
+        for (const Entry& entry : entries) entry.Take(rows);
+      }
+    };
+    stage.next = result;
+    return true;
+  }
+
  private:
+  // One of a stage's outputs.
+  struct Entry {
+    at::Tensor from;
+    at::Tensor to;
+    bool summed;
+
+    void Take(std::span<const bool> rows) const {
+      if (!summed) {
+        internal::CopyMaskedRows(rows, from.const_data_ptr(), to.data_ptr(),
+                                 to.nbytes());
+        return;
+      }
+      const auto* terms = from.const_data_ptr<float>();
+      auto* sums = to.data_ptr<float>();
+      for (const int64_t width = to.numel() / std::ssize(rows);
+           const bool going : rows) {
+        for (int64_t i = 0; i < width; ++i, ++terms, ++sums)
+          *sums += going ? *terms : 0;
+      }
+    }
+  };
+
   int64_t frames_;
   std::vector<Key> observations_;
   std::vector<Key> rewards_;
@@ -66,7 +134,7 @@ class Repeat final : public Transform {
 
 // It remembers the last mask, since a transform further out may hide that from
 // the input.
-class Masking final : public Transform {
+class Masking final : public Transform, public internal::Staged {
  public:
   Masking(Key mask, Key action)
       : mask_key_(std::move(mask)), action_key_(std::move(action)) {}
@@ -86,9 +154,7 @@ class Masking final : public Transform {
 
   TensorDict Run(const TensorDict& input, InnerStep inner,
                  const Context& /*context*/) override {
-    TORCH_CHECK(action_.WithMask(mask_).Contains(input.Get(action_key_)),
-                action_key_, " takes a category that ", mask_key_,
-                " does not allow");
+    Check(action_.WithMask(mask_).Contains(input.Get(action_key_)));
     TensorDict next = inner(input);
     // An episode's last mask may allow nothing.
     mask_ =
@@ -109,7 +175,50 @@ class Masking final : public Transform {
     mask_ = state.Get("mask").to(mask_.device());
   }
 
+  bool Extend(internal::Stage& stage) override {
+    const at::Tensor action = stage.inputs.Get(action_key_, at::Tensor());
+    if (!action.defined() || action.scalar_type() != at::kLong ||
+        action_.kind() == Spec::Kind::kOneHot)
+      return false;
+    std::vector<int64_t> counts =
+        internal::ToVector<int64_t>(action_.high().add(1));
+    // It may broadcast.
+    if (std::reduce(counts.begin(), counts.end()) != mask_.numel())
+      return false;
+    const at::Tensor own = internal::BufferLike(mask_);
+    stage.BeforeStep([this, own, action, counts = std::move(counts)] {
+      internal::Adopt(mask_, own);
+      const auto* allowed = own.const_data_ptr<bool>();
+      for (size_t i = 0;
+           const int64_t index : internal::SpanOf<int64_t>(action)) {
+        Check(index >= 0 && index < counts[i] && allowed[index]);
+        allowed += counts[i++];
+      }
+    });
+    stage.AfterStep([own, given = stage.next.Get(mask_key_),
+                     done = stage.next["done"], all = own.logical_not()] {
+      internal::CopyInto(own, given);
+      internal::CopyMaskedRows(internal::SpanOf<bool>(done),
+                               all.const_data_ptr(), own.data_ptr(),
+                               own.nbytes());
+    });
+    stage.AfterReset(
+        [this, own, given = stage.fresh.Get(mask_key_),
+         flags = internal::BufferLike(own)](internal::Stage::Mask rows) {
+          internal::Adopt(mask_, own);
+          internal::CopyInto(flags, given);
+          internal::CopyMaskedRows(rows, flags.const_data_ptr(), own.data_ptr(),
+                                   own.nbytes());
+        });
+    return true;
+  }
+
  private:
+  void Check(bool allowed) const {
+    TORCH_CHECK(allowed, action_key_, " takes a category that ", mask_key_,
+                " does not allow");
+  }
+
   Key mask_key_;
   Key action_key_;
   Spec action_ = Categorical(1);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/kernels/arrays.h"
 #include "tandem/modules/core/module_specs.h"
 
 namespace tandem {
@@ -20,7 +21,7 @@ bool Within(const Key& key, const Key& outer) {
                             outer.names());
 }
 
-class Filter final : public Transform {
+class Filter final : public Transform, public internal::Staged {
  public:
   Filter(std::vector<Key> keys, bool keeps)
       : keys_(std::move(keys)), keeps_(keeps) {}
@@ -54,6 +55,12 @@ class Filter final : public Transform {
     return data.Select(kept);
   }
 
+  bool Extend(internal::Stage& stage) override {
+    stage.next = Forward(stage.next, {});
+    stage.fresh = Forward(stage.fresh, {});
+    return true;
+  }
+
  private:
   bool Stays(const Key& key) const {
     const auto holds = [&](const Key& outer) { return Within(key, outer); };
@@ -68,7 +75,7 @@ class Filter final : public Transform {
                              "done",   "terminated", "truncated"};
 };
 
-class Concatenation final : public Transform {
+class Concatenation final : public Transform, public internal::Staged {
  public:
   Concatenation(std::vector<Key> in_keys, Key out_key)
       : in_keys_(std::move(in_keys)), out_key_(std::move(out_key)) {}
@@ -121,7 +128,35 @@ class Concatenation final : public Transform {
     return data.Set(out_key_, joined);
   }
 
+  bool Extend(internal::Stage& stage) override {
+    stage.AfterStep(JoinWithin(stage.next));
+    stage.AfterReset([join = JoinWithin(stage.fresh)](
+                         internal::Stage::Mask /*mask*/) { join(); });
+    return true;
+  }
+
  private:
+  // Does Forward to a stage's tensors, and returns the task that repeats it.
+  internal::Stage::Task JoinWithin(TensorDict& data) {
+    const TensorDict from = data.Select(in_keys_);
+    data = Forward(data, {});
+    const at::Tensor to = data.Get(out_key_);
+    std::vector<at::Tensor> parts;
+    for (const Key& key : in_keys_) {
+      if (parts.emplace_back(from.Get(key)).scalar_type() != at::kFloat)
+        return [this, from, to] { to.copy_(Joined(from)); };
+    }
+    return [parts, to, rows = to.size(0)] {
+      auto* column = to.data_ptr<float>();
+      for (const at::Tensor& part : parts) {
+        const int64_t width = part.numel() / rows;
+        internal::kernels::CopyMatrix(part.const_data_ptr<float>(), width, rows,
+                                      width, column, to.size(1));
+        column += width;
+      }
+    };
+  }
+
   at::Tensor Joined(const TensorDict& data) const {
     std::vector<at::Tensor> parts;
     for (const Key& key : in_keys_) {

@@ -28,11 +28,8 @@
 #include "tandem/envs/transforms/scaling.h"
 #include "tandem/envs/transforms/stepping.h"
 #include "tandem/envs/transforms/structure.h"
-#include "tandem/modules/core/in_place.h"
-#include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/encoding/stored_form.h"
 #include "tandem/tensordict/layout/layout.h"
-#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {
@@ -192,8 +189,7 @@ internal::Registry<TransformFactory>& Transforms() {
 }
 
 // Keeps the environment's own reward, for the records.
-class RewardCopy final : public internal::KeyedTransform,
-                         public internal::WorksInPlace {
+class RewardCopy final : public internal::KeyedTransform {
  public:
   RewardCopy()
       : KeyedTransform({.in_keys = {"reward"}, .out_keys = {"env_reward"}}) {}
@@ -206,27 +202,11 @@ class RewardCopy final : public internal::KeyedTransform,
     }
     return KeyedTransform::TransformSpecs(std::move(specs));
   }
-
-  std::optional<internal::InPlace> BindInPlace(
-      const TensorDict& steps) override {
-    using Floats = internal::RawSteps<float>;
-    // A later transform may have done anything to either.
-    const at::Tensor reward = steps.Get({"next", "reward"}, at::Tensor());
-    const at::Tensor copy = steps.Get({"next", "env_reward"}, at::Tensor());
-    if (!reward.defined() || !copy.defined() ||
-        !internal::IsDense<float>(reward) || !internal::IsDense<float>(copy)) {
-      return std::nullopt;
-    }
-    return internal::InPlace{
-        .step = {[from = Floats(reward), to = Floats(copy)](int64_t t) {
-          std::ranges::copy(from[t], to[t].begin());
-        }}};
-  }
 };
 
 // Whatever it throws in building or in seeing the specs is the config's fault,
 // and says where.
-class Configured final : public Transform, public internal::WorksInPlace {
+class Configured final : public Transform, public internal::Enclosing {
  public:
   explicit Configured(Args args)
       : args_(std::move(args)),
@@ -234,11 +214,11 @@ class Configured final : public Transform, public internal::WorksInPlace {
         inner_(Blamed([&] { return Transforms().Find(id_)(args_); })) {}
 
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
-    internal::Provenance provenance = specs.provenance;
+    std::vector<Key> own = specs.provenance.own;
     specs = Blamed([&] { return inner_->TransformSpecs(std::move(specs)); });
-    std::erase_if(provenance.own,
+    std::erase_if(own,
                   [&](const Key& key) { return !specs.observation.Has(key); });
-    specs.provenance = std::move(provenance);
+    specs.provenance.own = std::move(own);
     return specs;
   }
   TensorDict Forward(TensorDict data, const Context& context) override {
@@ -265,10 +245,8 @@ class Configured final : public Transform, public internal::WorksInPlace {
   void Learn(const TensorDict& rollout, SumOverLearners sum) override {
     inner_->Learn(rollout, sum);
   }
-  std::optional<internal::InPlace> BindInPlace(
-      const TensorDict& steps) override {
-    return internal::BindInPlace(*inner_, steps);
-  }
+  Transform& enclosed() const override { return *inner_; }
+  std::string name() const override { return id_; }
 
  private:
   template <typename Function>

@@ -1,19 +1,50 @@
 #include "tandem/envs/transforms/transformed_env.h"
 
-#include <functional>
+#include <c10/util/Type.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "tandem/envs/step_layout.h"
-#include "tandem/modules/core/in_place.h"
+#include "tandem/envs/transforms/general_stages.h"
+#include "tandem/modules/core/composition.h"
 
 namespace tandem {
 namespace {
 
+// A transform that is no composition, with the specs outside it.
+struct ChainLink {
+  TransformPtr transform;
+  EnvSpecs specs;
+};
+
+void AddLinks(const TransformPtr& transform, EnvSpecs& specs,
+              std::vector<ChainLink>& chain) {
+  if (const std::vector<TransformPtr>* parts =
+          internal::ComposedParts(*transform)) {
+    for (const TransformPtr& part : *parts) AddLinks(part, specs, chain);
+    return;
+  }
+  specs = transform->TransformSpecs(std::move(specs));
+  chain.push_back({transform, specs});
+}
+
+std::string NameOfTransform(const Transform& transform) {
+  const auto* named = dynamic_cast<const internal::Enclosing*>(&transform);
+  return "the transform " + (named != nullptr
+                                 ? named->name()
+                                 : c10::demangle(typeid(transform).name()));
+}
+
 class TransformedEnv final : public Env {
  public:
-  TransformedEnv(std::unique_ptr<Env> base, TransformPtr transform)
-      : Env(transform->TransformSpecs(base->specs())),
+  TransformedEnv(EnvSpecs specs, std::vector<ChainLink> chain,
+                 std::unique_ptr<Env> base, TransformPtr transform)
+      : Env(std::move(specs)),
+        chain_(std::move(chain)),
         base_(std::move(base)),
         transform_(std::move(transform)),
         base_keys_(
@@ -39,22 +70,42 @@ class TransformedEnv final : public Env {
  private:
   internal::BoundEnv DoBind(const TensorDict& steps,
                             const std::vector<Key>& carried) override {
-    const std::optional<internal::InPlace> own =
-        internal::BindInPlace(*transform_, steps);
-    if (!own) return internal::BindStepAndReset(*this, steps, carried);
-    const auto followed =
-        [](internal::StepFunction first,
-           const std::vector<std::function<void(int64_t)>>& rest) {
-          return [first = std::move(first), rest](int64_t t,
-                                                  const Context& context) {
-            first(t, context);
-            for (const auto& run : rest) run(t);
-          };
-        };
-    const internal::BoundEnv inner = internal::Bind(*base_, steps, carried);
-    return {
-        .step = followed(inner.step, own->step),
-        .reset_finished = followed(inner.reset_finished, own->reset_finished)};
+    if (std::optional<internal::Stage> stage = MakeStage(carried)) {
+      if (std::optional<internal::BoundEnv> bound =
+              BindStage(*std::move(stage), specs(), steps))
+        return *std::move(bound);
+    }
+    return internal::BindStepAndReset(*this, steps, carried);
+  }
+
+  // Nothing if any data is not on the CPU.
+  std::optional<internal::Stage> MakeStage(const std::vector<Key>& carried) {
+    if (!internal::AreOnCpu(base_->specs()) ||
+        !std::ranges::all_of(chain_, internal::AreOnCpu, &ChainLink::specs)) {
+      return std::nullopt;
+    }
+    auto* const nested = dynamic_cast<TransformedEnv*>(base_.get());
+    std::optional<internal::Stage> inner =
+        nested == nullptr ? std::nullopt : nested->MakeStage(carried);
+    internal::Stage stage =
+        inner ? *std::move(inner) : internal::StageOf(*base_, carried);
+    // Neighbours on the general path share a stage, which is made again as each
+    // joins.
+    std::vector<TransformPtr> general;
+    internal::Stage within;
+    for (const auto& [transform, outer] : chain_) {
+      if (std::optional<internal::Stage> own = Extended(stage, *transform)) {
+        stage = *std::move(own);
+        general.clear();
+        continue;
+      }
+      if (general.empty()) within = stage;
+      general.push_back(transform);
+      within.general.push_back(
+          {NameOfTransform(*transform), "it works through TensorDicts"});
+      stage = GeneralStage(within, Compose(general), outer);
+    }
+    return stage;
   }
 
   void DoReset(const at::Tensor& mask, TensorDict& observation,
@@ -77,6 +128,7 @@ class TransformedEnv final : public Env {
     next = transform_->Run(input, inner, context);
   }
 
+  std::vector<ChainLink> chain_;
   std::unique_ptr<Env> base_;
   TransformPtr transform_;
   // Of what a step of the base gives.
@@ -89,7 +141,11 @@ std::unique_ptr<Env> Transformed(std::unique_ptr<Env> base,
                                  TransformPtr transform) {
   TORCH_CHECK(base != nullptr && transform != nullptr,
               "Transformed needs an environment and a transform");
-  return std::make_unique<TransformedEnv>(std::move(base),
+  EnvSpecs specs = base->specs();
+  std::vector<ChainLink> chain;
+  AddLinks(transform, specs, chain);
+  return std::make_unique<TransformedEnv>(std::move(specs), std::move(chain),
+                                          std::move(base),
                                           std::move(transform));
 }
 

@@ -19,14 +19,6 @@ tandem_library(
 )
 
 tandem_library(
-    name = "in_place",
-    deps = [
-        "//modules:transform",
-        "//tensordict:container",
-    ],
-)
-
-tandem_library(
     name = "info_log",
     deps = ["//base:bytes"],
 )
@@ -102,7 +94,10 @@ tandem_library(
 
 tandem_library(
     name = "step_view",
-    deps = ["//tensordict:container"],
+    deps = [
+        "//tensordict:container",
+        "//tensordict/layout:plain_tensor",
+    ],
 )
 
 tandem_library(
@@ -110,6 +105,36 @@ tandem_library(
     implementation_deps = ["//third_party/libtorch"],
     torch_nn = True,
     deps = ["//modules:members"],
+)
+
+tandem_library(
+    name = "action_form",
+    implementation_deps = [
+        "//tensordict/layout",
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//modules:distributions",
+        "//specs:spec",
+    ],
+)
+
+tandem_library(
+    name = "samplers",
+    implementation_deps = [
+        ":module_specs",
+    ],
+    deps = [
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "composition",
+    deps = [
+        "//modules:transform",
+    ],
 )
 
 tandem_units()

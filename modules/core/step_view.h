@@ -4,9 +4,11 @@
 #ifndef TANDEM_MODULES_CORE_STEP_VIEW_H_
 #define TANDEM_MODULES_CORE_STEP_VIEW_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
+#include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -36,6 +38,32 @@ class RawSteps {
   T* data_;
   int64_t step_size_;
 };
+
+// Likewise for any dtype.
+class StepBytes {
+ public:
+  // Requires a contiguous tensor on the CPU.
+  explicit StepBytes(const at::Tensor& leaf)
+      : owner_(leaf),
+        data_(static_cast<char*>(leaf.data_ptr())),
+        size_(leaf.nbytes() / leaf.size(0)) {}
+
+  char* operator[](int64_t t) const { return data_ + t * size_; }
+  // Of one step.
+  size_t size() const { return size_; }
+
+ private:
+  at::Tensor owner_;
+  char* data_;
+  size_t size_;
+};
+
+// Whether each of its tensors is contiguous, and plain memory.
+inline bool AreRaw(const TensorDict& data) {
+  return std::ranges::all_of(data.Leaves(), [](const TensorDict::Leaf& leaf) {
+    return IsPlain(leaf.second) && leaf.second.is_contiguous();
+  });
+}
 
 }  // namespace tandem::internal
 

@@ -4,47 +4,113 @@ tandem_library(
     name = "built_in_models",
     hdrs = [],
     implementation_deps = [
-        ":concatenate",
-        ":encoder",
+        ":actions",
+        ":layers",
+        ":model_options",
+        ":sides",
         "//modules:exploration",
-        "//modules:mlp",
         "//modules:model",
-        "//modules:policies",
         "//modules:q_values",
         "//modules:recurrent",
-        "//modules:wrap",
-        "//specs:composite",
+        "//third_party/abseil",
     ],
     torch_nn = True,
 )
 
 tandem_library(
-    name = "concatenate",
-    deps = [
-        "//modules:module",
-        "//modules:wrap",
-        "//modules/plan:stock",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "encoder",
     implementation_deps = [
-        ":concatenate",
+        ":layers",
         "//base:text",
-        "//modules:conv_net",
-        "//modules:sequential",
-        "//modules:wrap",
-        "//modules/core:module_specs",
         "//specs:composite",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
     torch_nn = True,
     deps = [
+        ":image_encoder",
+        ":model_options",
         "//base:args",
         "//modules:module",
+        "//specs:env_specs",
+    ],
+)
+
+tandem_library(
+    name = "sides",
+    implementation_deps = [
+        "//modules:mlp",
+        "//modules:wrap",
+    ],
+    torch_nn = True,
+    deps = [
+        ":encoder",
+        ":layers",
+        ":model_options",
+        "//base:args",
+        "//specs:env_specs",
+    ],
+)
+
+tandem_library(
+    name = "model_options",
+    implementation_deps = [
+        "//third_party/abseil",
+    ],
+    torch_nn = True,
+    deps = [
+        "//base:args",
+        "//modules:conv_net",
+        "//modules:mlp",
+    ],
+)
+
+tandem_library(
+    name = "layers",
+    implementation_deps = [
+        "//modules:sequential",
+        "//modules/operations:columns",
+        "//tensordict/layout",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "image_encoder",
+    implementation_deps = [
+        "//modules/plan:lowering",
+        "//tensordict/layout",
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+    ],
+    torch_nn = True,
+    deps = [
+        ":model_options",
+        "//modules:conv_net",
+        "//modules:module",
+        "//specs:spec",
+    ],
+)
+
+tandem_library(
+    name = "actions",
+    implementation_deps = [
+        ":encoder",
+        "//base:args",
+        "//modules:policies",
+        "//specs:composite",
+        "//tensordict/layout",
+        "//tensordict/layout:numbers",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    torch_nn = True,
+    deps = [
+        ":layers",
+        "//modules/core:action_form",
         "//specs:env_specs",
     ],
 )

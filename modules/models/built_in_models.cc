@@ -2,98 +2,27 @@
 // exports hold their weights by key, so the names and shapes in docs/models.md
 // must stay as they are.
 
-#include <optional>
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tandem/modules/exploration.h"
-#include "tandem/modules/mlp.h"
 #include "tandem/modules/model.h"
-#include "tandem/modules/models/concatenate.h"
-#include "tandem/modules/models/encoder.h"
-#include "tandem/modules/policies.h"
+#include "tandem/modules/models/actions.h"
+#include "tandem/modules/models/layers.h"
+#include "tandem/modules/models/model_options.h"
+#include "tandem/modules/models/sides.h"
 #include "tandem/modules/q_values.h"
 #include "tandem/modules/recurrent.h"
-#include "tandem/modules/wrap.h"
-#include "tandem/specs/spec_ops.h"
 
 namespace tandem::internal {
 namespace {
 
-constexpr Args::Range kWidth = {.min = 1, .max = 16384};
-constexpr size_t kMaxHiddenLayers = 64;
 // A first policy that is nearly uniform explores best.
 constexpr double kPolicyGain = 0.01;
-
-// The perceptrons at the end of a model.
-class Heads {
- public:
-  Heads(const Args& args, const Encoder& encoder, int64_t width,
-        const char* activation)
-      // A ConvNet ends with a dense layer of its own.
-      : hidden_(args.GetIntegers("hidden",
-                                 encoder.is_one_image()
-                                     ? std::vector<int64_t>()
-                                     : std::vector{width, width},
-                                 kWidth)),
-        activation_(args.Choose("activation", {"tanh", "relu"}, activation) ==
-                            "tanh"
-                        ? Activation::kTanh
-                        : Activation::kRelu) {
-    if (hidden_.size() > kMaxHiddenLayers) {
-      args.Refuse("hidden",
-                  c10::str("may list at most ", kMaxHiddenLayers, " layers"));
-    }
-  }
-
-  ModulePtr Make(const Key& in_key, int64_t inputs, const Key& out_key,
-                 int64_t outputs,
-                 std::optional<double> gain = std::nullopt) const {
-    return Wrap(Mlp(inputs, hidden_, outputs,
-                    {.activation = activation_, .orthogonal_gain = gain}),
-                {in_key}, {out_key});
-  }
-
- private:
-  std::vector<int64_t> hidden_;
-  Activation activation_;
-};
-
-bool IsIndex(const Spec& action) {
-  return action.kind() == Spec::Kind::kCategorical &&
-         action.dtype() == at::kLong && action.shape().empty();
-}
-
-bool IsIndices(const Spec& action) {
-  return (action.kind() == Spec::Kind::kCategorical ||
-          action.kind() == Spec::Kind::kMultiCategorical) &&
-         action.dtype() == at::kLong && action.shape().size() == 1;
-}
-
-bool IsBoundedVector(const Spec& action) {
-  const auto has_room = [](const at::Tensor& width) {
-    return width.isfinite().logical_and(width.gt(0)).all().item<bool>();
-  };
-  return IsVector(action) && has_room(action.high().sub(action.low()));
-}
-
-// That of one environment.
-Spec ActionOf(const EnvSpecs& specs, bool (*serves)(const Spec&),
-              const char* complaint) {
-  const auto leaves = specs.action.Leaves();
-  if (leaves.size() == 1 && leaves[0].first == Key("action")) {
-    Spec action = Index(leaves[0].second, {0});
-    if (serves(action)) return action;
-  }
-  throw ArgError(
-      c10::str(complaint, ", but the environment has ", specs.action));
-}
-
-std::optional<Key> MaskOf(const EnvSpecs& specs) {
-  if (specs.action_masks.empty()) return std::nullopt;
-  return specs.action_masks.front().second;
-}
 
 std::string ReadRecurrent(const Args& args) {
   return args.Choose("recurrent", {"none", "gru", "lstm"}, "none");
@@ -107,128 +36,167 @@ void RefuseRecurrent(const Args& args) {
   }
 }
 
-// From the features to the action.
-std::vector<std::pair<std::string, ModulePtr>> ActorFor(const EnvSpecs& specs,
-                                                        const Args& args,
-                                                        const Heads& heads,
-                                                        const Key& in_key,
-                                                        int64_t inputs) {
-  const double initial_scale =
-      args.Get("initial_scale", 1.0, {.min = 1e-6, .max = 1e6});
-  const Spec action = ActionOf(
-      specs,
-      [](const Spec& spec) {
-        return IsIndex(spec) || IsIndices(spec) || IsVector(spec);
-      },
-      R"(the model "actor_critic" needs one "action": a category, a vector of them, or a float32 vector)");
-  const auto head = [&](const Key& out_key, int64_t outputs) {
-    return heads.Make(in_key, inputs, out_key, outputs, kPolicyGain);
-  };
-  if (IsIndex(action)) {
-    return {{"head", head("logits", action.categories())},
-            {"sampler",
-             SampleCategorical("logits", "action", {.mask = MaskOf(specs)})}};
-  }
-  const int64_t size = action.shape()[0];
-  if (IsVector(action)) {
-    return {{"head", head("loc", size)},
-            {"scale", LearnedScale(size, "loc", "scale", initial_scale)},
-            {"sampler", SampleNormal("loc", "scale", "action")}};
-  }
-  const at::Tensor counts = action.high().cpu().add(1);
-  const std::vector<int64_t> categories(
-      counts.const_data_ptr<int64_t>(),
-      counts.const_data_ptr<int64_t>() + size);
-  return {{"head", head("logits", counts.sum().item<int64_t>())},
-          {"sampler", SampleMultiCategorical(categories, "logits", "action",
-                                             {.mask = MaskOf(specs)})}};
+bool SharesTrunk(const Args& args, const Side& actor, const Side& critic) {
+  const std::string trunks =
+      args.Choose("trunks", {"auto", "shared", "separate"}, "auto");
+  const bool alike = actor.encoder().ReadsAs(critic.encoder());
+  if (trunks == "shared" && !alike)
+    args.Refuse("trunks",
+                "cannot be shared, since actor and critic have other inputs");
+  return alike && trunks != "separate";
+}
+
+NamedParts Joined(NamedParts first, const NamedParts& rest) {
+  first.insert(first.end(), rest.begin(), rest.end());
+  return first;
 }
 
 Model MakeActorCritic(const EnvSpecs& specs, const Args& args) {
-  const Encoder encoder(specs, args);
-  const Heads heads(args, encoder, 64, "tanh");
+  const ModelOptions options(args, "tanh");
+  const Side actor(specs, args, options, 64, "actor");
+  const Side critic(specs, args, options, 64, "critic");
+  CheckConvIsUsed(args, options, {&actor, &critic});
+  const bool shared = SharesTrunk(args, actor, critic);
   const std::string recurrent = ReadRecurrent(args);
-  const int64_t memory_size = args.Get("recurrent_size", int64_t{64}, kWidth);
+  const int64_t memory_size =
+      args.Get("recurrent_size", int64_t{64}, kLayerWidth);
+  const double initial_scale =
+      args.Get("initial_scale", 1.0, {.min = 1e-6, .max = 1e6});
+  const Acting acting = StochasticActions(ActionLeaves(specs), initial_scale,
+                                          args.Get("normalize_actions", false));
 
-  auto [encoding, width] = encoder.Build();
-  Key features = encoder.key();
-  ModulePtr memory;
+  auto [parts, features, width] = actor.MakeTrunk("features");
   if (recurrent != "none") {
-    const RecurrentOptions options = {.input_size = width,
-                                      .hidden_size = memory_size,
-                                      .in_key = features,
-                                      .out_key = "recurrent_output"};
-    memory = recurrent == "gru" ? Gru(options) : Lstm(options);
-    features = options.out_key;
+    const RecurrentOptions memory = {.input_size = width,
+                                     .hidden_size = memory_size,
+                                     .in_key = features,
+                                     .out_key = "recurrent_output"};
+    parts.emplace_back("memory",
+                       recurrent == "gru" ? Gru(memory) : Lstm(memory));
+    features = memory.out_key;
     width = memory_size;
   }
-  const ModulePtr trunk = Named({{"encoder", encoding}, {"memory", memory}});
-  auto policy = ActorFor(specs, args, heads, features, width);
-  policy.emplace(policy.begin(), "trunk", trunk);
-  return {.policy = Named(std::move(policy)),
-          .value = Named(
-              {{"trunk", trunk},
-               {"head", heads.Make(features, width, "state_value", 1, 1.0)}})};
-}
+  const ModulePtr trunk = Named(parts);
+  const ModulePtr policy =
+      Named(Joined({{"trunk", trunk},
+                    {"head", actor.MakeHead(features, width, acting.key,
+                                            acting.outputs, kPolicyGain)}},
+                   acting.parts));
 
-ModulePtr TrunkOf(const Encoder::Built& built) {
-  return Named({{"encoder", built.module}});
+  NamedParts value = {{"trunk", trunk}};
+  if (!shared) {
+    const Side::Trunk own = critic.MakeTrunk("critic_features");
+    value = {{"trunk", Named(own.parts)}};
+    if (recurrent == "none") {
+      features = own.key;
+      width = own.features;
+    } else {
+      // Actors run only the policy, so the critic can have no state of its own.
+      const Key both = "critic_input";
+      value = {
+          {"policy_trunk", trunk},
+          value.front(),
+          {"detach", Slice(features, 0, width, both, /*differentiable=*/false)},
+          {"join", Concatenate({own.key, both}, both)}};
+      features = both;
+      width += own.features;
+    }
+  }
+  value.emplace_back("head",
+                     critic.MakeHead(features, width, "state_value", 1, 1.0));
+  return {.policy = policy, .value = Named(std::move(value))};
 }
 
 Model MakeQNetwork(const EnvSpecs& specs, const Args& args) {
-  const Encoder encoder(specs, args);
-  const Heads heads(args, encoder, 64, "relu");
+  const ModelOptions options(args, "relu");
+  const Side side(specs, args, options, 64);
+  CheckConvIsUsed(args, options, {&side});
   RefuseRecurrent(args);
   const bool dueling = args.Get("dueling", false);
-  const int64_t actions =
-      ActionOf(specs, IsIndex,
-               R"(the model "q_network" needs one "action" that is a category)")
-          .categories();
+  const std::vector<ActionLeaf> leaves = ActionLeaves(specs);
+  if (!std::ranges::all_of(leaves, [](const ActionLeaf& leaf) {
+        return leaf.form.is_discrete();
+      })) {
+    throw ArgError(c10::str(
+        R"(the model "q_network" needs discrete actions, but the environment has )",
+        specs.action));
+  }
+  const Combinations actions = CombinationsOf(specs, leaves);
 
-  const Encoder::Built built = encoder.Build();
+  const Side::Trunk trunk = side.MakeTrunk("features");
   const auto head = [&](const Key& out_key, int64_t outputs) {
-    return heads.Make(encoder.key(), built.features, out_key, outputs);
+    return side.MakeHead(trunk.key, trunk.features, out_key, outputs);
   };
   const ModulePtr greedy = Named(
-      {{"trunk", TrunkOf(built)},
-       {"head", head(dueling ? "action_advantage" : "action_value", actions)},
+      {{"trunk", Named(trunk.parts)},
+       {"head",
+        head(dueling ? "action_advantage" : "action_value", actions.count)},
        {"state_head", dueling ? head("state_value", 1) : nullptr},
        {"dueling",
         dueling ? Dueling("state_value", "action_advantage") : nullptr},
-       {"greedy", GreedyAction(actions, {.mask = MaskOf(specs)})}});
-  return {.policy = EpsilonGreedy(greedy, 1, {.mask = MaskOf(specs)})};
+       {"masks", actions.join_masks},
+       {"greedy", GreedyAction(actions.count, {.mask = actions.mask,
+                                               .action = actions.index})}});
+  const ModulePtr explorer =
+      EpsilonGreedy(greedy, 1, {.action = actions.index, .mask = actions.mask});
+  return {.policy = actions.decode == nullptr
+                        ? explorer
+                        : Named({{"", explorer}, {"decode", actions.decode}})};
+}
+
+bool HasRoomBetweenBounds(const ActionLeaf& leaf) {
+  if (leaf.form.is_discrete()) return false;
+  const at::Tensor width = leaf.form.spec().high().sub(leaf.form.spec().low());
+  return width.isfinite().logical_and(width.gt(0)).all().item<bool>();
+}
+
+ModulePtr TwinCritics(const Side& critic, const std::vector<ActionLeaf>& leaves,
+                      bool normalized) {
+  const Side::Trunk trunk = critic.MakeTrunk("features");
+  NamedParts parts = {{"trunk", Named(trunk.parts)}};
+  std::vector<Key> inputs = {trunk.key};
+  int64_t width = trunk.features;
+  for (const ActionLeaf& leaf : leaves) {
+    const std::string name = absl::StrCat("action_input_", inputs.size() - 1);
+    parts.emplace_back(name, ActionAsInput(leaf, normalized, name));
+    inputs.push_back(parts.back().second == nullptr ? leaf.key : Key(name));
+    width += leaf.form.size();
+  }
+  const auto head = [&](const Key& out_key) {
+    return critic.MakeHead("state_action", width, out_key, 1);
+  };
+  return Named(
+      Joined(parts, {{"join", Concatenate(inputs, "state_action")},
+                     {"first", head("first_value")},
+                     {"second", head("second_value")},
+                     {"both", Concatenate({"first_value", "second_value"},
+                                          "state_action_value")}}));
 }
 
 Model MakeSoftActorCritic(const EnvSpecs& specs, const Args& args) {
-  const Encoder encoder(specs, args);
-  const Heads heads(args, encoder, 256, "relu");
+  const ModelOptions options(args, "relu");
+  const Side actor(specs, args, options, 256, "actor");
+  const Side critic(specs, args, options, 256, "critic");
+  CheckConvIsUsed(args, options, {&actor, &critic});
   RefuseRecurrent(args);
-  const Spec action = ActionOf(
-      specs, IsBoundedVector,
-      R"(the model "soft_actor_critic" needs one "action" that is a float32 vector with finite bounds)");
-  const int64_t size = action.shape()[0];
+  const std::vector<ActionLeaf> leaves = ActionLeaves(specs);
+  if (!std::ranges::all_of(leaves, HasRoomBetweenBounds)) {
+    throw ArgError(c10::str(
+        R"(the model "soft_actor_critic" needs continuous actions with finite bounds that differ, but the environment has )",
+        specs.action));
+  }
 
-  const Encoder::Built for_policy = encoder.Build();
+  const Acting acting = SquashedActions(leaves);
+  const Side::Trunk trunk = actor.MakeTrunk("features");
   const ModulePtr policy =
-      Named({{"trunk", TrunkOf(for_policy)},
-             {"head", heads.Make(encoder.key(), for_policy.features,
-                                 "loc_and_log_scale", 2 * size)},
-             {"split", SplitLocScale("loc_and_log_scale", "loc", "scale")},
-             {"sampler", SampleTanhNormal(action, "loc", "scale", "action")}});
-
-  const Encoder::Built for_value = encoder.Build();
-  const auto critic = [&](const Key& out_key) {
-    return heads.Make("state_action", for_value.features + size, out_key, 1);
-  };
-  const ModulePtr value =
-      Named({{"trunk", TrunkOf(for_value)},
-             {"join", Concatenate(encoder.key(), "action", "state_action")},
-             {"first", critic("first_value")},
-             {"second", critic("second_value")},
-             {"both", Concatenate("first_value", "second_value",
-                                  "state_action_value")}});
+      Named(Joined({{"trunk", Named(trunk.parts)},
+                    {"head", actor.MakeHead(trunk.key, trunk.features,
+                                            acting.key, acting.outputs)}},
+                   acting.parts));
   // With epsilon at 1, actions are uniform: the warm-up.
-  return {.policy = EpsilonGreedy(policy, 0), .value = value};
+  return {.policy = EpsilonGreedy(policy, 0),
+          .value = TwinCritics(critic, leaves,
+                               args.Get("normalize_actions", false))};
 }
 
 // What a model writes lies beside the observations.

@@ -1,25 +1,6 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
-    name = "fused_mlp",
-    implementation_deps = [
-        ":parallel",
-        "//kernels:mlp",
-        "//kernels:switch",
-        "//modules/core:step_view",
-        "//modules/func:layer",
-        "//tensordict/layout:plain_tensor",
-    ],
-    torch_nn = True,
-    deps = [
-        ":mlp_layers",
-        "//kernels:dense",
-        "//modules:module",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "mlp_layers",
     deps = [
         "//kernels:activation",
@@ -29,42 +10,124 @@ tandem_library(
 
 tandem_library(
     name = "parallel",
-    deps = ["//third_party/libtorch"],
+    implementation_deps = [
+        "//kernels:matmul",
+    ],
+    deps = [
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_library(
-    name = "stages",
-    implementation_deps = [
-        "//modules:mlp",
-        "//modules/core:module_specs",
-        "//tensordict/layout:plain_tensor",
+    name = "pass",
+    srcs = [
+        "opaque_steps.cc",
+        "pass.cc",
     ],
-    torch_nn = True,
+    implementation_deps = [
+        "//kernels:matmul",
+        "//tensordict/layout",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
     deps = [
-        ":fused_mlp",
-        ":stock",
-        "//kernels:normal",
+        ":feed",
+        ":parallel",
+        ":plan",
+        "//third_party/highway",
+    ],
+)
+
+tandem_library(
+    name = "plan",
+    deps = [
+        ":operation",
         "//modules:module",
     ],
 )
 
 tandem_library(
-    name = "stock",
-    deps = ["//modules:module"],
+    name = "operation",
+    deps = [
+        "//kernels:dense",
+        "//modules:module",
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_library(
-    name = "stock_steps",
+    name = "mlp_node",
     implementation_deps = [
-        ":stages",
-        "//kernels:action_values",
-        "//kernels:categorical",
-        "//kernels:normal",
+        ":parallel",
+        "//kernels:layer_norm",
         "//kernels:switch",
-        "//modules/core:step_view",
+        "//modules/func:layer",
         "//tensordict/layout:plain_tensor",
     ],
-    deps = ["//modules:module"],
+    deps = [
+        ":mlp_layers",
+        "//kernels:mlp",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "inference",
+    implementation_deps = [
+        ":executor",
+        ":lowering",
+        "//modules/core:step_view",
+        "//tensordict/layout",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "executor",
+    implementation_deps = [
+        "//kernels:switch",
+        "//tensordict/layout:plain_tensor",
+    ],
+    deps = [
+        ":feed",
+        ":parallel",
+        ":pass",
+        ":plan",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "feed",
+    implementation_deps = [
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":parallel",
+        ":plan",
+    ],
+)
+
+tandem_library(
+    name = "lowering",
+    implementation_deps = [
+        "//base:status",
+        "//kernels:switch",
+        "//modules/core:global_generator",
+        "//modules/core:module_specs",
+        "//modules/core:module_tensors",
+        "//tensordict/layout",
+        "//tensordict/layout:plain_tensor",
+    ],
+    deps = [
+        ":plan",
+        "//modules:module",
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_units()

@@ -5,6 +5,10 @@
 #include <torch/csrc/stable/c/shim.h>
 
 #include <algorithm>
+#include <exception>
+#include <vector>
+
+#include "tandem/kernels/matmul.h"
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
@@ -27,13 +31,23 @@ void* JoinOf(void* fork) { return static_cast<char*>(fork) + 1; }
 
 }  // namespace
 
-RowParts::RowParts(int64_t rows, int64_t work, int64_t threads) : rows_(rows) {
+RowParts::RowParts(Rows rows, int64_t work, int64_t threads) : rows_(rows) {
   // Less is not worth waking a thread for, or packing the weights once more.
   constexpr int64_t kMinWork = 125'000;
   constexpr int64_t kMinRows = 16;
   const int64_t wanted = std::clamp<int64_t>(
-      std::min(rows * work / kMinWork, rows / kMinRows), 1, threads);
-  rows_each_ = (rows + wanted - 1) / wanted;
+      std::min(rows.count * work / kMinWork, rows.count / kMinRows), 1,
+      threads);
+  rows_each_ = (rows.count / rows.steps + wanted - 1) / wanted * rows.steps;
+}
+
+void ForEachBlock(Rows rows, c10::function_ref<void(Rows)> task) {
+  // A recurrent layer multiplies a row of each at once.
+  constexpr int64_t kMinSequences = 12;
+  const int64_t size =
+      std::max(kernels::kBlockRows / rows.steps, kMinSequences) * rows.steps;
+  for (int64_t done = 0; done < rows.count; done += size)
+    task({rows.first + done, std::min(size, rows.count - done), rows.steps});
 }
 
 int64_t ComputeThreads() { return at::get_num_threads(); }
@@ -43,6 +57,15 @@ void RunInParallel(int64_t count, c10::function_ref<void(int64_t)> task) {
     task(0);
     return;
   }
+  std::vector<std::exception_ptr> errors(count);
+  const auto catching = [&](int64_t i) {
+    try {
+      task(i);
+    } catch (...) {
+      errors[i] = std::current_exception();
+    }
+  };
+  c10::function_ref<void(int64_t)> guarded = catching;
   // at::parallel_for is inline, and would need this build to share libtorch's
   // OpenMP runtime. This entry runs the loop inside libtorch.
   const ParallelFunc run = [](int64_t begin, int64_t end, void* context) {
@@ -51,10 +74,14 @@ void RunInParallel(int64_t count, c10::function_ref<void(int64_t)> task) {
       (*static_cast<decltype(task)*>(context))(i);
     Before(JoinOf(context));
   };
-  Before(&task);
-  TORCH_CHECK(torch_parallel_for(0, count, 1, run, &task) == AOTI_TORCH_SUCCESS,
-              "a compute thread failed");
-  After(JoinOf(&task));
+  Before(&guarded);
+  TORCH_CHECK(
+      torch_parallel_for(0, count, 1, run, &guarded) == AOTI_TORCH_SUCCESS,
+      "a compute thread failed");
+  After(JoinOf(&guarded));
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
 }
 
 }  // namespace tandem::internal

@@ -11,33 +11,43 @@ namespace tandem::internal {
 // How many threads libtorch lets the calling one compute with.
 int64_t ComputeThreads();
 
-// Calls `task` with each number below `count`, on those threads, and waits.
+// Calls `task` with each number below `count`, on those threads, and waits. If
+// any throw, so does this, with the error of the first.
 void RunInParallel(int64_t count, c10::function_ref<void(int64_t)> task);
 
-// A batch's rows, shared out among threads. The cut depends on the arguments
-// alone, so results repeat.
+// Consecutive rows of a flattened batch, which are whole sequences of `steps`.
+struct Rows {
+  int64_t first = 0;
+  int64_t count = 0;
+  int64_t steps = 1;
+};
+
+// Rows, shared out among threads. The cut depends on the arguments alone, so
+// results repeat.
 class RowParts {
  public:
   // `work` is the multiplications for one row. There must be a row.
-  RowParts(int64_t rows, int64_t work, int64_t threads);
+  RowParts(Rows rows, int64_t work, int64_t threads);
 
-  int64_t count() const { return (rows_ + rows_each_ - 1) / rows_each_; }
-  int64_t first(int64_t part) const { return part * rows_each_; }
-  int64_t size(int64_t part) const {
-    return std::min(rows_each_, rows_ - first(part));
+  int64_t count() const { return (rows_.count + rows_each_ - 1) / rows_each_; }
+  Rows operator[](int64_t part) const {
+    return {rows_.first + part * rows_each_,
+            std::min(rows_each_, rows_.count - part * rows_each_), rows_.steps};
   }
 
-  // Calls task(part, first row, rows) for each part.
+  // Calls task(part, rows) for each part.
   template <typename Task>
   void Run(Task task) const {
-    RunInParallel(count(),
-                  [&](int64_t part) { task(part, first(part), size(part)); });
+    RunInParallel(count(), [&](int64_t part) { task(part, (*this)[part]); });
   }
 
  private:
-  int64_t rows_;
+  Rows rows_;
   int64_t rows_each_;
 };
+
+// Calls `task` with so few of the rows at a time that they stay in the cache.
+void ForEachBlock(Rows rows, c10::function_ref<void(Rows)> task);
 
 }  // namespace tandem::internal
 

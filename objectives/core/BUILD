@@ -3,7 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 tandem_library(
     name = "actor_critic_terms",
     deps = [
-        "//modules:distributions",
+        ":passes",
         "//tensordict:container",
         "//third_party/libtorch",
     ],
@@ -19,26 +19,16 @@ tandem_library(
 )
 
 tandem_library(
-    name = "loss_pass",
-    deps = [
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "passes",
     implementation_deps = [
         ":columns",
-        "//kernels:switch",
         "//modules/core:module_specs",
-        "//modules/plan:stages",
+        "//modules/core:samplers",
         "//tensordict:shape_ops",
-        "//tensordict/layout:direct_copy",
-        "//tensordict/layout:plain_tensor",
-        "//third_party/libtorch",
     ],
-    deps = ["//modules:module"],
+    deps = [
+        "//modules:module",
+    ],
 )
 
 tandem_library(
@@ -50,6 +40,39 @@ tandem_library(
     deps = [
         "//objectives:keys",
         "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "soft_actions",
+    implementation_deps = [
+        "//modules/core:module_specs",
+        "//modules/core:samplers",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//modules:module",
+        "//objectives:sac_loss",
+    ],
+)
+
+tandem_library(
+    name = "value_pass",
+    implementation_deps = [
+        ":passes",
+        "//modules/core:module_specs",
+        "//modules/plan",
+        "//tensordict:join",
+        "//tensordict:shape_ops",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:numbers",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//modules:module",
+        "//modules/plan:inference",
     ],
 )
 

@@ -3,7 +3,9 @@
 
 #include <ATen/core/grad_mode.h>
 
-#include "tandem/modules/distributions.h"
+#include <memory>
+
+#include "tandem/objectives/core/passes.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -11,13 +13,17 @@ namespace tandem::internal {
 // The scalars that the PPO and IMPALA losses have in common; see ppo_loss.h.
 inline TensorDict ActorCriticTerms(const at::Tensor& objective,
                                    const at::Tensor& critic,
-                                   const Distribution& distribution,
+                                   const ActorCriticPass& pass,
                                    const at::Tensor& log_ratio,
                                    double value_coef, double entropy_coef) {
   at::Tensor loss = objective.add(critic, value_coef);
   const bool bonus = entropy_coef != 0;
   const at::AutoGradMode only_for_bonus(bonus && at::GradMode::is_enabled());
-  const at::Tensor entropy = distribution.Entropy().mean();
+  at::Tensor entropy;
+  for (const std::unique_ptr<Distribution>& distribution : pass.distributions) {
+    const at::Tensor own = distribution->Entropy().mean();
+    entropy = entropy.defined() ? entropy.add(own) : own;
+  }
   if (bonus) loss = loss.sub(entropy, entropy_coef);
   const at::Tensor shift = log_ratio.detach();
   return {{{"loss", loss},

@@ -4,6 +4,8 @@
 #define TANDEM_OBJECTIVES_CORE_PASSES_H_
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "tandem/modules/module.h"
 
@@ -14,15 +16,18 @@ namespace tandem::internal {
 TensorDict Evaluated(TensorDictModule& module, const TensorDict& data,
                      const Context& context);
 
-// Likewise for each step's "next", without gradients. A recurrent module goes
-// on from the state that it has reached in `now`.
-TensorDict EvaluatedNext(TensorDictModule& module, const TensorDict& rollout,
-                         const TensorDict& now, const Context& context);
+// The keys that Evaluated passes on.
+std::vector<Key> InputsOf(const TensorDictModule& module);
+
+// The batch's "next", in which a mask that allows nothing allows all.
+TensorDict SuccessorsOf(const TensorDict& batch,
+                        const std::optional<Key>& mask);
 
 struct ActorCriticPass {
   // Of the batch's own actions, with the batch's shape.
   at::Tensor log_prob;
-  std::unique_ptr<Distribution> distribution;
+  // One for each sampler.
+  std::vector<std::unique_ptr<Distribution>> distributions;
   // With what the value module writes.
   TensorDict data;
 };

@@ -1,96 +1,110 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
-    name = "fused_dqn_loss",
-    implementation_deps = [
-        ":fused_network",
-        ":raw_batch",
-        ":raw_results",
-        "//kernels:action_values",
-        "//modules/plan:parallel",
-        "//modules/plan:stages",
-    ],
-    deps = [
-        ":fused_loss",
-        "//modules:module",
-        "//objectives:dqn_loss",
-    ],
-)
-
-tandem_library(
-    name = "fused_loss",
-    deps = [
-        "//modules:context",
-        "//objectives/core:loss_pass",
-        "//tensordict:container",
-    ],
-)
-
-tandem_library(
-    name = "fused_network",
-    implementation_deps = [
-        ":raw_results",
-        "//modules/plan:stages",
-    ],
-    deps = [
-        "//kernels:mlp",
-        "//modules:module",
-        "//modules/plan:fused_mlp",
-        "//modules/plan:stock",
-    ],
-)
-
-tandem_library(
-    name = "fused_ppo_loss",
-    implementation_deps = [
-        ":fused_network",
-        ":raw_batch",
-        ":raw_results",
-        "//kernels:normal",
-        "//kernels:softmax",
-        "//modules/plan:parallel",
-        "//modules/plan:stages",
-    ],
-    deps = [
-        ":fused_loss",
-        "//modules:module",
-        "//objectives:ppo_loss",
-    ],
-)
-
-tandem_library(
-    name = "fused_sac_loss",
-    implementation_deps = [
-        ":fused_network",
-        ":raw_batch",
-        ":raw_results",
-        "//kernels:normal",
-        "//modules/plan:parallel",
-        "//modules/plan:stages",
-    ],
-    deps = [
-        ":fused_loss",
-        "//modules:module",
-        "//objectives:sac_loss",
-    ],
-)
-
-tandem_library(
     name = "raw_batch",
+    implementation_deps = [
+        "//tensordict/layout:plain_tensor",
+    ],
     deps = [
         "//objectives:keys",
         "//tensordict:container",
-        "//tensordict/layout:plain_tensor",
     ],
 )
 
 tandem_library(
     name = "raw_results",
     implementation_deps = [
-        "//kernels:arrays",
         "//third_party/libtorch",
     ],
-    deps = ["//tensordict:container"],
+    deps = [
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "sac_head",
+    implementation_deps = [
+        ":raw_batch",
+        ":raw_results",
+        "//modules/core:samplers",
+        "//modules/plan:executor",
+        "//objectives/core:soft_actions",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":head",
+        "//objectives:sac_loss",
+    ],
+)
+
+tandem_library(
+    name = "scores",
+    implementation_deps = [
+        ":head",
+        "//modules/core:samplers",
+        "//modules/operations:columns",
+    ],
+    deps = [
+        "//modules/plan:lowering",
+    ],
+)
+
+tandem_library(
+    name = "impala_head",
+    implementation_deps = [
+        ":raw_batch",
+        ":raw_results",
+        ":scores",
+        "//objectives/core:traces",
+        "//tensordict/layout",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":head",
+        "//modules/plan:executor",
+        "//objectives:impala_loss",
+        "//objectives/core:value_pass",
+    ],
+)
+
+tandem_library(
+    name = "dqn_head",
+    implementation_deps = [
+        ":raw_batch",
+        ":raw_results",
+        "//objectives/core:passes",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":head",
+        "//modules/plan:executor",
+        "//objectives:dqn_loss",
+    ],
+)
+
+tandem_library(
+    name = "ppo_head",
+    implementation_deps = [
+        ":raw_batch",
+        ":raw_results",
+        "//modules/core:samplers",
+    ],
+    deps = [
+        ":head",
+        ":scores",
+        "//modules/plan:executor",
+        "//objectives:ppo_loss",
+    ],
+)
+
+tandem_library(
+    name = "head",
+    deps = [
+        "//modules:module",
+        "//modules/plan:lowering",
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_units()

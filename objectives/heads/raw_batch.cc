@@ -1,29 +1,35 @@
 #include "tandem/objectives/heads/raw_batch.h"
 
-#include <algorithm>
+#include <cstdint>
+
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal {
 
-RawBatch::RawBatch(const TensorDict& batch)
-    : batch_(batch),
-      rows_(batch.batch_dims() == 1 ? batch.batch_size()[0] : 0),
-      fits_(rows_ > 0) {}
-
-const float* RawBatch::Matrix(const Key& key, int64_t width) {
+const void* RawBatch::Column(const Key& key, at::ScalarType dtype) {
   const at::Tensor tensor = batch_.Get(key, at::Tensor());
-  return Checked<float>(
-      tensor, tensor.defined() && tensor.dim() == 2 && tensor.size(1) == width);
+  const int64_t extra =
+      tensor.defined() ? tensor.dim() - batch_.batch_dims() : -1;
+  return Checked(tensor, extra == 0 || (extra == 1 && tensor.size(-1) == 1),
+                 dtype);
 }
 
-const int64_t* RawBatch::Indices(const Key& key, int64_t count) {
+const float* RawBatch::Matrix(const Key& key, at::IntArrayRef shape) {
   const at::Tensor tensor = batch_.Get(key, at::Tensor());
-  const auto* indices =
-      Checked<int64_t>(tensor, tensor.defined() && tensor.dim() == 1);
-  fits_ =
-      fits_ && std::all_of(indices, indices + rows_, [count](int64_t index) {
-        return index >= 0 && index < count;
-      });
-  return fits_ ? indices : nullptr;
+  return static_cast<const float*>(Checked(
+      tensor,
+      tensor.defined() && tensor.sizes().slice(batch_.batch_dims()) == shape,
+      at::kFloat));
+}
+
+const void* RawBatch::Checked(const at::Tensor& tensor, bool has_shape,
+                              at::ScalarType dtype) {
+  fits_ = fits_ && has_shape && IsPlain(tensor) && !tensor.requires_grad();
+  if (!fits_) return nullptr;
+  return held_
+      .emplace_back((tensor.scalar_type() == dtype ? tensor : tensor.to(dtype))
+                        .contiguous())
+      .const_data_ptr();
 }
 
 }  // namespace tandem::internal

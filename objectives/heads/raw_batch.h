@@ -1,4 +1,4 @@
-// A batch as the plain memory that the fused losses read.
+// A batch as the plain memory that the heads read.
 
 #ifndef TANDEM_OBJECTIVES_HEADS_RAW_BATCH_H_
 #define TANDEM_OBJECTIVES_HEADS_RAW_BATCH_H_
@@ -7,49 +7,39 @@
 #include <cstdint>
 
 #include "tandem/objectives/keys.h"
-#include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
 
-// Reads a batch that has one dim. An entry that is missing, has another shape
-// or dtype, needs a gradient or is not on the CPU gives null, and clears
-// fits(). Pointers last as long as this does.
+// Reads the entries that have one number for each row of a flattened batch. One
+// that is missing, has another shape, needs a gradient or is not on the CPU
+// gives null, and clears fits(). Pointers last as long as this does.
 class RawBatch {
  public:
-  explicit RawBatch(const TensorDict& batch);
+  explicit RawBatch(const TensorDict& batch) : batch_(batch) {}
 
-  int64_t rows() const { return rows_; }
   bool fits() const { return fits_; }
 
-  // [rows] or [rows, 1]
   template <typename T>
   const T* Column(const Key& key) {
-    const at::Tensor tensor = batch_.Get(key, at::Tensor());
-    return Checked<T>(tensor, tensor.defined() && tensor.dim() <= 2 &&
-                                  tensor.numel() == rows_);
+    return static_cast<const T*>(
+        Column(key, c10::CppTypeToScalarType<T>::value));
   }
   // Likewise, but it may be missing.
   template <typename T>
   const T* OptionalColumn(const Key& key) {
     return batch_.Contains(key) ? Column<T>(key) : nullptr;
   }
-  // [rows, width]
-  const float* Matrix(const Key& key, int64_t width);
-  // [rows], each from 0 to below `count`.
-  const int64_t* Indices(const Key& key, int64_t count);
+  // Of float32, with this shape in each row.
+  const float* Matrix(const Key& key, at::IntArrayRef shape);
 
  private:
-  template <typename T>
-  const T* Checked(const at::Tensor& tensor, bool has_shape) {
-    fits_ = fits_ && has_shape && IsDense<T>(tensor) && !tensor.requires_grad();
-    return fits_ ? held_.emplace_back(tensor).template const_data_ptr<T>()
-                 : nullptr;
-  }
+  const void* Column(const Key& key, at::ScalarType dtype);
+  const void* Checked(const at::Tensor& tensor, bool has_shape,
+                      at::ScalarType dtype);
 
   const TensorDict& batch_;
-  int64_t rows_;
-  bool fits_;
+  bool fits_ = true;
   c10::SmallVector<at::Tensor, 8> held_;
 };
 

@@ -10,6 +10,7 @@ tandem_binary(
         "//cli:version",
         "//envs/mujoco",
         "//examples:camera",
+        "//tests/support:cue_env",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",
         "//tests/support:mock_models",
@@ -166,7 +167,9 @@ tandem_test(
 
 tandem_library(
     name = "algorithm_cases",
-    deps = [":tandem_program"],
+    deps = [
+        ":tandem_program",
+    ],
 )
 
 tandem_test(
@@ -230,5 +233,18 @@ tandem_test(
         "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:tensors",
+    ],
+)
+
+tandem_test(
+    name = "models_test",
+    size = "medium",
+    deps = [
+        ":tandem_program",
+        "//envs",
+        "//envs:exported_policy",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/nlohmann_json",
     ],
 )

@@ -20,7 +20,7 @@ TEST(Algorithms, RefuseAtTheStartWhatTheyCannotServe) {
   for (
       const auto& [config, change, message] :
       std::vector<std::array<const char*, 3>>{
-          {"cartpole_dqn", "env.id=Pendulum-v1", "that is a category"},
+          {"cartpole_dqn", "env.id=Pendulum-v1", "needs discrete actions"},
           {"cartpole_dqn", "model.recurrent=gru",
            "ppo and impala train recurrent ones"},
           {"cartpole_dqn", "dqn.n_steps=33", "must be at most unroll_length"},

@@ -33,7 +33,6 @@ tandem_test(
         "//envs/transforms:scaling",
         "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
-        "//examples:camera",
         "//modules:functional",
         "//modules:mlp",
         "//modules:model",

@@ -161,6 +161,15 @@ TEST(Docs, Modules) {
   EXPECT_THAT(cell->state_spec()["memory"].shape(), ElementsAre(8));
 }
 
+TEST(Docs, SeveralSamplers) {
+  SNIPPET_MODULES_6
+  const TensorDict data =
+      policy->Forward({{{"observation", at::ones({5, 4})}}, {5}});
+  EXPECT_THAT(data.GetNested("action").Keys(),
+              ElementsAre("supplier", "amount"));
+  EXPECT_THAT(data["action_log_prob"].sizes(), ElementsAre(5));
+}
+
 TEST(Docs, FunctionalCalls) {
   std::vector<tandem::ModulePtr> critics(10);
   std::ranges::generate(critics, Critic);

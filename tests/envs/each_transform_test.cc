@@ -4,15 +4,18 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/check_env.h"
+#include "tandem/envs/collector.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/casts.h"
 #include "tandem/envs/transforms/history.h"
 #include "tandem/envs/transforms/images.h"
+#include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/running_norm.h"
 #include "tandem/envs/transforms/scaling.h"
 #include "tandem/envs/transforms/stepping.h"
@@ -21,6 +24,7 @@
 #include "tandem/modules/transform_module.h"
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/tests/envs/transform_helpers.h"
+#include "tandem/tests/support/operator_count.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem {
@@ -109,6 +113,86 @@ TEST_P(EachTransform, IsTheSameComposedAndInsideOrOutsideWorkers) {
                                  : Equal(outside.Select(compared),
                                          expected.Select(compared)));
   }
+}
+
+// Does what another does, where a collector cannot see into it.
+class Hidden final : public Transform {
+ public:
+  explicit Hidden(TransformPtr inner) : inner_(std::move(inner)) {}
+
+  EnvSpecs TransformSpecs(EnvSpecs specs) override {
+    return inner_->TransformSpecs(std::move(specs));
+  }
+  TensorDict Run(const TensorDict& input, InnerStep step,
+                 const Context& context) override {
+    return inner_->Run(input, step, context);
+  }
+  TensorDict Reset(const at::Tensor& mask, TensorDict observation,
+                   const Context& context) override {
+    return inner_->Reset(mask, std::move(observation), context);
+  }
+
+ private:
+  TransformPtr inner_;
+};
+
+TEST_P(EachTransform, HasAStageThatDoesWhatItsMethodsDo) {
+  for (const int64_t workers : {0, 2}) {
+    const auto play = [&](const TransformPtr& transform, size_t general) {
+      const std::unique_ptr<Env> env = Transformed(
+          workers == 0 ? Gadget()
+                       : ParallelEnv(workers, "Gadget", {.batch = 3},
+                                     WorkerKind::kSerial),
+          Compose({RewardScaling(3), transform, InitTracker()}));
+      Collector collector(*env, nullptr, {.steps = 8});
+      // The random policy is on the general path, and so is Gadget itself.
+      EXPECT_EQ(internal::GeneralPathsOf(collector).size(),
+                general + (workers == 0 ? 2 : 1));
+      collector.Collect(Rng(0));
+      return collector.Collect(Rng(1)).Clone();
+    };
+    EXPECT_TRUE(test::Near(play(Make(), 0),
+                           play(std::make_shared<Hidden>(Make()), 1), 0, 1e-7));
+  }
+}
+
+TEST(Stages, CallNoOperatorInASteadyStepAndOneGeneralTransformSlowsOnlyItself) {
+  const auto operators = [](const std::vector<TransformPtr>& transforms) {
+    const std::unique_ptr<Env> env =
+        Transformed(MakeEnv("Pendulum-v1", {.batch = 2}), Compose(transforms));
+    const TensorDict steps = Collector(*env, nullptr, {.steps = 2})
+                                 .Layout()
+                                 .Apply([](const at::Tensor& leaf) {
+                                   return leaf.transpose(0, 1).contiguous();
+                                 });
+    const internal::BoundEnv bound = internal::Bind(*env, steps, {});
+    Rng rng(0);
+    env->Reset({.rng = &rng});
+    const auto step = [&] {
+      bound.step(0, {.rng = &rng});
+      bound.reset_finished(0, {.rng = &rng});
+    };
+    step();
+    const test::OperatorCount count;
+    step();
+    return count.count();
+  };
+  const auto round = [](const TransformPtr& middle) {
+    return std::vector{ActionRescaling(),
+                       FrameSkip(2),
+                       RewardClipping(-1, 1),
+                       RunningReturnNorm(),
+                       RunningObservationNorm(),
+                       middle,
+                       StepCounter(1),
+                       RewardSum(),
+                       CatFrames(2),
+                       ObservationNorm(Floats({1}), Floats({2}))};
+  };
+  EXPECT_EQ(operators(round(Compose({}))), 0);
+  const TransformPtr general = std::make_shared<Transform>();
+  EXPECT_LT(operators(round(general)),
+            operators({std::make_shared<Hidden>(Compose(round(general)))}) / 2);
 }
 
 TEST_P(EachTransform, GivesAloneAndInAModelWhatAResetDoes) {

@@ -7,6 +7,7 @@ _APART = [
     "config",
     "info",
     "masks",
+    "models",
     "vector",
 ]
 

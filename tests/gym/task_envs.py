@@ -74,6 +74,49 @@ class Choices(gymnasium.Env):
         return 0, 0.0, True, False, {}
 
 
+class Orders(gymnasium.Env):
+    """Each element of a nested action should name the cue, which is a flag in a byte."""
+
+    observation_space = spaces.Box(0, 1, (1,), np.uint8)
+    action_space = spaces.Dict(
+        grid=spaces.MultiDiscrete([[2, 3], [2, 3]]),
+        lamps=spaces.MultiBinary(2),
+        count=spaces.Box(-1, 2, (), np.int16),
+        pair=spaces.Tuple([spaces.Discrete(2), spaces.Box(-3, 4, (1, 2), np.float64)]),
+    )
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cue = self.np_random.integers(2, size=1, dtype=np.uint8)
+        return self.cue, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        parts = [action["grid"], action["lamps"], action["count"], *action["pair"]]
+        hits = np.concatenate([(np.ravel(part) > 0.5) == self.cue for part in parts])
+        return self.cue, hits.mean(), True, False, {}
+
+
+class Shop(gymnasium.Env):
+    """A mask of one array, for the only discrete part of a nested action."""
+
+    observation_space = spaces.Box(0, 1)
+
+    def __init__(self, binary=False):
+        pick = spaces.MultiBinary(2) if binary else spaces.Discrete(4)
+        self.action_space = spaces.Dict(pick=pick, amount=spaces.Box(0, 20))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.mask = np.eye(2)[self.np_random.integers(2, size=2)].ravel()
+        return np.float32([0]), {"action_mask": self.mask}
+
+    def step(self, action):
+        pick = action["pick"]
+        assert self.mask[pick + [0, 2] if np.ndim(pick) else pick].all()
+        return np.float32([0]), 1.0, True, False, {}
+
+
 class Named(gymnasium.Env):
     """Naming the parity of the step earns 1, ten times. Only the entry `name` shows it."""
 
@@ -159,6 +202,6 @@ def wrapped_game():
     return Lives(Game())
 
 
-for kind in (Board, Choices, Named, Game, Options):
+for kind in (Board, Choices, Orders, Shop, Named, Game, Options):
     gymnasium.register(f"{kind.__name__}-v0", kind)
 gymnasium.register("WrappedGame-v0", wrapped_game)

@@ -27,6 +27,11 @@ def exported(tandem, folder, config, *changes):
     [
         ("cartpole_ppo", "CartPole-v1", ["model.recurrent=gru", "ppo.epochs=2", NORMALISED]),
         ("pendulum_ppo", "Pendulum-v1", ["model.recurrent=lstm", "ppo.epochs=1"]),
+        (
+            "pendulum_ppo",
+            "Pendulum-v1",
+            ["model={trunk_hidden: [9], layer_norm: true, activation: gelu}", "ppo.epochs=1"],
+        ),
         ("hopper_ppo", "Hopper-v5", []),
         ("cartpole_dqn", "CartPole-v1", []),
         ("pendulum_sac", "Pendulum-v1", ["replay.steps_per_frame=0.1"]),

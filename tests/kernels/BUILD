@@ -5,18 +5,8 @@ tandem_test(
     deps = [
         "//kernels:activation",
         "//kernels:matmul",
+        "//modules/plan:mlp_layers",
         "//tests/support:kernel_paths",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "categorical_test",
-    deps = [
-        "//base:rng",
-        "//kernels:categorical",
-        "//modules:distributions",
         "//tests/support:tensors",
         "//third_party/libtorch",
     ],

@@ -2,6 +2,7 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/linspace.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/tanh_backward.h>
 #include <ATen/ops/threshold_backward.h>
@@ -12,6 +13,7 @@
 
 #include "gtest/gtest.h"
 #include "tandem/kernels/matmul.h"
+#include "tandem/modules/plan/mlp_layers.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
 
@@ -25,7 +27,8 @@ constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
 at::Tensor Tanh(const at::Tensor& x) {
   at::Tensor y = x.clone();
-  ApplyTanh(std::span(y.data_ptr<float>(), y.numel()));
+  Activate(Activation::kTanh, y.data_ptr<float>(),
+           std::span(y.data_ptr<float>(), y.numel()));
   return y;
 }
 
@@ -67,6 +70,34 @@ TEST(Activation, TanhKeepsItsStatedAccuracy) {
     EXPECT_TRUE(Near(y.to(at::kDouble), exact, 0, 5e-7));
     EXPECT_LE(y.abs().max().item<float>(), 1);
   });
+}
+
+TEST(Activation, AllKeepTheirStatedAccuracyAndNanBothWays) {
+  const at::Tensor x = at::linspace(-30, 30, 16'000);
+  x[7] = kNan;
+  const at::Tensor unit = x.abs().clamp_min(1).to(at::kDouble);
+  for (const Activation kind :
+       {Activation::kTanh, Activation::kRelu, Activation::kElu,
+        Activation::kSilu, Activation::kGelu}) {
+    const at::Tensor source = x.to(at::kDouble).requires_grad_();
+    const at::Tensor exact = Activated(kind, source);
+    exact.sum().backward();
+    test::OnEveryInstructionSet([&] {
+      const at::Tensor y = x.clone();
+      const at::Tensor derivative = at::ones({x.numel()});
+      Activate(kind, x.const_data_ptr<float>(),
+               std::span(y.data_ptr<float>(), y.numel()));
+      MultiplyByDerivative(kind,
+                           (NeedsInput(kind) ? x : y).const_data_ptr<float>(),
+                           std::span(derivative.data_ptr<float>(), y.numel()));
+      EXPECT_TRUE(Near(y.div(unit), exact.detach().div(unit), 1e-6, 0,
+                       test::Nan::kMatchesNan))
+          << NameOf(kind);
+      EXPECT_TRUE(Near(derivative.div(unit), source.grad().div(unit), 1e-6, 0,
+                       test::Nan::kMatchesNan))
+          << NameOf(kind);
+    });
+  }
 }
 
 TEST(Activation, TreatsNanAndInfinityAsAtenDoes) {

@@ -205,7 +205,6 @@ tandem_test(
     name = "built_in_models_test",
     deps = [
         "//modules:model",
-        "//modules:module",
         "//modules/core:module_specs",
         "//modules/models:built_in_models",
         "//tensordict/layout",
@@ -226,15 +225,23 @@ tandem_test(
 )
 
 tandem_test(
-    name = "stock_steps_test",
+    name = "inference_test",
+    torch_nn = True,
     deps = [
+        "//kernels:switch",
         "//modules:exploration",
-        "//modules:model",
-        "//modules/core:step_view",
+        "//modules:mlp",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//modules/core:samplers",
         "//modules/models:built_in_models",
-        "//specs:spec",
+        "//modules/plan:inference",
         "//tensordict:join",
+        "//tensordict:key_ops",
+        "//tests/support:expect",
         "//tests/support:kernel_paths",
+        "//tests/support:model_cases",
         "//tests/support:operator_count",
         "//tests/support:tensors",
         "//third_party/libtorch",
@@ -289,6 +296,19 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:tensors",
         "//tests/support:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "joint_policy_test",
+    deps = [
+        "//modules:exploration",
+        "//modules:policies",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//modules/core:samplers",
+        "//tests/support:tensors",
         "//third_party/libtorch",
     ],
 )

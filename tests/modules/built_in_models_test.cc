@@ -1,6 +1,7 @@
 #include <ATen/ops/randint.h>
 #include <ATen/ops/randn.h>
 
+#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,7 +45,13 @@ TEST(BuiltInModels, FitEveryKindOfObservationAndAction) {
       {"actor_critic", MultiCategorical({2, 5})},
       {"actor_critic", Categorical(3, {2})},
       {"actor_critic", Unbounded({2})},
+      {"actor_critic", Unbounded({2, 3}, at::kDouble)},
+      {"actor_critic", Bounded(-7, -5, {2, 2}, at::kChar)},
+      {"actor_critic", OneHot(3, {2})},
       {"q_network", Categorical(4)},
+      {"q_network", Binary(3)},
+      {"soft_actor_critic", Bounded(3, 4, {})},
+      {"soft_actor_critic", Bounded(3, 4, {2, 2}, at::kDouble)},
       {"soft_actor_critic", Bounded(3, 4, {2})}};
   const std::vector<Composite> observations = {
       {{"observation", Unbounded({3})}},
@@ -146,6 +153,113 @@ TEST(BuiltInModels, TakeAMaskOfAnyDtypeAndSeeItIfThereIsNothingElse) {
   }
 }
 
+TEST(BuiltInModels, GiveActorAndCriticTheirOwnInputsSizesAndTrunks) {
+  const EnvSpecs specs = {.observation = Mixed(),
+                          .action = Bounded(-1, 1, {2})};
+  for (const char* id : {"actor_critic", "soft_actor_critic"}) {
+    const Model model = Made(
+        id, specs,
+        {{"actor.inputs", "room"}, {"actor.hidden", "7"}, {"hidden", "9"}});
+    EXPECT_THAT(model.policy->in_keys(), ElementsAre("room"));
+    EXPECT_THAT(model.value->in_keys(),
+                testing::IsSupersetOf({Key("pixels"), Key("room")}));
+    EXPECT_THAT(FirstLayer(model), ElementsAre(7, 4));
+    const char* head =
+        std::string_view(id) == "actor_critic" ? "head" : "first";
+    EXPECT_EQ((model.value->Parameters()[{head, "0", "weight"}].size(0)), 9);
+  }
+  for (const std::string_view trunks : {"auto", "separate"}) {
+    const Model model = Made("actor_critic", specs,
+                             {{"trunk_hidden", "5"}, {"trunks", trunks}});
+    const Key key = {"trunk", "dense", "0", "weight"};
+    EXPECT_EQ(
+        model.policy->Parameters()[key].is_same(model.value->Parameters()[key]),
+        trunks == "auto");
+  }
+}
+
+TEST(BuiltInModels, SeeSmallIntegersAndPixelsByTheirBounds) {
+  const auto logits = [](const Spec& spec, const at::Tensor& values,
+                         const char* by_bounds = "true") {
+    return Made("actor_critic", {.observation = spec, .action = Categorical(2)},
+                {{"scale_by_bounds", by_bounds}})
+        .policy->Forward(
+            {{{"observation", values.to(spec.dtype())}}, {3}})["logits"];
+  };
+  for (const std::vector<int64_t>& shape :
+       {std::vector<int64_t>{2}, {2, 8, 8}}) {
+    const at::Tensor flags =
+        at::randint(2, internal::ReplacePrefix(shape, 0, {3}));
+    const at::Tensor expected = logits(Bounded(0, 1, shape), flags);
+    EXPECT_TRUE(test::Near(logits(Bounded(0, 1, shape, at::kByte), flags),
+                           expected, 1e-6));
+    EXPECT_TRUE(
+        test::Near(logits(Bounded(0, 900, shape, at::kInt), flags.mul(900)),
+                   expected, 1e-6));
+    EXPECT_TRUE(
+        test::Near(logits(Unbounded(shape, at::kLong), flags), expected, 1e-6));
+    EXPECT_TRUE(test::Near(
+        logits(Bounded(0, 1, shape, at::kByte), flags.mul(255), "false"),
+        expected, 1e-6));
+    if (shape.size() > 1) {
+      EXPECT_TRUE(test::Near(logits(Bounded(0, 255, shape), flags.mul(255)),
+                             expected, 1e-6));
+    }
+  }
+}
+
+TEST(BuiltInModels, HaveConvNetsForBoolImagesAndOnRequestForBoards) {
+  const auto first = [](const Spec& seen, const Args& args) {
+    return Made("actor_critic", {.observation = seen, .action = Categorical(2)},
+                args)
+        .policy->Parameters()
+        .Get({"trunk", "encoder", "0", "convolution", "0", "weight"},
+             at::randn({}))
+        .sizes()
+        .vec();
+  };
+  const Spec flags = Binary(4, {10, 10}, at::kBool);
+  EXPECT_THAT(first(flags, {}), ElementsAre());
+  EXPECT_THAT(first(flags, {{"binary_images", "true"}}),
+              ElementsAre(16, 4, 3, 3));
+  EXPECT_THAT(first(Bounded(0, 1, {6, 7, 2}),
+                    {{"conv.0.channels", "5"}, {"conv.0.kernel", "4"}}),
+              ElementsAre(5, 2, 4, 4));
+  EXPECT_THAT(first(Categorical(3, {3, 3}), {{"residual", "true"}}),
+              ElementsAre(16, 3, 3, 3));
+}
+
+TEST(BuiltInModels, EmbedACategoryThatHasTooManyValues) {
+  const Model model =
+      Made("q_network",
+           {.observation = Composite{{"item", Categorical(5000)},
+                                     {"room", Categorical(4)}},
+            .action = Categorical(2)},
+           {{"max_one_hot", "256"}});
+  EXPECT_THAT(
+      (model.policy->Parameters()[{"trunk", "encoder", "0", "weight"}].sizes()),
+      ElementsAre(5000, 32));
+  EXPECT_THAT(FirstLayer(model), ElementsAre(64, 32 + 4));
+}
+
+TEST(BuiltInModels, DrawTheSameActionsInAnyUnits) {
+  const auto drawn = [](double low, double high) {
+    Rng rng(1);
+    return Made("actor_critic",
+                {.observation = Unbounded({1}),
+                 .action = Bounded(low, high, {2})},
+                {{"normalize_actions", "true"}})
+        .policy->Forward({{{"observation", test::Counting({9, 1})}}, {9}},
+                         {.rng = &rng})["action"];
+  };
+  const at::Tensor plain = drawn(-1, 1);
+  EXPECT_TRUE(test::Near(drawn(100, 200), plain.mul(50).add(150), 1e-4));
+  EXPECT_TRUE(test::Near(drawn(7, 7), plain.add(7), 1e-5));
+  constexpr double kHuge = std::numeric_limits<float>::max();
+  EXPECT_TRUE(test::Equal(drawn(-kHuge, kHuge), plain));
+  EXPECT_TRUE(test::Near(drawn(30, kHuge), plain.add(30), 1e-5));
+}
+
 // Exports and checkpoints hold them.
 TEST(BuiltInModels, HaveTheDocumentedKeys) {
   const Args linear = {{"inputs", "observation"}};
@@ -185,10 +299,25 @@ TEST(BuiltInModels, RefuseWhatTheyCannotServe) {
   const auto with = [](const Spec& action) {
     return EnvSpecs{.observation = Unbounded({3}), .action = action};
   };
-  EXPECT_ERROR("a category, a vector of them, or a float32 vector",
-               Made("actor_critic", with(Unbounded({2, 2}))));
-  EXPECT_ERROR("that is a category",
-               Made("q_network", with(MultiCategorical({2, 2}))));
+  EXPECT_ERROR("more than 65536 values",
+               Made("actor_critic", with(Unbounded({2}, at::kLong))));
+  EXPECT_ERROR("needs discrete actions",
+               Made("q_network", with(Unbounded({2}))));
+  EXPECT_ERROR("more than 4096 combinations",
+               Made("q_network", with(Binary(13))));
+  EXPECT_ERROR("no input is an image", Made("q_network", with(Categorical(2)),
+                                            {{"conv.0.kernel", "2"}}));
+  EXPECT_ERROR("must be a list of layers",
+               Made("q_network", with(Categorical(2)), {{"conv", "16"}}));
+  EXPECT_ERROR(
+      "has a kernel of 4, but its input is only 3 by 3",
+      Made("q_network",
+           {.observation = Unbounded({3, 3}), .action = Categorical(2)},
+           {{"conv.0.kernel", "4"}}));
+  EXPECT_ERROR(
+      "cannot be shared",
+      Made("actor_critic", {.observation = Mixed(), .action = Categorical(2)},
+           {{"trunks", "shared"}, {"actor.inputs", "room"}}));
   EXPECT_ERROR("with finite bounds",
                Made("soft_actor_critic", with(Unbounded({2}))));
   EXPECT_ERROR("ppo and impala train recurrent ones",

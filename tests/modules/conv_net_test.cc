@@ -1,7 +1,9 @@
 #include "tandem/modules/conv_net.h"
 
 #include <ATen/ops/conv2d.h>
+#include <ATen/ops/elu.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/zeros.h>
 
@@ -35,6 +37,39 @@ TEST(ConvNet, IsItsLayersForAnyBatchDims) {
   EXPECT_TRUE(test::Near(net->forward(images[1].div(255)), expected[1], 1e-6));
   EXPECT_ERROR("takes images of shape [2, 7, 5]",
                net->forward(images.movedim(1, -1)));
+}
+
+TEST(ConvNet, HasResidualStages) {
+  ConvNet net({2, 7, 5}, {.layers = {{.channels = 3, .stride = 2}},
+                          .activation = Activation::kElu,
+                          .residual = true});
+  const std::vector<at::Tensor> p = net->parameters();
+  const auto conv = [&](const at::Tensor& x, size_t layer) {
+    return at::conv2d(x, p[2 * layer], p[2 * layer + 1], 1, 1);
+  };
+  const at::Tensor images = at::randint(256, {6, 2, 7, 5}, at::kByte);
+  at::Tensor x = at::max_pool2d(conv(images.div(255), 0), 3, 2, 1);
+  for (const size_t first : {1, 3})
+    x = x.add(conv(at::elu(conv(at::elu(x), first)), first + 1));
+  EXPECT_TRUE(test::Near(net->forward(images), at::elu(x).flatten(1), 1e-6));
+  EXPECT_EQ(net->outputs(), 3 * 4 * 3);
+}
+
+TEST(ConvNet, NormalisesOverTheChannelsOfEachPixel) {
+  ConvNet net({2, 4, 4}, {.layers = {{.channels = 5}}, .layer_norm = true});
+  const std::vector<at::Tensor> p = net->parameters();
+  const at::Tensor images = at::randint(256, {6, 2, 4, 4}).to(at::kFloat);
+  const at::Tensor x = at::conv2d(images, p[0], p[1]);
+  const at::Tensor centred = x.sub(x.mean(1, /*keepdim=*/true));
+  const at::Tensor output = net->forward(images);
+  EXPECT_TRUE(
+      test::Near(output,
+                 centred.div(centred.square().mean(1, /*keepdim=*/true).sqrt())
+                     .relu()
+                     .flatten(1),
+                 1e-4));
+  output.sum().backward();
+  EXPECT_TRUE(p[2].grad().any().item<bool>());
 }
 
 TEST(ConvNet, HasTheNatureDqnPreset) {

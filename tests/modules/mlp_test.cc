@@ -86,6 +86,26 @@ TEST(Mlp, KernelsMatchAtenForAnyWidthsAndRows) {
   }
 }
 
+TEST(Mlp, KernelsMatchAtenForEveryActivationWithAndWithoutLayerNorm) {
+  at::manual_seed(0);
+  for (const Activation activation :
+       {Activation::kTanh, Activation::kRelu, Activation::kElu,
+        Activation::kSilu, Activation::kGelu}) {
+    for (const int kind : {1, 2, 3}) {
+      Mlp mlp(5, {64, 19}, 9,
+              {.activation = activation,
+               .layer_norm = (kind & 1) != 0,
+               .activate_output = (kind & 2) != 0});
+      for (const at::Tensor& parameter : mlp->parameters())
+        parameter.detach().add_(at::randn(parameter.sizes()), 0.1);
+      for (const int64_t rows : {1, 7, 150}) {
+        SCOPED_TRACE(c10::str(*mlp, " of kind ", kind, ", ", rows, " rows"));
+        ExpectKernelsMatchAten(mlp, at::randn({rows, 5}), at::randn({rows, 9}));
+      }
+    }
+  }
+}
+
 TEST(Mlp, NanAndInfinitySpreadAsInAten) {
   constexpr double kInf = std::numeric_limits<double>::infinity();
   for (const Activation activation : {Activation::kTanh, Activation::kRelu}) {

@@ -43,7 +43,7 @@ tandem_test(
         "//modules:wrap",
         "//objectives:impala_loss",
         "//objectives:value_estimators",
-        "//objectives/core:passes",
+        "//objectives/core:value_pass",
         "//tensordict:indexing",
         "//tensordict:key_ops",
         "//tests/support:expect",
@@ -95,27 +95,37 @@ tandem_test(
 )
 
 tandem_test(
-    name = "fused_losses_test",
+    name = "heads_test",
     tags = ["threaded"],
-    torch_nn = True,
     deps = [
         "//modules:exploration",
-        "//modules:mlp",
-        "//modules:model",
-        "//modules:policies",
-        "//modules:sequential",
-        "//modules:weights",
-        "//modules:wrap",
+        "//modules/core:samplers",
         "//modules/models:built_in_models",
-        "//objectives/heads:fused_dqn_loss",
-        "//objectives/heads:fused_ppo_loss",
-        "//objectives/heads:fused_sac_loss",
-        "//specs:spec",
+        "//objectives/heads:dqn_head",
+        "//objectives/heads:impala_head",
+        "//objectives/heads:ppo_head",
+        "//objectives/heads:sac_head",
         "//tensordict:key_ops",
         "//tests/support:expect",
         "//tests/support:kernel_paths",
+        "//tests/support:model_cases",
         "//tests/support:tensors",
         "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "value_pass_test",
+    deps = [
+        "//modules:wrap",
+        "//objectives:value_estimators",
+        "//objectives/core:passes",
+        "//objectives/core:value_pass",
+        "//tests/support:kernel_paths",
+        "//tests/support:model_cases",
+        "//tests/support:tensors",
+        "//tests/support:test_device",
         "//third_party/libtorch",
     ],
 )

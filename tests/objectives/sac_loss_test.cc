@@ -26,6 +26,8 @@ namespace {
 using test::Near;
 
 constexpr int64_t kRows = 50;
+// Both elements of an action run from -2 to 2.
+constexpr double kLogSize = 2 * std::numbers::ln2;
 
 ModulePtr Critics() {
   return Sequential(
@@ -102,8 +104,9 @@ struct SacLossTest : testing::TestWithParam<at::ScalarType> {
               .mean()},
          {"loss_actor",
           (alpha * log_prob - values(q, batch["x"], action).amin(1)).mean()},
-         // Two elements in an action make the target -2.
-         {"loss_alpha", -log_alpha * (log_prob.detach() - 2).mean()}},
+         // Two elements in an action make the target -2, at half their size.
+         {"loss_alpha",
+          -log_alpha * (log_prob.detach() + kLogSize - 2).mean()}},
         {}};
   }
 
@@ -137,9 +140,15 @@ TEST_P(SacLossTest, EachPartGetsTheGradientOfItsOwnLossAlone) {
 }
 
 TEST_P(SacLossTest, TheTargetEntropyIsMinusTheElementsUnlessGiven) {
-  EXPECT_TRUE(test::Equal(Loss({.gamma = 0.9, .target_entropy = -2}), Loss()));
-  EXPECT_TRUE(Near(Loss({.target_entropy = -3})["loss_alpha"],
+  EXPECT_TRUE(
+      Near(Loss({.gamma = 0.9, .target_entropy = kLogSize - 2}), Loss(), 1e-6));
+  EXPECT_TRUE(Near(Loss({.target_entropy = kLogSize - 3})["loss_alpha"],
                    Loss()["loss_alpha"].add(log_alpha), 1e-6));
+  const TensorDict normalized =
+      Loss({.target_entropy = -2, .normalize_entropy = true});
+  EXPECT_TRUE(Near(normalized["loss_alpha"], Loss()["loss_alpha"], 1e-6));
+  EXPECT_TRUE(
+      Near(normalized["entropy"], Loss()["entropy"].sub(kLogSize), 1e-6));
 }
 
 // Float32 goes through the kernels.

@@ -22,7 +22,7 @@
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/policies.h"
 #include "tandem/modules/wrap.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/value_pass.h"
 #include "tandem/objectives/impala_loss.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/key_ops.h"
@@ -329,8 +329,9 @@ TEST(Gae, ReusesAnMlpsValueOnlyWhereTheSuccessorIsTheFollowingStep) {
   const at::Tensor follows = rollout[{"next", "done"}].logical_not();
   follows.select(1, -1).zero_();
   EXPECT_TRUE(test::Equal(
-      internal::EvaluatedNext(*Wrap(mlp, {"observation"}, {"state_value"}),
-                              rollout, marked, {})["state_value"]
+      internal::ValuePass(*Wrap(mlp, {"observation"}, {"state_value"}),
+                          "state_value")
+          .Next(rollout, marked, {})["state_value"]
           .eq(1e6),
       follows));
 }

@@ -138,6 +138,17 @@ tandem_library(
 )
 
 tandem_library(
+    name = "cue_env",
+    hdrs = [],
+    deps = [
+        "//envs:env",
+        "//envs:registry",
+        "//third_party/libtorch",
+    ],
+    alwayslink = True,
+)
+
+tandem_library(
     name = "gadget",
     hdrs = [],
     deps = [
@@ -197,4 +208,20 @@ cc_library(
     linkopts = ["-Wl,--export-dynamic-symbol=__lsan_default_*"],
     visibility = ["//visibility:public"],
     alwayslink = True,
+)
+
+tandem_library(
+    name = "model_cases",
+    torch_nn = True,
+    deps = [
+        ":tensors",
+        "//modules:mlp",
+        "//modules:model",
+        "//modules:policies",
+        "//modules:recurrent",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//modules/core:global_generator",
+        "//third_party/libtorch",
+    ],
 )

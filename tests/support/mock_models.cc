@@ -1,9 +1,11 @@
-// Models that a config can name, all but one for CartPole, each with something
+// Models that a config can name, most for CartPole, each with something
 // that could make a run depend on its actors.
 
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/rnn.h>
+
+#include <string>
 
 #include "tandem/modules/conv_net.h"
 #include "tandem/modules/mlp.h"
@@ -78,6 +80,24 @@ Model WithConvolution(const EnvSpecs& specs, const Args& /*args*/) {
                            Critic());
 }
 
+// For Cue's continuous space.
+Model WithTwoSamplers(const EnvSpecs& /*specs*/, const Args& /*args*/) {
+  const auto normal = [](const std::string& name, at::IntArrayRef shape) {
+    const auto shaped = [shape = shape.vec()](const at::Tensor& x) {
+      return shape.empty() ? x.squeeze(-1) : x.unflatten(-1, shape);
+    };
+    const int64_t size = shape.empty() ? 1 : shape.back();
+    return Sequential(
+        {Wrap(Mlp(1, {kFeatures}, size), {"hint"}, {name + "_loc"}),
+         LearnedScale(size, name + "_loc", name + "_scale"),
+         SampleNormal(name + "_loc", name + "_scale", name),
+         Wrap(shaped, {name}, {{"action", name}})});
+  };
+  return {.policy = Sequential({normal("push", {}), normal("arm", {1, 2})}),
+          .value = Wrap(Mlp(1, {kFeatures}, 1), {"hint"}, {"state_value"})};
+}
+
+TANDEM_REGISTER_MODEL("two_samplers", WithTwoSamplers);
 TANDEM_REGISTER_MODEL("batch_norm", WithBatchNorm);
 TANDEM_REGISTER_MODEL("convolution", WithConvolution);
 TANDEM_REGISTER_MODEL("cell", WithTorchCell);

@@ -41,6 +41,18 @@ TEST(NewDefaults, ApplyToANewRunButNotToOneResumedFromRelease1) {
   EXPECT_THAT(PythonOf(config).typed_keys, IsEmpty());
 }
 
+TEST(NewDefaults, GoOnlyToTheModelsThatReadThem) {
+  const auto has = [](const Args& config, const char* name) {
+    AddNewDefaults(config);
+    return config.Get(name, false);
+  };
+  EXPECT_TRUE(has({}, "model.normalize_actions"));
+  EXPECT_TRUE(has({{"algorithm", "sac"}}, "sac.normalize_entropy"));
+  EXPECT_TRUE(has({{"algorithm", "dqn"}}, "model.scale_by_bounds"));
+  EXPECT_FALSE(has({{"algorithm", "dqn"}}, "model.normalize_actions"));
+  EXPECT_FALSE(has({{"model.id", "mine"}}, "model.binary_images"));
+}
+
 TEST(NewDefaults, GiveWayToWhatTheUserGives) {
   const Args config = {{"env.id", "gym:A-v0"},
                        {"env.python.action_mask", "legal"}};

@@ -36,7 +36,8 @@ FOLDERS = {
     "modules": {
         "core": ["func"],
         "func": [],
-        "models": ["plan"],
+        "models": ["operations"],
+        "operations": ["plan"],
         "plan": ["core"],
     },
     "objectives": {

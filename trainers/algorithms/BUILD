@@ -8,7 +8,7 @@ tandem_library(
         "//modules:weights",
         "//modules/core:module_specs",
         "//objectives:target_network",
-        "//objectives/heads:fused_dqn_loss",
+        "//objectives/heads:dqn_head",
         "//trainers:algorithm",
         "//trainers:optimizer",
     ],
@@ -19,7 +19,7 @@ tandem_library(
     hdrs = [],
     implementation_deps = [
         ":on_policy",
-        "//objectives:impala_loss",
+        "//objectives/heads:impala_head",
         "//trainers:algorithm",
         "//trainers:optimizer",
     ],
@@ -33,6 +33,7 @@ tandem_library(
         "//base:status",
         "//envs:step_layout",
         "//modules/core:module_specs",
+        "//modules/core:samplers",
         "//replay:footprint",
         "//tensordict:shape_ops",
         "//third_party/abseil",
@@ -49,9 +50,10 @@ tandem_library(
 tandem_library(
     name = "on_policy",
     implementation_deps = [
-        "//modules:exploration",
+        ":policy_checks",
         "//modules:sequential",
         "//modules/core:module_specs",
+        "//modules/core:samplers",
         "//modules/plan:parallel",
         "//tensordict:shape_ops",
         "//tensordict/layout",
@@ -60,7 +62,9 @@ tandem_library(
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
-    deps = ["//trainers:algorithm"],
+    deps = [
+        "//trainers:algorithm",
+    ],
 )
 
 tandem_library(
@@ -69,7 +73,7 @@ tandem_library(
     implementation_deps = [
         ":on_policy",
         "//objectives:value_estimators",
-        "//objectives/heads:fused_ppo_loss",
+        "//objectives/heads:ppo_head",
         "//trainers:algorithm",
         "//trainers:optimizer",
     ],
@@ -80,14 +84,29 @@ tandem_library(
     hdrs = [],
     implementation_deps = [
         ":off_policy",
+        ":policy_checks",
         "//modules:weights",
         "//modules/core:module_specs",
+        "//modules/core:samplers",
         "//objectives:target_network",
-        "//objectives/heads:fused_sac_loss",
+        "//objectives/heads:sac_head",
         "//tensordict/core:restore",
         "//third_party/libtorch",
         "//trainers:algorithm",
         "//trainers:optimizer",
+    ],
+)
+
+tandem_library(
+    name = "policy_checks",
+    implementation_deps = [
+        "//base:args",
+        "//modules/core:module_specs",
+        "//modules/core:samplers",
+    ],
+    deps = [
+        "//modules:exploration",
+        "//specs:env_specs",
     ],
 )
 

@@ -6,7 +6,7 @@
 
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/weights.h"
-#include "tandem/objectives/heads/fused_dqn_loss.h"
+#include "tandem/objectives/heads/dqn_head.h"
 #include "tandem/objectives/target_network.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/off_policy.h"
@@ -15,17 +15,21 @@
 namespace tandem::internal {
 namespace {
 
-class Dqn final : public Algorithm {
+class Dqn final : public Algorithm, public RunsPlans {
  public:
   explicit Dqn(const AlgorithmInputs& inputs)
       : Dqn(inputs, inputs.config.Section("dqn")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
+    if (!loss_.prepared())
+      loss_.Prepare(experience_.Example(round), options_, {});
     for (const int64_t step : experience_.Add(round)) {
       const TensorDict batch = experience_.Sample(rng);
-      const LossPass pass = loss_(batch, options_, {.rng = &rng});
-      TakeStep(optimizer_, pass, round.frames_before, experience_.share());
-      experience_.Prioritize(batch, pass.terms["td_error"]);
+      ZeroGradients(optimizer_);
+      const TensorDict terms =
+          loss_.Backward(batch, options_, {.rng = &rng}, experience_.share());
+      Descend(optimizer_, terms, round.frames_before, experience_.share());
+      experience_.Prioritize(batch, terms["td_error"]);
       if (step % target_every_steps_ == 0) target_.SoftUpdate(tau_);
     }
     Explore(round.frames);
@@ -33,6 +37,8 @@ class Dqn final : public Algorithm {
     metrics["epsilon"] = explorer_.amount();
     return metrics;
   }
+
+  std::vector<GeneralPath> general() const override { return loss_.general(); }
 
   TensorDict Save() const override {
     return {
@@ -53,11 +59,12 @@ class Dqn final : public Algorithm {
             R"(DQN needs a model like "q_network": EpsilonGreedy round a policy that ends with GreedyAction)")),
         target_(explorer_.inner()),
         optimizer_(inputs, explorer_.Parameters(), {.max_grad_norm = 10}),
-        experience_(inputs, dqn),
+        experience_(inputs, dqn, PartsOf(explorer_).actions),
         loss_(explorer_.inner(), target_.module()),
         options_{.gamma = experience_.gamma(),
                  .double_q = dqn.Get("double", true),
-                 .huber = dqn.Get("huber", true)},
+                 .huber = dqn.Get("huber", true),
+                 .keys = {.action = PartsOf(explorer_).actions.front()}},
         target_every_steps_(
             dqn.Get("target_every_steps", int64_t{250}, {.min = 1})),
         tau_(dqn.Get("tau", 1.0, {.min = 0, .max = 1})),
@@ -83,7 +90,7 @@ class Dqn final : public Algorithm {
   TargetNetwork target_;
   Optimizer optimizer_;
   Experience experience_;
-  FusedDqnLoss loss_;
+  DqnHead loss_;
   DqnLossOptions options_;
   int64_t target_every_steps_;
   double tau_;

@@ -3,7 +3,7 @@
 //
 //   tandem train configs/cartpole_impala.yaml
 
-#include "tandem/objectives/impala_loss.h"
+#include "tandem/objectives/heads/impala_head.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/on_policy.h"
 #include "tandem/trainers/optimizer.h"
@@ -11,23 +11,26 @@
 namespace tandem::internal {
 namespace {
 
-class Impala final : public Algorithm {
+class Impala final : public Algorithm, public RunsPlans {
  public:
   explicit Impala(const AlgorithmInputs& inputs)
       : Impala(inputs, inputs.config.Section("impala")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
-    const TensorDict data = minibatches_.Arrange(
-        round.rollout, {"action", "action_log_prob", "next"});
+    const TensorDict data = minibatches_.Arrange(round.rollout, {"next"});
     for (const at::Tensor& rows : minibatches_.Deal(data, rng)) {
-      const TensorDict terms = ImpalaLoss(
-          *model_.policy, *model_.value, Minibatches::Take(data, rows), loss_,
-          {.rng = &rng, .time = minibatches_.time()});
       const auto own = static_cast<double>(rows.numel());
-      optimizer_.Step(terms, round.frames_before, own / learners_.Sum(own));
+      const double share = own / learners_.Sum(own);
+      ZeroGradients(optimizer_);
+      const TensorDict terms =
+          loss_.Backward(Minibatches::Take(data, rows), options_,
+                         {.rng = &rng, .time = minibatches_.time()}, share);
+      Descend(optimizer_, terms, round.frames_before, share);
     }
     return optimizer_.TakeMetrics();
   }
+
+  std::vector<GeneralPath> general() const override { return loss_.general(); }
 
   TensorDict Save() const override {
     return TensorDict().Set("adam", optimizer_.Save());
@@ -40,9 +43,10 @@ class Impala final : public Algorithm {
   Impala(const AlgorithmInputs& inputs, const Args& impala)
       : model_(inputs.model),
         learners_(inputs.learners),
-        optimizer_(inputs, ActorCriticParameters(model_, "IMPALA")),
+        optimizer_(inputs, ActorCriticParameters(inputs, "IMPALA")),
         minibatches_(inputs, impala, 1, /*whole_unrolls=*/true),
-        loss_{
+        loss_(*model_.policy, *model_.value),
+        options_{
             .vtrace = {.gamma = impala.Get("gamma", 0.99, {.min = 0, .max = 1}),
                        .lambda =
                            impala.Get("lambda", 1.0, {.min = 0, .max = 1}),
@@ -56,7 +60,8 @@ class Impala final : public Algorithm {
   Learners learners_;
   Optimizer optimizer_;
   Minibatches minibatches_;
-  ImpalaLossOptions loss_;
+  ImpalaHead loss_;
+  ImpalaLossOptions options_;
 };
 
 TANDEM_REGISTER_ALGORITHM("impala", Impala);

@@ -14,6 +14,7 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/samplers.h"
 #include "tandem/replay/footprint.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -61,7 +62,7 @@ void CheckFitsMemory(const Args& replay, const ReplayOptions& options,
 
 Exploration& ExplorerOf(const Model& model, const Key& output,
                         const char* needs) {
-  auto* explorer = dynamic_cast<Exploration*>(model.policy.get());
+  auto* explorer = dynamic_cast<Exploration*>(LeavesOf(*model.policy).front());
   if (explorer == nullptr || explorer->name() != "EpsilonGreedy" ||
       !Has(explorer->out_keys(), output)) {
     throw ArgError(needs);
@@ -78,7 +79,8 @@ Exploration& ExplorerOf(const Model& model, const Key& output,
   return *explorer;
 }
 
-Experience::Experience(const AlgorithmInputs& inputs, const Args& section)
+Experience::Experience(const AlgorithmInputs& inputs, const Args& section,
+                       const std::vector<Key>& actions)
     : n_step_{.gamma = section.Get("gamma", 0.99, kShare),
               .steps = section.Get("n_steps", int64_t{1}, {.min = 1})},
       device_(inputs.model.policy->device()),
@@ -89,6 +91,7 @@ Experience::Experience(const AlgorithmInputs& inputs, const Args& section)
                    absl::StrCat("must be at most unroll_length, which is ",
                                 inputs.unroll_length));
   }
+  keys_.insert(keys_.end(), actions.begin(), actions.end());
   for (const ModulePtr& module : {inputs.model.policy, inputs.model.value}) {
     for (const Key& key :
          module == nullptr ? std::vector<Key>() : module->in_keys()) {
@@ -104,10 +107,11 @@ Experience::Experience(const AlgorithmInputs& inputs, const Args& section)
   warmup_frames_ = replay.Get("warmup_frames", int64_t{1000}, {.min = 0});
   steps_per_frame_ =
       replay.Get("steps_per_frame", 1.0, {.min = 1e-9, .max = 1024});
-  MakeBuffer(inputs, replay);
+  MakeBuffer(inputs, replay, actions);
 }
 
-void Experience::MakeBuffer(const AlgorithmInputs& inputs, const Args& replay) {
+void Experience::MakeBuffer(const AlgorithmInputs& inputs, const Args& replay,
+                            const std::vector<Key>& actions) {
   const int64_t capacity =
       replay.Get("capacity", int64_t{1'000'000}, {.min = 1, .max = 1U << 31});
   ReplayOptions options = {.capacity = OwnPart(capacity, inputs.learners)};
@@ -135,9 +139,14 @@ void Experience::MakeBuffer(const AlgorithmInputs& inputs, const Args& replay) {
   const std::string folder = replay.Get("folder", "");
   const at::Device device = on_cpu || !folder.empty() ? at::kCPU : device_;
   options.device = device;
-  const TensorDict step = ZeroRoot(inputs.specs)
-                              .Update(inputs.specs.action.Zero())
-                              .Set("next", ZeroNext(inputs.specs));
+  TensorDict step = ZeroRoot(inputs.specs)
+                        .Update(inputs.specs.action.Zero())
+                        .Set("next", ZeroNext(inputs.specs));
+  for (const Key& key : actions) {
+    const std::optional<Spec> spec = OutputSpec(*inputs.model.policy, key);
+    if (spec && !step.Contains(key))
+      step.Set(key, spec->Zero(step.batch_size()));
+  }
   const TensorDict example = Transitions(Unsqueeze(step, -1));
   CheckFitsMemory(replay, options, example, folder.empty() && device.is_cpu(),
                   inputs.learners);
@@ -165,6 +174,10 @@ void Experience::MakeBuffer(const AlgorithmInputs& inputs, const Args& replay) {
 TensorDict Experience::Transitions(const TensorDict& rollout) const {
   const TensorDict steps = rollout.Select(keys_, /*strict=*/false);
   return n_step_.steps == 1 ? steps : NStepTransitions(steps, n_step_);
+}
+
+TensorDict Experience::Example(const Round& round) const {
+  return Reshape(round.rollout.Select(keys_, /*strict=*/false), {-1});
 }
 
 int64_t Experience::StepsBy(int64_t frames) const {

@@ -17,9 +17,9 @@
 
 namespace tandem::internal {
 
-// The model's policy, if that is EpsilonGreedy round a module that writes
-// `output`, and nothing in the model is recurrent. Else it throws ArgError with
-// `needs`.
+// The first part of the model's policy, if that is EpsilonGreedy round a module
+// that writes `output`, and nothing in the model is recurrent. Else it throws
+// ArgError with `needs`.
 Exploration& ExplorerOf(const Model& model, const Key& output,
                         const char* needs);
 
@@ -27,8 +27,10 @@ Exploration& ExplorerOf(const Model& model, const Key& output,
 // describes, and the pace at which it is learned from.
 class Experience {
  public:
-  // Reads "gamma" and "n_steps" in the algorithm's section. Throws ArgError.
-  Experience(const AlgorithmInputs& inputs, const Args& section);
+  // Reads "gamma" and "n_steps" in the algorithm's section. `actions` are what
+  // the policy chooses, beside the environment's own. Throws ArgError.
+  Experience(const AlgorithmInputs& inputs, const Args& section,
+             const std::vector<Key>& actions);
 
   double gamma() const { return n_step_.gamma; }
   bool IsWarmingUp(int64_t frames) const { return frames < warmup_frames_; }
@@ -43,13 +45,17 @@ class Experience {
   // from 1 at the start of the run.
   std::ranges::iota_view<int64_t, int64_t> Add(const Round& round);
 
+  // Laid out as a sample is, also during the warm-up.
+  TensorDict Example(const Round& round) const;
+
   // On the model's device.
   TensorDict Sample(Rng& rng);
   void Prioritize(const TensorDict& batch, const at::Tensor& errors);
 
  private:
   TensorDict Transitions(const TensorDict& rollout) const;
-  void MakeBuffer(const AlgorithmInputs& inputs, const Args& replay);
+  void MakeBuffer(const AlgorithmInputs& inputs, const Args& replay,
+                  const std::vector<Key>& actions);
   int64_t StepsBy(int64_t frames) const;
 
   NStepOptions n_step_;

@@ -9,24 +9,28 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/modules/core/module_specs.h"
-#include "tandem/modules/exploration.h"
+#include "tandem/modules/core/samplers.h"
 #include "tandem/modules/plan/parallel.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/trainers/algorithms/policy_checks.h"
 
 namespace tandem::internal {
 
-TensorDict ActorCriticParameters(const Model& model, const char* algorithm) {
+TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
+                                 const char* algorithm) {
+  const Model& model = inputs.model;
   if (model.value == nullptr || !Has(model.value->out_keys(), "state_value") ||
       !Has(model.policy->out_keys(), "action_log_prob") ||
-      dynamic_cast<const Exploration*>(model.policy.get()) != nullptr) {
+      FindExplorer(*model.policy) != nullptr) {
     throw ArgError(c10::str(
         algorithm,
         R"( needs a model like "actor_critic": a policy that ends with a sampler, and a value module that writes "state_value")"));
   }
+  RefuseUnscoredActions(*model.policy, inputs.specs);
   RefuseInputs(model, {"advantage", "state_value", "value_target"});
   const Composite carried = model.policy->state_spec();
   for (const auto& [key, spec] :
@@ -50,7 +54,9 @@ Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
       whole_unrolls_(whole_unrolls),
       count_(section.Get("minibatches", fallback, {.min = 1})) {
   for (const Key& key : inputs.model.value->in_keys()) inputs_.push_back(key);
-  inputs_.emplace_back(kIsInit);
+  for (const Key& key : SampledActions(*inputs.model.policy))
+    inputs_.push_back(key);
+  inputs_.insert(inputs_.end(), {"action", kActionLogProb, kIsInit});
 
   const int64_t unroll = inputs.unroll_length;
   const int64_t frames = inputs.fewest_envs * unroll;

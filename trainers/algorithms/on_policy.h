@@ -12,7 +12,8 @@ namespace tandem::internal {
 
 // Throws ArgError, which names `algorithm`, unless the model has a policy whose
 // actions can be scored and a value module that such a rollout can feed.
-TensorDict ActorCriticParameters(const Model& model, const char* algorithm);
+TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
+                                 const char* algorithm);
 
 // Deals a rollout out at random, as single steps or as sequences.
 class Minibatches {
@@ -28,8 +29,8 @@ class Minibatches {
     return recurrent_ && length_ > 1 ? TimeMode::kSequence : TimeMode::kStep;
   }
 
-  // The entries that the model reads, and `more`: [steps] or [sequences,
-  // length].
+  // The entries that the model reads, its actions with their log-probability,
+  // and `more`: [steps] or [sequences, length].
   TensorDict Arrange(const TensorDict& rollout, std::vector<Key> more) const;
 
   // One pass: the rows of each minibatch in what Arrange gave.

@@ -5,7 +5,7 @@
 
 #include <limits>
 
-#include "tandem/objectives/heads/fused_ppo_loss.h"
+#include "tandem/objectives/heads/ppo_head.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/on_policy.h"
@@ -16,19 +16,17 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-class Ppo final : public Algorithm {
+class Ppo final : public Algorithm, public RunsPlans {
  public:
   explicit Ppo(const AlgorithmInputs& inputs)
       : Ppo(inputs, inputs.config.Section("ppo")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
-    // Here a recurrent model starts each step from the state that the actor
-    // had.
+    const Context context = {.rng = &rng, .time = minibatches_.time()};
     TensorDict rollout = round.rollout.ShallowCopy();
-    Gae(*model_.value, rollout, gae_, {.rng = &rng});
-    const TensorDict data =
-        minibatches_.Arrange(rollout, {"action", "action_log_prob", "advantage",
-                                       "state_value", "value_target"});
+    Gae(*model_.value, rollout, gae_, context);
+    const TensorDict data = minibatches_.Arrange(
+        rollout, {"advantage", "state_value", "value_target"});
 
     options_.clip_epsilon = clip_.At(round.frames_before);
     bool stepped = false;
@@ -38,19 +36,22 @@ class Ppo final : public Algorithm {
         const Learners::Pooled advantage = learners_.Pool(batch["advantage"]);
         if (normalize_advantage_)
           batch.Set("advantage", advantage.Standardized(batch["advantage"]));
-        const LossPass pass =
-            loss_(batch, options_, {.rng = &rng, .time = minibatches_.time()});
+        ZeroGradients(optimizer_);
+        const TensorDict terms =
+            loss_.Backward(batch, options_, context, advantage.share);
         if (stepped && max_kl_ != kNever &&
-            learners_.Sum(advantage.share *
-                          pass.terms["kl_approx"].item<double>()) > max_kl_) {
+            learners_.Sum(advantage.share * terms["kl_approx"].item<double>()) >
+                max_kl_) {
           return optimizer_.TakeMetrics();
         }
-        TakeStep(optimizer_, pass, round.frames_before, advantage.share);
+        Descend(optimizer_, terms, round.frames_before, advantage.share);
         stepped = true;
       }
     }
     return optimizer_.TakeMetrics();
   }
+
+  std::vector<GeneralPath> general() const override { return loss_.general(); }
 
   TensorDict Save() const override {
     return TensorDict().Set("adam", optimizer_.Save());
@@ -63,7 +64,7 @@ class Ppo final : public Algorithm {
   Ppo(const AlgorithmInputs& inputs, const Args& ppo)
       : model_(inputs.model),
         learners_(inputs.learners),
-        optimizer_(inputs, ActorCriticParameters(model_, "PPO")),
+        optimizer_(inputs, ActorCriticParameters(inputs, "PPO")),
         epochs_(ppo.Get("epochs", 4, {.min = 1})),
         minibatches_(inputs, ppo, 4, /*whole_unrolls=*/false),
         gae_{.gamma = ppo.Get("gamma", 0.99, {.min = 0, .max = 1}),
@@ -86,7 +87,7 @@ class Ppo final : public Algorithm {
   Minibatches minibatches_;
   LambdaOptions gae_;
   Schedule clip_;
-  FusedPpoLoss loss_;
+  PpoHead loss_;
   PpoLossOptions options_;
   // Done here, over all learners, and not by the loss.
   bool normalize_advantage_;

@@ -10,12 +10,14 @@
 #include <limits>
 
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/samplers.h"
 #include "tandem/modules/weights.h"
-#include "tandem/objectives/heads/fused_sac_loss.h"
+#include "tandem/objectives/heads/sac_head.h"
 #include "tandem/objectives/target_network.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/off_policy.h"
+#include "tandem/trainers/algorithms/policy_checks.h"
 #include "tandem/trainers/optimizer.h"
 
 namespace tandem::internal {
@@ -32,22 +34,35 @@ const TensorDictModule& CriticsOf(const Model& model) {
   return *model.value;
 }
 
-class Sac final : public Algorithm {
+double ElementsOf(const Composite& actions) {
+  int64_t elements = 0;
+  for (const auto& [key, spec] : actions.Leaves())
+    elements += c10::multiply_integers(spec.shape().slice(1));
+  return static_cast<double>(elements);
+}
+
+class Sac final : public Algorithm, public RunsPlans {
  public:
   explicit Sac(const AlgorithmInputs& inputs)
       : Sac(inputs, inputs.config.Section("sac")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
+    if (!loss_.prepared())
+      loss_.Prepare(experience_.Example(round), options_, {});
     for ([[maybe_unused]] const int64_t step : experience_.Add(round)) {
       const TensorDict batch = experience_.Sample(rng);
-      const LossPass pass = loss_(batch, options_, {.rng = &rng});
-      TakeStep(optimizer_, pass, round.frames_before, experience_.share());
-      experience_.Prioritize(batch, pass.terms["td_error"]);
+      ZeroGradients(optimizer_);
+      const TensorDict terms =
+          loss_.Backward(batch, options_, {.rng = &rng}, experience_.share());
+      Descend(optimizer_, terms, round.frames_before, experience_.share());
+      experience_.Prioritize(batch, terms["td_error"]);
       target_.SoftUpdate(tau_);
     }
     Explore(round.frames);
     return optimizer_.TakeMetrics();
   }
+
+  std::vector<GeneralPath> general() const override { return loss_.general(); }
 
   TensorDict Save() const override {
     return {{{"adam", optimizer_.Save()},
@@ -77,15 +92,15 @@ class Sac final : public Algorithm {
                      {"log_alpha", log_alpha_}},
                     {}},
                    {.max_grad_norm = std::numeric_limits<double>::infinity()}),
-        experience_(inputs, sac),
+        experience_(inputs, sac, SampledActions(explorer_.inner())),
         loss_(explorer_.inner(), *model_.value, target_.module(), log_alpha_),
         options_{.gamma = experience_.gamma(),
-                 .target_entropy = sac.Get(
-                     "target_entropy",
-                     -static_cast<double>(c10::multiply_integers(
-                         inputs.specs.action["action"].shape().slice(1))),
-                     {.min = -1e6, .max = 1e6})},
+                 .target_entropy =
+                     sac.Get("target_entropy", -ElementsOf(inputs.specs.action),
+                             {.min = -1e6, .max = 1e6}),
+                 .normalize_entropy = sac.Get("normalize_entropy", false)},
         tau_(sac.Get("tau", 0.005, {.min = 0, .max = 1})) {
+    RefuseUnscoredActions(explorer_.inner(), inputs.specs);
     Explore(0);
   }
 
@@ -100,7 +115,7 @@ class Sac final : public Algorithm {
   at::Tensor log_alpha_;
   Optimizer optimizer_;
   Experience experience_;
-  FusedSacLoss loss_;
+  SacHead loss_;
   SacLossOptions options_;
   double tau_;
 };

@@ -36,8 +36,13 @@ tandem_library(
 
 tandem_library(
     name = "new_defaults",
-    implementation_deps = ["//envs:python_options"],
-    deps = ["//base:args"],
+    implementation_deps = [
+        "//envs:python_options",
+        "//trainers:algorithm",
+    ],
+    deps = [
+        "//base:args",
+    ],
 )
 
 tandem_library(

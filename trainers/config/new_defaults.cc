@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tandem/envs/python_options.h"
+#include "tandem/trainers/algorithm.h"
 
 namespace tandem::internal {
 namespace {
@@ -16,12 +17,18 @@ const Args::Entry* GivenAs(const std::vector<Args::Entry>& entries,
   return found == entries.end() || found->items.empty() ? nullptr : &*found;
 }
 
+// Without reading the option.
+std::string ValueOr(const Args& config, const std::string& name,
+                    const std::string& fallback) {
+  const std::vector<Args::Entry> given = config.Given();
+  const Args::Entry* entry = GivenAs(given, name);
+  return entry == nullptr ? fallback : entry->items.front();
+}
+
 }  // namespace
 
 bool NamesPythonEnv(const Args& config) {
-  const std::vector<Args::Entry> given = config.Given();
-  const Args::Entry* id = GivenAs(given, "env.id");
-  return id != nullptr && IsPythonEnv(id->items.front());
+  return IsPythonEnv(ValueOr(config, "env.id", ""));
 }
 
 void AddNewDefaults(Args config) {
@@ -31,6 +38,19 @@ void AddNewDefaults(Args config) {
   };
   add("env.entries_by_name", "false");
   if (NamesPythonEnv(config)) add("env.python.action_mask", "auto");
+
+  const std::string algorithm = ValueOr(config, "algorithm", "ppo");
+  if (algorithm == "sac") add("sac.normalize_entropy", "true");
+  if (std::ranges::count(AlgorithmIds(), algorithm) == 0) return;
+  const std::string model =
+      ValueOr(config, "model.id", FindAlgorithm(algorithm).model);
+  const bool has_actor =
+      model == "actor_critic" || model == "soft_actor_critic";
+  if (has_actor) add("model.normalize_actions", "true");
+  if (!has_actor && model != "q_network") return;
+  add("model.scale_by_bounds", "true");
+  add("model.binary_images", "true");
+  add("model.max_one_hot", "256");
 }
 
 void KeepSavedDefaults(Args config, const Args& saved) {

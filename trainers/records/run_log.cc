@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/tensordict/layout/numbers.h"
@@ -99,6 +102,26 @@ void RunLog::OnEvent(const Event& event) {
              (event.name != "listening" && event.name != "actor_joined")) {
     progress_.Say(line);
   }
+}
+
+void RunLog::OnExecution(const std::vector<GeneralPath>& collect,
+                         const std::vector<GeneralPath>& update) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> said;
+  for (const auto& [part, paths] :
+       {std::pair{"collect", collect}, {"update", update}}) {
+    std::vector<std::map<std::string, std::string>> general;
+    for (const auto& [what, reason] : paths) {
+      general.push_back({{"what", what}, {"reason", reason}});
+      const std::string text = absl::StrCat(what, " (", reason, ")");
+      if (std::ranges::count(said, text) == 0) said.push_back(text);
+    }
+    event_status_.Update(folder_->AppendEvent(
+        {{"event", "execution"}, {"part", part}, {"general", general}}));
+  }
+  if (!said.empty())
+    progress_.Say(Printable(
+        absl::StrCat("on the general path: ", absl::StrJoin(said, "; "))));
 }
 
 absl::Status RunLog::OnUpdate(const Update& update) {

@@ -56,6 +56,10 @@ class RunLog {
   // If the event cannot be written, the next of the other calls fails.
   void OnEvent(const Event& event);
 
+  // Likewise, for what is not on a fast path in collecting and in updates.
+  void OnExecution(const std::vector<GeneralPath>& collect,
+                   const std::vector<GeneralPath>& update);
+
   absl::Status OnUpdate(const Update& update);
 
   absl::Status OnFinish(const Evaluation& evaluation,

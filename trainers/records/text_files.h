@@ -20,9 +20,10 @@
 namespace tandem::internal {
 
 // A JSON object. A number that is not finite is written as null.
-using Record = std::vector<
-    std::pair<std::string, std::variant<int64_t, double, std::string,
-                                        std::map<std::string, double>>>>;
+using Record = std::vector<std::pair<
+    std::string,
+    std::variant<int64_t, double, std::string, std::map<std::string, double>,
+                 std::vector<std::map<std::string, std::string>>>>>;
 
 // With a line's end. An `indent` of -1 gives one line.
 std::string RecordAsJson(const Record& record, int indent);

@@ -71,6 +71,7 @@ absl::Status Learner::Learn() {
   const double earlier_s = leads() ? log_->seconds() : 0;
   const Stopwatch training;
   since_saving_ = {};
+  const int64_t first_update = updates_;
   while (FramesIn(updates_) < settings_.total_frames) {
     const absl::StatusOr<TensorDict> rollout = NextRound();
     if (!rollout.ok()) {
@@ -89,7 +90,8 @@ absl::Status Learner::Learn() {
     const double sharing_s = state_->TakeSharingSeconds();
     spent_.update_s += updating.Seconds() - sharing_s;
     spent_.communicate_s += sharing_s;
-    ++updates_;
+    if (updates_++ == first_update && leads())
+      log_->OnExecution(GeneralPathsOf(*collector_), state_->GeneralPaths());
     if (const std::optional<std::string> cause = state_->Divergence(metrics)) {
       return absl::AbortedError(absl::StrCat(
           "training diverged: ", *cause, " in update ", updates_,

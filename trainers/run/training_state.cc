@@ -13,9 +13,11 @@
 #include "tandem/distributed/actor/shard_runner.h"
 #include "tandem/distributed/collective/texts.h"
 #include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/learner/position.h"
 #include "tandem/distributed/learner/shares.h"
 #include "tandem/distributed/wire/identity.h"
 #include "tandem/envs/acting_weights.h"
+#include "tandem/envs/transforms/running_norm.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/core/restore.h"
@@ -31,6 +33,7 @@ TrainingState::TrainingState(const Args& config, const Settings& settings,
     const ShardEnv sample = MakeShardEnv(job);
     specs = sample.env->specs();
     transforms_ = sample.transforms;
+    reward_ = specs.reward;
   }
   model_ = MakeJobModel(job, specs, settings.learners.device);
   const Share shards = ShardsOfRank(group.rank(), group.size(), job.shards);
@@ -67,7 +70,13 @@ Metrics TrainingState::Update(const Round& round, int64_t update) {
     learners_.Sum(sum);
     return sum;
   });
-  Metrics metrics = algorithm_->Update(round, rng);
+  // These were collected before there were any statistics.
+  const Round scaled = {
+      update <= LagOf(settings_.job)
+          ? WithEarlyRewardsScaled(*transforms_, reward_, round.rollout)
+          : round.rollout,
+      round.frames_before, round.frames};
+  Metrics metrics = algorithm_->Update(scaled, rng);
   if (!round_alike_) {
     TakeRankZeros(AllWeights());
   } else if (group_.size() > 1) {
@@ -77,6 +86,13 @@ Metrics TrainingState::Update(const Round& round, int64_t update) {
     TakeRankZeros(buffers);
   }
   return metrics;
+}
+
+std::vector<GeneralPath> TrainingState::GeneralPaths() const {
+  if (const auto* planned = dynamic_cast<const RunsPlans*>(algorithm_.get()))
+    return planned->general();
+  return {{"the loss",
+           absl::StrCat(settings_.algorithm, " is not a built-in algorithm")}};
 }
 
 std::optional<std::string> TrainingState::Divergence(

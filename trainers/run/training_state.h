@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tandem/base/args.h"
 #include "tandem/distributed/collective/group.h"
@@ -35,6 +36,9 @@ class TrainingState {
     return internal::TakeSharingSeconds(learners_);
   }
 
+  // After the first update.
+  std::vector<GeneralPath> GeneralPaths() const;
+
   // What has stopped being finite, if anything has. It is the same on all
   // ranks.
   std::optional<std::string> Divergence(const Metrics& metrics) const;
@@ -61,6 +65,7 @@ class TrainingState {
   TensorDict policy_weights_;  // Its own tensors.
   // It serves no environment, and only keeps the statistics.
   TransformPtr transforms_;
+  Composite reward_;
   std::unique_ptr<Algorithm> algorithm_;
   bool round_alike_ = true;
 };

@@ -26,7 +26,9 @@ def wants_method(job: dict[str, Any]) -> bool:
 
 
 def is_maskable(space: Any) -> bool:
-    return isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)) and len(space.shape) < 2
+    if isinstance(space, spaces.MultiDiscrete):
+        return len(space.shape) < 2
+    return isinstance(space, (spaces.Discrete, spaces.MultiBinary))
 
 
 def has_method(layer: Any, action_space: Any) -> bool:
@@ -92,14 +94,21 @@ def flattened(mask: Any) -> Any:
         return np.concatenate([np.asarray(part, np.float64).ravel() for part in mask])
 
 
+def is_array(mask: Any) -> bool:
+    if isinstance(mask, (list, tuple)):
+        return all(np.isscalar(element) for element in mask)
+    return isinstance(mask, np.ndarray) and mask.dtype != object
+
+
 class Mask(Array):
     """That of one leaf of the action, with a row for each environment."""
 
-    def __init__(self, action: Array, name: str, in_info: bool, size: int) -> None:
+    def __init__(self, action: Array, path: tuple[Any, ...], in_info: bool, size: int) -> None:
         counts = np.ravel(action.high - action.low + 1)
         self.width = int(counts.sum())
-        space = spaces.Box(0, 1, (self.width,), np.bool_)
-        super().__init__(Leaf([name, *action.key[1:]], (name, *action.path), space))
+        shape = (*action.shape, 2) if action.kind == "binary" else (self.width,)
+        key = [path[0], *action.key[1 : len(path)]]
+        super().__init__(Leaf(key, path, spaces.Box(0, 1, shape, np.bool_)))
         self.action, self.in_info = action, in_info
         self.starts = np.cumsum(counts) - counts
         self.rows = np.ones((size, self.width))
@@ -146,7 +155,7 @@ class Mask(Array):
             raise BadValueError(
                 f"the mask {self.name} allows no action, but the episode goes on; {REMEDY}"
             )
-        return legal
+        return legal.reshape(-1, *self.shape)
 
     def first_legal(self, row: int) -> Any:
         choices = [part.argmax() for part in np.split(self.rows[row], self.starts[1:])]
@@ -157,7 +166,12 @@ def masks_in(seen: Any, info: Any, name: str, actions: list[Array], size: int) -
     in_info = not (isinstance(seen, Mapping) and name in seen)
     if in_info and not (isinstance(info, Mapping) and name in info):
         return []
-    masks = [Mask(action, name, in_info, size) for action in actions]
+    whole = (info if in_info else seen)[name]
+    # An array needs no structure to say what it is for, if only one part can have a mask.
+    if len(actions) == 1 and is_array(whole):
+        masks = [Mask(actions[0], (name,), in_info, size)]
+    else:
+        masks = [Mask(action, (name, *action.path), in_info, size) for action in actions]
     masks = [mask for mask in masks if mask.find(seen, info) is not None]
     for mask in masks:
         mask.store(0, seen, info, ended=False)
@@ -180,7 +194,7 @@ def find_masks(choice: str, actions: list[Array], probe: Probe, size: int) -> li
     if choice != "auto":
         raise BadOptionError(
             f"env.python.action_mask is {choice!r}, but neither the observation nor the info of a "
-            "reset has such a mask for a Discrete or MultiDiscrete action; "
+            "reset has such a mask for a Discrete, MultiDiscrete or MultiBinary action; "
             "it may also be auto or none"
         )
     return []

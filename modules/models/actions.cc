@@ -1,0 +1,294 @@
+#include "tandem/modules/models/actions.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/base/args.h"
+#include "tandem/modules/models/encoder.h"
+#include "tandem/modules/policies.h"
+#include "tandem/specs/spec_ops.h"
+#include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/numbers.h"
+
+namespace tandem::internal {
+namespace {
+
+bool IsIndex(const Spec& action) {
+  return action.kind() == Spec::Kind::kCategorical &&
+         action.dtype() == at::kLong && action.shape().empty();
+}
+
+// Each element of an action is centre + radius * a number from -1 to 1.
+struct Units {
+  explicit Units(const Spec& spec)
+      : centre(ToVector<double>(spec.low())),
+        radius(ToVector<double>(spec.high())) {
+    // Spaces give the largest float for no bound.
+    const auto is_bound = [](double x) { return std::abs(x) < 1e30; };
+    for (size_t i = 0; i < centre.size(); ++i) {
+      const double low = std::exchange(centre[i], 0);
+      const double high = std::exchange(radius[i], 1);
+      if (is_bound(low) && is_bound(high)) {
+        centre[i] = (low + high) / 2;
+        if (high > low) radius[i] = (high - low) / 2;
+      } else {
+        centre[i] = std::clamp(0.0, low, high);
+      }
+    }
+  }
+
+  bool are_plain() const {
+    return std::ranges::count(centre, 0) + std::ranges::count(radius, 1) ==
+           2 * std::ssize(centre);
+  }
+
+  std::vector<double> centre;
+  std::vector<double> radius;
+};
+
+// How one leaf is drawn from so many outputs under `in_key`. Its other keys end
+// with `suffix`.
+struct LeafDraw {
+  std::function<int64_t(const ActionLeaf&)> outputs;
+  std::function<std::string(const ActionLeaf&)> in_key;
+  std::function<NamedParts(const ActionLeaf&, const Key& in_key,
+                           const std::string& suffix)>
+      parts;
+};
+
+// Several leaves each get a slice of the head's outputs.
+Acting ForEachLeaf(const std::vector<ActionLeaf>& leaves,
+                   const LeafDraw& draw) {
+  if (leaves.size() == 1) {
+    const Key key = draw.in_key(leaves[0]);
+    return {key, draw.outputs(leaves[0]), draw.parts(leaves[0], key, "")};
+  }
+  Acting acting = {.key = "action_parameters"};
+  for (const ActionLeaf& leaf : leaves) {
+    const std::string suffix = absl::StrCat("_", acting.parts.size());
+    const Key key = draw.in_key(leaf) + suffix;
+    NamedParts own = draw.parts(leaf, key, suffix);
+    own.emplace(own.begin(), "slice",
+                Slice(acting.key, acting.outputs, draw.outputs(leaf), key));
+    acting.outputs += draw.outputs(leaf);
+    acting.parts.emplace_back("action" + suffix, Named(std::move(own)));
+  }
+  return acting;
+}
+
+ModulePtr InForm(const ActionLeaf& leaf, const ModulePtr& sampler) {
+  return IsVector(leaf.form.spec()) ? sampler
+                                    : WithActionForm(sampler, leaf.form.spec());
+}
+
+NamedParts NormalFor(const ActionLeaf& leaf, const Key& loc, const Key& scale,
+                     double initial, bool normalized) {
+  const int64_t size = leaf.form.size();
+  const ModulePtr learned = LearnedScale(size, loc, scale, initial);
+  ModulePtr to_units;
+  if (Units units(leaf.clipped_to.value_or(leaf.form.spec()));
+      normalized && !units.are_plain()) {
+    learned->Parameters()["log_scale"].detach().add_(
+        at::tensor(units.radius).log());
+    // centre + radius x = (x + centre / radius) / (1 / radius)
+    for (int64_t i = 0; i < size; ++i) {
+      units.centre[i] /= -units.radius[i];
+      units.radius[i] = 1 / units.radius[i];
+    }
+    to_units = Numbers(loc, {size}, loc, units.centre, units.radius);
+  }
+  return {{"units", to_units},
+          {"scale", learned},
+          {"sampler", InForm(leaf, SampleNormal(loc, scale, leaf.key))}};
+}
+
+// For each combination, the index of each element of each leaf. The last
+// element changes fastest.
+at::Tensor CombinationTable(const std::vector<ActionLeaf>& leaves,
+                            int64_t count) {
+  std::vector<at::Tensor> columns;
+  int64_t period = count;
+  for (const ActionLeaf& leaf : leaves) {
+    for (const int64_t values : leaf.form.counts()) {
+      period /= values;
+      columns.push_back(
+          at::arange(count, at::kLong).floor_divide(period).remainder(values));
+    }
+  }
+  return at::stack(columns, 1);
+}
+
+const char* HasNoKernel(TensorDictModule& /*self*/,
+                        plan::Lowering& /*lowering*/) {
+  return "it has no kernel";
+}
+
+ModulePtr JoinMasks(const EnvSpecs& specs,
+                    const std::vector<ActionLeaf>& leaves,
+                    const at::Tensor& table, const Key& joint) {
+  std::vector<Key> masks;
+  // For each combination, its places in the masks when they lie side by side.
+  std::vector<at::Tensor> places;
+  std::vector<int64_t> widths;
+  for (int64_t column = 0, start = 0; const ActionLeaf& leaf : leaves) {
+    const int64_t first = start;
+    for (const int64_t values : leaf.form.counts()) {
+      if (leaf.mask)
+        places.push_back(
+            table.select(1, column).add(std::exchange(start, start + values)));
+      ++column;
+    }
+    if (!leaf.mask) continue;
+    masks.push_back(*leaf.mask);
+    widths.push_back(start - first);
+  }
+  if (masks.empty()) return nullptr;
+  const auto dims = std::ssize(specs.observation[masks[0]].shape()) - 1;
+  const auto join = [widths, dims, all = at::stack(places, 1)](
+                        const std::vector<at::Tensor>& inputs) {
+    const at::IntArrayRef batch =
+        inputs[0].sizes().slice(0, inputs[0].dim() - dims);
+    std::vector<at::Tensor> flat;
+    for (size_t i = 0; i < widths.size(); ++i)
+      flat.push_back(inputs[i].to(at::kBool).reshape(
+          ReplacePrefix({widths[i]}, 0, batch)));
+    const at::Tensor allowed =
+        at::cat(flat, -1)
+            .index_select(-1, all.flatten().to(flat[0].device()))
+            .unflatten(-1, all.sizes())
+            .all(-1);
+    // An episode's last masks may allow nothing.
+    return std::vector{
+        allowed.logical_or(allowed.any(-1, /*keepdim=*/true).logical_not())};
+  };
+  return Layer("JoinMasks", masks, {joint}, join, HasNoKernel);
+}
+
+}  // namespace
+
+std::vector<ActionLeaf> ActionLeaves(const EnvSpecs& specs) {
+  std::vector<ActionLeaf> leaves;
+  for (const auto& [key, spec] : specs.action.Leaves()) {
+    try {
+      leaves.push_back({key, ActionForm(Index(spec, {0}))});
+    } catch (const c10::Error& error) {
+      throw ArgError(c10::str("a built-in model cannot choose the action ", key,
+                              ", which is ", spec, ": ", error.msg()));
+    }
+    for (const auto& [action, mask] : specs.action_masks) {
+      if (action == key) leaves.back().mask = mask;
+    }
+    for (const auto& [action, inner] : specs.provenance.clipped) {
+      if (action == key && !leaves.back().clipped_to)
+        leaves.back().clipped_to = Index(inner, {0});
+    }
+  }
+  if (leaves.empty()) throw ArgError("the environment has no action");
+  return leaves;
+}
+
+Acting StochasticActions(const std::vector<ActionLeaf>& leaves,
+                         double initial_scale, bool normalized) {
+  return ForEachLeaf(
+      leaves,
+      {.outputs =
+           [](const ActionLeaf& leaf) {
+             const std::vector<int64_t>& counts = leaf.form.counts();
+             return counts.empty() ? leaf.form.size()
+                                   : std::reduce(counts.begin(), counts.end());
+           },
+       .in_key =
+           [](const ActionLeaf& leaf) {
+             return leaf.form.is_discrete() ? "logits" : "loc";
+           },
+       .parts = [&](const ActionLeaf& leaf, const Key& in_key,
+                    const std::string& suffix) -> NamedParts {
+         if (!leaf.form.is_discrete())
+           return NormalFor(leaf, in_key, "scale" + suffix, initial_scale,
+                            normalized);
+         const SamplerOptions options = {.mask = leaf.mask};
+         return {{"sampler", IsIndex(leaf.form.spec())
+                                 ? SampleCategorical(in_key, leaf.key, options)
+                                 : InForm(leaf, SampleMultiCategorical(
+                                                    leaf.form.counts(), in_key,
+                                                    leaf.key, options))}};
+       }});
+}
+
+Acting SquashedActions(const std::vector<ActionLeaf>& leaves) {
+  return ForEachLeaf(
+      leaves,
+      {.outputs = [](const ActionLeaf& leaf) { return 2 * leaf.form.size(); },
+       .in_key = [](const ActionLeaf& /*leaf*/) { return "loc_and_log_scale"; },
+       .parts = [](const ActionLeaf& leaf, const Key& in_key,
+                   const std::string& suffix) -> NamedParts {
+         const Key loc = "loc" + suffix;
+         const Key scale = "scale" + suffix;
+         return {
+             {"split", SplitLocScale(in_key, loc, scale)},
+             {"sampler", InForm(leaf, SampleTanhNormal(leaf.form.spec(), loc,
+                                                       scale, leaf.key))}};
+       }});
+}
+
+ModulePtr ActionAsInput(const ActionLeaf& leaf, bool normalized,
+                        const Key& out_key) {
+  const Spec& spec = leaf.form.spec();
+  const Units units(spec);
+  if (normalized && !units.are_plain())
+    return Numbers(leaf.key, spec.shape(), out_key, units.centre, units.radius);
+  return IsVector(spec) ? nullptr : Numbers(leaf.key, spec.shape(), out_key);
+}
+
+Combinations CombinationsOf(const EnvSpecs& specs,
+                            const std::vector<ActionLeaf>& leaves) {
+  constexpr int64_t kMaxCombinations = 4096;
+  if (const ActionLeaf& first = leaves.front();
+      leaves.size() == 1 && IsIndex(first.form.spec()))
+    return {first.form.spec().categories(), first.key, first.mask};
+  int64_t count = 1;
+  std::vector<Key> keys;
+  for (const ActionLeaf& leaf : leaves) {
+    keys.push_back(leaf.key);
+    for (const int64_t values : leaf.form.counts()) {
+      count *= values;
+      if (count <= kMaxCombinations) continue;
+      throw ArgError(absl::StrCat("the actions have more than ",
+                                  kMaxCombinations,
+                                  " combinations, each of which needs a value; "
+                                  "ppo and impala take any number"));
+    }
+  }
+  const at::Tensor table = CombinationTable(leaves, count);
+  const auto decode = [leaves, table](const std::vector<at::Tensor>& inputs) {
+    const at::Tensor rows = table.to(inputs[0].device()).index({inputs[0]});
+    std::vector<at::Tensor> actions;
+    actions.reserve(leaves.size());
+    for (int64_t first = 0; const ActionLeaf& leaf : leaves) {
+      actions.push_back(
+          leaf.form.FromVector(rows.narrow(-1, first, leaf.form.size())));
+      first += leaf.form.size();
+    }
+    return actions;
+  };
+  const Key index = "action_index";
+  const Key mask = "action_index_mask";
+  const ModulePtr join = JoinMasks(specs, leaves, table, mask);
+  return {count, index, join == nullptr ? std::nullopt : std::optional(mask),
+          join, Layer("DecodeActions", {index}, keys, decode, HasNoKernel)};
+}
+
+}  // namespace tandem::internal

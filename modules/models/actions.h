@@ -1,0 +1,65 @@
+// From a head's outputs to an environment's actions, whatever their spaces.
+
+#ifndef TANDEM_MODULES_MODELS_ACTIONS_H_
+#define TANDEM_MODULES_MODELS_ACTIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tandem/modules/core/action_form.h"
+#include "tandem/modules/models/layers.h"
+#include "tandem/specs/env_specs.h"
+
+namespace tandem::internal {
+
+// A leaf of the action's spec.
+struct ActionLeaf {
+  Key key;
+  ActionForm form;
+  std::optional<Key> mask;
+  // Gives the units of an action whose own spec has lost its bounds.
+  std::optional<Spec> clipped_to;
+};
+
+// Throws ArgError for one that no model can choose.
+std::vector<ActionLeaf> ActionLeaves(const EnvSpecs& specs);
+
+// What follows a head, which has to write so many `outputs` under `key`.
+struct Acting {
+  Key key;
+  int64_t outputs = 0;
+  NamedParts parts;
+};
+
+// Categories for discrete and integer leaves, and for the others a normal with
+// a learned scale. With `normalized`, the head's outputs and `initial_scale`
+// are in units in which the bounds are -1 and 1.
+Acting StochasticActions(const std::vector<ActionLeaf>& leaves,
+                         double initial_scale, bool normalized);
+
+// Normals that tanh squashes into the bounds, with the scales from the head.
+Acting SquashedActions(const std::vector<ActionLeaf>& leaves);
+
+// The leaf as a vector under `out_key`, for a critic; with `normalized`, from
+// -1 to 1. Null if it is that already.
+ModulePtr ActionAsInput(const ActionLeaf& leaf, bool normalized,
+                        const Key& out_key);
+
+// All combinations of discrete leaves, as one category.
+struct Combinations {
+  int64_t count;
+  Key index;
+  std::optional<Key> mask;
+  // Either is null if the environment's own will do. The first writes `mask`,
+  // and the second turns the index into the actions.
+  ModulePtr join_masks;
+  ModulePtr decode;
+};
+// Throws ArgError for too many.
+Combinations CombinationsOf(const EnvSpecs& specs,
+                            const std::vector<ActionLeaf>& leaves);
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_MODULES_MODELS_ACTIONS_H_

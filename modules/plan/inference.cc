@@ -1,0 +1,147 @@
+#include "tandem/modules/plan/inference.h"
+
+#include <ATen/EmptyTensor.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "tandem/modules/core/step_view.h"
+#include "tandem/modules/plan/executor.h"
+#include "tandem/modules/plan/lowering.h"
+#include "tandem/tensordict/layout/layout.h"
+
+namespace tandem::internal {
+namespace {
+
+StepFunction BindForward(TensorDictModule& module, const TensorDict& steps) {
+  std::vector<at::Tensor> outputs;
+  outputs.reserve(module.out_keys().size());
+  for (const Key& key : module.out_keys()) outputs.push_back(steps.Get(key));
+  return [&module, inputs = steps.Select(module.in_keys(), /*strict=*/false),
+          outputs](int64_t t, const Context& context) {
+    const TensorDict step = module.Forward(StepOf(inputs, t), context);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const at::Tensor result = step.Get(module.out_keys()[i]);
+      const at::Tensor slot = outputs[i].select(0, t);
+      TORCH_CHECK(result.sizes() == slot.sizes(), "the module wrote ",
+                  module.out_keys()[i], " with the shape ", result.sizes(),
+                  ", where ", slot.sizes(), " was expected");
+      slot.copy_(result);
+    }
+  };
+}
+
+std::vector<plan::Slot> SlotsFor(const std::vector<Key>& keys,
+                                 plan::Lowering& lowering) {
+  std::vector<plan::Slot> slots;
+  slots.reserve(keys.size());
+  for (const Key& key : keys) slots.push_back(lowering.Read(key));
+  return slots;
+}
+
+// As when a module writes over an observation.
+void CheckNoKernelWorksInPlace(plan::Executor& executor) {
+  const plan::Feed& feed = executor.feed();
+  for (const plan::Step& step : executor.plan().steps) {
+    if (step.operation == nullptr) continue;
+    for (const plan::Slot output : step.signature.outputs) {
+      TORCH_CHECK(feed.data(output) == nullptr ||
+                      std::ranges::none_of(step.signature.inputs,
+                                           [&](plan::Slot input) {
+                                             return feed.data(input) ==
+                                                    feed.data(output);
+                                           }),
+                  "a layer writes over its own input");
+    }
+  }
+}
+
+std::shared_ptr<plan::Executor> PlanSteps(TensorDictModule& module,
+                                          const TensorDict& steps) {
+  // A collector's modules may count on its number of rows.
+  plan::Lowering lowering(
+      StepOf(steps.Select(module.in_keys(), /*strict=*/false), 0), {},
+      steps.batch_size()[1]);
+  lowering.Add(module);
+  const std::vector<plan::Slot> slots = SlotsFor(module.out_keys(), lowering);
+  auto executor = std::make_shared<plan::Executor>(lowering.Finish(slots),
+                                                   /*trainable=*/false);
+  TORCH_CHECK(executor->feed().Take(steps), "its inputs need gradients");
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const plan::SlotInfo& info = lowering.info(slots[i]);
+    const at::Tensor buffer = steps.Get(module.out_keys()[i]);
+    TORCH_CHECK(buffer.is_cpu() && buffer.is_contiguous() &&
+                    buffer.scalar_type() == info.dtype &&
+                    buffer.sizes().slice(2) == at::IntArrayRef(info.shape),
+                module.out_keys()[i], " does not fit its buffer");
+    executor->feed().Give(slots[i], buffer);
+  }
+  CheckNoKernelWorksInPlace(*executor);
+  return executor;
+}
+
+}  // namespace
+
+BoundPolicy Bind(TensorDictModule& module, const TensorDict& steps) {
+  StepFunction general = BindForward(module, steps);
+  std::shared_ptr<plan::Executor> executor;
+  if (const std::optional<GeneralPath> unplanned = plan::TryPlanning(
+          "the policy", steps, [&] { executor = PlanSteps(module, steps); })) {
+    return {std::move(general), {*unplanned}};
+  }
+  return {.step =
+              [executor, general = std::move(general),
+               count = steps.batch_size()[1],
+               applies = false](int64_t t, const Context& context) mutable {
+                const Rows rows = {.first = t * count, .count = count};
+                if (t == 0) {
+                  applies = executor->Applies();
+                  executor->Start(executor->CutForInference(rows));
+                }
+                if (applies) {
+                  executor->Infer(rows, context);
+                } else {
+                  general(t, context);
+                }
+              },
+          .general = executor->plan().general};
+}
+
+Inference::Inference(TensorDictModule& module, std::vector<Key> outputs)
+    : module_(module), outputs_(std::move(outputs)) {}
+
+Inference::~Inference() = default;
+
+std::optional<TensorDict> Inference::Run(const TensorDict& data,
+                                         const Context& context) {
+  if (!std::exchange(lowered_, true)) {
+    plan::TryPlanning("", data, [&] {
+      plan::Lowering lowering(data, context);
+      lowering.Add(module_);
+      slots_ = SlotsFor(outputs_, lowering);
+      executor_ = std::make_unique<plan::Executor>(lowering.Finish(slots_),
+                                                   /*trainable=*/false);
+    });
+  }
+  if (executor_ == nullptr || !executor_->Applies() ||
+      !executor_->feed().Take(data))
+    return std::nullopt;
+  TensorDict results(data.batch_size());
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const plan::SlotInfo& info = executor_->plan().slots[slots_[i]];
+    const at::Tensor result = at::detail::empty_cpu(
+        ReplacePrefix(info.shape, 0, data.batch_size()), info.dtype);
+    executor_->feed().Give(slots_[i], result);
+    results.Set(outputs_[i], result);
+  }
+  const Rows rows = plan::RowsOf(data, context);
+  executor_->Start(executor_->CutForInference(rows));
+  executor_->Infer(rows, context);
+  return results;
+}
+
+}  // namespace tandem::internal

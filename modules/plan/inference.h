@@ -1,0 +1,49 @@
+// Running a module without gradients, by its plan where it has one.
+
+#ifndef TANDEM_MODULES_PLAN_INFERENCE_H_
+#define TANDEM_MODULES_PLAN_INFERENCE_H_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tandem/modules/module.h"
+
+namespace tandem::internal {
+
+namespace plan {
+class Executor;
+}  // namespace plan
+
+struct BoundPolicy {
+  StepFunction step;
+  std::vector<GeneralPath> general;
+};
+
+// For collectors: does Forward on one step of `steps`. That has the batch size
+// [time, environments], is contiguous, and already holds every input and
+// output; the inputs of step 0 must be valid. Steps run in order from 0, and
+// weights may change only before step 0. The module must outlive the result.
+BoundPolicy Bind(TensorDictModule& module, const TensorDict& steps);
+
+// For batches that are laid out alike, in one time mode. Not thread-safe.
+class Inference {
+ public:
+  // The module must outlive it. `outputs` are some of its out-keys.
+  Inference(TensorDictModule& module, std::vector<Key> outputs);
+  ~Inference();
+
+  // A new container with those outputs, or nothing if no plan serves `data`.
+  std::optional<TensorDict> Run(const TensorDict& data, const Context& context);
+
+ private:
+  TensorDictModule& module_;
+  std::vector<Key> outputs_;
+  bool lowered_ = false;
+  std::unique_ptr<plan::Executor> executor_;
+  std::vector<int> slots_;
+};
+
+}  // namespace tandem::internal
+
+#endif  // TANDEM_MODULES_PLAN_INFERENCE_H_
