@@ -99,3 +99,13 @@ tandem_library(
         "//third_party/highway",
     ],
 )
+
+tandem_library(
+    name = "convolution",
+    deps = [
+        ":activation",
+        ":arrays",
+        ":dense",
+        ":matmul",
+    ],
+)

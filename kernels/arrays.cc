@@ -68,6 +68,27 @@ void MoveMatrixOnTarget(bool adds, const float* from, int64_t from_stride,
                                                 columns, to, to_stride);
 }
 
+void WidenOnTarget(const uint8_t* from, int64_t from_stride, int64_t rows,
+                   int64_t columns, float* to, int64_t to_stride) {
+  // Rows are short.
+  const hn::CappedTag<float, 8> d;
+  const hn::RebindToSigned<decltype(d)> integers;
+  const hn::Rebind<uint8_t, decltype(d)> bytes;
+  constexpr int64_t kStep = hn::MaxLanes(d);
+  const int64_t whole = columns - columns % kStep;
+  for (int64_t c = 0; c < whole; c += kStep) {
+    for (int64_t r = 0; r < rows; ++r) {
+      const auto x = hn::LoadU(bytes, from + r * from_stride + c);
+      hn::StoreU(hn::ConvertTo(d, hn::PromoteTo(integers, x)), d,
+                 to + r * to_stride + c);
+    }
+  }
+  for (int64_t c = whole; c < columns; ++c) {
+    for (int64_t r = 0; r < rows; ++r)
+      to[r * to_stride + c] = from[r * from_stride + c];
+  }
+}
+
 #if HWY_TARGET == HWY_SCALAR
 constexpr int64_t kSide = 1;
 
@@ -127,6 +148,7 @@ namespace tandem::internal::kernels {
 HWY_EXPORT(AddScaledOnTarget);
 HWY_EXPORT(MoveTowardsOnTarget);
 HWY_EXPORT(MoveMatrixOnTarget);
+HWY_EXPORT(WidenOnTarget);
 HWY_EXPORT(TransposeOnTarget);
 
 void AddScaled(float weight, const float* from, std::span<float> to) {
@@ -147,6 +169,12 @@ void AddMatrix(const float* from, int64_t from_stride, int64_t rows,
                int64_t columns, float* to, int64_t to_stride) {
   HWY_DYNAMIC_DISPATCH(MoveMatrixOnTarget)(/*adds=*/true, from, from_stride,
                                            rows, columns, to, to_stride);
+}
+
+void WidenMatrix(const uint8_t* from, int64_t from_stride, int64_t rows,
+                 int64_t columns, float* to, int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(WidenOnTarget)(from, from_stride, rows, columns, to,
+                                      to_stride);
 }
 
 void Transpose(const float* from, int64_t from_stride, int64_t rows,

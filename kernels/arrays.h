@@ -20,6 +20,10 @@ void CopyMatrix(const float* from, int64_t from_stride, int64_t rows,
 void AddMatrix(const float* from, int64_t from_stride, int64_t rows,
                int64_t columns, float* to, int64_t to_stride);
 
+// The same as CopyMatrix, for bytes that become floats.
+void WidenMatrix(const uint8_t* from, int64_t from_stride, int64_t rows,
+                 int64_t columns, float* to, int64_t to_stride);
+
 // to[c][r] = from[r][c]. Strides count floats.
 void Transpose(const float* from, int64_t from_stride, int64_t rows,
                int64_t columns, float* to, int64_t to_stride);

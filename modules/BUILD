@@ -9,8 +9,8 @@ tandem_library(
 tandem_library(
     name = "conv_net",
     implementation_deps = [
+        "//modules/plan:conv_node",
         "//tensordict/layout",
-        "//tensordict/layout:plain_tensor",
     ],
     torch_nn = True,
     deps = [

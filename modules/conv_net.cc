@@ -1,6 +1,5 @@
 #include "tandem/modules/conv_net.h"
 
-#include <ATen/ops/conv2d.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
@@ -17,8 +16,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/modules/plan/conv_node.h"
 #include "tandem/tensordict/layout/layout.h"
-#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem {
 namespace {
@@ -34,13 +33,20 @@ class LayerWalk {
 
   // Bytes count as 255ths. Dividing the weight is far less work than dividing
   // the images.
-  at::Tensor Convolve(const at::Tensor& x, int64_t stride, int64_t padding) {
+  at::Tensor Convolve(const at::Tensor& x, int64_t stride, int64_t padding,
+                      bool activated = false) {
     const at::Tensor& weight = *next_++;
-    const bool bytes = x.scalar_type() == at::kByte;
-    const at::Tensor y =
-        at::conv2d(bytes ? x.to(weight.scalar_type()) : x,
-                   bytes ? weight.div(255) : weight, *next_++, stride, padding);
-    return options_.layer_norm ? Normalize(y.movedim(1, -1)).movedim(-1, 1) : y;
+    const bool fused = activated && !options_.layer_norm &&
+                       options_.activation == Activation::kRelu;
+    at::Tensor y = internal::Convolve(
+        {.weight = x.scalar_type() == at::kByte ? weight.div(255) : weight,
+         .bias = *next_++,
+         .stride = stride,
+         .padding = padding,
+         .relu = fused},
+        x);
+    if (options_.layer_norm) y = Normalize(y.movedim(1, -1)).movedim(-1, 1);
+    return activated && !fused ? ActivateOwn(y) : y;
   }
 
   at::Tensor Stage(const at::Tensor& input, const ConvLayer& layer) {
@@ -48,9 +54,9 @@ class LayerWalk {
     at::Tensor x = Convolve(input, 1, padding);
     if (layer.stride > 1) x = at::max_pool2d(x, 3, layer.stride, 1);
     for (int block = 0; block < kResidualBlocks; ++block) {
-      const at::Tensor inner =
-          Convolve(internal::Activated(activation(), x), 1, padding);
-      x = x.add(Convolve(ActivateOwn(inner), 1, padding));
+      const at::Tensor inner = Convolve(internal::Activated(activation(), x), 1,
+                                        padding, /*activated=*/true);
+      x = x.add(Convolve(inner, 1, padding));
     }
     return x;
   }
@@ -128,15 +134,12 @@ at::Tensor ConvNetImpl::forward(const at::Tensor& images) {
   const at::IntArrayRef batch = images.sizes().slice(0, batch_dims);
   at::Tensor x = images.reshape(internal::ReplacePrefix(
       image_shape_, 0, {c10::multiply_integers(batch)}));
-  // oneDNN and cuDNN are fastest so, and keep the layout. Vmap cannot have it.
-  if (internal::DispatchIsPlain() && (internal::IsPlain(x) || x.is_cuda()))
-    x = x.contiguous(at::MemoryFormat::ChannelsLast);
 
   LayerWalk walk(tensors_, options_);
   for (const ConvLayer& layer : options_.layers) {
     x = options_.residual
             ? walk.Stage(x, layer)
-            : walk.ActivateOwn(walk.Convolve(x, layer.stride, layer.padding));
+            : walk.Convolve(x, layer.stride, layer.padding, /*activated=*/true);
   }
   if (options_.residual) x = walk.ActivateOwn(x);
   for (size_t i = 0; i < options_.dense.size(); ++i)

@@ -87,7 +87,7 @@ class ImageEncoder final : public TensorDictModule {
     AddNetwork("convolution", network.ptr());
     PartsOf(*this).rows_apart = true;
     PartsOf(*this).lower = [](auto&&... /*unused*/) {
-      return "convolutions run in ATen";
+      return "its layers run one by one, under autograd";
     };
   }
 

@@ -58,6 +58,7 @@ tandem_library(
 tandem_library(
     name = "mlp_node",
     implementation_deps = [
+        ":fused_node",
         ":parallel",
         "//kernels:layer_norm",
         "//kernels:switch",
@@ -126,6 +127,31 @@ tandem_library(
     deps = [
         ":plan",
         "//modules:module",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "fused_node",
+    implementation_deps = [
+        "//tensordict/layout:plain_tensor",
+    ],
+    deps = [
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "conv_node",
+    implementation_deps = [
+        ":fused_node",
+        ":mlp_node",
+        ":parallel",
+        "//kernels:convolution",
+        "//kernels:switch",
+        "//tensordict/layout:plain_tensor",
+    ],
+    deps = [
         "//third_party/libtorch",
     ],
 )

@@ -5,14 +5,8 @@
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/zeros_like.h>
-#include <torch/csrc/autograd/autograd.h>
-#include <torch/csrc/autograd/function.h>
-#include <torch/csrc/autograd/functions/utils.h>
-#include <torch/csrc/autograd/saved_variable.h>
 
 #include <algorithm>
-#include <concepts>
-#include <memory>
 #include <optional>
 #include <utility>
 
@@ -20,13 +14,14 @@
 #include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/func/layer.h"
+#include "tandem/modules/plan/fused_node.h"
 #include "tandem/modules/plan/parallel.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal {
 namespace {
 
-using torch::autograd::variable_list;
+using Tensors = FusedNode::Tensors;
 
 // Past it, packing the weights costs more than few rows save.
 constexpr int64_t kMaxWeightsPerRow = 8192;
@@ -100,122 +95,38 @@ MlpLayers WithParameters(MlpLayers mlp, at::TensorList parameters) {
   return mlp;
 }
 
-// The whole network as one node of the autograd graph. Its edges lead to the
-// input, then to the parameters.
-class MlpBackward final : public torch::autograd::Node {
- public:
-  MlpBackward(const variable_list& sources, const MlpLayers& mlp,
-              kernels::PackedMlp packed, RowParts parts, at::Tensor saved)
-      : Node(torch::autograd::collect_next_edges(sources)),
-        form_(WithParameters(mlp, {})),
-        packed_(std::move(packed)),
-        parts_(parts),
-        saved_(std::move(saved)) {
-    sources_.reserve(sources.size());
-    for (const at::Tensor& source : sources)
-      sources_.emplace_back(source, /*is_output=*/false);
-  }
-
-  std::string name() const override { return "MlpBackward"; }
-
-  void release_variables() override {
-    const std::scoped_lock lock(mutex_);
-    for (torch::autograd::SavedVariable& source : sources_) source.reset_data();
-    saved_.reset();
-  }
-
- private:
-  variable_list apply(variable_list&& gradients) override {
-    const std::scoped_lock lock(mutex_);
-    if (!gradients.front().defined()) return variable_list(sources_.size());
-    // Unpacking throws if a source was changed in place, or the graph has been
-    // freed.
-    variable_list sources;
-    for (const torch::autograd::SavedVariable& source : sources_)
-      sources.push_back(source.unpack());
-    const bool fused = !at::GradMode::is_enabled() && DispatchIsPlain() &&
-                       IsPlainFloat(gradients.front());
-    return fused ? InKernels(sources, gradients.front().contiguous())
-                 : InAten(sources, gradients.front());
-  }
-
-  variable_list InKernels(const variable_list& sources,
-                          const at::Tensor& gradient) {
-    variable_list results = {task_should_compute_output(0)
-                                 ? at::zeros_like(sources[0])
-                                 : at::Tensor()};
-    for (size_t i = 1; i < sources.size(); ++i)
-      results.push_back(at::zeros_like(sources[i]));
-    const auto* input = sources[0].const_data_ptr<float>();
-    const auto* saved = saved_.const_data_ptr<float>();
-    const auto* output_gradient = gradient.const_data_ptr<float>();
-    float* input_gradient =
-        results[0].defined() ? results[0].data_ptr<float>() : nullptr;
-    // Each part sums the parameters' gradients over its own rows.
-    std::vector sums(parts_.count(), kernels::PackedMlp::Sums(packed_));
-    parts_.Run([&](int64_t part, Rows rows) {
-      const int64_t offset = rows.first * packed_.inputs();
-      packed_.Backward(
-          input + offset, rows.count,
-          saved + rows.first * packed_.saved_width(),
-          output_gradient + rows.first * packed_.outputs(), &sums[part],
-          input_gradient == nullptr ? nullptr : input_gradient + offset);
-    });
-    const std::vector<kernels::MlpLayer> layers =
-        KernelLayers(WithParameters(form_, at::TensorList(results).slice(1)));
-    for (const kernels::PackedMlp::Sums& part : sums) part.AddTo(layers);
-    return results;
-  }
-
-  // For gradients that will be differentiated in turn: runs the network again,
-  // op by op.
-  variable_list InAten(variable_list sources, const at::Tensor& gradient) {
-    const bool create_graph = at::GradMode::is_enabled();
-    const at::AutoGradMode enable(true);
-    variable_list wanted;
-    for (at::Tensor& source : sources) {
-      // Stopping at an alias leaves out paths from one source to another, as
-      // when an Mlp is applied to its own output. The caller's graph accounts
-      // for those.
-      source = source.alias();
-      if (source.requires_grad()) wanted.push_back(source);
-    }
-    const at::Tensor output = RunInAten(
-        WithParameters(form_, at::TensorList(sources).slice(1)), sources[0]);
-    const variable_list found = torch::autograd::grad(
-        {output}, wanted, {gradient}, create_graph, create_graph);
-    variable_list results(sources.size());
-    for (size_t i = 0, next = 0; i < sources.size(); ++i) {
-      if (sources[i].requires_grad()) results[i] = found[next++];
-    }
-    return results;
-  }
-
-  MlpLayers form_;
-  kernels::PackedMlp packed_;
-  RowParts parts_;
-  std::vector<torch::autograd::SavedVariable> sources_;  // Guarded by mutex_.
-  at::Tensor saved_;  // [rows, saved width]. Guarded by mutex_.
-};
-
-// libtorch 2.10 holds nodes by shared_ptr, with a deleter that frees a deep
-// graph without recursion. 2.16 holds them by intrusive_ptr.
-template <typename Node, typename... Arguments>
-auto MakeNode(Arguments&&... arguments) {
-  if constexpr (std::derived_from<Node, c10::intrusive_ptr_target>) {
-    return c10::make_intrusive<Node>(std::forward<Arguments>(arguments)...);
-  } else {
-    return std::shared_ptr<Node>(
-        new Node(std::forward<Arguments>(arguments)...),
-        [](Node* node) { deleteNode(node); });
-  }
+// Of the input, if wanted, and then of the parameters.
+Tensors Gradients(const MlpLayers& form, const kernels::PackedMlp& packed,
+                  const RowParts& parts, const Tensors& sources,
+                  const at::Tensor& saved, const at::Tensor& gradient,
+                  bool of_input) {
+  Tensors results = {of_input ? at::zeros_like(sources[0]) : at::Tensor()};
+  for (size_t i = 1; i < sources.size(); ++i)
+    results.push_back(at::zeros_like(sources[i]));
+  const auto* input = sources[0].const_data_ptr<float>();
+  const auto* kept = saved.const_data_ptr<float>();
+  const auto* output_gradient = gradient.const_data_ptr<float>();
+  float* input_gradient = of_input ? results[0].data_ptr<float>() : nullptr;
+  // Each part sums the parameters' gradients over its own rows.
+  std::vector sums(parts.count(), kernels::PackedMlp::Sums(packed));
+  parts.Run([&](int64_t part, Rows rows) {
+    const int64_t offset = rows.first * packed.inputs();
+    packed.Backward(input + offset, rows.count,
+                    kept + rows.first * packed.saved_width(),
+                    output_gradient + rows.first * packed.outputs(),
+                    &sums[part], of_input ? input_gradient + offset : nullptr);
+  });
+  const std::vector<kernels::MlpLayer> layers =
+      KernelLayers(WithParameters(form, at::TensorList(results).slice(1)));
+  for (const kernels::PackedMlp::Sums& part : sums) part.AddTo(layers);
+  return results;
 }
 
 at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
                         int64_t rows) {
-  variable_list sources = {input};
+  Tensors sources = {input};
   sources.insert(sources.end(), mlp.parameters.begin(), mlp.parameters.end());
-  const bool trainable = torch::autograd::compute_requires_grad(sources);
+  const bool trainable = NeedsHistory(sources);
   const std::vector<kernels::MlpLayer> layers = KernelLayers(mlp);
   kernels::PackedMlp packed(layers, KernelActivation(mlp), trainable);
 
@@ -235,11 +146,25 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
         to + own.first * packed.outputs(),
         trainable ? kept + own.first * packed.saved_width() : nullptr);
   });
-  if (trainable) {
-    torch::autograd::set_history(
-        output, MakeNode<MlpBackward>(sources, mlp, std::move(packed), parts,
-                                      std::move(saved)));
-  }
+  if (!trainable) return output;
+  const MlpLayers form = WithParameters(mlp, {});
+  SetHistory(output,
+             {.name = "MlpBackward",
+              .sources = std::move(sources),
+              .kept = std::move(saved),
+              .backward =
+                  [form, parts, packed = std::move(packed)](
+                      const Tensors& all, const at::Tensor& between,
+                      const at::Tensor& gradient, bool of_input) {
+                    return Gradients(form, packed, parts, all, between,
+                                     gradient.contiguous(), of_input);
+                  },
+              .in_aten =
+                  [form](const Tensors& all) {
+                    return RunInAten(
+                        WithParameters(form, at::TensorList(all).slice(1)),
+                        all[0]);
+                  }});
   return output;
 }
 

@@ -51,8 +51,11 @@ tandem_test(
     deps = [
         "//modules:conv_net",
         "//modules:mlp",
+        "//modules/plan:conv_node",
         "//tests/support:expect",
+        "//tests/support:kernel_paths",
         "//tests/support:tensors",
+        "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )
