@@ -27,6 +27,9 @@ FORMS: dict[str, list[str]] = {
     "StepCounter, RewardSum, RewardClipping": [
         "env.transforms=[StepCounter, RewardSum, RewardClipping]"
     ],
+    "RunningObservationNorm, RunningReturnNorm, StepCounter": [
+        "env.transforms=[RunningObservationNorm, RunningReturnNorm, StepCounter]"
+    ],
     "RunningObservationNorm, RunningReturnNorm, FrameSkip": [
         "env.transforms=[RunningObservationNorm, RunningReturnNorm, FrameSkip]"
     ],

@@ -309,6 +309,10 @@ TEST(BuiltInModels, RefuseWhatTheyCannotServe) {
                                             {{"conv.0.kernel", "2"}}));
   EXPECT_ERROR("must be a list of layers",
                Made("q_network", with(Categorical(2)), {{"conv", "16"}}));
+  Args empty_layer;
+  empty_layer.Set({.name = "conv.0"});
+  EXPECT_ERROR("must be a layer such as",
+               Made("q_network", with(Categorical(2)), empty_layer));
   EXPECT_ERROR(
       "has a kernel of 4, but its input is only 3 by 3",
       Made("q_network",
