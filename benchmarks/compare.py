@@ -1,6 +1,6 @@
 """Measures Tandem and its peers in turns, and prints a Markdown table.
 
-Run it on a quiet machine, with Python 3.11 or later. The first run installs the peers, about 14 GB,
+Run it on a quiet machine, with Python 3.11 or later. The first run installs the peers, over 14 GB,
 into the folder peers/ of Tandem's cache. A peer that fails gets a notice below the table. The exit
 status is 1 if one of Tandem's own rows, or the chart, failed.
 """

@@ -55,15 +55,7 @@ tandem_binary(
     torch_nn = True,
     deps = [
         "//cli:main",
-        "//modules:mlp",
-        "//modules:model",
-        "//modules:policies",
-        "//modules:sequential",
-        "//modules:wrap",
-        "//objectives:value_estimators",
         "//trainers",
-        "//trainers:algorithm",
-        "//trainers:optimizer",
     ],
 )
 
@@ -81,6 +73,14 @@ cc_library(
     deps = ["//envs"],
     # It registers itself, and nothing refers to it.
     alwayslink = True,
+)
+
+tandem_binary(
+    name = "camera_env",
+    deps = [
+        ":camera",
+        "//cli:main",
+    ],
 )
 
 exports_files(glob([

@@ -27,13 +27,13 @@ _UPDATES = 2
 class _Head(nn.Module):
     last: Any
 
-    @nn.compact
+    @nn.compact  # type: ignore[untyped-decorator]
     def __call__(self, x: Any, **_: Any) -> Any:
         for _layer in range(2):
             x = nn.tanh(nn.Dense(_WIDTH)(x))
         return self.last(x)
 
-    @nn.nowrap
+    @nn.nowrap  # type: ignore[untyped-decorator]
     def loss(self, *args: Any, **options: Any) -> Any:
         return self.last.loss(*args, **options)
 

@@ -21,7 +21,7 @@ def w1(seed: int, trial: bool) -> Sample:
     )
     state = ppo.init_state(jax.random.PRNGKey(seed))
 
-    @jax.jit
+    @jax.jit  # type: ignore[untyped-decorator]
     def updates(start: object) -> object:
         return jax.lax.fori_loop(0, _UPDATES, lambda _, own: ppo.train_iteration(own), start)
 

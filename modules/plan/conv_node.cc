@@ -83,9 +83,9 @@ void ForEachPart(const RowParts& parts, Task task) {
 }
 
 // Of the images, if wanted, the weight and the bias.
-Tensors Gradients(const PackedConvolution& packed, const RowParts& parts,
-                  const Tensors& sources, const at::Tensor& output,
-                  const at::Tensor& gradient, bool of_images) {
+Tensors ConvGradients(const PackedConvolution& packed, const RowParts& parts,
+                      const Tensors& sources, const at::Tensor& output,
+                      const at::Tensor& gradient, bool of_images) {
   const at::Tensor& images = sources[0];
   const at::Tensor to_images =
       of_images ? at::zeros_like(images, kChannelsLast) : at::Tensor();
@@ -137,26 +137,26 @@ at::Tensor ConvolveInKernels(const Convolution& layer,
 
   Tensors sources = {images, layer.weight, layer.bias};
   if (!NeedsHistory(sources)) return output;
-  SetHistory(
-      output,
-      {.name = "FusedConvolutionBackward",
-       .sources = std::move(sources),
-       .kept = layer.relu ? output.detach() : at::Tensor(),
-       .backward =
-           [parts, packed = std::move(packed)](
-               const Tensors& all, const at::Tensor& kept,
-               const at::Tensor& gradient, bool of_images) {
-             return Gradients(packed, parts, all, kept,
-                              gradient.contiguous(kChannelsLast), of_images);
-           },
-       .in_aten =
-           [stride = layer.stride, relu = layer.relu](const Tensors& all) {
-             return ConvolveInAten({.weight = all[1],
-                                    .bias = all[2],
-                                    .stride = stride,
-                                    .relu = relu},
-                                   all[0]);
-           }});
+  SetHistory(output, {.name = "FusedConvolutionBackward",
+                      .sources = std::move(sources),
+                      .kept = layer.relu ? output.detach() : at::Tensor(),
+                      .backward =
+                          [parts, packed = std::move(packed)](
+                              const Tensors& all, const at::Tensor& kept,
+                              const at::Tensor& gradient, bool of_images) {
+                            return ConvGradients(
+                                packed, parts, all, kept,
+                                gradient.contiguous(kChannelsLast), of_images);
+                          },
+                      .in_aten =
+                          [stride = layer.stride,
+                           relu = layer.relu](const Tensors& all) {
+                            return ConvolveInAten({.weight = all[1],
+                                                   .bias = all[2],
+                                                   .stride = stride,
+                                                   .relu = relu},
+                                                  all[0]);
+                          }});
   return output;
 }
 

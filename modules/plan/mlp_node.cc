@@ -96,10 +96,10 @@ MlpLayers WithParameters(MlpLayers mlp, at::TensorList parameters) {
 }
 
 // Of the input, if wanted, and then of the parameters.
-Tensors Gradients(const MlpLayers& form, const kernels::PackedMlp& packed,
-                  const RowParts& parts, const Tensors& sources,
-                  const at::Tensor& saved, const at::Tensor& gradient,
-                  bool of_input) {
+Tensors MlpGradients(const MlpLayers& form, const kernels::PackedMlp& packed,
+                     const RowParts& parts, const Tensors& sources,
+                     const at::Tensor& saved, const at::Tensor& gradient,
+                     bool of_input) {
   Tensors results = {of_input ? at::zeros_like(sources[0]) : at::Tensor()};
   for (size_t i = 1; i < sources.size(); ++i)
     results.push_back(at::zeros_like(sources[i]));
@@ -156,8 +156,8 @@ at::Tensor RunInKernels(const MlpLayers& mlp, const at::Tensor& input,
                   [form, parts, packed = std::move(packed)](
                       const Tensors& all, const at::Tensor& between,
                       const at::Tensor& gradient, bool of_input) {
-                    return Gradients(form, packed, parts, all, between,
-                                     gradient.contiguous(), of_input);
+                    return MlpGradients(form, packed, parts, all, between,
+                                        gradient.contiguous(), of_input);
                   },
               .in_aten =
                   [form](const Tensors& all) {

@@ -113,7 +113,7 @@ class Shop(gymnasium.Env):
 
     def step(self, action):
         pick = action["pick"]
-        assert self.mask[pick + [0, 2] if np.ndim(pick) else pick].all()
+        assert self.mask[np.add(pick, [0, 2]) if np.ndim(pick) else pick].all()
         return np.float32([0]), 1.0, True, False, {}
 
 
