@@ -68,6 +68,7 @@ class SplitCartPole final : public Env {
   void Observe(TensorDict& out) const {
     auto* first = out[masked_ ? "observation" : "cart"].data_ptr<float>();
     float* second = masked_ ? first : out["pole"].data_ptr<float>();
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     bool* allowed = masked_ ? out["action_mask"].data_ptr<bool>() : nullptr;
     for (const CartPole::State& state : states_) {
       std::array<float, 4> all = {};
