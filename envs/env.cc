@@ -142,7 +142,7 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
     // Zeroed, or what an earlier unroll left there would differ between actors.
     const TensorDict slots = next.Apply(
         [t](const at::Tensor& leaf) {
-          const at::Tensor slot = leaf.select(0, t);
+          at::Tensor slot = leaf.select(0, t);
           if (!SuitsMemcpy(slot)) return slot.zero_();
           std::memset(slot.data_ptr(), 0, slot.nbytes());
           return slot;

@@ -79,7 +79,7 @@ HWY_INLINE Vector Chained(Vector known, Vector gradient) {
 
 template <Activation kKind>
 void Apply(bool backward, const float* from, std::span<float> to) {
-  float* const end = to.data() + to.size();
+  const float* const end = to.data() + to.size();
   if (backward) {
     for (float* at = to.data(); at < end; at += kLanes, from += kLanes)
       Put(Chained<kKind>(Get(from), Get(at)), at);

@@ -75,9 +75,10 @@ void PackedDense::Pack(const float* weight, const float* bias) {
   const auto [inputs, outputs, stride] = shape_;
   if (!weight_.empty())
     CopyMatrix(weight, inputs, outputs, inputs, weight_.data(), padded_inputs_);
-  if (!narrow_)
+  if (!narrow_) {
     Transpose(weight, inputs, outputs, inputs, transposed_.data(),
               padded_outputs_);
+  }
   if (bias != nullptr) std::copy_n(bias, outputs, bias_.data());
 }
 

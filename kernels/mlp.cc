@@ -136,9 +136,10 @@ void PackedMlp::ForwardBlock(const float* input, int64_t rows, float* output,
                 before, saved + rows * layer.normalized_at,
                 saved + rows * layer.scales_at);
     }
-    if (!fused)
+    if (!fused) {
       Activate(activation_, before,
                std::span(y, rows * dense.padded_outputs()));
+    }
     x = y;
   }
   CopyMatrix(x, layers_.back().dense.padded_outputs(), rows, outputs(), output,

@@ -111,9 +111,10 @@ void PackedRecurrent::Forward(const Sequences& sequences, const float* input,
   }
   for (int i = 0; i < kinds; ++i) {
     std::fill_n(own.before[i], size, 0.0F);
-    if (states[i] != nullptr)
+    if (states[i] != nullptr) {
       CopyMatrix(states[i], steps * stride, count, hidden_, own.before[i],
                  padded_);
+    }
   }
 
   // The state's linear maps, and then the last step's states.
@@ -125,16 +126,18 @@ void PackedRecurrent::Forward(const Sequences& sequences, const float* input,
       after[i] = t + 1 < steps ? own.before[i] + (t + 1) * size
                                : &scratch_[(gates_ + i) * size];
     }
-    for (int64_t gate = 0; gate < gates_; ++gate)
+    for (int64_t gate = 0; gate < gates_; ++gate) {
       from_state_[gate].Forward(own.before[0] + t * size, count,
                                 &scratch_[gate * size]);
+    }
     StepCell(StepAt(own, t, count), scratch_.data(), after[0], after[1]);
     CopyMatrix(after[0], padded_, count, hidden_, output + t * hidden_,
                steps * hidden_);
     for (int i = 0; i < kinds; ++i) {
-      if (reached[i] != nullptr)
+      if (reached[i] != nullptr) {
         CopyMatrix(after[i], padded_, count, hidden_, reached[i] + t * stride,
                    steps * stride);
+      }
     }
   }
 }
@@ -150,26 +153,29 @@ void PackedRecurrent::Backward(const Sequences& sequences, float* saved,
   const States<float> carried = {scratch_.data(), scratch_.data() + size};
   float* for_input = scratch_.data() + 2 * size;
   for (int64_t t = steps - 1; t >= 0; --t) {
-    if (output_gradient != nullptr)
+    if (output_gradient != nullptr) {
       AddMatrix(output_gradient + t * hidden_, steps * hidden_, count, hidden_,
                 carried[0], padded_);
+    }
     for (int i = 0; i < 2; ++i) {
       if (reached_gradients[i] == nullptr) continue;
       AddMatrix(reached_gradients[i] + t * stride, steps * stride, count,
                 hidden_, carried[i], padded_);
     }
     StepCellBackward(StepAt(own, t, count), carried[0], carried[1]);
-    for (int64_t gate = 0; t > 0 && gate < gates_; ++gate)
+    for (int64_t gate = 0; t > 0 && gate < gates_; ++gate) {
       from_state_[gate].AddInputGradient(StateGradient(own, gate) + t * size,
                                          count, carried[0]);
+    }
     for (float* gradient : carried)
       ZeroRestarted(sequences, t, padded_, gradient);
 
     if (input_gradient == nullptr) continue;
     std::fill_n(for_input, count * padded_inputs_, 0.0F);
-    for (int64_t gate = 0; gate < gates_; ++gate)
+    for (int64_t gate = 0; gate < gates_; ++gate) {
       from_input_[gate].AddInputGradient(own.gates[gate] + t * size, count,
                                          for_input);
+    }
     AddMatrix(for_input, padded_inputs_, count, inputs_,
               input_gradient + t * inputs_, steps * inputs_);
   }

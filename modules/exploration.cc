@@ -83,9 +83,10 @@ Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
   TORCH_CHECK(internal::Has(out_keys(), actions().front()),
               "the policy does not write ", options.action);
   for (const Key& action : actions()) {
-    if (!std::holds_alternative<std::monostate>(options.spec))
+    if (!std::holds_alternative<std::monostate>(options.spec)) {
       parts.outputs.Set(
           action, internal::SpecOfAction(options.spec, action, "exploration"));
+    }
     TORCH_CHECK(internal::OutputSpec(*this, action).has_value(),
                 "exploration needs a spec for ", action,
                 ", and the policy has none");
@@ -167,9 +168,10 @@ class EpsilonGreedyModule final : public Disturbance {
       const at::Tensor action = data.Get(key);
       const at::IntArrayRef batch =
           action.sizes().slice(0, action.dim() - spec.shape().size());
-      if (!explores.defined())
+      if (!explores.defined()) {
         explores =
             internal::UniformNoise(batch, action.device(), rng).lt(buffer());
+      }
       std::vector<int64_t> one_each = explores.sizes().vec();
       one_each.resize(action.dim(), 1);
       data.Set(key,
@@ -182,10 +184,11 @@ class EpsilonGreedyModule final : public Disturbance {
   at::Tensor Drawn(const TensorDict& data, const at::Tensor& action,
                    const Spec& spec, Rng& rng) const {
     const std::optional<Key>& key = mask();
-    if (!key)
+    if (!key) {
       return internal::Draw(
           spec, action.sizes().slice(0, action.dim() - spec.shape().size()),
           rng);
+    }
     const at::Tensor equal = at::zeros(
         internal::ReplacePrefix({spec.categories()}, 0, action.sizes()),
         action.device());

@@ -124,9 +124,10 @@ class SequentialModule final : public TensorDictModule {
           lowering.info(term).width != 1)
         return "a sampler's log-probability is not one float32 for each row";
     }
-    if (!terms.empty())
+    if (!terms.empty()) {
       lowering.Write(internal::JointLogProb(choices_),
                      EmitSum(lowering, terms));
+    }
     return nullptr;
   }
 

@@ -254,9 +254,10 @@ class Frames final : public History {
     return [input, state, piece = PieceOf(input), frames = frames_] {
       const auto* from = static_cast<const char*>(input.const_data_ptr());
       auto* to = static_cast<char*>(state.data_ptr());
-      for (const char* end = from + input.nbytes(); from < end; from += piece)
+      for (const char* end = from + input.nbytes(); from < end; from += piece) {
         to = std::copy_n(from, piece,
                          std::copy(to + piece, to + frames * piece, to));
+      }
     };
   }
 

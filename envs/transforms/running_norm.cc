@@ -102,9 +102,10 @@ class Moments {
     const std::span<const double> means = internal::SpanOf<double>(mean_);
     plain.means.assign(means.begin(), means.end());
     plain.deviations.clear();
-    for (const double variance : internal::SpanOf<double>(variance_))
+    for (const double variance : internal::SpanOf<double>(variance_)) {
       plain.deviations.push_back(
           static_cast<float>(std::sqrt(variance + kEpsilon)));
+    }
   }
 
  private:
@@ -208,9 +209,10 @@ class ObservationStatistics final : public Transform, public internal::Staged {
       const auto clip = static_cast<float>(clip_);
       const auto* x = raw.const_data_ptr<float>();
       for (auto *y = to.data_ptr<float>(), *end = y + to.numel(); y < end;) {
-        for (size_t k = 0; k < width; ++k)
+        for (size_t k = 0; k < width; ++k) {
           *y++ = std::clamp((*x++ - plain.means[k]) / plain.deviations[k],
                             -clip, clip);
+        }
       }
     };
   }

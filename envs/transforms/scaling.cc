@@ -41,9 +41,10 @@ class ActionBounds final : public internal::KeyedTransform {
     const Composite inner = specs.action;
     specs = KeyedTransform::TransformSpecs(std::move(specs));
     for (size_t i = 0; !range_ && i < keys().in_keys_inv.size(); ++i) {
-      if (const Key& own = keys().out_keys_inv[i]; inner.Has(own))
+      if (const Key& own = keys().out_keys_inv[i]; inner.Has(own)) {
         specs.provenance.clipped.emplace_back(keys().in_keys_inv[i],
                                               inner[own]);
+      }
     }
     return specs;
   }

@@ -92,7 +92,7 @@ std::span<T> SpanOf(const at::Tensor& tensor) {
 // to[i] = function(from[i], i), or null unless both are float32.
 template <typename Function>
 Stage::Task FloatTask(const at::Tensor& from, const at::Tensor& to,
-                      Function function) {
+                      const Function& function) {
   if (from.scalar_type() != at::kFloat || to.scalar_type() != at::kFloat)
     return nullptr;
   return [from, to, function, x = SpanOf<float>(from), y = SpanOf<float>(to)] {

@@ -81,9 +81,10 @@ at::Tensor ActionForm::FromVector(const at::Tensor& vector) const {
   at::Tensor numbers = starts_at_zero()
                            ? vector
                            : vector.add(at::tensor(lows_).to(vector.options()));
-  if (is_one_hot())
+  if (is_one_hot()) {
     numbers = numbers.unsqueeze(-1).eq(
         at::arange(spec_.categories(), vector.device()));
+  }
   return numbers.to(spec_.dtype())
       .reshape(ReplacePrefix(spec_.shape(), 0,
                              vector.sizes().slice(0, vector.dim() - 1)));

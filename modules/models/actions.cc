@@ -146,14 +146,16 @@ ModulePtr JoinMasks(const EnvSpecs& specs,
   for (int64_t column = 0, start = 0; const ActionLeaf& leaf : leaves) {
     const int64_t first = start;
     for (const int64_t values : leaf.form.counts()) {
-      if (leaf.mask)
+      if (leaf.mask) {
         places.push_back(
             table.select(1, column).add(std::exchange(start, start + values)));
+      }
       ++column;
     }
-    if (!leaf.mask) continue;
-    masks.push_back(*leaf.mask);
-    widths.push_back(start - first);
+    if (const std::optional<Key> mask = leaf.mask) {
+      masks.push_back(*mask);
+      widths.push_back(start - first);
+    }
   }
   if (masks.empty()) return nullptr;
   const auto dims = std::ssize(specs.observation[masks[0]].shape()) - 1;
@@ -162,9 +164,11 @@ ModulePtr JoinMasks(const EnvSpecs& specs,
     const at::IntArrayRef batch =
         inputs[0].sizes().slice(0, inputs[0].dim() - dims);
     std::vector<at::Tensor> flat;
-    for (size_t i = 0; i < widths.size(); ++i)
+    flat.reserve(widths.size());
+    for (size_t i = 0; i < widths.size(); ++i) {
       flat.push_back(inputs[i].to(at::kBool).reshape(
           ReplacePrefix({widths[i]}, 0, batch)));
+    }
     const at::Tensor allowed =
         at::cat(flat, -1)
             .index_select(-1, all.flatten().to(flat[0].device()))
@@ -216,9 +220,10 @@ Acting StochasticActions(const std::vector<ActionLeaf>& leaves,
            },
        .parts = [&](const ActionLeaf& leaf, const Key& in_key,
                     const std::string& suffix) -> NamedParts {
-         if (!leaf.form.is_discrete())
+         if (!leaf.form.is_discrete()) {
            return NormalFor(leaf, in_key, "scale" + suffix, initial_scale,
                             normalized);
+         }
          const SamplerOptions options = {.mask = leaf.mask};
          return {{"sampler", IsIndex(leaf.form.spec())
                                  ? SampleCategorical(in_key, leaf.key, options)

@@ -40,9 +40,10 @@ bool SharesTrunk(const Args& args, const Side& actor, const Side& critic) {
   const std::string trunks =
       args.Choose("trunks", {"auto", "shared", "separate"}, "auto");
   const bool alike = actor.encoder().ReadsAs(critic.encoder());
-  if (trunks == "shared" && !alike)
+  if (trunks == "shared" && !alike) {
     args.Refuse("trunks",
                 "cannot be shared, since actor and critic have other inputs");
+  }
   return alike && trunks != "separate";
 }
 

@@ -108,9 +108,10 @@ Encoded Encoder::Flattened(const Input& input, const Key& out_key) const {
                             " would have more than ", kMaxTable,
                             " weights: ", spec));
   }
-  if (embedded)
+  if (embedded) {
     return {Embeddings(input.key, spec.shape(), categories, each, out_key),
             elements * each};
+  }
   return {categories > 0 ? OneHots(input.key, spec.shape(), categories, out_key)
                          : Numbers(input.key, spec.shape(), out_key, {},
                                    DivisorsOf(spec, options_)),
@@ -132,9 +133,10 @@ Encoder::Built Encoder::Build(const Key& key) const {
                             : Flattened(input, out_key);
     features += one.features;
     modules.emplace_back(absl::StrCat(i), one.module);
-    if (i > 0)
+    if (i > 0) {
       modules.emplace_back(absl::StrCat("join_", i),
                            Concatenate({key, part}, key));
+    }
     ++i;
   }
   return {Named(std::move(modules)), key, features};

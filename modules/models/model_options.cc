@@ -33,9 +33,10 @@ std::vector<ConvLayer> ReadConvLayers(const Args& args, bool residual) {
         break;
       args.Refuse(name, "must be a layer such as {channels: 16, kernel: 3}");
     }
-    if (layers.size() == kMaxLayers)
+    if (layers.size() == kMaxLayers) {
       layer.Refuse("channels", absl::StrCat("is past the limit of ", kMaxLayers,
                                             " layers"));
+    }
     layers.push_back(
         {.channels =
              layer.Get("channels", int64_t{32}, {.min = 1, .max = 4096}),
@@ -45,10 +46,11 @@ std::vector<ConvLayer> ReadConvLayers(const Args& args, bool residual) {
                              : layer.Get("padding", int64_t{0},
                                          {.min = 0, .max = kSide.max})});
   }
-  if (layers.empty() && !args.GetTexts("conv").empty())
+  if (layers.empty() && !args.GetTexts("conv").empty()) {
     args.Refuse("conv",
                 "must be a list of layers such as {channels: 16, kernel: 3, "
                 "stride: 1}");
+  }
   return layers;
 }
 

@@ -18,9 +18,8 @@ Encoder EncoderFor(const EnvSpecs& specs, const Args& args,
   // It is checked and recorded even if no side takes it.
   Encoder common(specs, args, "inputs", options);
   const std::string name = section + ".inputs";
-  return !section.empty() && IsGiven(args, name)
-             ? Encoder(specs, args, name, options)
-             : common;
+  if (section.empty() || !IsGiven(args, name)) return common;
+  return {specs, args, name, options};
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ class Duel final : public Copyable<Duel> {
 
   void Forward(const Block& block) override {
     const float* advantages = block.value(advantages_);
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* y = block.value(output_);
     for (const float value : std::span(block.value(state_), block.rows)) {
       const float shift = value - Sum(advantages) / static_cast<float>(width_);
@@ -38,6 +39,7 @@ class Duel final : public Copyable<Duel> {
   void Backward(const Block& block) override {
     const float* dy = block.gradient(output_);
     float* for_state = block.gradient(state_);
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* for_advantages = block.gradient(advantages_);
     for (int64_t row = 0; row < block.rows; ++row, dy += width_) {
       const float sum = Sum(dy);

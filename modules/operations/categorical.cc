@@ -65,10 +65,11 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
               (piece.part == 0 ? 0 : entropies[row]) + Entropy(i, piece.count);
         }
         const float own = softmax_.log_probability(i, action);
-        if (in_.mask && std::isnan(own))
+        if (in_.mask && std::isnan(own)) {
           CheckAllowsOne(
               {block.value<bool>(*in_.mask) + row * width_ + piece.column,
                static_cast<size_t>(piece.count)});
+        }
         log_probs[row] = (piece.part == 0 ? 0 : log_probs[row]) + own;
       }
     });
@@ -88,9 +89,10 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
         gradient[actions[row * parts_ + piece.part]] += own;
         if (by_entropy == nullptr) continue;
         const float entropy = Entropy(i, piece.count);
-        for (int64_t k = 0; k < piece.count; ++k)
+        for (int64_t k = 0; k < piece.count; ++k) {
           gradient[k] -= by_entropy[row] * softmax_.probability(i, k) *
                          (FiniteLog(i, k) + entropy);
+        }
       }
     });
   }

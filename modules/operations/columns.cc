@@ -91,12 +91,14 @@ class Converter final : public Copyable<Converter> {
   }
 
   void Backward(const Block& block) override {
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* dx = block.gradient(input_);
     const float* dy = block.gradient(output_);
     for (int64_t row = 0; row < block.rows; ++row) {
-      for (int64_t i = 0; i < width_; ++i)
+      for (int64_t i = 0; i < width_; ++i) {
         *dx++ += *dy++ /
                  static_cast<float>(to_.divisor.empty() ? 1 : to_.divisor[i]);
+      }
     }
   }
 
@@ -171,9 +173,10 @@ class Lookup final : public Copyable<Lookup> {
 
   void AddGradients() const override {
     float* sums = GradientOf(table_);
-    for (size_t i = 0; sums != nullptr && i < seen_.size(); ++i)
+    for (size_t i = 0; sums != nullptr && i < seen_.size(); ++i) {
       kernels::AddScaled(1, &gradients_[i * size_],
                          std::span(sums + seen_[i] * size_, size_));
+    }
   }
 
  private:

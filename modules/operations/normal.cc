@@ -96,9 +96,10 @@ class NormalDraw final : public Copyable<NormalDraw> {
       const float by_log_prob = OrZero(block.gradient(out_.log_prob), row);
       for (int64_t i = 0; i < width_; ++i, ++at) {
         float dx = OrZero(by_action, at);
-        if (!squashes_.empty())
+        if (!squashes_.empty()) {
           dx = dx * squashes_[i].radius() * (1 - tanh[at] * tanh[at]) +
                2 * tanh[at] * by_log_prob;
+        }
         AddAt(for_loc, at, dx);
         AddAt(for_scale, at,
               OrZero(block.noise, at) * dx - by_log_prob / scale[at]);
@@ -200,9 +201,10 @@ class LearnedScaleOperation final : public Copyable<LearnedScaleOperation> {
   }
 
   void Backward(const Block& block) override {
-    if (block.to_parameters)
+    if (block.to_parameters) {
       kernels::AddMatrix(block.gradient(output_), width_, block.rows, width_,
                          sums_.data(), 0);
+    }
   }
 
   void AddGradients() const override {
@@ -228,7 +230,9 @@ class SplitOperation final : public Copyable<SplitOperation> {
 
   void Forward(const Block& block) override {
     const float* both = block.value(both_);
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* loc = block.value(out_.loc);
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* scale = block.value(out_.scale);
     for (int64_t row = 0; row < block.rows; ++row, both += 2 * width_) {
       for (int64_t i = 0; i < width_; ++i) {

@@ -35,9 +35,10 @@ at::Tensor RunInAten(const MlpLayers& mlp, at::Tensor x) {
   for (size_t i = 0; i < all.size(); i += mlp.stride()) {
     x = at::linear(x, all[i], all[i + 1]);
     if (!mlp.IsActivated(i)) break;
-    if (mlp.layer_norm)
+    if (mlp.layer_norm) {
       x = at::layer_norm(x, {x.size(-1)}, all[i + 2], all[i + 3],
                          kernels::kLayerNormEpsilon);
+    }
     x = Activated(mlp.activation, x);
   }
   return x;

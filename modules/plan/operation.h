@@ -47,9 +47,8 @@ struct Block {
   // Null for an output whose gradient is zero, and an input that needs none.
   float* gradient(Slot slot) const {
     const Place& place = places[slot];
-    return place.gradient == nullptr
-               ? nullptr
-               : place.gradient + first * place.row_bytes / sizeof(float);
+    const size_t offset = first * place.row_bytes / sizeof(float);
+    return place.gradient == nullptr ? nullptr : &place.gradient[offset];
   }
 };
 

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -59,11 +58,12 @@ void CompareWithFollowing(const at::Tensor& successor, const at::Tensor& own,
     const size_t size = own.nbytes() / rows;
     const auto* a = static_cast<const char*>(first.const_data_ptr());
     const auto* b = static_cast<const char*>(second.const_data_ptr());
-    for (int64_t row = 0; size > 0 && row + 1 < rows; ++row)
+    for (int64_t row = 0; size > 0 && row + 1 < rows; ++row) {
       same[row] = same[row] != 0 && std::memcmp(a + row * size,
                                                 b + (row + 1) * size, size) == 0
                       ? 1
                       : 0;
+    }
   } else {
     const int64_t width = own.numel() / rows;
     const std::vector<uint8_t> equal =
@@ -71,8 +71,7 @@ void CompareWithFollowing(const at::Tensor& successor, const at::Tensor& own,
                               .slice(0, 0, -1)
                               .eq(own.reshape({rows, width}).slice(0, 1))
                               .all(1));
-    std::transform(equal.begin(), equal.end(), same.begin(), same.begin(),
-                   std::bit_and());
+    for (size_t row = 0; row < equal.size(); ++row) same[row] &= equal[row];
   }
 }
 

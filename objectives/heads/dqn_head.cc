@@ -99,9 +99,10 @@ std::optional<TensorDict> DqnHead::Run(const TensorDict& batch,
                               ? q[part].value<int64_t>(q_.best)
                               : target[part].value<int64_t>(target_.best);
     const float* future = target[part].value(target_.values);
-    for (int64_t i = 0; i < rows.count; ++i)
+    for (int64_t i = 0; i < rows.count; ++i) {
       wanted[i] = transitions.Bootstrapped(
           rows.first + i, future[i * width + InBounds(best[i], width)]);
+    }
 
     q[part].Forward(q.feed(), rows, context);
     const float* values = q[part].value(q_.values);

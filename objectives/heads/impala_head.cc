@@ -89,9 +89,10 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
     by_value[row] = static_cast<float>(-2 * options.value_coef *
                                        corrections[row] * weight / count);
   }
-  if (options.entropy_coef != 0)
+  if (options.entropy_coef != 0) {
     std::fill_n(pass.gradient(entropy_), rows.count,
                 static_cast<float>(-options.entropy_coef * weight / count));
+  }
   pass.Backward();
   executor_->AddGradients();
   return ScalarTerms({{"loss", (objective + options.value_coef * critic -

@@ -58,9 +58,10 @@ class PpoColumns {
       gradient[i] = plain > bound ? 0 : -plain * scale;
     }
     total = sums;
-    if (options_.entropy_coef != 0)
+    if (options_.entropy_coef != 0) {
       std::fill_n(pass.gradient(score.entropy), rows.count,
                   static_cast<float>(-options_.entropy_coef * scale_));
+    }
   }
 
   void Value(plan::Slot slot, Rows rows, plan::Pass& pass,
@@ -73,10 +74,11 @@ class PpoColumns {
     for (int64_t i = 0, row = rows.first; i < rows.count; ++i, ++row) {
       const float error = values[i] - targets_[row];
       float clipped = error;
-      if (old_values_ != nullptr)
+      if (old_values_ != nullptr) {
         clipped = std::clamp(values[i], old_values_[row] - reach,
                              old_values_[row] + reach) -
                   targets_[row];
+      }
       sum += std::max(error * error, clipped * clipped);
       gradient[i] += clipped * clipped > error * error ? 0 : factor * error;
     }
@@ -194,9 +196,10 @@ std::optional<TensorDict> PpoHead::Run(const TensorDict& batch,
     RunInParallel(count * cut_for(strands_.front()).parts(),
                   [&](int64_t task) { run(task % count, task / count); });
   } else {
-    for (int64_t i = 0; i < count; ++i)
+    for (int64_t i = 0; i < count; ++i) {
       RunInParallel(cut_for(strands_[i]).parts(),
                     [&](int64_t part) { run(i, part); });
+    }
   }
   for (const Strand& strand : strands_) strand.executor->AddGradients();
   return PpoTerms(sums, static_cast<double>(all.count), options);

@@ -123,10 +123,12 @@ class SacBlock {
   }
 
   void TrainCritics() {
-    for (size_t k = 0; const plan::Slot slot : plans_.q.actions)
+    for (size_t k = 0; const plan::Slot slot : plans_.q.actions) {
       q_.Supply(slot,
                 in_.actions[k++] + rows_.first * plans_.q.info(slot).width);
+    }
     q_.Forward(plans_.q.executor->feed(), rows_, in_.context);
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* gradient = q_.gradient(plans_.q.output);
     for (int64_t i = 0, row = rows_.first; i < rows_.count; ++i, ++row) {
       float worst = 0;
@@ -148,6 +150,7 @@ class SacBlock {
     SupplyOwnActions(plans_.q, q_);
     q_.ForwardAgain(in_.context);
     const float* log_probs = policy_.value(plans_.policy.output);
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
     float* gradient = q_.gradient(plans_.q.output);
     for (int64_t i = 0; i < rows_.count; ++i) {
       const std::span<const float> values = Values(plans_.q, q_, i);
@@ -267,9 +270,10 @@ std::optional<TensorDict> SacHead::Run(const TensorDict& batch,
                       .log_unit = static_cast<float>(plans_->actions.log_unit),
                       .scale = static_cast<float>(weight / count),
                       .errors = errors.data_ptr<float>()};
-  for (size_t k = 0; const Key& key : plans_->actions.keys)
+  for (size_t k = 0; const Key& key : plans_->actions.keys) {
     inputs.actions.push_back(
         raw.Matrix(key, plans_->q.info(plans_->q.actions[k++]).shape));
+  }
   if (!raw.fits()) return std::nullopt;
 
   for (plan::Feed* feed :

@@ -19,14 +19,14 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 Words OnCue(const std::string& algorithm, const Words& more) {
-  const Words pace = algorithm == "ppo" || algorithm == "impala"
-                         ? Words{"total_frames=12800"}
-                         : Words{"total_frames=2560", "replay.batch_size=32",
-                                 "replay.steps_per_frame=0.5"};
-  const bool own_model = !more.empty() && more[0].starts_with("model.id=");
+  Words pace = algorithm == "ppo" || algorithm == "impala"
+                   ? Words{"total_frames=12800"}
+                   : Words{"total_frames=2560", "replay.batch_size=32",
+                           "replay.steps_per_frame=0.5"};
+  if (more.empty() || !more.front().starts_with("model.id="))
+    pace.emplace_back("model.hidden=[16]");
   return Joined(
-      Joined({own_model ? "model.hidden=null" : "model.hidden=[16]",
-              "env={id: Cue, shards: 1, envs_per_shard: 32, transforms: []}",
+      Joined({"env={id: Cue, shards: 1, envs_per_shard: 32, transforms: []}",
               "unroll_length=4", "actors.count=0", "schedule.mode=sync",
               "optimizer.lr=0.01"},
              pace),
@@ -60,7 +60,8 @@ TEST(Models, LearnAlikeInAnyUnitsOfTheAction) {
         << algorithm;
   }
   EXPECT_GT(Learned("ppo", {"env.args.radius=50", "env.args.centre=150",
-                            "env.transforms=[ActionClipping]"}),
+                            "env.transforms=[{id: ActionClipping, "
+                            "in_keys_inv: [action/push, action/arm]}]"}),
             -0.15);
 }
 
@@ -98,16 +99,17 @@ TEST(Models, GetScaledRewardsFromTheFirstRoundOn) {
 
 TEST(Models, GetNoEarlyRewardPastALaterClip) {
   const auto first_loss = [](const std::string& last) -> double {
-    Training run({"total_frames=1", "actors.count=0", "optimizer.lr=0",
-                  "env.transforms=[{id: RewardScaling, scale: 0.001}, "
-                  "RunningReturnNorm" +
-                      last + "]"},
-                 "pendulum_ppo");
+    Training run(
+        {"total_frames=1", "actors.count=0", "optimizer.lr=0",
+         "env.transforms=[{id: RewardScaling, scale: 0.001}, " + last + "]"},
+        "pendulum_ppo");
     run.Summary();
     return run.Metrics().front().at("loss_critic");
   };
-  EXPECT_LT(first_loss(", {id: RewardClipping, low: -0.05, high: 0.05}"),
-            first_loss("") / 2);
+  const std::string clip = "{id: RewardClipping, low: -0.05, high: 0.05}";
+  const double unscaled = first_loss(clip);
+  EXPECT_NEAR(first_loss("RunningReturnNorm, " + clip), unscaled, 1e-4);
+  EXPECT_GT(first_loss("RunningReturnNorm"), unscaled + 0.01);
 }
 
 // What is on the general path in collecting, and in updates.
@@ -136,8 +138,9 @@ TEST(Execution, EveryShippedConfigIsOnTheFastPath) {
   int seen = 0;
   const std::filesystem::path folder =
       std::filesystem::path(ShippedConfig("cartpole_ppo")).parent_path();
-  for (std::filesystem::path file :
+  for (const auto& entry :
        std::filesystem::recursive_directory_iterator(folder)) {
+    const std::filesystem::path& file = entry.path();
     if (file.extension() != ".yaml" ||
         ReadFile(file).find("gym:") != std::string::npos)
       continue;

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from program import PYTHON, tandem
+from program import PYTHON, rollout, tandem
 
 
 def test_ppo_learns_a_nested_action_of_every_kind(new_run):
@@ -14,11 +14,11 @@ def test_ppo_learns_a_nested_action_of_every_kind(new_run):
 
 
 @pytest.mark.parametrize("binary", ["false", "true"])
-def test_a_plain_mask_is_for_the_only_part_that_can_have_one(new_run, binary):
+def test_a_plain_mask_is_for_the_only_part_that_can_have_one(new_run, tmp_path, binary):
     run = new_run("gym:task_envs:Shop-v0", f"env.args.binary={binary}", "total_frames=256")
     run.finish()
     assert run.summary()["eval_return_mean"] == 1
-    tandem("rollout", "gym:task_envs:Shop-v0", f"binary={binary}", PYTHON)
+    rollout(tmp_path / "random", "gym:task_envs:Shop-v0", f"binary={binary}")
 
 
 @pytest.mark.parametrize(

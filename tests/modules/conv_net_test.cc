@@ -84,10 +84,11 @@ TEST(ConvNet, GivesInTheKernelsWhatAtenGives) {
       test::WithoutKernels([&] { expected = Derivatives(net, images); });
       test::OnEveryInstructionSet([&] {
         const std::vector<at::Tensor> actual = Derivatives(net, images);
-        for (size_t i = 0; i < actual.size(); ++i)
+        for (size_t i = 0; i < actual.size(); ++i) {
           EXPECT_TRUE(test::Near(actual[i], expected[i],
                                  1e-5 * expected[i].abs().max().item<double>()))
               << i;
+        }
       });
     }
   }

@@ -54,9 +54,10 @@ TensorDict ByForward(const test::ModelCase& given, const Context& context) {
   Rng rng(1);
   std::vector<TensorDict> steps;
   steps.reserve(kSteps);
-  for (int64_t t = 0; t < kSteps; ++t)
+  for (int64_t t = 0; t < kSteps; ++t) {
     steps.push_back(given.model.policy->Forward(
         test::RandomInputs(given, {kEnvs}, rng), context));
+  }
   return Stack(steps);
 }
 

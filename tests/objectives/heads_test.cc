@@ -242,11 +242,12 @@ TEST(PpoHead, LeavesToAutogradWhatItCannotServe) {
       loss.backward(batch.ShallowCopy().Set("action", batch["action"].add(1)),
                     {}));
   EXPECT_ERROR("advantage", loss.backward(Exclude(batch, {"advantage"}), {}));
-  for (const Loss& either : {loss, Ppo(given.model)})
+  for (const Loss& either : {loss, Ppo(given.model)}) {
     EXPECT_ERROR(
         "takes 5 features",
         either.backward(
             batch.ShallowCopy().Set("observation", at::zeros({20, 4})), {}));
+  }
 
   // A hook is called, whether it comes after the plan or before.
   const at::Tensor hooked =
@@ -285,9 +286,10 @@ TEST(SacHead, AgreesWithAutograd) {
       TensorDictModule& target = *others[i++].model.value;
       const at::Tensor log_alpha = at::scalar_tensor(-0.7).requires_grad_();
       // Some rows' scales are then clamped.
-      if (weighted)
+      if (weighted) {
         policy.Parameters()[{"head", "2", "bias"}].detach().select(0, -1).fill_(
             2.3);
+      }
       const SacLossOptions options = {
           .gamma = 0.9,
           .target_entropy = weighted ? std::optional(0.5) : std::nullopt,

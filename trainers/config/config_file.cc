@@ -296,9 +296,10 @@ std::string ToYaml(std::span<const Args::Entry> entries) {
       start = dot + 1;
     }
     YAML::Node value(YAML::NodeType::Null);
-    if (entry.is_list || !entry.items.empty())
+    if (entry.is_list || !entry.items.empty()) {
       value = entry.is_list ? YAML::Node(entry.items)
                             : YAML::Node(entry.items.front());
+    }
     if (entry.is_list) value.SetStyle(YAML::EmitterStyle::Flow);
     level[entry.name.substr(start)] = value;
   }

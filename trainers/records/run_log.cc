@@ -119,9 +119,10 @@ void RunLog::OnExecution(const std::vector<GeneralPath>& collect,
     event_status_.Update(folder_->AppendEvent(
         {{"event", "execution"}, {"part", part}, {"general", general}}));
   }
-  if (!said.empty())
+  if (!said.empty()) {
     progress_.Say(Printable(
         absl::StrCat("on the general path: ", absl::StrJoin(said, "; "))));
+  }
 }
 
 absl::Status RunLog::OnUpdate(const Update& update) {
