@@ -96,6 +96,7 @@ tandem_test(
 
 tandem_test(
     name = "heads_test",
+    size = "medium",
     tags = ["threaded"],
     deps = [
         "//modules:exploration",
