@@ -123,6 +123,7 @@ BoundEnv PlainBatch::DoBind(const TensorDict& steps,
           .reset_finished =
               [this, done, observation = RawSteps<float>(steps["observation"])](
                   int64_t t, const Context& context) {
+                if (std::ranges::find(done[t], true) == done[t].end()) return;
                 ResetSome(done[t].data(), observation[t + 1].data(), context);
               }};
 }

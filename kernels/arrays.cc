@@ -1,5 +1,7 @@
 #include "tandem/kernels/arrays.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 // Highway compiles the rest of this file once for each instruction set.
@@ -36,6 +38,42 @@ void AddScaledOnTarget(float weight, const float* from, std::span<float> to) {
 
 void MoveTowardsOnTarget(float share, const float* goal, std::span<float> to) {
   AddMultiple<true>(share, goal, to);
+}
+
+void StandardizeOnTarget(const float* from, std::span<const float> means,
+                         const float* deviations, float clip,
+                         std::span<float> to) {
+  const auto put = [&](int64_t at, const float* mean, const float* deviation) {
+    const Vector x =
+        hn::Div(hn::Sub(Get(from + at), Get(mean)), Get(deviation));
+    Put(hn::IfThenElse(hn::Gt(hn::Abs(x), All(clip)),
+                       hn::CopySignToAbs(All(clip), x), x),
+        &to[at]);
+  };
+  const auto columns = std::ssize(means);
+  const auto size = std::ssize(to);
+  int64_t row = 0;
+  // A vector takes several narrow rows.
+  if (columns < kLanes && size >= 2 * kLanes) {
+    std::array<float, kLanes> mean{};
+    std::array<float, kLanes> deviation{};
+    for (int64_t i = 0, c = 0; i < kLanes;
+         ++i, c = c + 1 < columns ? c + 1 : 0) {
+      mean[i] = means[c];
+      deviation[i] = deviations[c];
+    }
+    for (; row + kLanes <= size; row += kLanes - kLanes % columns)
+      put(row, mean.data(), deviation.data());
+  }
+  for (; row < size; row += columns) {
+    int64_t c = 0;
+    for (; c + kLanes <= columns; c += kLanes)
+      put(row + c, &means[c], deviations + c);
+    for (; c < columns; ++c) {
+      to[row + c] =
+          std::clamp((from[row + c] - means[c]) / deviations[c], -clip, clip);
+    }
+  }
 }
 
 template <bool kAdds>
@@ -147,6 +185,7 @@ namespace tandem::internal::kernels {
 
 HWY_EXPORT(AddScaledOnTarget);
 HWY_EXPORT(MoveTowardsOnTarget);
+HWY_EXPORT(StandardizeOnTarget);
 HWY_EXPORT(MoveMatrixOnTarget);
 HWY_EXPORT(WidenOnTarget);
 HWY_EXPORT(TransposeOnTarget);
@@ -157,6 +196,11 @@ void AddScaled(float weight, const float* from, std::span<float> to) {
 
 void MoveTowards(float share, const float* goal, std::span<float> to) {
   HWY_DYNAMIC_DISPATCH(MoveTowardsOnTarget)(share, goal, to);
+}
+
+void Standardize(const float* from, std::span<const float> means,
+                 const float* deviations, float clip, std::span<float> to) {
+  HWY_DYNAMIC_DISPATCH(StandardizeOnTarget)(from, means, deviations, clip, to);
 }
 
 void CopyMatrix(const float* from, int64_t from_stride, int64_t rows,

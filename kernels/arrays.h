@@ -14,6 +14,11 @@ void AddScaled(float weight, const float* from, std::span<float> to);
 // to += share * (goal - to)
 void MoveTowards(float share, const float* goal, std::span<float> to);
 
+// to = clamp((from - mean) / deviation, -clip, clip), for rows that have a mean
+// and a deviation for each column. NaN stays. The two must not overlap.
+void Standardize(const float* from, std::span<const float> means,
+                 const float* deviations, float clip, std::span<float> to);
+
 // to[r][c] = from[r][c], and the same with +=. Strides count floats.
 void CopyMatrix(const float* from, int64_t from_stride, int64_t rows,
                 int64_t columns, float* to, int64_t to_stride);

@@ -31,6 +31,7 @@ tandem_library(
     name = "optimizer",
     implementation_deps = [
         ":device_descent",
+        "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
     deps = [

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/trainers/device_descent.h"
 
 namespace tandem {
@@ -76,8 +77,11 @@ void Optimizer::Descend(const TensorDict& terms, int64_t frames, double share) {
   }
   sums_["grad_norm"] += share * adam_.Step(last_rate_);
   for (const auto& [name, term] : terms.Entries()) {
-    if (term.tensor() != nullptr && term.tensor()->dim() == 0)
-      sums_[name] += share * term.tensor()->item<double>();
+    const at::Tensor* scalar = term.tensor();
+    if (scalar == nullptr || scalar->dim() > 0) continue;
+    sums_[name] += share * (internal::IsDense<float>(*scalar)
+                                ? *scalar->const_data_ptr<float>()
+                                : scalar->item<double>());
   }
 }
 

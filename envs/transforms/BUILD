@@ -79,6 +79,7 @@ tandem_library(
         "//accelerator:host_values",
         "//envs:step_layout",
         "//envs:step_slots",
+        "//kernels:arrays",
         "//modules/core:module_specs",
         "//tensordict/core:same_layout",
         "//tensordict/layout",

@@ -17,6 +17,7 @@
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/kernels/arrays.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/layout/layout.h"
@@ -55,6 +56,8 @@ double CheckedClip(double clip) {
 struct PlainMoments {
   std::vector<float> means;
   std::vector<float> deviations;
+  // What the deviations were made from.
+  std::vector<double> variances;
 };
 
 // The mean and the variance of each element, in float64 on the CPU. Before any
@@ -105,8 +108,12 @@ class Moments {
   void CopyTo(PlainMoments& plain) const {
     const std::span<const double> means = internal::SpanOf<double>(mean_);
     plain.means.assign(means.begin(), means.end());
+    const std::span<const double> variances =
+        internal::SpanOf<double>(variance_);
+    if (std::ranges::equal(variances, plain.variances)) return;
+    plain.variances.assign(variances.begin(), variances.end());
     plain.deviations.clear();
-    for (const double variance : internal::SpanOf<double>(variance_)) {
+    for (const double variance : variances) {
       plain.deviations.push_back(
           static_cast<float>(std::sqrt(variance + kEpsilon)));
     }
@@ -205,17 +212,11 @@ class ObservationStatistics final : public Transform, public internal::Staged {
       return [this, i, raw, to] { to.copy_(Normalised(i, raw)); };
     return [this, i, raw, to, plain = PlainMoments()]() mutable {
       moments_[i].CopyTo(plain);
-      const size_t width = plain.means.size();
-      TORCH_CHECK(std::cmp_equal(width * to.size(0), to.numel()),
+      TORCH_CHECK(std::cmp_equal(plain.means.size() * to.size(0), to.numel()),
                   internal::kServesOne);
-      const auto clip = static_cast<float>(clip_);
-      const auto* x = raw.const_data_ptr<float>();
-      for (auto *y = to.data_ptr<float>(), *end = y + to.numel(); y < end;) {
-        for (size_t k = 0; k < width; ++k) {
-          *y++ = std::clamp((*x++ - plain.means[k]) / plain.deviations[k],
-                            -clip, clip);
-        }
-      }
+      internal::kernels::Standardize(
+          raw.const_data_ptr<float>(), plain.means, plain.deviations.data(),
+          static_cast<float>(clip_), internal::SpanOf<float>(to));
     };
   }
 
@@ -288,20 +289,17 @@ class ReturnStatistics final : public Transform, public internal::Staged {
     const at::Tensor own = internal::BufferLike(given);
     const at::Tensor scaled = internal::BufferLike(given);
     stage.AfterStep(
-        [this, given, own, scaled, plain = PlainMoments()]() mutable {
+        [this, given, own, scaled, plain = PlainMoments(),
+         zeros = std::vector<float>(given.numel() / given.size(0))]() mutable {
           internal::Adopt(return_, own);
           moments().CopyTo(plain);
-          const auto clip = static_cast<float>(clip_);
-          const auto* reward = given.const_data_ptr<float>();
-          auto* sum = own.data_ptr<float>();
-          for (auto *y = scaled.data_ptr<float>(), *end = y + scaled.numel();
-               y < end;) {
-            for (const float deviation : plain.deviations) {
-              *sum = *sum * static_cast<float>(gamma_) + *reward;
-              *y++ = std::clamp(*reward++ / deviation, -clip, clip);
-              ++sum;
-            }
-          }
+          const auto* rewards = given.const_data_ptr<float>();
+          for (const float* reward = rewards;
+               float& sum : internal::SpanOf<float>(own))
+            sum = sum * static_cast<float>(gamma_) + *reward++;
+          internal::kernels::Standardize(
+              rewards, zeros, plain.deviations.data(),
+              static_cast<float>(clip_), internal::SpanOf<float>(scaled));
         });
     stage.AfterReset([this, own](internal::Stage::Mask mask) {
       internal::Adopt(return_, own);

@@ -49,7 +49,7 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
     float* log_probs = block.value(log_prob_);
     float* entropies = entropy_ ? block.value(*entropy_) : nullptr;
     auto* actions = block.value<int64_t>(action_);
-    ForEachSoftmax(block, [&](const Piece& piece) {
+    ForEachSoftmax(block, /*again=*/false, [&](const Piece& piece) {
       for (int64_t i = 0, row = piece.first; i < piece.rows; ++i, ++row) {
         int64_t& action = actions[row * parts_ + piece.part];
         if (entropies == nullptr) {
@@ -80,7 +80,7 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
     const float* by_entropy = entropy_ ? block.gradient(*entropy_) : nullptr;
     const auto* actions = block.value<int64_t>(action_);
     float* gradients = block.gradient(in_.logits);
-    ForEachSoftmax(block, [&](const Piece& piece) {
+    ForEachSoftmax(block, /*again=*/true, [&](const Piece& piece) {
       for (int64_t i = 0, row = piece.first; i < piece.rows; ++i, ++row) {
         float* gradient = gradients + row * width_ + piece.column;
         const float own = by_log_prob == nullptr ? 0 : by_log_prob[row];
@@ -107,8 +107,9 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
     int64_t count;
   };
 
+  // With `again`, the logits have not changed since they were last taken.
   template <typename Task>
-  void ForEachSoftmax(const Block& block, Task task) {
+  void ForEachSoftmax(const Block& block, bool again, Task task) {
     for (int64_t first = 0; first < block.rows;
          first += kernels::Softmax::kMaxRows) {
       Piece piece = {
@@ -117,9 +118,12 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
       for (; piece.part < parts_; ++piece.part, piece.column += piece.count) {
         piece.count = in_.counts[piece.part];
         const int64_t at = first * width_ + piece.column;
-        softmax_.Take(block.value(in_.logits) + at,
-                      in_.mask ? block.value<bool>(*in_.mask) + at : nullptr,
-                      width_, piece.rows, piece.count);
+        const float* logits = block.value(in_.logits) + at;
+        if (std::exchange(taken_, logits) != logits || !again) {
+          softmax_.Take(logits,
+                        in_.mask ? block.value<bool>(*in_.mask) + at : nullptr,
+                        width_, piece.rows, piece.count);
+        }
         task(piece);
       }
     }
@@ -151,6 +155,7 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
   int64_t parts_;
   int64_t width_;
   kernels::Softmax softmax_;
+  const float* taken_ = nullptr;
 };
 
 std::vector<Slot> SlotsIn(const Categories& categories) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <utility>
@@ -60,7 +61,7 @@ void WithType(at::ScalarType dtype, Task task) {
                  at::kBFloat16);
 }
 
-// dx = dy / divisor
+// In float64. One side is not float32, so it has no gradient.
 class Converter final : public Copyable<Converter> {
  public:
   Converter(Slot input, Slot output, const SlotInfo& from,
@@ -90,18 +91,6 @@ class Converter final : public Copyable<Converter> {
     });
   }
 
-  void Backward(const Block& block) override {
-    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
-    float* dx = block.gradient(input_);
-    const float* dy = block.gradient(output_);
-    for (int64_t row = 0; row < block.rows; ++row) {
-      for (int64_t i = 0; i < width_; ++i) {
-        *dx++ += *dy++ /
-                 static_cast<float>(to_.divisor.empty() ? 1 : to_.divisor[i]);
-      }
-    }
-  }
-
  private:
   Slot input_;
   Slot output_;
@@ -109,6 +98,40 @@ class Converter final : public Copyable<Converter> {
   int64_t width_;
   Conversion to_;
   std::vector<double> numbers_;
+};
+
+// y = (x - subtracted) / divisor, and dx = dy / divisor
+class Rescaling final : public Copyable<Rescaling> {
+ public:
+  Rescaling(Slot input, Slot output, int64_t width, const Conversion& given)
+      : input_(input),
+        output_(output),
+        subtracted_(given.subtracted.begin(), given.subtracted.end()),
+        divisor_(given.divisor.begin(), given.divisor.end()) {
+    subtracted_.resize(width, 0);
+    divisor_.resize(width, 1);
+  }
+
+  void Forward(const Block& block) override {
+    kernels::Standardize(block.value(input_), subtracted_, divisor_.data(),
+                         std::numeric_limits<float>::infinity(),
+                         {block.value(output_), block.rows * divisor_.size()});
+  }
+
+  void Backward(const Block& block) override {
+    // NOLINTNEXTLINE(misc-const-correctness): it is written through.
+    float* dx = block.gradient(input_);
+    const float* dy = block.gradient(output_);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      for (const float divisor : divisor_) *dx++ += *dy++ / divisor;
+    }
+  }
+
+ private:
+  Slot input_;
+  Slot output_;
+  std::vector<float> subtracted_;
+  std::vector<float> divisor_;
 };
 
 class OneHotOperation final : public Copyable<OneHotOperation> {
@@ -228,14 +251,16 @@ Slot EmitConversion(Lowering& lowering, Slot input,
   const SlotInfo from = lowering.info(input);
   const Slot output = lowering.NewSlot(conversion.shape, conversion.dtype);
   const Signature signature = {.inputs = {input}, .outputs = {output}};
-  if (from.dtype == at::kFloat && conversion.dtype == at::kFloat &&
-      conversion.subtracted.empty() && conversion.divisor.empty()) {
+  if (from.dtype != at::kFloat || conversion.dtype != at::kFloat) {
+    lowering.Emit(signature,
+                  std::make_shared<Converter>(input, output, from, conversion));
+  } else if (conversion.subtracted.empty() && conversion.divisor.empty()) {
     const Placement::Piece all = {{input, 0, from.width}, from.width, 0};
     lowering.Emit(signature, std::make_shared<Placement>(std::vector{all},
                                                          output, from.width));
   } else {
-    lowering.Emit(signature,
-                  std::make_shared<Converter>(input, output, from, conversion));
+    lowering.Emit(signature, std::make_shared<Rescaling>(
+                                 input, output, from.width, conversion));
   }
   return output;
 }

@@ -26,7 +26,7 @@ Slot EmitJoin(Lowering& lowering, const std::vector<Columns>& parts,
 // own.
 Slot EmitSum(Lowering& lowering, const std::vector<Slot>& terms);
 
-// y = (x - subtracted) / divisor, in float64, with a number for each column.
+// y = (x - subtracted) / divisor, with a number for each column.
 // Either list may be empty.
 struct Conversion {
   std::vector<int64_t> shape;

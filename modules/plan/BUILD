@@ -10,10 +10,8 @@ tandem_library(
 
 tandem_library(
     name = "parallel",
-    implementation_deps = [
-        "//kernels:matmul",
-    ],
     deps = [
+        "//kernels:matmul",
         "//third_party/libtorch",
     ],
 )

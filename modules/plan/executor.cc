@@ -25,12 +25,6 @@ void Cut::RunPart(int64_t part, c10::function_ref<void(Rows)> task) const {
   }
 }
 
-void Cut::Run(c10::function_ref<void(int64_t part, Rows)> task) const {
-  RunInParallel(parts(), [&](int64_t part) {
-    RunPart(part, [&](Rows rows) { task(part, rows); });
-  });
-}
-
 Executor::Executor(Plan plan, bool trainable)
     : plan_(std::move(plan)), trainable_(trainable), feed_(plan_) {
   for (const Step& step : plan_.steps) {
@@ -60,11 +54,8 @@ Cut Executor::CutForInference(Rows rows) const {
   return {rows, plan_.work, ComputeThreads(), plan_.chunk};
 }
 
-void Executor::Infer(Rows rows, const Context& context) {
-  feed_.Draw(rows, context);
-  const Cut cut = CutForInference(rows);
-  // libtorch's number of threads may have changed.
-  if (cut.parts() > parts_) Start(cut);
+void Executor::Infer(const Cut& cut, const Context& context) {
+  feed_.Draw(cut.rows(), context);
   cut.Run([&](int64_t part, Rows block) {
     passes_[part]->Forward(feed_, block, context);
   });

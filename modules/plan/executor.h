@@ -29,12 +29,21 @@ class Cut {
         threads_each_(chunk > 0 ? threads : 1),
         chunk_(chunk) {}
 
+  Rows rows() const { return parts_.rows(); }
+  // To as many other rows.
+  void MoveTo(int64_t first) { parts_.MoveTo(first); }
+
   int64_t parts() const { return parts_.count(); }
   int64_t threads_each() const { return threads_each_; }
 
   // Calls `task` with each block of one part, or in parallel with those of all.
   void RunPart(int64_t part, c10::function_ref<void(Rows)> task) const;
-  void Run(c10::function_ref<void(int64_t part, Rows)> task) const;
+  template <typename Task>
+  void Run(Task task) const {
+    parts_.Run([&](int64_t part, Rows /*all*/) {
+      RunPart(part, [&](Rows rows) { task(part, rows); });
+    });
+  }
 
  private:
   RowParts parts_;
@@ -63,8 +72,8 @@ class Executor {
 
   // For the plan alone, without a backward pass.
   Cut CutForInference(Rows rows) const;
-  // After Start: draws for these rows of the feed, and runs them forward.
-  void Infer(Rows rows, const Context& context);
+  // After Start: draws for the cut's rows of the feed, and runs them forward.
+  void Infer(const Cut& cut, const Context& context);
 
   // Adds the sums of all passes to the parameters' gradients, in order.
   void AddGradients() const;

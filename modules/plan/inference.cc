@@ -95,15 +95,17 @@ BoundPolicy Bind(TensorDictModule& module, const TensorDict& steps) {
   }
   return {.step =
               [executor, general = std::move(general),
-               count = steps.batch_size()[1],
+               rows = Rows{.count = steps.batch_size()[1]},
+               cut = plan::Cut({.count = 1}, 0, 1, 0),
                applies = false](int64_t t, const Context& context) mutable {
-                const Rows rows = {.first = t * count, .count = count};
                 if (t == 0) {
                   applies = executor->Applies();
-                  executor->Start(executor->CutForInference(rows));
+                  cut = executor->CutForInference(rows);
+                  executor->Start(cut);
                 }
                 if (applies) {
-                  executor->Infer(rows, context);
+                  cut.MoveTo(t * rows.count);
+                  executor->Infer(cut, context);
                 } else {
                   general(t, context);
                 }
@@ -138,9 +140,9 @@ std::optional<TensorDict> Inference::Run(const TensorDict& data,
     executor_->feed().Give(slots_[i], result);
     results.Set(outputs_[i], result);
   }
-  const Rows rows = plan::RowsOf(data, context);
-  executor_->Start(executor_->CutForInference(rows));
-  executor_->Infer(rows, context);
+  const plan::Cut cut = executor_->CutForInference(plan::RowsOf(data, context));
+  executor_->Start(cut);
+  executor_->Infer(cut, context);
   return results;
 }
 

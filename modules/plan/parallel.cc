@@ -8,8 +8,6 @@
 #include <exception>
 #include <vector>
 
-#include "tandem/kernels/matmul.h"
-
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 
@@ -31,7 +29,9 @@ void* JoinOf(void* fork) { return static_cast<char*>(fork) + 1; }
 
 }  // namespace
 
-RowParts::RowParts(Rows rows, int64_t work, int64_t threads) : rows_(rows) {
+RowParts::RowParts(Rows rows, int64_t work, int64_t threads)
+    : rows_(rows), rows_each_(rows.count) {
+  if (threads == 1) return;
   // Less is not worth waking a thread for, or packing the weights once more.
   constexpr int64_t kMinWork = 125'000;
   constexpr int64_t kMinRows = 16;
@@ -39,15 +39,7 @@ RowParts::RowParts(Rows rows, int64_t work, int64_t threads) : rows_(rows) {
       std::min(rows.count * work / kMinWork, rows.count / kMinRows), 1,
       threads);
   rows_each_ = (rows.count / rows.steps + wanted - 1) / wanted * rows.steps;
-}
-
-void ForEachBlock(Rows rows, c10::function_ref<void(Rows)> task) {
-  // A recurrent layer multiplies a row of each at once.
-  constexpr int64_t kMinSequences = 12;
-  const int64_t size =
-      std::max(kernels::kBlockRows / rows.steps, kMinSequences) * rows.steps;
-  for (int64_t done = 0; done < rows.count; done += size)
-    task({rows.first + done, std::min(size, rows.count - done), rows.steps});
+  count_ = (rows.count + rows_each_ - 1) / rows_each_;
 }
 
 int64_t ComputeThreads() { return at::get_num_threads(); }

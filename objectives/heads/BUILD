@@ -103,6 +103,7 @@ tandem_library(
 tandem_library(
     name = "head",
     deps = [
+        ":raw_results",
         "//modules:module",
         "//modules/plan:lowering",
         "//third_party/libtorch",

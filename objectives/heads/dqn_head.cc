@@ -129,8 +129,8 @@ std::optional<TensorDict> DqnHead::Run(const TensorDict& batch,
     total.loss += own.loss;
     total.values += own.values;
   }
-  return ScalarTerms(
-             {{"loss", total.loss / count}, {"q_mean", total.values / count}})
+  return scalars()
+      .Of({{"loss", total.loss / count}, {"q_mean", total.values / count}})
       .Set("td_error", errors);
 }
 

@@ -10,6 +10,7 @@
 
 #include "tandem/modules/module.h"
 #include "tandem/modules/plan/lowering.h"
+#include "tandem/objectives/heads/raw_results.h"
 
 namespace tandem::internal {
 
@@ -42,7 +43,8 @@ class Head {
   const std::vector<GeneralPath>& general() const { return general_; }
 
   // Returns the terms of the public loss, and adds `weight` times the gradient
-  // of "loss" to those of the parameters.
+  // of "loss" to those of the parameters. The next call may overwrite the
+  // terms.
   TensorDict Backward(const TensorDict& batch, const Options& options,
                       const Context& context, double weight) {
     Prepare(batch, options, context);
@@ -59,6 +61,8 @@ class Head {
  protected:
   Head() = default;
 
+  ScalarTerms& scalars() { return scalars_; }
+
  private:
   // Returns the plans' opaque steps. Throws if the head cannot serve the model.
   virtual std::vector<GeneralPath> Lower(const TensorDict& example,
@@ -72,6 +76,7 @@ class Head {
   virtual TensorDict Reference(const TensorDict& batch, const Options& options,
                                const Context& context) = 0;
 
+  ScalarTerms scalars_;
   bool prepared_ = false;
   bool planned_ = false;
   std::vector<GeneralPath> general_;

@@ -95,13 +95,13 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
   }
   pass.Backward();
   executor_->AddGradients();
-  return ScalarTerms({{"loss", (objective + options.value_coef * critic -
-                                options.entropy_coef * entropy) /
-                                   count},
-                      {"loss_objective", objective / count},
-                      {"loss_critic", critic / count},
-                      {"entropy", entropy / count},
-                      {"kl_approx", kl / count}});
+  return scalars().Of({{"loss", (objective + options.value_coef * critic -
+                                 options.entropy_coef * entropy) /
+                                    count},
+                       {"loss_objective", objective / count},
+                       {"loss_critic", critic / count},
+                       {"entropy", entropy / count},
+                       {"kl_approx", kl / count}});
 }
 
 TensorDict ImpalaHead::Reference(const TensorDict& batch,

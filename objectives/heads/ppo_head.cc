@@ -99,7 +99,7 @@ class PpoColumns {
 };
 
 TensorDict PpoTerms(const std::vector<PpoSums>& parts, double rows,
-                    const PpoLossOptions& options) {
+                    const PpoLossOptions& options, ScalarTerms& terms) {
   PpoSums all;
   for (const PpoSums& own : parts) {
     all.objective += own.objective;
@@ -110,12 +110,12 @@ TensorDict PpoTerms(const std::vector<PpoSums>& parts, double rows,
   }
   const double loss = all.objective + options.value_coef * all.critic -
                       options.entropy_coef * all.entropy;
-  return ScalarTerms({{"loss", loss / rows},
-                      {"loss_objective", all.objective / rows},
-                      {"loss_critic", all.critic / rows},
-                      {"entropy", all.entropy / rows},
-                      {"kl_approx", all.kl / rows},
-                      {"clip_fraction", all.clipped / rows}});
+  return terms.Of({{"loss", loss / rows},
+                   {"loss_objective", all.objective / rows},
+                   {"loss_critic", all.critic / rows},
+                   {"entropy", all.entropy / rows},
+                   {"kl_approx", all.kl / rows},
+                   {"clip_fraction", all.clipped / rows}});
 }
 
 }  // namespace
@@ -205,7 +205,7 @@ std::optional<TensorDict> PpoHead::Run(const TensorDict& batch,
     }
   }
   for (const Strand& strand : strands_) strand.executor->AddGradients();
-  return PpoTerms(sums, static_cast<double>(all.count), options);
+  return PpoTerms(sums, static_cast<double>(all.count), options, scalars());
 }
 
 TensorDict PpoHead::Reference(const TensorDict& batch,

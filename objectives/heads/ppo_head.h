@@ -13,14 +13,13 @@
 namespace tandem::internal {
 
 // PpoLoss, for advantages that need no normalising. With the ratio r =
-// exp(log_prob
-// - the batch's), its clip c, and the advantage A, each row adds to the loss:
+// exp(log_prob - the batch's), its clip c, and the advantage A, each row adds
+// to the loss:
 //
 //   -min(r A, c A)         d log_prob = -r A, or 0 where c A is the lesser
 //   -entropy_coef entropy
-//   value_coef e^2         d value = 2 value_coef e for e = value - target, or
-//   0
-//                          where the clipped value's error is the greater
+//   value_coef e^2         d value = 2 value_coef e for e = value - target,
+//                          or 0 where the clipped value's error is the greater
 class PpoHead final : public Head<PpoLossOptions> {
  public:
   // The modules must outlive it. In a captured step, so must the options, whose

@@ -11,15 +11,15 @@ at::Tensor NewFloats(at::IntArrayRef shape) {
   return at::detail::empty_cpu(shape, at::kFloat);
 }
 
-TensorDict ScalarTerms(
+TensorDict ScalarTerms::Of(
     std::initializer_list<std::pair<const char*, double>> terms) {
-  TensorDict all;
-  for (const auto& [name, value] : terms) {
-    const at::Tensor scalar = NewFloats({});
-    *scalar.data_ptr<float>() = static_cast<float>(value);
-    all.Set(name, scalar);
+  if (values_.empty()) {
+    for (const auto& [name, value] : terms)
+      values_.push_back(all_.Set(name, NewFloats({}))[name].data_ptr<float>());
   }
-  return all;
+  for (size_t i = 0; const auto& [name, value] : terms)
+    *values_[i++] = static_cast<float>(value);
+  return all_;
 }
 
 }  // namespace tandem::internal

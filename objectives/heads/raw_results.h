@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 #include <utility>
+#include <vector>
 
 #include "tandem/tensordict/tensordict.h"
 
@@ -13,8 +14,16 @@ namespace tandem::internal {
 // Float32, on the CPU, and not initialised.
 at::Tensor NewFloats(at::IntArrayRef shape);
 
-TensorDict ScalarTerms(
-    std::initializer_list<std::pair<const char*, double>> terms);
+// A loss's terms, in the same tensors for each batch.
+class ScalarTerms {
+ public:
+  // The names must be the same each time.
+  TensorDict Of(std::initializer_list<std::pair<const char*, double>> terms);
+
+ private:
+  TensorDict all_;
+  std::vector<float*> values_;
+};
 
 }  // namespace tandem::internal
 

@@ -305,16 +305,16 @@ std::optional<TensorDict> SacHead::Run(const TensorDict& batch,
   const double surplus = -means.log_prob - plans_->actions.target_entropy;
   if (float* gradient = plan::GradientOf(log_alpha_))
     *gradient += static_cast<float>(weight * surplus);
-  return ScalarTerms(
-             {{"loss", means.critic + actor + log_alpha * surplus},
-              {"loss_critic", means.critic},
-              {"loss_actor", actor},
-              {"loss_alpha", log_alpha * surplus},
-              {"alpha", inputs.alpha},
-              {"entropy", -means.log_prob},
-              {"q_mean",
-               means.values / static_cast<double>(
-                                  plans_->q.info(plans_->q.output).width)}})
+  return scalars()
+      .Of({{"loss", means.critic + actor + log_alpha * surplus},
+           {"loss_critic", means.critic},
+           {"loss_actor", actor},
+           {"loss_alpha", log_alpha * surplus},
+           {"alpha", inputs.alpha},
+           {"entropy", -means.log_prob},
+           {"q_mean",
+            means.values /
+                static_cast<double>(plans_->q.info(plans_->q.output).width)}})
       .Set("td_error", errors);
 }
 

@@ -100,12 +100,17 @@ at::Tensor DirectRows(const at::Tensor& tensor, std::span<const int64_t> rows) {
   at::Tensor picked = at::detail::empty_cpu(
       ReplacePrefix(tensor.sizes(), 1, {std::ssize(rows)}),
       tensor.scalar_type());
-  if (picked.numel() == 0) return picked;
+  DirectRows(tensor, rows, picked);
+  return picked;
+}
+
+void DirectRows(const at::Tensor& tensor, std::span<const int64_t> rows,
+                const at::Tensor& picked) {
+  if (picked.numel() == 0) return;
   WithUsualSize(picked.nbytes() / rows.size(), [&](auto size) {
     Gather(static_cast<const char*>(tensor.const_data_ptr()), rows, size,
            static_cast<char*>(picked.mutable_data_ptr()));
   });
-  return picked;
 }
 
 bool SuitsCopyOut(const at::Tensor& tensor) {

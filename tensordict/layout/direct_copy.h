@@ -14,6 +14,9 @@ namespace tandem::internal {
 
 // As index_select along dim 0, for a contiguous tensor. `rows` are not checked.
 at::Tensor DirectRows(const at::Tensor& tensor, std::span<const int64_t> rows);
+// The same, into a contiguous tensor of the right shape and dtype.
+void DirectRows(const at::Tensor& tensor, std::span<const int64_t> rows,
+                const at::Tensor& picked);
 
 // Whether CopyOut takes it and beats libtorch: it is small and contiguous, or
 // has short rows and would be contiguous with its first two dims swapped, as a

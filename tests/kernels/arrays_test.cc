@@ -1,7 +1,10 @@
 #include "tandem/kernels/arrays.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -27,6 +30,31 @@ TEST(Arrays, AddAndMoveEveryElementAndNoOther) {
       for (size_t i = 0; i < from.size(); ++i) {
         ASSERT_EQ(sum[i], i < size ? 8 + from[i] / 4 : 8);
         ASSERT_EQ(moved[i], i < size ? 6 + from[i] / 4 : 8);
+      }
+    }
+  });
+}
+
+TEST(Arrays, StandardizeRowsOfAnyWidthAndKeepNan) {
+  std::vector<float> from = Counting(400);
+  from[2] = NAN;
+  std::vector<float> deviations = Counting(40);
+  for (float& deviation : deviations) deviation += 0.5F;
+  const std::vector<float> means(from.begin() + 30, from.begin() + 70);
+  test::OnEveryInstructionSet([&] {
+    for (const size_t columns : {1, 3, 4, 7, 16, 35}) {
+      for (const size_t rows : {0, 1, 5, 11}) {
+        std::vector<float> to(from.size(), 99);
+        Standardize(from.data(), std::span(means).first(columns),
+                    deviations.data(), 20, std::span(to).first(rows * columns));
+        for (size_t i = 0; i < to.size(); ++i) {
+          const float x =
+              (from[i] - means[i % columns]) / deviations[i % columns];
+          const float right =
+              i < rows * columns ? std::clamp(x, -20.0F, 20.0F) : 99;
+          ASSERT_TRUE(std::isnan(right) ? std::isnan(to[i]) : to[i] == right)
+              << i << " of " << rows << " x " << columns;
+        }
       }
     }
   });

@@ -58,16 +58,14 @@ tandem_library(
         "//modules:sequential",
         "//modules/core:module_specs",
         "//modules/core:samplers",
-        "//modules/plan:parallel",
         "//objectives:value_estimators",
         "//tensordict:shape_ops",
-        "//tensordict/layout",
         "//tensordict/layout:direct_copy",
-        "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
     deps = [
+        ":row_picker",
         "//accelerator:captured_step",
         "//trainers:algorithm",
     ],
@@ -129,6 +127,18 @@ tandem_library(
         "//trainers:algorithm",
         "//trainers:optimizer",
     ],
+)
+
+tandem_library(
+    name = "row_picker",
+    implementation_deps = [
+        "//modules/plan:parallel",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = ["//tensordict:container"],
 )
 
 tandem_units()

@@ -20,7 +20,7 @@ class Impala final : public Algorithm, public RunsPlans {
       : Impala(inputs, inputs.config.Section("impala")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
-    const TensorDict data = minibatches_.Arrange(round.rollout, {"next"});
+    RowPicker data = minibatches_.Arrange(round.rollout, {"next"});
     for (const Minibatches::Dealt& dealt :
          minibatches_.Deal(data, rng, /*standardize=*/false)) {
       const double share = dealt.pooled.share;

@@ -12,48 +12,13 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
-#include "tandem/modules/plan/parallel.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/tensordict/layout/direct_copy.h"
-#include "tandem/tensordict/layout/layout.h"
-#include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/trainers/algorithms/policy_checks.h"
 
 namespace tandem::internal {
-namespace {
-
-TensorDict RowsOfData(const TensorDict& data, const at::Tensor& rows) {
-  const c10::DimVector size = ReplacePrefix(data.batch_size(), 1, rows.sizes());
-  // Fewer are not worth waking a thread for.
-  constexpr int64_t kManyRows = 1024;
-  std::vector<TensorDict::Leaf> leaves = data.Leaves();
-  const bool direct =
-      rows.is_cpu() &&
-      std::ranges::all_of(leaves, [](const TensorDict::Leaf& leaf) {
-        return IsPlain(leaf.second) && leaf.second.is_contiguous() &&
-               !leaf.second.requires_grad();
-      });
-  if (!direct) {
-    return data.Apply(
-        [&](const at::Tensor& leaf) { return leaf.index_select(0, rows); },
-        size);
-  }
-
-  const std::span<const int64_t> list(rows.const_data_ptr<int64_t>(),
-                                      rows.numel());
-  const int64_t parts = rows.numel() < kManyRows ? 1 : ComputeThreads();
-  RunInParallel(parts, [&](int64_t part) {
-    for (int64_t i = part; i < std::ssize(leaves); i += parts)
-      leaves[i].second = DirectRows(leaves[i].second, list);
-  });
-  TensorDict taken(size, data.device());
-  for (const auto& [key, leaf] : leaves) taken.Set(key, leaf);
-  return taken;
-}
-
-}  // namespace
 
 TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
                                  const char* algorithm) {
@@ -125,15 +90,15 @@ Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
   }
 }
 
-TensorDict Minibatches::Arrange(const TensorDict& rollout,
-                                std::vector<Key> more) {
+RowPicker Minibatches::Arrange(const TensorDict& rollout,
+                               std::vector<Key> more) {
   more.insert(more.end(), inputs_.begin(), inputs_.end());
   TensorDict data = rollout.Select(more, /*strict=*/false);
   if (!whole_unrolls_)
     data = length_ == 1 ? Reshape(data, {-1}) : Reshape(data, {-1, length_});
-  if (device_.is_cpu()) return data;
-  if (resident_.Keys().empty()) return resident_ = data.Clone();
-  return resident_.UpdateInPlace(data);
+  if (device_.is_cpu()) return RowPicker(data);
+  if (resident_.Keys().empty()) return RowPicker(resident_ = data.Clone());
+  return RowPicker(resident_.UpdateInPlace(data));
 }
 
 std::vector<Key> Minibatches::RolloutKeys() const {
@@ -143,29 +108,29 @@ std::vector<Key> Minibatches::RolloutKeys() const {
   return keys;
 }
 
-std::vector<Minibatches::Dealt> Minibatches::Deal(const TensorDict& data,
+std::vector<Minibatches::Dealt> Minibatches::Deal(const RowPicker& arranged,
                                                   Rng& rng,
                                                   bool standardize) const {
+  const TensorDict& data = arranged.data();
   const int64_t size = data.batch_size()[0];
   const at::Tensor order = at::arange(size, at::kLong);
   auto* rows = order.data_ptr<int64_t>();
   for (int64_t i = size - 1; i > 0; --i)
     std::swap(rows[i], rows[rng.Integer(0, i)]);
   const std::vector<at::Tensor> parts = order.tensor_split(count_);
-  // The rows themselves serve to count them.
-  std::vector<at::Tensor> values = parts;
-  if (standardize && device_.is_cpu()) {
-    const TensorDict advantages = data.Select({"advantage"});
-    for (at::Tensor& part : values)
-      part = RowsOfData(advantages, part)["advantage"];
-  }
+  // Otherwise the rows themselves serve to count them.
+  const std::vector<at::Tensor> values =
+      standardize && device_.is_cpu() ? RowPicker(data.Select({"advantage"}))
+                                            .Pick(order)["advantage"]
+                                            .tensor_split(count_)
+                                      : parts;
   std::vector<Dealt> dealt;
   for (const Learners::Pooled& pooled : PoolEach(learners_, values))
     dealt.push_back({parts[dealt.size()], pooled, standardize});
   return dealt;
 }
 
-TensorDict Minibatches::Pick(const TensorDict& data, const Dealt& dealt) {
+TensorDict Minibatches::Pick(RowPicker& arranged, const Dealt& dealt) {
   if (!device_.is_cpu()) {
     TensorDict picked = TensorDict().Set("rows", dealt.rows);
     if (dealt.standardize) {
@@ -175,9 +140,9 @@ TensorDict Minibatches::Pick(const TensorDict& data, const Dealt& dealt) {
     }
     return picked;
   }
-  TensorDict batch = RowsOfData(data, dealt.rows);
+  TensorDict batch = arranged.Pick(dealt.rows);
   if (dealt.standardize)
-    batch.Set("advantage", dealt.pooled.Standardized(batch["advantage"]));
+    CopyInto(batch["advantage"], dealt.pooled.Standardized(batch["advantage"]));
   return batch;
 }
 
@@ -194,7 +159,7 @@ TensorDict Minibatches::AdvantageMoments(const TensorDict& picked) const {
 
 TensorDict Minibatches::Take(const TensorDict& picked) const {
   if (device_.is_cpu()) return picked;
-  TensorDict batch = RowsOfData(resident_, picked["rows"]);
+  TensorDict batch = RowPicker(resident_).Pick(picked["rows"]);
   if (!picked.Contains("moments")) return batch;
   // As Learners::Pool, which leaves a single value as it is.
   const std::vector<at::Tensor> sums = picked["moments"].unbind();

@@ -8,6 +8,7 @@
 
 #include "tandem/accelerator/captured_step.h"
 #include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/algorithms/row_picker.h"
 
 namespace tandem::internal {
 
@@ -33,7 +34,7 @@ class Minibatches {
   // The entries that the model reads, its actions with their log-probability,
   // and `more`: [steps] or [sequences, length]. On a device they are copied
   // into the same tensors each time.
-  TensorDict Arrange(const TensorDict& rollout, std::vector<Key> more);
+  RowPicker Arrange(const TensorDict& rollout, std::vector<Key> more);
 
   // What Arrange and the value estimators read of a rollout.
   std::vector<Key> RolloutKeys() const;
@@ -48,11 +49,12 @@ class Minibatches {
   };
   // One pass. With `standardize`, each minibatch's advantages will get mean 0
   // and deviation 1 over all learners' rows.
-  std::vector<Dealt> Deal(const TensorDict& data, Rng& rng,
+  std::vector<Dealt> Deal(const RowPicker& arranged, Rng& rng,
                           bool standardize) const;
 
-  // On the CPU the minibatch, and on a device what Take makes it from.
-  TensorDict Pick(const TensorDict& data, const Dealt& dealt);
+  // On the CPU the minibatch, and on a device what Take makes it from. The next
+  // call may overwrite it.
+  TensorDict Pick(RowPicker& arranged, const Dealt& dealt);
 
   // It can be captured.
   TensorDict Take(const TensorDict& picked) const;

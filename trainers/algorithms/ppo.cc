@@ -27,7 +27,7 @@ class Ppo final : public Algorithm, public RunsPlans {
     TensorDict rollout = round.rollout.ShallowCopy();
     Gae(*model_.value, rollout, gae_,
         {.rng = &rng, .time = minibatches_.time()});
-    const TensorDict data = minibatches_.Arrange(
+    RowPicker data = minibatches_.Arrange(
         rollout, {"advantage", "state_value", "value_target"});
 
     options_.clip_epsilon = clip_.At(round.frames_before);

@@ -126,6 +126,7 @@ tandem_library(
         "//modules:weights",
         "//modules/core:global_generator",
         "//tensordict/core:restore",
+        "//tensordict/layout:numbers",
         "//third_party/abseil",
     ],
     deps = [

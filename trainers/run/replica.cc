@@ -18,6 +18,7 @@
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/core/restore.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 
@@ -114,7 +115,8 @@ std::optional<std::string> Replica::Divergence(const Metrics& metrics) const {
     if (!std::isfinite(value)) return absl::StrCat(name, " is ", value);
   }
   for (const auto& [key, tensor] : transforms_->Statistics().Leaves()) {
-    if (!tensor.isfinite().all().item<bool>())
+    if (!std::ranges::all_of(ToVector<double>(tensor),
+                             [](double x) { return std::isfinite(x); }))
       return c10::str("the running statistic ", key, " is not finite");
   }
   return std::nullopt;
