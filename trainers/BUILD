@@ -88,6 +88,7 @@ tandem_library(
     ],
     deps = [
         "//distributed/collective:group",
+        "//distributed/collective:meanwhile",
         "//third_party/libtorch",
     ],
 )

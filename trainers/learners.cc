@@ -102,6 +102,15 @@ void Learners::Sum(const at::Tensor& tensor) const {
   if (count() > 1) slices_->Sum(own_, tensor);
 }
 
+void internal::SumWhile(const Learners& learners, const at::Tensor& tensor,
+                        c10::function_ref<void()> meanwhile) {
+  if (learners.count() > 1) {
+    learners.slices_->Sum(learners.own_, tensor, meanwhile);
+  } else if (meanwhile) {
+    meanwhile();
+  }
+}
+
 void Learners::Sum(Metrics& metrics) const {
   if (metrics.empty() || count() == 1) return;
   std::vector<double> values;

@@ -2,6 +2,7 @@
 #define TANDEM_TRAINERS_LEARNERS_H_
 
 #include <ATen/core/Tensor.h>
+#include <c10/util/FunctionRef.h>
 
 #include <map>
 #include <memory>
@@ -11,9 +12,17 @@
 namespace tandem {
 
 class Group;
+class Learners;
 
 namespace internal {
+
 class Slices;
+
+// Learners::Sum, with other work to do while the data travels. That must make
+// no sum, and draw from no global generator. It may be null.
+void SumWhile(const Learners& learners, const at::Tensor& tensor,
+              c10::function_ref<void()> meanwhile);
+
 }  // namespace internal
 
 using Metrics = std::map<std::string, double>;
@@ -53,6 +62,10 @@ class Learners {
   double Sum(double own) const;
 
  private:
+  friend void internal::SumWhile(const Learners& learners,
+                                 const at::Tensor& tensor,
+                                 c10::function_ref<void()> meanwhile);
+
   std::shared_ptr<internal::Slices> slices_;
   int own_ = 0;
 };

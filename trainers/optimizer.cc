@@ -51,7 +51,7 @@ void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
   const at::Tensor loss = terms["loss"];
   adam_.ZeroGrad();
   loss.backward(at::full_like(loss, share));
-  Descend(terms, frames, share);
+  Descend(terms, frames, share, nullptr);
 }
 
 void internal::ZeroGradients(Optimizer& optimizer) {
@@ -59,20 +59,24 @@ void internal::ZeroGradients(Optimizer& optimizer) {
 }
 
 void internal::Descend(Optimizer& optimizer, const TensorDict& terms,
-                       int64_t frames, double share) {
-  optimizer.Descend(terms, frames, share);
+                       int64_t frames, double share,
+                       c10::function_ref<void()> prepare) {
+  optimizer.Descend(terms, frames, share, prepare);
 }
 
 const at::Tensor& internal::GradientsOf(Optimizer& optimizer) {
   return optimizer.adam_.Gradients();
 }
 
-void Optimizer::Descend(const TensorDict& terms, int64_t frames, double share) {
-  learners_.Sum(adam_.Gradients());
+void Optimizer::Descend(const TensorDict& terms, int64_t frames, double share,
+                        c10::function_ref<void()> prepare) {
+  internal::SumWhile(learners_, adam_.Gradients(),
+                     on_device_ == nullptr ? prepare : nullptr);
   last_rate_ = learning_rate_.At(frames);
   ++steps_;
   if (on_device_ != nullptr) {
     on_device_->Step(adam_, last_rate_, terms, share);
+    if (prepare) prepare();
     return;
   }
   sums_["grad_norm"] += share * adam_.Step(last_rate_);

@@ -1,6 +1,8 @@
 #ifndef TANDEM_TRAINERS_OPTIMIZER_H_
 #define TANDEM_TRAINERS_OPTIMIZER_H_
 
+#include <c10/util/FunctionRef.h>
+
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -23,10 +25,12 @@ Schedule ReadSchedule(const Args& section, const std::string& name,
                       double fallback, int64_t decay_frames);
 
 // Optimizer::Step in two halves, for a loss that computes its own gradients.
-// That adds `share` times its own in between.
+// That adds `share` times its own in between. `prepare` gets the next batch
+// ready: on the CPU as SumWhile's work, and on a device once the step is
+// queued.
 void ZeroGradients(Optimizer& optimizer);
 void Descend(Optimizer& optimizer, const TensorDict& terms, int64_t frames,
-             double share);
+             double share, c10::function_ref<void()> prepare);
 const at::Tensor& GradientsOf(Optimizer& optimizer);
 
 }  // namespace internal
@@ -59,10 +63,12 @@ class Optimizer {
  private:
   friend void internal::ZeroGradients(Optimizer& optimizer);
   friend void internal::Descend(Optimizer& optimizer, const TensorDict& terms,
-                                int64_t frames, double share);
+                                int64_t frames, double share,
+                                c10::function_ref<void()> prepare);
   friend const at::Tensor& internal::GradientsOf(Optimizer& optimizer);
 
-  void Descend(const TensorDict& terms, int64_t frames, double share);
+  void Descend(const TensorDict& terms, int64_t frames, double share,
+               c10::function_ref<void()> prepare);
 
   Learners learners_;
   Schedule learning_rate_;

@@ -66,7 +66,27 @@ void Slices::Run(c10::function_ref<void(int own)> task) {
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
-void Slices::Sum(int own, const at::Tensor& tensor) {
+void Slices::Sum(int own, const at::Tensor& tensor, Meanwhile meanwhile) {
+  std::exception_ptr error;
+  const auto overlap = [&] {
+    const Stopwatch watch;
+    try {
+      std::exchange(meanwhile, nullptr)();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    seconds_ -= watch.Seconds();
+  };
+  {
+    const absl::Cleanup forget = [this] { meanwhile_ = nullptr; };
+    if (meanwhile && own == own_count() - 1) meanwhile_ = overlap;
+    SumNow(own, tensor);
+  }
+  if (error) std::rethrow_exception(error);
+  if (meanwhile) meanwhile();
+}
+
+void Slices::SumNow(int own, const at::Tensor& tensor) {
   if (own_count() == 1) {
     offered_.front() = tensor;
     const absl::Cleanup forget = [this] { offered_.front().reset(); };
@@ -130,9 +150,10 @@ void Slices::AddOffered() {
                 "but this job's slices do not");
   }
   const Stopwatch watch;
-  OrThrow(!in_order_ && first.is_cuda() && first.device() == group_.device()
-              ? SumOnStream(group_, first)
-              : SumInOrder(group_, offered_));
+  OrThrow(
+      !in_order_ && first.is_cuda() && first.device() == group_.device()
+          ? SumOnStream(group_, first)
+          : SumInOrder(group_, offered_, std::exchange(meanwhile_, nullptr)));
   seconds_ += watch.Seconds();
 }
 

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/collective/meanwhile.h"
 
 namespace tandem::internal {
 
@@ -41,13 +42,15 @@ class Slices {
   void Run(c10::function_ref<void(int own)> task);
 
   // In place, over all of the job's. If this process has several, only within
-  // Run.
-  void Sum(int own, const at::Tensor& tensor);
+  // Run. It runs `meanwhile`, which may throw, if it can while the data
+  // travels.
+  void Sum(int own, const at::Tensor& tensor, Meanwhile meanwhile = {});
 
   // Spent in sums since the last call.
   double TakeSeconds() { return std::exchange(seconds_, 0); }
 
  private:
+  void SumNow(int own, const at::Tensor& tensor);
   void Work(int own);
   void Perform(int own);
   // Blocks until every slice has offered a tensor, or nothing if it is done.
@@ -62,6 +65,7 @@ class Slices {
   // For the slice whose turn it is.
   std::vector<at::Tensor> offered_;
   c10::function_ref<void(int)> task_;
+  Meanwhile meanwhile_;  // The last slice's, which is the one that adds up.
   std::exception_ptr error_;
   int64_t runs_done_ = 0;
   double seconds_ = 0;

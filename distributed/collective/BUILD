@@ -9,6 +9,7 @@ tandem_library(
     ],
     deps = [
         ":group_options",
+        ":meanwhile",
         ":monitor",
         ":reduction",
         "//third_party/abseil",
@@ -101,6 +102,7 @@ tandem_library(
 tandem_library(
     name = "shared_board",
     implementation_deps = ["//third_party/abseil"],
+    deps = [":meanwhile"],
 )
 
 tandem_library(
@@ -111,9 +113,15 @@ tandem_library(
     ],
     deps = [
         ":group",
+        ":meanwhile",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
+)
+
+tandem_library(
+    name = "meanwhile",
+    deps = ["//third_party/libtorch"],
 )
 
 tandem_units()

@@ -52,8 +52,11 @@ WorkPtr StartAllReduce(const at::Tensor& tensor, Reduction reduction,
       tensors, {.reduceOp = kOperations[static_cast<size_t>(reduction)]});
 }
 
-// Larger ones are left to Gloo, which does not bring each rank all of them.
-constexpr size_t kMaxSharedBytes = 4096;
+// Larger ones are left to Gloo's reduction or broadcast, which do not bring
+// each rank all of them.
+constexpr size_t kMaxGatheredBytes = 4096;
+// Over all ranks. Larger ones are left to Gloo's ring.
+constexpr size_t kMaxExchangedBytes = size_t{1} << 20;
 
 std::string_view BytesIn(const at::Tensor& tensor) {
   return {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()};
@@ -127,7 +130,9 @@ struct Backend::State : Meeting {
     work->wait();
   }
 
-  void Finish(const at::Tensor& tensor, const WorkPtr& work) {
+  void Finish(const at::Tensor& tensor, const WorkPtr& work,
+              Meanwhile meanwhile = {}) {
+    if (meanwhile) meanwhile();
     if (tensor.is_cuda()) {
       FinishOnDevice(work);
       return;
@@ -159,6 +164,24 @@ struct Backend::State : Meeting {
     OrThrow(monitor->failure());
   }
 
+  // An all-gather in one hop, started from this thread. Gloo's own takes a hop
+  // for each rank, and passes through a worker thread both ways.
+  void Exchange(const at::Tensor& tensor, const std::vector<at::Tensor>& slots,
+                Meanwhile meanwhile) {
+    constexpr int kTag = 1;  // Send and Receive have 0.
+    std::vector<WorkPtr> works;
+    std::vector<at::Tensor> own = {tensor};
+    for (int other = 0; other < gloo->getSize(); ++other) {
+      std::vector<at::Tensor> slot = {slots[other]};
+      if (other == gloo->getRank()) continue;
+      works.push_back(gloo->recv(slot, other, kTag));
+      works.push_back(gloo->send(own, other, kTag));
+    }
+    slots[gloo->getRank()].copy_(tensor);
+    if (meanwhile) meanwhile();
+    for (const WorkPtr& work : works) FinishTransfer(tensor, work);
+  }
+
   void Reduce(const at::Tensor& tensor, Reduction reduction) {
     Finish(tensor,
            Start(tensor, std::bind_front(StartAllReduce, tensor, reduction)));
@@ -184,9 +207,11 @@ struct Backend::State : Meeting {
     return own.get();
   }
 
-  void GatherOnBoard(const at::Tensor& tensor, const std::vector<char*>& to) {
-    Board()->Gather(BytesIn(tensor), to,
-                    [this] { OrThrow(monitor->failure()); });
+  void GatherOnBoard(const at::Tensor& tensor, const std::vector<char*>& to,
+                     Meanwhile meanwhile = {}) {
+    Board()->Gather(
+        BytesIn(tensor), to, [this] { OrThrow(monitor->failure()); },
+        meanwhile);
   }
 
   void Watch(WorkPtr work) {
@@ -249,7 +274,8 @@ void Backend::Receive(const at::Tensor& tensor, int from) {
 bool Backend::SharesMemory() { return state_->Board() != nullptr; }
 
 void Backend::Broadcast(const at::Tensor& tensor, int root) {
-  if (tensor.is_cpu() && tensor.nbytes() <= kMaxSharedBytes && SharesMemory()) {
+  if (tensor.is_cpu() && tensor.nbytes() <= kMaxGatheredBytes &&
+      SharesMemory()) {
     std::vector<char*> to(state_->gloo->getSize());
     to[root] = static_cast<char*>(tensor.data_ptr());
     state_->GatherOnBoard(tensor, to);
@@ -262,8 +288,7 @@ void Backend::Broadcast(const at::Tensor& tensor, int root) {
 }
 
 void Backend::AllReduce(const at::Tensor& tensor, Reduction reduction) {
-  if (!tensor.is_cpu() || tensor.nbytes() > kMaxSharedBytes ||
-      !SharesMemory()) {
+  if (!tensor.is_cpu() || tensor.nbytes() > kMaxGatheredBytes) {
     state_->Reduce(tensor, reduction);
     return;
   }
@@ -290,7 +315,8 @@ void Backend::SumOnStream(const at::Tensor& tensor) {
 }
 
 std::vector<at::Tensor> Backend::Gather(const at::Tensor& tensor,
-                                        std::optional<int> root) {
+                                        std::optional<int> root,
+                                        Meanwhile meanwhile) {
   std::vector<std::vector<at::Tensor>> all;
   if (!root || *root == state_->gloo->getRank()) {
     all.emplace_back(state_->gloo->getSize());
@@ -300,26 +326,40 @@ std::vector<at::Tensor> Backend::Gather(const at::Tensor& tensor,
     std::vector<char*> to;
     for (const at::Tensor& slot : all.front())
       to.push_back(static_cast<char*>(slot.data_ptr()));
-    state_->GatherOnBoard(tensor, to);
+    state_->GatherOnBoard(tensor, to, meanwhile);
     return all.front();
   }
-  state_->Finish(tensor, state_->Start(tensor, [=](c10d::Backend& backend) {
-    std::vector<at::Tensor> own = {tensor};
-    std::vector<std::vector<at::Tensor>> slots = all;
-    return root ? backend.gather(slots, own, {.rootRank = *root})
-                : backend.allgather(slots, own);
-  }));
+  if (!root && tensor.is_cpu() &&
+      tensor.nbytes() * all.front().size() <= kMaxExchangedBytes) {
+    state_->Exchange(tensor, all.front(), meanwhile);
+    return all.front();
+  }
+  state_->Finish(
+      tensor,
+      state_->Start(tensor,
+                    [=](c10d::Backend& backend) {
+                      std::vector<at::Tensor> own = {tensor};
+                      std::vector<std::vector<at::Tensor>> slots = all;
+                      return root ? backend.gather(slots, own,
+                                                   {.rootRank = *root})
+                                  : backend.allgather(slots, own);
+                    }),
+      meanwhile);
   return all.empty() ? std::vector<at::Tensor>() : all.front();
 }
 
-at::Tensor Backend::AllToAll(const at::Tensor& rows) {
+at::Tensor Backend::AllToAll(const at::Tensor& rows, Meanwhile meanwhile) {
   at::Tensor received = at::empty_like(rows);
-  state_->Finish(rows, state_->Start(rows, [=](c10d::Backend& backend) {
-    at::Tensor from = rows;
-    at::Tensor to = received;
-    std::vector<int64_t> equal_parts;
-    return backend.alltoall_base(to, from, equal_parts, equal_parts);
-  }));
+  state_->Finish(rows,
+                 state_->Start(rows,
+                               [=](c10d::Backend& backend) {
+                                 at::Tensor from = rows;
+                                 at::Tensor to = received;
+                                 std::vector<int64_t> equal_parts;
+                                 return backend.alltoall_base(
+                                     to, from, equal_parts, equal_parts);
+                               }),
+                 meanwhile);
   return received;
 }
 

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "tandem/distributed/collective/group_options.h"
+#include "tandem/distributed/collective/meanwhile.h"
 #include "tandem/distributed/collective/monitor.h"
 #include "tandem/distributed/collective/reduction.h"
 
@@ -34,10 +35,11 @@ class Backend {
   void SumOnStream(const at::Tensor& tensor);
   // To all ranks if there is no root. The others get nothing.
   std::vector<at::Tensor> Gather(const at::Tensor& tensor,
-                                 std::optional<int> root);
+                                 std::optional<int> root,
+                                 Meanwhile meanwhile = {});
 
   // Sends each rank the row with its number, and gives the rows received.
-  at::Tensor AllToAll(const at::Tensor& rows);
+  at::Tensor AllToAll(const at::Tensor& rows, Meanwhile meanwhile);
 
   // Whether tensors on the host go through shared memory. The first call is one
   // of all ranks.

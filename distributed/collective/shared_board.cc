@@ -72,13 +72,16 @@ SharedBoard::~SharedBoard() {
 int64_t SharedBoard::handle() const { return int64_t{getpid()} << 32 | file_; }
 
 void SharedBoard::Gather(std::string_view own, std::span<char* const> to,
-                         const std::function<void()>& check) {
+                         const std::function<void()>& check,
+                         Meanwhile meanwhile) {
   const size_t size = own.size();
   for (size_t done = 0; done == 0 || done < size; done += kPartBytes) {
     const std::string_view part = own.substr(done, kPartBytes);
     ++rounds_;
     std::memcpy(SlotOf(rank_), &size, sizeof(size));
     part.copy(SlotOf(rank_) + kHeadBytes, part.size());
+    Arrive();
+    if (done == 0 && meanwhile) meanwhile();
     AwaitAll(check);
     for (int rank = 0; rank < size_; ++rank) {
       if (std::memcmp(SlotOf(rank), &size, sizeof(size)) != 0) {
@@ -96,15 +99,20 @@ char* SharedBoard::SlotOf(int rank) const {
   return memory_ + kHeadBytes + kSlotBytes * (2 * rank + rounds_ % 2);
 }
 
-void SharedBoard::AwaitAll(const std::function<void()>& check) {
-  // std::atomic's own wait does not reach across processes.
+// std::atomic's own wait does not reach across processes.
+void SharedBoard::Arrive() {
+  auto* word = reinterpret_cast<uint32_t*>(memory_);
+  if (++std::atomic_ref(*word) == rounds_ * size_)
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+void SharedBoard::AwaitAll(const std::function<void()>& check) const {
   auto* word = reinterpret_cast<uint32_t*>(memory_);
   const std::atomic_ref<uint32_t> arrivals(*word);
   const uint32_t all = rounds_ * size_;
-  uint32_t seen = ++arrivals;
-  if (seen == all) syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
   // The counter wraps round.
-  for (; static_cast<int32_t>(seen - all) < 0; seen = arrivals) {
+  for (uint32_t seen = arrivals; static_cast<int32_t>(seen - all) < 0;
+       seen = arrivals) {
     constexpr timespec kPoll = {.tv_nsec = 20'000'000};
     check();
     syscall(SYS_futex, word, FUTEX_WAIT, seen, &kPoll);

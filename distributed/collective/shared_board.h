@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "tandem/distributed/collective/meanwhile.h"
+
 namespace tandem::internal {
 
 // Memory that the ranks on one machine share, through which they gather bytes
@@ -33,7 +35,7 @@ class SharedBoard {
   // that rank's place in `to`, unless that is null. While it waits it polls
   // `check`, which throws to give up.
   void Gather(std::string_view own, std::span<char* const> to,
-              const std::function<void()>& check);
+              const std::function<void()>& check, Meanwhile meanwhile);
 
  private:
   SharedBoard(int rank, int size, int file, char* memory)
@@ -41,7 +43,8 @@ class SharedBoard {
 
   static std::unique_ptr<SharedBoard> Map(int rank, int size, int file);
   char* SlotOf(int rank) const;
-  void AwaitAll(const std::function<void()>& check);
+  void Arrive();
+  void AwaitAll(const std::function<void()>& check) const;
 
   int rank_;
   int size_;

@@ -60,13 +60,13 @@ at::Tensor AddPieces(const std::vector<at::Tensor>& by_rank,
 }
 
 at::Tensor AddOverRanks(Backend& backend, int64_t ranks, const at::Tensor& own,
-                        int64_t terms_each) {
+                        int64_t terms_each, Meanwhile meanwhile) {
   // Up to this, one round in which each rank gets everything beats two in which
   // it gets a part.
   const size_t most_gathered =
       size_t{1} << (own.is_cpu() && backend.SharesMemory() ? 24 : 20);
   if (ranks == 2 || own.nbytes() * ranks <= most_gathered) {
-    return AddPieces(backend.Gather(own, std::nullopt), terms_each);
+    return AddPieces(backend.Gather(own, std::nullopt, meanwhile), terms_each);
   }
   const int64_t size = own.size(1);
   const int64_t part = (size + ranks - 1) / ranks;
@@ -75,13 +75,14 @@ at::Tensor AddOverRanks(Backend& backend, int64_t ranks, const at::Tensor& own,
                                .transpose(0, 1)
                                .contiguous();
   const at::Tensor sum =
-      AddPieces(backend.AllToAll(parts).unbind(), terms_each);
+      AddPieces(backend.AllToAll(parts, meanwhile).unbind(), terms_each);
   return at::cat(backend.Gather(sum, std::nullopt)).narrow(0, 0, size);
 }
 
 }  // namespace
 
-absl::Status SumInOrder(Group& group, std::span<const at::Tensor> terms) {
+absl::Status SumInOrder(Group& group, std::span<const at::Tensor> terms,
+                        Meanwhile meanwhile) {
   const at::NoGradGuard no_grad;
   const at::Tensor& example = terms.front();
   const int64_t each = std::ssize(terms);
@@ -106,7 +107,7 @@ absl::Status SumInOrder(Group& group, std::span<const at::Tensor> terms) {
             .contiguous();
     TANDEM_RETURN_IF_ERROR(WithBackend(
         example.is_cpu() ? HostGroupOf(group) : group, [&](Backend& backend) {
-          sum = AddOverRanks(backend, group.size(), rows, each)
+          sum = AddOverRanks(backend, group.size(), rows, each, meanwhile)
                     .view(example.sizes());
         }));
   }

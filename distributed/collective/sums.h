@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/collective/meanwhile.h"
 
 namespace tandem::internal {
 
@@ -17,8 +18,9 @@ namespace tandem::internal {
 // one becomes the sum of them all, added pairwise in an order that depends only
 // on how many there are in all. So the bits are the same however they are dealt
 // to ranks, and whatever carries them. With several ranks it waits for the
-// device.
-absl::Status SumInOrder(Group& group, std::span<const at::Tensor> terms);
+// device. `meanwhile` runs only if there is another rank to wait for.
+absl::Status SumInOrder(Group& group, std::span<const at::Tensor> terms,
+                        Meanwhile meanwhile = {});
 
 // For a tensor on the group's GPU, in the order that NCCL chooses. It does not
 // wait, so a failure may show only in a later call.

@@ -138,6 +138,7 @@ tandem_test(
     deps = [
         "//modules/core:global_generator",
         "//tests/support:expect",
+        "//tests/support:ranks",
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers:slices",

@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/tests/support/expect.h"
+#include "tandem/tests/support/ranks.h"
 #include "tandem/tests/support/tensors.h"
 
 namespace tandem::internal {
@@ -29,6 +30,26 @@ TEST(Slices, EachKeepsItsGeneratorAcrossASum) {
     const ScopedSeed seed{Rng(own)};
     EXPECT_TRUE(test::Equal(drawn[own], at::rand({4})));
   }
+}
+
+TEST(Slices, EachDoesItsOtherWorkOnceAndMayThrowFromIt) {
+  test::OnRanks(2, [](Group& group) {
+    Slices slices(group, 4);
+    std::array<int, 2> calls = {};
+    slices.Run([&](int own) {
+      const at::Tensor term = test::Floats({1});
+      slices.Sum(own, term, [&] { ++calls[own]; });
+      EXPECT_EQ(term.item<float>(), 4);
+    });
+    EXPECT_EQ(calls, (std::array{1, 1}));
+
+    Slices one_each(group);
+    const at::Tensor term = test::Floats({1});
+    EXPECT_ERROR("no batch", one_each.Sum(0, term, [] {
+      throw std::runtime_error("no batch");
+    }));
+    EXPECT_EQ(term.item<float>(), 2);
+  });
 }
 
 TEST(Slices, OneThatThrowsOrSkipsASumEndsTheRunOfAll) {

@@ -43,6 +43,7 @@ tandem_library(
         "//trainers/config:paths",
     ],
     deps = [
+        ":backward_pass",
         "//modules:exploration",
         "//objectives:schedule",
         "//objectives:value_estimators",

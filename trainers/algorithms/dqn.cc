@@ -26,13 +26,9 @@ class Dqn final : public Algorithm, public RunsPlans {
   Metrics Update(const Round& round, Rng& rng) override {
     if (!loss_.prepared())
       loss_.Prepare(experience_.Example(round), options_, {});
-    for (const int64_t step : experience_.Add(round)) {
-      const TensorDict picked = experience_.Pick(rng);
-      const TensorDict terms = backward_.Run(picked, rng, experience_.share());
-      Descend(optimizer_, terms, round.frames_before, experience_.share());
-      experience_.Prioritize(picked, terms["td_error"]);
+    experience_.Learn(round, rng, backward_, optimizer_, [this](int64_t step) {
       if (step % target_every_steps_ == 0) target_.SoftUpdate(tau_);
-    }
+    });
     AlignBuffers(learners_, target_.module());
     explorer_.SetAmount(EpsilonAt(round.frames));
     Metrics metrics = optimizer_.TakeMetrics();

@@ -21,12 +21,13 @@ class Impala final : public Algorithm, public RunsPlans {
 
   Metrics Update(const Round& round, Rng& rng) override {
     RowPicker data = minibatches_.Arrange(round.rollout, {"next"});
-    for (const Minibatches::Dealt& dealt :
-         minibatches_.Deal(data, rng, /*standardize=*/false)) {
-      const double share = dealt.pooled.share;
-      const TensorDict terms =
-          backward_.Run(minibatches_.Pick(data, dealt), rng, share);
-      Descend(optimizer_, terms, round.frames_before, share);
+    for (Minibatches::Epoch pass(minibatches_, data, rng,
+                                 /*standardize=*/false);
+         !pass.done();) {
+      const double share = pass.share();
+      const TensorDict terms = backward_.Run(pass.picked(), rng, share);
+      Descend(optimizer_, terms, round.frames_before, share,
+              [&] { pass.Advance(); });
     }
     return optimizer_.TakeMetrics();
   }

@@ -190,14 +190,32 @@ int64_t Experience::StepsBy(int64_t frames) const {
       steps_per_frame_);
 }
 
-std::ranges::iota_view<int64_t, int64_t> Experience::Add(const Round& round) {
+void Experience::Add(const Round& round) {
   CheckFitsMemory(section_, ForeseenChunkBytes(*buffer_),
                   /*rows_in_memory=*/true, local_rank_);
   const TensorDict rows = Transitions(round.rollout);
   buffer_->Extend(rows_on_device_ ? rows : SentTo(rows, at::kCPU));
   if (beta_) buffer_->SetBeta(beta_->At(round.frames));
-  return std::views::iota(StepsBy(round.frames_before) + 1,
-                          StepsBy(round.frames) + 1);
+}
+
+void Experience::Learn(const Round& round, Rng& rng, BackwardPass& backward,
+                       Optimizer& optimizer,
+                       c10::function_ref<void(int64_t)> stepped) {
+  Add(round);
+  const int64_t first = StepsBy(round.frames_before) + 1;
+  const int64_t last = StepsBy(round.frames);
+  if (first > last) return;
+  const double share =
+      static_cast<double>(own_batch_size_) / static_cast<double>(batch_size_);
+  TensorDict picked = Pick(rng);
+  for (int64_t step = first; step <= last; ++step) {
+    const TensorDict terms = backward.Run(picked, rng, share);
+    Descend(optimizer, terms, round.frames_before, share, [&] {
+      Prioritize(picked, terms["td_error"]);
+      if (step < last) picked = Pick(rng);
+    });
+    stepped(step);
+  }
 }
 
 TensorDict Experience::Pick(Rng& rng) {

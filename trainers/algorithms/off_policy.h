@@ -3,10 +3,11 @@
 #ifndef TANDEM_TRAINERS_ALGORITHMS_OFF_POLICY_H_
 #define TANDEM_TRAINERS_ALGORITHMS_OFF_POLICY_H_
 
+#include <c10/util/FunctionRef.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <vector>
 
 #include "tandem/modules/exploration.h"
@@ -14,6 +15,7 @@
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/replay/replay_buffer.h"
 #include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/algorithms/backward_pass.h"
 
 namespace tandem::internal {
 
@@ -34,31 +36,29 @@ class Experience {
 
   double gamma() const { return n_step_.gamma; }
   bool IsWarmingUp(int64_t frames) const { return frames < warmup_frames_; }
-  // This learner's part of each batch.
-  double share() const {
-    return static_cast<double>(own_batch_size_) /
-           static_cast<double>(batch_size_);
-  }
   ReplayBuffer& buffer() { return *buffer_; }
   // Those that it reads of a rollout.
   const std::vector<Key>& keys() const { return keys_; }
 
-  // Stores the round. Returns the gradient steps that are now due, numbered
-  // from 1 at the start of the run.
-  std::ranges::iota_view<int64_t, int64_t> Add(const Round& round);
+  // Stores the round, and takes the gradient steps that are then due. After
+  // each it calls `stepped` with its number, which is 1 at the start of the
+  // run.
+  void Learn(const Round& round, Rng& rng, BackwardPass& backward,
+             Optimizer& optimizer, c10::function_ref<void(int64_t)> stepped);
 
   // Laid out as a sample is, also during the warm-up.
   TensorDict Example(const Round& round) const;
 
-  // Draws a batch, on the host. If the buffer is on a device, that is only
-  // where its rows are, from which Take gathers them there. Take can be
-  // captured.
-  TensorDict Pick(Rng& rng);
+  // The batch, from what the backward pass is given. It can be captured.
   TensorDict Take(const TensorDict& picked) const;
-  // With priorities, it waits for the errors' device.
-  void Prioritize(const TensorDict& picked, const at::Tensor& errors);
 
  private:
+  void Add(const Round& round);
+  // Draws a batch, on the host. If the buffer is on a device, that is only
+  // where its rows are.
+  TensorDict Pick(Rng& rng);
+  // With priorities, it waits for the errors' device.
+  void Prioritize(const TensorDict& picked, const at::Tensor& errors);
   TensorDict Transitions(const TensorDict& rollout) const;
   void MakeBuffer(const AlgorithmInputs& inputs, const Args& replay,
                   const std::vector<Key>& actions);

@@ -39,6 +39,12 @@ class Minibatches {
   // What Arrange and the value estimators read of a rollout.
   std::vector<Key> RolloutKeys() const;
 
+  class Epoch;
+
+  // From what an Epoch has picked. It can be captured.
+  TensorDict Take(const TensorDict& picked) const;
+
+ private:
   struct Dealt {
     // In what Arrange gave.
     at::Tensor rows;
@@ -47,19 +53,10 @@ class Minibatches {
     Learners::Pooled pooled;
     bool standardize;
   };
-  // One pass. With `standardize`, each minibatch's advantages will get mean 0
-  // and deviation 1 over all learners' rows.
+
   std::vector<Dealt> Deal(const RowPicker& arranged, Rng& rng,
                           bool standardize) const;
-
-  // On the CPU the minibatch, and on a device what Take makes it from. The next
-  // call may overwrite it.
   TensorDict Pick(RowPicker& arranged, const Dealt& dealt);
-
-  // It can be captured.
-  TensorDict Take(const TensorDict& picked) const;
-
- private:
   TensorDict AdvantageMoments(const TensorDict& picked) const;
 
   Learners learners_;
@@ -72,6 +69,38 @@ class Minibatches {
   // Both are for a device.
   TensorDict resident_;
   CapturedStep moments_;
+};
+
+// One pass over the data, a minibatch at a time.
+class Minibatches::Epoch {
+ public:
+  // With `standardize`, each minibatch's advantages get mean 0 and deviation 1
+  // over all learners' rows. The first two must outlive it.
+  Epoch(Minibatches& minibatches, RowPicker& arranged, Rng& rng,
+        bool standardize)
+      : minibatches_(minibatches),
+        arranged_(arranged),
+        dealt_(minibatches.Deal(arranged, rng, standardize)),
+        picked_(minibatches.Pick(arranged, dealt_.front())) {}
+
+  bool done() const { return index_ == dealt_.size(); }
+  // This learner's part of the minibatch.
+  double share() const { return dealt_[index_].pooled.share; }
+  // On the CPU the minibatch, and on a device what Take makes it from. Advance
+  // may overwrite it.
+  const TensorDict& picked() const { return picked_; }
+
+  void Advance() {
+    if (++index_ < dealt_.size())
+      picked_ = minibatches_.Pick(arranged_, dealt_[index_]);
+  }
+
+ private:
+  Minibatches& minibatches_;
+  RowPicker& arranged_;
+  std::vector<Dealt> dealt_;
+  size_t index_ = 0;
+  TensorDict picked_;
 };
 
 }  // namespace tandem::internal

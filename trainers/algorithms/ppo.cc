@@ -33,17 +33,18 @@ class Ppo final : public Algorithm, public RunsPlans {
     options_.clip_epsilon = clip_.At(round.frames_before);
     bool stepped = false;
     for (int epoch = 0; epoch < epochs_; ++epoch) {
-      for (const Minibatches::Dealt& dealt :
-           minibatches_.Deal(data, rng, normalize_advantage_)) {
-        const double share = dealt.pooled.share;
-        const TensorDict terms =
-            backward_.Run(minibatches_.Pick(data, dealt), rng, share);
+      for (Minibatches::Epoch pass(minibatches_, data, rng,
+                                   normalize_advantage_);
+           !pass.done();) {
+        const double share = pass.share();
+        const TensorDict terms = backward_.Run(pass.picked(), rng, share);
         if (stepped && max_kl_ != kNever &&
             learners_.Sum(share * terms["kl_approx"].item<double>()) >
                 max_kl_) {
           return optimizer_.TakeMetrics();
         }
-        Descend(optimizer_, terms, round.frames_before, share);
+        Descend(optimizer_, terms, round.frames_before, share,
+                [&] { pass.Advance(); });
         stepped = true;
       }
     }

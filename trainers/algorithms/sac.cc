@@ -51,13 +51,8 @@ class Sac final : public Algorithm, public RunsPlans {
   Metrics Update(const Round& round, Rng& rng) override {
     if (!loss_.prepared())
       loss_.Prepare(experience_.Example(round), options_, {});
-    for ([[maybe_unused]] const int64_t step : experience_.Add(round)) {
-      const TensorDict picked = experience_.Pick(rng);
-      const TensorDict terms = backward_.Run(picked, rng, experience_.share());
-      Descend(optimizer_, terms, round.frames_before, experience_.share());
-      experience_.Prioritize(picked, terms["td_error"]);
-      target_.SoftUpdate(tau_);
-    }
+    experience_.Learn(round, rng, backward_, optimizer_,
+                      [this](int64_t /*step*/) { target_.SoftUpdate(tau_); });
     AlignBuffers(learners_, target_.module());
     Explore(round.frames);
     return optimizer_.TakeMetrics();

@@ -3,6 +3,8 @@
 #include <ATen/Context.h>
 #include <ATen/ops/randn.h>
 
+#include <chrono>
+#include <semaphore>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -26,7 +28,9 @@ TEST(SumInOrder, GivesTheSameBitsHoweverTheTermsAreDealtAndCarried) {
         const auto add = [&](Group& group) {
           const std::vector<at::Tensor> own =
               t.chunk(ranks)[group.rank()].clone().unbind();
-          ASSERT_OK(SumInOrder(group, own));
+          int calls = 0;
+          ASSERT_OK(SumInOrder(group, own, [&] { ++calls; }));
+          EXPECT_EQ(calls, ranks > 1 ? 1 : 0);
           for (const at::Tensor& sum : own)
             EXPECT_TRUE(sum.equal(expected)) << ranks << interface;
           if (ranks == 1) return;
@@ -37,6 +41,26 @@ TEST(SumInOrder, GivesTheSameBitsHoweverTheTermsAreDealtAndCarried) {
         test::OnRanks(ranks, add, /*timeout_s=*/60, interface);
       }
     }
+  }
+}
+
+// The other ranks get their sums while rank 0 is still at its work.
+TEST(SumInOrder, DoesOtherWorkWhileTheDataTravels) {
+  for (const std::string interface : {"", "lo"}) {
+    std::counting_semaphore<> finished(0);
+    const auto add = [&](Group& group) {
+      const at::Tensor own = test::Floats({1, 2});
+      int calls = 0;
+      ASSERT_OK(SumInOrder(group, {&own, 1}, [&] {
+        ++calls;
+        for (int others = 2; group.rank() == 0 && others > 0; --others)
+          EXPECT_TRUE(finished.try_acquire_for(std::chrono::seconds(20)));
+      }));
+      finished.release();
+      EXPECT_EQ(calls, 1);
+      EXPECT_TRUE(test::Equal(own, test::Floats({3, 6})));
+    };
+    test::OnRanks(3, add, /*timeout_s=*/60, interface);
   }
 }
 
