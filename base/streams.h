@@ -16,7 +16,8 @@ enum class Stream : uint8_t {
   kUpdate,
   kEvaluation,
   kEnvConstruction,
-  kDevice
+  kDevice,
+  kGroupModels
 };
 
 inline Rng StreamOf(uint64_t seed, Stream use) {

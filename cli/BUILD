@@ -31,6 +31,11 @@ tandem_library(
 
 tandem_library(
     name = "env_check",
+    implementation_deps = [
+        "//distributed/actor:team",
+        "//envs:collector",
+        "//envs/agents:agent_specs",
+    ],
     deps = [
         ":run_config",
         "//base:args",

@@ -130,6 +130,11 @@ void AddEval(CLI::App& app, Commands& commands) {
   eval->add_option("--seed", typed->seed, "By default the run's.")
       ->type_name("S")
       ->check(NotEmpty());
+  eval->add_option("--against", typed->against,
+                   "With several agents, who takes the other sides. By default "
+                   "random after self-play, and otherwise self.")
+      ->type_name("self|random|RUN_DIR")
+      ->check(NotEmpty());
   eval->footer("Example: tandem eval runs/demo --episodes 1000 --seed 7");
   commands[eval] = [=] { return EvalCommand(*typed); };
 }

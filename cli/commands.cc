@@ -108,7 +108,7 @@ absl::Status Eval(const RunArguments& typed) {
           : Args({{"--seed", typed.seed}}).Get("--seed", uint64_t{0});
   const int results = dup(STDOUT_FILENO);
   PrintToStderr();
-  const Evaluation evaluation = EvaluateRun(run, seed);
+  const Evaluation evaluation = EvaluateRun(run, seed, typed.against);
   std::fflush(stdout);
   dup2(results, STDOUT_FILENO);
   close(results);

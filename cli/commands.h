@@ -29,6 +29,7 @@ struct RunArguments {
   std::vector<std::string> overrides;
   std::string episodes;
   std::string seed;
+  std::string against;
   std::string out;
 };
 int EvalCommand(const RunArguments& arguments);

@@ -15,7 +15,10 @@
 #include "tandem/base/text.h"
 #include "tandem/cli/run_config.h"
 #include "tandem/distributed/actor/shard_env.h"
+#include "tandem/distributed/actor/team.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/check_env.h"
+#include "tandem/envs/collector.h"
 #include "tandem/envs/python_options.h"
 #include "tandem/envs/registry.h"
 #include "tandem/trainers/algorithm.h"
@@ -36,14 +39,45 @@ bool NamesConfig(const std::string& name) {
          std::filesystem::exists(name, ignored);
 }
 
-std::string DescribeInputs(const Job& job, const EnvSpecs& specs) {
-  const Model model = MakeJobModel(job, specs, at::kCPU);
+std::string InputsOf(const Model& model, const EnvSpecs& specs) {
   std::vector<std::string> read;
   for (const Key& key : model.policy->in_keys()) {
     if (specs.observation.Has(key) && !IsMask(key, specs))
       read.push_back(Printable(key.ToString()));
   }
-  return absl::StrCat("The policy reads ", absl::StrJoin(read, ", "), ".\n");
+  return absl::StrJoin(read, ", ");
+}
+
+// The games themselves are checked without the transforms, which are each
+// group's. So this plays some steps with them.
+std::string DescribeGroups(const Job& job, int64_t steps) {
+  std::unique_ptr<Env> games = MakeShardEnv(job).env;
+  const Team team(job, games->specs(), at::kCPU);
+  const std::unique_ptr<Match> match = team.NewMatch(std::move(games), 1);
+  Collector collector(*match, nullptr, {.steps = 1});
+  for (int64_t t = 0; t < steps; ++t) {
+    collector.Collect(Rng(job.seed).Fork(t));
+    match->FinishUnroll();
+  }
+  std::string text;
+  for (const Team::Member& member : team.members()) {
+    std::vector<std::string> names;
+    for (const int agent : member.group.agents)
+      names.push_back(team.roster().agents[agent]);
+    absl::StrAppend(&text, "The group ", member.group.name, " has ",
+                    Printable(absl::StrJoin(names, ", ")),
+                    ", and its policy reads ",
+                    InputsOf(member.model, member.specs), ".\n");
+  }
+  return text;
+}
+
+std::string DescribeInputs(const Job& job, const EnvSpecs& specs,
+                           int64_t steps) {
+  if (!AgentsIn(specs).empty()) return DescribeGroups(job, steps);
+  return absl::StrCat("The policy reads ",
+                      InputsOf(MakeJobModel(job, specs, at::kCPU), specs),
+                      ".\n");
 }
 
 }  // namespace
@@ -69,7 +103,7 @@ std::string CheckAndDescribe(const EnvToCheck& subject, int64_t steps) {
     std::unique_ptr<Env> env = MakeShardEnv(job).env;
     if (std::exchange(is_first, false) && subject.config) {
       subject.config->Section("env").CheckAllRead();
-      inputs = DescribeInputs(job, env->specs());
+      inputs = DescribeInputs(job, env->specs(), steps);
     }
     specs = env->specs();
     return env;
@@ -85,6 +119,9 @@ std::string CheckAndDescribe(const EnvToCheck& subject, int64_t steps) {
                    report.episodes_ended, " episodes ended\n");
   if (report.episodes_ended == 0)
     text += "To check the end of an episode too, raise --steps.\n";
+  if (const std::vector<std::string> agents = AgentsIn(specs); !agents.empty())
+    absl::StrAppend(&text, "Its agents are ",
+                    Printable(absl::StrJoin(agents, ", ")), ".\n");
   for (const auto& [action, mask] : specs.action_masks) {
     absl::StrAppend(&text, "It masks ", Printable(action.ToString()), " with ",
                     Printable(mask.ToString()), ".\n");

@@ -24,11 +24,13 @@
 #include "tandem/distributed/learner/actor_hub.h"
 #include "tandem/distributed/learner/in_process_source.h"
 #include "tandem/distributed/learner/job_limits.h"
+#include "tandem/distributed/wire/pool.h"
 #include "tandem/envs/info_means.h"
 #include "tandem/envs/warnings.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/join.h"
+#include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/value_ops.h"
 
 namespace tandem {
@@ -90,10 +92,18 @@ struct DistributedCollector::State {
     }
   }
 
-  // With one wait for a device at most.
+  void CheckWeights(const TensorDict& given, const char* complaint) const {
+    internal::CheckSameLayout(
+        given.Contains(internal::kLeague)
+            ? Exclude(given, {internal::kLeague, internal::kPool})
+            : given,
+        weights_layout, complaint);
+  }
+
+  // With one wait for a device at most, and without any pool.
   TensorDict CopyToSend(const TensorDict& given) const {
-    const TensorDict plain =
-        given.Apply([](const at::Tensor& leaf) { return leaf.tensor_data(); });
+    const TensorDict plain = internal::WithoutPool(given).Apply(
+        [](const at::Tensor& leaf) { return leaf.tensor_data(); });
     TensorDict copy =
         (weights_stay ? plain : internal::SentTo(plain, at::kCPU)).Clone();
     // They are sent from another stream.
@@ -253,9 +263,12 @@ absl::Status DistributedCollector::Publish(const TensorDict& weights) {
         "weights were already published for this round; call Next first");
   }
   try {
-    internal::CheckSameLayout(weights, state_->weights_layout,
-                              "these are not the Weights of the job's policy");
+    state_->CheckWeights(weights,
+                         "these are not the Weights of the job's policy");
     state_->weights = state_->CopyToSend(weights);
+    // Nobody writes to its tensors.
+    if (weights.Contains(internal::kPool))
+      state_->weights.Set(internal::kPool, weights.GetNested(internal::kPool));
     state_->source->Publish(state_->weights);
   } catch (...) {
     return absl::InvalidArgumentError(
@@ -320,10 +333,8 @@ absl::Status DistributedCollector::Load(const std::vector<TensorDict>& parts) {
     internal::Position loaded = internal::LoadPosition(
         parts, state_->job,
         {position.first_shard, std::ssize(position.shards)});
-    for (const TensorDict& weights : loaded.weights) {
-      internal::CheckSameLayout(weights, state_->weights_layout,
-                                "it is of another policy");
-    }
+    for (const TensorDict& weights : loaded.weights)
+      state_->CheckWeights(weights, "it is of another policy");
     position = std::move(loaded);
     return absl::OkStatus();
   } catch (...) {

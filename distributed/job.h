@@ -67,6 +67,9 @@ struct Job {
   // The entries that unrolls are to have, or empty for all. A key may stand for
   // a nested container, and one that there is not is ignored.
   std::vector<Key> unroll_keys;
+
+  // Tandem's own: a config's section "agents".
+  Args agents;
 };
 
 }  // namespace tandem

@@ -217,6 +217,7 @@ tandem_library(
     ],
     deps = [
         ":env",
+        ":plain_agents",
         ":plain_env",
         "//base:args",
         "//base:at_startup",
@@ -233,6 +234,7 @@ tandem_library(
     deps = [
         "//specs:env_specs",
         "//tensordict:container",
+        "//tensordict/layout",
         "//third_party/libtorch",
     ],
 )
@@ -304,6 +306,7 @@ tandem_package(
         ":env",
         ":exported_policy",
         ":info",
+        ":plain_agents",
         ":plain_env",
         ":registry",
         "//envs/batched:batched_env",
@@ -312,6 +315,8 @@ tandem_package(
         "//envs/classic:device_cartpole",
         "//envs/classic:mountain_car",
         "//envs/classic:pendulum",
+        "//envs/games:connect_four",
+        "//envs/games:spread",
         "//envs/transforms:casts",
         "//envs/transforms:history",
         "//envs/transforms:images",
@@ -325,6 +330,21 @@ tandem_package(
         "//envs/transforms:transformed_env",
         "//modules",
     ],
+)
+
+tandem_library(
+    name = "plain_agents",
+    implementation_deps = [
+        ":step_layout",
+        "//base:text",
+        "//envs/agents:agent_specs",
+        "//modules/core:step_view",
+        "//specs:composite",
+        "//tensordict:shape_ops",
+        "//tensordict/core:restore",
+        "//tensordict/layout:numbers",
+    ],
+    deps = [":plain_env"],
 )
 
 tandem_units()

@@ -150,16 +150,21 @@ std::function<void(int64_t)> Carry(const at::Tensor& from,
 
 Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
     : env_(env),
-      policy_(policy == nullptr ? std::make_shared<RandomPolicy>(env)
-                                : std::move(policy)),
+      policy_(policy == nullptr && !env.specs().action.Leaves().empty()
+                  ? std::make_shared<RandomPolicy>(env)
+                  : std::move(policy)),
       options_(std::move(options)) {
   const int64_t steps = options_.steps;
   TORCH_CHECK(steps > 0, "a collection needs at least one step, not ", steps);
   const at::NoGradGuard no_grad;
-  const bool on_device = options_.device_path && !policy_->device().is_cpu();
+  const bool on_device =
+      options_.device_path && policy_ != nullptr && !policy_->device().is_cpu();
   const bool from_host = on_device && internal::AreOnCpu(env.specs());
   const TensorDict buffers =
-      StepLayout(env.specs(), *policy_, options_.actions, from_host)
+      (policy_ == nullptr
+           ? internal::ZeroRoot(env.specs())
+                 .Set("next", internal::ZeroNext(env.specs()))
+           : StepLayout(env.specs(), *policy_, options_.actions, from_host))
           .Apply(
               [&](const at::Tensor& leaf) {
                 return at::zeros(
@@ -181,7 +186,9 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
   first_observation_.UpdateInPlace(
       internal::Blank(env.specs().observation)
           .Select(KeysOf({env.specs().observation})));
-  if (!on_device) {
+  if (policy_ == nullptr) {
+    act_ = [](int64_t /*t*/, const Context& /*context*/) {};
+  } else if (!on_device) {
     internal::BoundPolicy bound = internal::Bind(*policy_, buffers);
     act_ = std::move(bound.step);
     general_ = std::move(bound.general);
@@ -195,7 +202,9 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
                                                    options_.actions);
     if (on_device_->steps_env()) return;
   }
-  bound_env_ = internal::Bind(env, buffers, CarriedKeys(*policy_));
+  bound_env_ = internal::Bind(
+      env, buffers,
+      policy_ == nullptr ? std::vector<Key>() : CarriedKeys(*policy_));
   general_.insert(general_.end(), bound_env_.general.begin(),
                   bound_env_.general.end());
   if (from_host) {

@@ -35,6 +35,8 @@ nlohmann::ordered_json SpecsToJson(const EnvSpecs& specs) {
         {{"action", NamesOf(action)},
          {"to", nlohmann::ordered_json::parse(ToJson(spec))}});
   }
+  for (const Key& key : specs.provenance.central)
+    all["critic_observations"].push_back(NamesOf(key));
   return all;
 }
 
@@ -56,6 +58,9 @@ EnvSpecs SpecsFromJson(const nlohmann::json& all) {
   for (const nlohmann::json& names :
        all.value("own_observations", nlohmann::json::array()))
     specs.provenance.own.push_back(key(names));
+  for (const nlohmann::json& names :
+       all.value("critic_observations", nlohmann::json::array()))
+    specs.provenance.central.push_back(key(names));
   for (const nlohmann::json& clipped :
        all.value("clipped_actions", nlohmann::json::array())) {
     specs.provenance.clipped.emplace_back(

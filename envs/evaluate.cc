@@ -62,7 +62,8 @@ void PlayFirsts(Collector& collector, InfoTracker& games, int64_t rows,
 Evaluation Evaluate(Env& env, const ModulePtr& policy,
                     const EvaluationOptions& options, const Rng& rng) {
   TORCH_CHECK(options.episodes > 0, "an evaluation needs at least one episode");
-  const ScopedEvaluation evaluation(*policy);
+  std::optional<ScopedEvaluation> evaluation;
+  if (policy != nullptr) evaluation.emplace(*policy);
   InfoTracker games(env.batch(), options.info_sums);
   Collector collector(env, policy,
                       {.steps = kStepsAtOnce,

@@ -30,7 +30,8 @@ struct Evaluation {
 
 // Plays episodes with deterministic actions and training off, a batch at a
 // time. Only each row's first episode counts: taking them as they end would
-// favour the short ones. For `info`, a row plays on to the end of that game.
+// favour the short ones. For `info`, a row plays on to the end of that game. An
+// environment without actions takes a null policy.
 Evaluation Evaluate(Env& env, const ModulePtr& policy,
                     const EvaluationOptions& options, const Rng& rng);
 

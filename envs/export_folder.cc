@@ -1,5 +1,6 @@
 #include "tandem/envs/export_folder.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <string>
@@ -76,10 +77,21 @@ bool HoldsOnlyAnExport(const File& folder) {
       .ok();
 }
 
+// A folder of ordinary exports is the user's own, and not one export.
+bool IsExportOfGroup(const File& folder) {
+  if (!folder.is_folder() || !HoldsOnlyAnExport(folder)) return false;
+  return Export::Read(folder.path()).group == folder.path().filename();
+}
+
 void CheckMayReplace(const fs::path& folder) {
   if (!fs::exists(folder)) return;
   const File old = File::Open(folder);
-  if (old.is_folder() && (old.List().empty() || HoldsOnlyAnExport(old))) return;
+  const auto is_export = [&](const std::string& name) {
+    return IsExportOfGroup(File::Open(folder / name));
+  };
+  if (old.is_folder() &&
+      (HoldsOnlyAnExport(old) || std::ranges::all_of(old.List(), is_export)))
+    return;
   old.Fail(absl::StatusCode::kInvalidArgument,
            "it holds something other than an export; name a new folder");
 }
@@ -101,6 +113,8 @@ void Export::Write(const fs::path& folder) const {
                              {"specs", SpecsToJson(specs)}};
   if (!env_spaces.empty())
     description["env"]["spaces"] = OrderedJson::parse(env_spaces);
+  if (!group.empty())
+    description["group"] = {{"name", group}, {"agents", agents}};
 
   const Replacement replacement(folder);
   CheckMayReplace(replacement.target());
@@ -111,6 +125,16 @@ void Export::Write(const fs::path& folder) const {
               "\n");
   file.Sync();
   OrThrow(Save(weights, fresh.path() / kWeights));
+  fresh.Sync();
+  replacement.Commit();
+}
+
+void Export::WriteEach(const std::map<std::string, Export>& exports,
+                       const fs::path& folder) {
+  const Replacement replacement(folder);
+  CheckMayReplace(replacement.target());
+  const File fresh = replacement.NewFolder();
+  for (const auto& [name, one] : exports) one.Write(fresh.path() / name);
   fresh.Sync();
   replacement.Commit();
 }
@@ -134,6 +158,7 @@ Export Export::Read(const fs::path& folder) {
     Export read = {.env_id = all.at("env").at("id"),
                    .specs = SpecsFromJson(all.at("specs")),
                    .weights = OrThrow(Load(current / kWeights))};
+    if (all.contains("group")) read.group = all["group"].at("name");
     AddOptions(all.at("env").at("args"), "", read.env_args);
     AddOptions(all.at("env").value("python", Json::object()), "",
                read.env_python);

@@ -6,7 +6,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
+#include <vector>
 
 #include "tandem/base/args.h"
 #include "tandem/specs/env_specs.h"
@@ -20,8 +22,11 @@ struct Export {
   std::string env_id;
   Args env_args;
   Args env_python;
-  // As SpacesOf gives it. It is only written.
+  // These two are only written: what SpacesOf gives, and the agents of a group.
   std::string env_spaces;
+  std::vector<std::string> agents;
+  // Empty unless the environment has several agents.
+  std::string group;
   // Of one environment, before the transforms.
   EnvSpecs specs;
   // The config's sections env.transforms and model.
@@ -33,6 +38,9 @@ struct Export {
   // An older export there is replaced as a whole, and a folder with anything
   // else is refused.
   void Write(const std::filesystem::path& folder) const;
+  // Likewise for a folder that has one under each of these names.
+  static void WriteEach(const std::map<std::string, Export>& exports,
+                        const std::filesystem::path& folder);
   static Export Read(const std::filesystem::path& folder);
 };
 

@@ -21,6 +21,20 @@ bool IsOneLeaf(const Composite& specs, const Key& key, at::ScalarType dtype) {
 }
 
 EnvSpecs Checked(const EnvSpecs& single, at::Device device, bool discrete) {
+  CheckPlainSpecs(single, device, discrete);
+  return single;
+}
+
+TensorDict EmptyState(int64_t batch, size_t state_size) {
+  return {{{"states",
+            at::empty({batch, static_cast<int64_t>(state_size)}, at::kByte)},
+           {"episode_steps", at::empty({batch}, at::kLong)}},
+          {batch}};
+}
+
+}  // namespace
+
+void CheckPlainSpecs(const EnvSpecs& single, at::Device device, bool discrete) {
   if (!device.is_cpu())
     throw ArgError("this environment runs on the CPU, not on " + device.str());
   TORCH_CHECK(IsOneLeaf(single.observation, "observation", at::kFloat),
@@ -42,17 +56,13 @@ EnvSpecs Checked(const EnvSpecs& single, at::Device device, bool discrete) {
                 "a Step that takes floats needs one float32 action, not ",
                 single.action);
   }
-  return single;
 }
 
-TensorDict EmptyState(int64_t batch, size_t state_size) {
-  return {{{"states",
-            at::empty({batch, static_cast<int64_t>(state_size)}, at::kByte)},
-           {"episode_steps", at::empty({batch}, at::kLong)}},
-          {batch}};
+void CheckStateVersion(const EnvSnapshot& snapshot, const PlainState& state) {
+  TORCH_CHECK(snapshot.version == state.version,
+              "the snapshot has the state version ", snapshot.version,
+              ", but the environment has ", state.version);
 }
-
-}  // namespace
 
 PlainBatch::PlainBatch(const EnvSpecs& single, int64_t batch, at::Device device,
                        const Traits& traits)
@@ -73,18 +83,16 @@ PlainBatch::PlainBatch(const EnvSpecs& single, int64_t batch, at::Device device,
 }
 
 std::optional<EnvSnapshot> PlainBatch::Save() const {
-  const TensorDict state = EmptyState(batch(), traits_.state_size);
+  const TensorDict state = EmptyState(batch(), traits_.state.size);
   std::memcpy(state["states"].data_ptr(), States(),
-              batch() * traits_.state_size);
+              batch() * traits_.state.size);
   std::ranges::copy(episode_steps_, state["episode_steps"].data_ptr<int64_t>());
-  return EnvSnapshot{.version = traits_.state_version, .state = state};
+  return EnvSnapshot{.version = traits_.state.version, .state = state};
 }
 
 void PlainBatch::Load(const EnvSnapshot& snapshot) {
-  TORCH_CHECK(snapshot.version == traits_.state_version,
-              "the snapshot has the state version ", snapshot.version,
-              ", but the environment has ", traits_.state_version);
-  TensorDict state = EmptyState(batch(), traits_.state_size);
+  CheckStateVersion(snapshot, traits_.state);
+  TensorDict state = EmptyState(batch(), traits_.state.size);
   CheckSameLayout(snapshot.state, state,
                   "the snapshot does not fit the environment");
   state.UpdateInPlace(snapshot.state);
@@ -180,7 +188,7 @@ void PlainBatch::StepAll(Rows rows, const Context& context) {
   StepRows(rows, context.NewRowStreams());
   if (context.info != nullptr) ReportRows(context);
 
-  const int64_t limit = traits_.max_episode_steps;
+  const int64_t limit = traits_.state.max_episode_steps;
   for (size_t i = 0; i < count; ++i) {
     ++episode_steps_[i];
     if (limit > 0 && episode_steps_[i] >= limit) rows.truncated[i] = true;

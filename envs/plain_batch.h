@@ -11,6 +11,18 @@
 
 namespace tandem::internal {
 
+// Of one instance of a plain environment.
+struct PlainState {
+  size_t size;
+  int64_t version;
+  int64_t max_episode_steps;  // 0 for no limit.
+};
+
+// Throws unless a plain environment can have them, with an action that is an
+// index, or else floats.
+void CheckPlainSpecs(const EnvSpecs& single, at::Device device, bool discrete);
+void CheckStateVersion(const EnvSnapshot& snapshot, const PlainState& state);
+
 // The part of PlainEnv that does not depend on the simulator: checks, time
 // limit, snapshots, and the way from tensors to plain memory.
 class PlainBatch : public Env {
@@ -21,9 +33,7 @@ class PlainBatch : public Env {
  protected:
   struct Traits {
     bool discrete;  // Whether the simulator takes an index, or else floats.
-    size_t state_size;
-    int64_t state_version;
-    int64_t max_episode_steps;  // 0 for no limit.
+    PlainState state;
   };
 
   // One step's row-major arrays. Of the actions, only the kind that the

@@ -49,17 +49,44 @@ struct Outcome {
   bool truncated = false;
 };
 
-template <typename Simulator>
-class PlainEnv final : public internal::PlainBatch {
- public:
-  PlainEnv(const Args& args, int64_t batch, at::Device device = at::kCPU)
-      : PlainEnv(Make(args), args, batch, device) {}
+namespace internal {
 
- private:
+template <typename Simulator>
+Simulator MakePlain(const Args& args) {
+  if constexpr (std::constructible_from<Simulator, const Args&>) {
+    return Simulator(args);
+  } else {
+    return Simulator();
+  }
+}
+
+template <typename Simulator>
+PlainState PlainStateOf(const Args& args) {
   using State = Simulator::State;
   static_assert(
       std::is_trivially_copyable_v<State>,
       "State is saved byte for byte, so it must be trivially copyable");
+  PlainState state = {
+      .size = sizeof(State), .version = 1, .max_episode_steps = 0};
+  if constexpr (requires { Simulator::kStateVersion; })
+    state.version = Simulator::kStateVersion;
+  if constexpr (requires { Simulator::kMaxEpisodeSteps; })
+    state.max_episode_steps = Simulator::kMaxEpisodeSteps;
+  state.max_episode_steps =
+      args.Get("max_episode_steps", state.max_episode_steps, {.min = 0});
+  return state;
+}
+
+}  // namespace internal
+
+template <typename Simulator>
+class PlainEnv final : public internal::PlainBatch {
+ public:
+  PlainEnv(const Args& args, int64_t batch, at::Device device = at::kCPU)
+      : PlainEnv(internal::MakePlain<Simulator>(args), args, batch, device) {}
+
+ private:
+  using State = Simulator::State;
 
   static constexpr bool kDiscrete =
       requires(const Simulator& simulator, State& state, Rng& rng) {
@@ -68,31 +95,10 @@ class PlainEnv final : public internal::PlainBatch {
 
   PlainEnv(Simulator simulator, const Args& args, int64_t batch,
            at::Device device)
-      : PlainBatch(simulator.Specs(), batch, device, TraitsOf(args)),
+      : PlainBatch(simulator.Specs(), batch, device,
+                   {kDiscrete, internal::PlainStateOf<Simulator>(args)}),
         simulator_(std::move(simulator)),
         states_(batch) {}
-
-  static Simulator Make(const Args& args) {
-    if constexpr (std::constructible_from<Simulator, const Args&>) {
-      return Simulator(args);
-    } else {
-      return Simulator();
-    }
-  }
-
-  static Traits TraitsOf(const Args& args) {
-    Traits traits = {.discrete = kDiscrete,
-                     .state_size = sizeof(State),
-                     .state_version = 1,
-                     .max_episode_steps = 0};
-    if constexpr (requires { Simulator::kStateVersion; })
-      traits.state_version = Simulator::kStateVersion;
-    if constexpr (requires { Simulator::kMaxEpisodeSteps; })
-      traits.max_episode_steps = Simulator::kMaxEpisodeSteps;
-    traits.max_episode_steps =
-        args.Get("max_episode_steps", traits.max_episode_steps, {.min = 0});
-    return traits;
-  }
 
   void ResetRows(const bool* mask, float* observation,
                  const RowStreams& streams) override {

@@ -8,8 +8,8 @@
 namespace tandem::internal {
 
 PythonOptions ReadPythonOptions(const Args& args) {
-  const std::vector<std::string> known = {"action_mask", "code", "dicts",
-                                          "split_vector", "typed_keys"};
+  const std::vector<std::string> known = {
+      "action_mask", "code", "dicts", "split_vector", "state", "typed_keys"};
   PythonOptions options;
   for (const Args::Entry& entry : args.Given()) {
     const std::string& name = entry.name;
@@ -17,6 +17,8 @@ PythonOptions ReadPythonOptions(const Args& args) {
       options.action_mask = args.Get(name, options.action_mask);
     } else if (name == "split_vector") {
       options.split_vector = args.Get(name, options.split_vector);
+    } else if (name == "state") {
+      options.state = args.Get(name, options.state);
     } else if (name == "code") {
       options.code = args.Get(name, options.code);
     } else if (name == "dicts") {

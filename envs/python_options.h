@@ -11,9 +11,11 @@ namespace tandem::internal {
 
 inline constexpr std::string_view kGymPrefix = "gym:";
 inline constexpr std::string_view kVectorPrefix = "gymvec:";
+inline constexpr std::string_view kPettingZooPrefix = "pettingzoo:";
 
 inline bool IsPythonEnv(std::string_view id) {
-  return id.starts_with(kGymPrefix) || id.starts_with(kVectorPrefix);
+  return id.starts_with(kGymPrefix) || id.starts_with(kVectorPrefix) ||
+         id.starts_with(kPettingZooPrefix);
 }
 
 // The section env.python, which docs/gymnasium.md describes. The defaults are
@@ -24,6 +26,8 @@ struct PythonOptions {
   std::vector<std::string> dicts;
   std::vector<std::string> typed_keys;
   std::string code;
+  // Whether a PettingZoo environment shows any global state.
+  bool state = true;
 };
 
 // Only those that are given count as read, and so appear in a run's config.

@@ -15,6 +15,7 @@
 #include "tandem/base/args.h"
 #include "tandem/base/at_startup.h"
 #include "tandem/envs/env.h"
+#include "tandem/envs/plain_agents.h"
 #include "tandem/envs/plain_env.h"
 
 namespace tandem {
@@ -25,8 +26,8 @@ using EnvFactory = std::function<std::unique_ptr<Env>(
 
 void RegisterEnv(std::string_view id, EnvFactory factory);
 
-// `Type` is a plain environment (plain_env.h), or an Env constructed from
-// (args, batch, device).
+// `Type` is a plain environment (plain_env.h or plain_agents.h), or an Env
+// constructed from (args, batch, device).
 template <typename Type>
 void RegisterEnv(std::string_view id) {
   RegisterEnv(id,
@@ -34,6 +35,12 @@ void RegisterEnv(std::string_view id) {
                  at::Device device) -> std::unique_ptr<Env> {
                 if constexpr (std::derived_from<Type, Env>) {
                   return std::make_unique<Type>(args, batch, device);
+                } else if constexpr (requires(const Type& game) {
+                                       game.Specs(0);
+                                       game.Agents();
+                                     }) {
+                  return internal::TypedGame<Type>::MakeBatch(args, batch,
+                                                              device);
                 } else {
                   return std::make_unique<PlainEnv<Type>>(args, batch, device);
                 }
@@ -52,8 +59,9 @@ struct EnvOptions {
   Args python;
 };
 
-// An id is a registered one, or "gym:" or "gymvec:" and one of Gymnasium's.
-// Throws ArgError for an unknown id or option, or a bad value.
+// An id is a registered one, or "gym:" or "gymvec:" and one of Gymnasium's, or
+// "pettingzoo:" and one of PettingZoo's. Throws ArgError for an unknown id or
+// option, or a bad value.
 std::unique_ptr<Env> MakeEnv(std::string_view id,
                              const EnvOptions& options = {});
 

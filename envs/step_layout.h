@@ -4,6 +4,7 @@
 #define TANDEM_ENVS_STEP_LAYOUT_H_
 
 #include <ATen/ops/where.h>
+#include <ATen/ops/zeros.h>
 
 #include <cstdint>
 #include <initializer_list>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "tandem/specs/env_specs.h"
+#include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -76,6 +78,19 @@ inline TensorDict ZeroNext(const EnvSpecs& specs) {
   return specs.observation.Zero()
       .Update(specs.reward.Zero())
       .Update(specs.done.Zero());
+}
+
+// Zeros for every entry of a step, with the batch size [steps, rows].
+inline TensorDict StepBuffers(const EnvSpecs& specs, int64_t steps) {
+  return ZeroRoot(specs)
+      .Update(specs.action.Zero())
+      .Set("next", ZeroNext(specs))
+      .Apply(
+          [steps](const at::Tensor& leaf) {
+            return at::zeros(ReplacePrefix(leaf.sizes(), 0, {steps}),
+                             leaf.options());
+          },
+          {steps, specs.done.shape().front()});
 }
 
 }  // namespace tandem::internal

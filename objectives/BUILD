@@ -56,6 +56,7 @@ tandem_library(
         "//objectives/core:actor_critic_terms",
         "//objectives/core:columns",
         "//objectives/core:passes",
+        "//specs:env_specs",
         "//third_party/libtorch",
     ],
     deps = [

@@ -19,8 +19,10 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
   const internal::ActorCriticPass pass =
       internal::RunActorCritic(policy, value, rollout, keys.action, context);
   const at::Tensor values = internal::OnePerRow(pass.data, keys.state_value);
-  const at::Tensor log_ratio = pass.log_prob.detach().sub(
-      internal::OnePerRow(rollout, keys.action_log_prob));
+  const at::Tensor log_ratio =
+      internal::ZeroPadding(pass.log_prob.detach().sub(internal::OnePerRow(
+                                rollout, keys.action_log_prob)),
+                            rollout);
 
   internal::Trace trace =
       internal::TraceOf(pass.data,
@@ -31,9 +33,15 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
   const internal::Traced traced = internal::RunTrace(rollout, trace, keys);
 
   return internal::ActorCriticTerms(
-      pass.log_prob.mul(traced.advantage.to(values.options())).mean().neg(),
-      at::mse_loss(values,
-                   traced.correction.add(trace.values).to(values.options())),
+      rollout,
+      internal::MeanOfSteps(
+          pass.log_prob.mul(traced.advantage.to(values.options())), rollout)
+          .neg(),
+      internal::MeanOfSteps(
+          at::mse_loss(values,
+                       traced.correction.add(trace.values).to(values.options()),
+                       at::Reduction::None),
+          rollout),
       pass, log_ratio, options.value_coef, options.entropy_coef);
 }
 

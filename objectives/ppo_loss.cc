@@ -5,24 +5,26 @@
 #include "tandem/objectives/core/actor_critic_terms.h"
 #include "tandem/objectives/core/columns.h"
 #include "tandem/objectives/core/passes.h"
+#include "tandem/specs/env_specs.h"
 
 namespace tandem {
 namespace {
 
+using internal::MeanOfSteps;
 using internal::OnePerRow;
 
 at::Tensor CriticLoss(const at::Tensor& values, const TensorDict& batch,
                       const PpoLossOptions& options) {
   const at::Tensor target =
       OnePerRow(batch, options.keys.value_target).detach();
-  if (std::isinf(options.value_clip)) return at::mse_loss(values, target);
+  if (std::isinf(options.value_clip))
+    return MeanOfSteps(at::mse_loss(values, target, at::Reduction::None),
+                       batch);
   const at::Tensor old = OnePerRow(batch, options.keys.state_value).detach();
   const at::Tensor clipped =
       values.clamp(old.sub(options.value_clip), old.add(options.value_clip));
-  return values.sub(target)
-      .square()
-      .maximum(clipped.sub(target).square())
-      .mean();
+  return MeanOfSteps(
+      values.sub(target).square().maximum(clipped.sub(target).square()), batch);
 }
 
 }  // namespace
@@ -42,12 +44,16 @@ TensorDict internal::PpoLossWithClip(TensorDictModule& policy,
   const ObjectiveKeys& keys = options.keys;
   const internal::ActorCriticPass pass =
       internal::RunActorCritic(policy, value, batch, keys.action, context);
-  const at::Tensor log_ratio =
-      pass.log_prob.sub(OnePerRow(batch, keys.action_log_prob));
+  const at::Tensor log_ratio = internal::ZeroPadding(
+      pass.log_prob.sub(OnePerRow(batch, keys.action_log_prob)), batch);
   const at::Tensor ratio = log_ratio.exp();
 
   at::Tensor advantage = OnePerRow(batch, keys.advantage).detach();
-  if (options.normalize_advantage && advantage.numel() > 1) {
+  if (options.normalize_advantage && batch.Contains(internal::PaddingMask())) {
+    const at::Tensor centred = advantage.sub(MeanOfSteps(advantage, batch));
+    advantage =
+        centred.div(MeanOfSteps(centred.square(), batch).sqrt().add(1e-8));
+  } else if (options.normalize_advantage && advantage.numel() > 1) {
     advantage = advantage.sub(advantage.mean()).div(advantage.std().add(1e-8));
   }
   // The surrogate is the lesser of the plain and the clipped product. Where
@@ -61,14 +67,16 @@ TensorDict internal::PpoLossWithClip(TensorDictModule& policy,
                                  1 + options.clip_epsilon);
   const at::Tensor plain = ratio.mul(advantage);
   const at::Tensor limit = clipped.mul(advantage);
-  const at::Tensor objective = limit.where(plain.gt(limit), plain).mean().neg();
+  const at::Tensor objective =
+      MeanOfSteps(limit.where(plain.gt(limit), plain), batch).neg();
 
   return internal::ActorCriticTerms(
-             objective,
+             batch, objective,
              CriticLoss(OnePerRow(pass.data, keys.state_value), batch, options),
              pass, log_ratio, options.value_coef, options.entropy_coef)
       .Set("clip_fraction",
-           clipped.ne(ratio.detach()).mean(ratio.scalar_type()));
+           MeanOfSteps(clipped.ne(ratio.detach()).to(ratio.scalar_type()),
+                       batch));
 }
 
 }  // namespace tandem

@@ -41,6 +41,9 @@ struct Provenance {
   // spec that it is clipped to.
   std::vector<std::pair<Key, Spec>> clipped;
 
+  // Observations that a model gives only to its critic, unless told otherwise.
+  std::vector<Key> central;
+
   bool IsOwn(const Key& key) const { return std::ranges::count(own, key) > 0; }
 
   friend bool operator==(const Provenance&, const Provenance&) = default;
@@ -73,6 +76,9 @@ EnvSpecs Batched(const EnvSpecs& single, int64_t batch,
                  at::Device device = at::kCPU);
 
 namespace internal {
+
+// Where a rollout with padding has a bool that is false for it.
+inline Key PaddingMask() { return {"collector", "mask"}; }
 
 bool IsMask(const Key& key, const EnvSpecs& specs);
 

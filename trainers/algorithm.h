@@ -49,7 +49,8 @@ class Algorithm {
   virtual ReplayBuffer* replay() { return nullptr; }
 
   // The entries of a rollout that Update reads, as in Job::unroll_keys. Actors
-  // then send little else. Empty for all of them.
+  // then send little else. Empty for all of them. With {"collector", "mask"}
+  // among them, rollouts of several agents have padding; see docs/agents.md.
   virtual std::vector<Key> RolloutKeys() const { return {}; }
 };
 

@@ -31,6 +31,7 @@ tandem_library(
         "//distributed/device:devices",
         "//distributed/wire:identity",
         "//distributed/wire:packing",
+        "//distributed/wire:pool",
         "//envs:warnings",
         "//kernels:switch",
         "//tensordict:shape_ops",
@@ -63,8 +64,10 @@ tandem_library(
         "//accelerator:transfer",
         "//base:streams",
         "//distributed/wire:packing",
+        "//distributed/wire:pool",
         "//envs:acting_weights",
         "//envs:warnings",
+        "//envs/agents:agent_specs",
         "//modules:model",
         "//modules:weights",
         "//tensordict/layout",
@@ -73,6 +76,7 @@ tandem_library(
     ],
     deps = [
         ":shard_env",
+        ":team",
         "//distributed:job",
         "//distributed/wire:unroll_notes",
         "//envs:collection",
@@ -94,6 +98,7 @@ tandem_library(
         "//envs:env_specs_json",
         "//envs:registry",
         "//envs:step_layout",
+        "//envs/agents:agent_specs",
         "//envs/batched:batched_env",
         "//envs/transforms:casts",
         "//envs/transforms:primer",
@@ -133,11 +138,35 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//distributed/net:token",
+        "//distributed/wire:pool",
     ],
     deps = [
         ":learner_link",
         ":local_actors",
         "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "team",
+    implementation_deps = [
+        "//base:streams",
+        "//distributed/wire:pool",
+        "//envs:acting_weights",
+        "//envs/agents:group_unroll",
+        "//envs/transforms:transform_registry",
+        "//modules:weights",
+        "//modules/core:module_tensors",
+        "//modules/models:inputs",
+        "//tensordict/core:restore",
+        "//tensordict/layout:numbers",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//distributed:job",
+        "//envs:evaluate",
+        "//envs/agents:match",
+        "//modules:model",
     ],
 )
 

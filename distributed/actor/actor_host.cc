@@ -13,6 +13,7 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/net/token.h"
+#include "tandem/distributed/wire/pool.h"
 
 namespace tandem::internal {
 namespace {
@@ -53,7 +54,7 @@ class Host final : private TransportDelegate {
   struct Order {
     ConnectionId learner;
     Message message;
-    FramePtr weights;
+    SealedWeightsPtr weights;
     int tries = 0;
   };
 
@@ -61,7 +62,7 @@ class Host final : private TransportDelegate {
     int64_t pid = 0;
     bool ready = false;
     int failures = 0;  // In a row.
-    FramePtr weights;  // The last that it was sent.
+    SentWeights weights;
     std::set<int64_t> shards;
     std::optional<Order> evaluation;
   };
@@ -126,8 +127,12 @@ class Host final : private TransportDelegate {
   absl::Status FromLearner(ConnectionId learner, const Message& message) {
     if (const auto* job = std::get_if<JobMessage>(&message)) {
       Hire(*job);
-    } else if (std::holds_alternative<WeightsMessage>(message)) {
-      weights_[learner] = SealMessage(message);
+    } else if (const auto* opponent = std::get_if<OpponentMessage>(&message)) {
+      pools_[learner][opponent->id] = SealMessage(message);
+    } else if (const auto* weights = std::get_if<WeightsMessage>(&message)) {
+      KeepOnly(weights->pool, pools_[learner]);
+      weights_[learner] = std::make_shared<SealedWeights>(
+          SealedWeights{SealMessage(message), pools_[learner]});
     } else if (const auto* release = std::get_if<ReleaseMessage>(&message)) {
       Release(release->shard);
     } else if (const auto* order = std::get_if<CollectMessage>(&message);
@@ -206,9 +211,9 @@ class Host final : private TransportDelegate {
   }
 
   void Collect(ConnectionId id, const CollectMessage& order,
-               const FramePtr& weights) {
-    if (std::exchange(members_.at(id).weights, weights) != weights)
-      transport_.Send(id, weights);
+               const SealedWeightsPtr& weights) {
+    for (const FramePtr& frame : members_.at(id).weights.FramesFor(weights))
+      transport_.Send(id, frame);
     transport_.Send(id, SealMessage(order));
   }
 
@@ -304,7 +309,9 @@ class Host final : private TransportDelegate {
   std::unique_ptr<Crew> crew_;  // From the job to the end.
   FramePtr job_;
   double timeout_s_ = 0;
-  std::map<ConnectionId, FramePtr> weights_;  // By learner.
+  // Both are by learner.
+  std::map<ConnectionId, SealedWeightsPtr> weights_;
+  std::map<ConnectionId, std::map<std::string, FramePtr>> pools_;
   std::map<ConnectionId, Member> members_;
   std::map<int64_t, Shard> shards_;
   std::map<int64_t, ConnectionId> failed_on_;  // By shard, the last.

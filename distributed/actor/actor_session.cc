@@ -25,6 +25,7 @@
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/wire/identity.h"
 #include "tandem/distributed/wire/packing.h"
+#include "tandem/distributed/wire/pool.h"
 #include "tandem/envs/warnings.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -63,8 +64,9 @@ class Session {
     } else if (runner_ == nullptr) {
       return absl::DataLossError("the learner did not begin with the job");
     } else if (const auto* weights = std::get_if<WeightsMessage>(&message)) {
-      weights_[learner] = weights->weights ? *weights->weights
-                                           : Fetch(learner, weights->version);
+      Take(learner, *weights);
+    } else if (const auto* opponent = std::get_if<OpponentMessage>(&message)) {
+      pools_[learner][opponent->id] = opponent->weights.value_or(TensorDict());
     } else if (const auto* release = std::get_if<ReleaseMessage>(&message)) {
       runner_->Release(release->shard);
     } else if (const auto* order = std::get_if<CollectMessage>(&message)) {
@@ -123,6 +125,14 @@ class Session {
                              .timeout_s = job_.timeout_s,
                              .start_timeout_s = job_.start_timeout_s,
                              .cancelled = [this] { return link_.ended(); }}));
+  }
+
+  void Take(ConnectionId learner, const WeightsMessage& message) {
+    TensorDict& weights = weights_[learner] =
+        message.weights ? *message.weights : Fetch(learner, message.version);
+    KeepOnly(message.pool, pools_[learner]);
+    for (const auto& [id, opponent] : pools_[learner])
+      weights.Set({kPool, id}, opponent);
   }
 
   TensorDict Fetch(ConnectionId learner, int64_t version) {
@@ -245,6 +255,7 @@ class Session {
   LearnerLink link_;
   JobMessage job_;
   std::map<ConnectionId, TensorDict> weights_;
+  std::map<ConnectionId, std::map<std::string, TensorDict>> pools_;
   std::unique_ptr<ShardRunner> runner_;
   bool invited_ = false;
   std::unique_ptr<Group> group_;

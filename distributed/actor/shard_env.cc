@@ -10,6 +10,7 @@
 #include "tandem/base/args_bytes.h"
 #include "tandem/base/bytes.h"
 #include "tandem/base/streams.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/env_specs_json.h"
 #include "tandem/envs/registry.h"
@@ -104,12 +105,21 @@ ShardEnv MakeShardEnv(const Job& job, const EnvDescription* description) {
   made.env = description == nullptr
                  ? MakeSimulator(job)
                  : std::make_unique<DescribedEnv>(description->specs);
-  if (CountTransforms(job.env_transforms) > 0)
+  if (!AgentsIn(made.env->specs()).empty()) {
+    made.transforms = Compose({});
+  } else if (CountTransforms(job.env_transforms) > 0) {
     made.env = Transformed(std::move(made.env), made.transforms);
+  }
   return made;
 }
 
 Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device) {
+  if (!AgentsIn(specs).empty()) {
+    throw ArgError(
+        "the environment has several agents, which a loop of your own cannot "
+        "train; "
+        "an algorithm of your own can");
+  }
   Model model =
       MakeModel(job.model_id, SpecsOnHost(std::move(specs)), job.model_args,
                 StreamOf(job.seed, Stream::kInitialisation));

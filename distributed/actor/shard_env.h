@@ -34,14 +34,15 @@ struct EnvDescription {
 // and transforms.
 struct ShardEnv {
   std::unique_ptr<Env> env;
-  // Never null.
+  // Never null. With several agents it is empty, since a Team has them.
   TransformPtr transforms;
 };
 // With a description it has the specs, but cannot be run.
 ShardEnv MakeShardEnv(const Job& job,
                       const EnvDescription* description = nullptr);
 
-// The job's first model, which is the same on every device.
+// The job's first model, which is the same on every device. Throws ArgError for
+// several agents.
 Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device);
 
 // The environment with the policy's recurrent state, and with its data on the

@@ -13,7 +13,9 @@
 #include "tandem/accelerator/transfer.h"
 #include "tandem/base/streams.h"
 #include "tandem/distributed/wire/packing.h"
+#include "tandem/distributed/wire/pool.h"
 #include "tandem/envs/acting_weights.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/warnings.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
@@ -57,12 +59,6 @@ TensorDict WithPolicyOn(at::Device device, const TensorDict& weights) {
   return all;
 }
 
-TensorDict Wanted(const Job& job, const TensorDict& unroll) {
-  return job.unroll_keys.empty()
-             ? unroll
-             : unroll.Select(job.unroll_keys, /*strict=*/false);
-}
-
 }  // namespace
 
 ShardRunner::ShardRunner(Job job, at::Device device,
@@ -76,30 +72,35 @@ ShardRunner::ShardRunner(Job job, at::Device device,
   if (const at::Device simulator(job_.env_device);
       simulator.type() == device.type() && !simulator.has_index())
     job_.env_device = device.str();
-  auto [env, transforms] = MakeShardEnv(job_, description);
-  const Model model = MakeJobModel(job_, env->specs(), device);
-  policy_ = model.policy;
-  model_inputs_ = policy_->in_keys();
-  if (model.value != nullptr) {
-    std::ranges::copy(model.value->in_keys(),
-                      std::back_inserter(model_inputs_));
+  ShardEnv made = MakeShardEnv(job_, description);
+  if (AgentsIn(made.env->specs()).empty()) {
+    const Model model = MakeJobModel(job_, made.env->specs(), device);
+    policy_ = model.policy;
+    model_inputs_ = policy_->in_keys();
+    if (model.value != nullptr) {
+      std::ranges::copy(model.value->in_keys(),
+                        std::back_inserter(model_inputs_));
+    }
+    policy_weights_ = Weights(*policy_);
+  } else {
+    team_ = std::make_unique<Team>(job_, made.env->specs(), device);
   }
-
-  policy_weights_ = Weights(*policy_);
   weights_layout_ =
-      ActingWeights(policy_weights_, *transforms)
+      (team_ != nullptr ? team_->weights()
+                        : ActingWeights(policy_weights_, *made.transforms))
           .Apply([](const at::Tensor& leaf) {
             return at::empty({}, leaf.options()).expand(leaf.sizes());
           });
-  env = FittedTo(policy_, std::move(env), job_.device_path);
+
+  const Shard shard = NewShard(std::move(made), 1);
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
-  const Collector sample(*env, policy_,
+  const Collector sample(*shard.env, policy_,
                          {.steps = 1, .device_path = job_.device_path});
   // A simulator on a device has one generator for all shards.
   takes_turns_ =
       Collection::TakesTurns(sample) && at::Device(job_.env_device).is_cpu();
   general_ = GeneralPathsOf(sample);
-  unroll_layout_ = Wanted(job_, sample.Layout())
+  unroll_layout_ = UnrollOf(shard, sample)
                        .Apply(
                            [&](const at::Tensor& leaf) {
                              return at::empty({}, leaf.options())
@@ -108,33 +109,50 @@ ShardRunner::ShardRunner(Job job, at::Device device,
                            size);
 }
 
+ShardRunner::Shard ShardRunner::NewShard(ShardEnv made, int64_t steps) const {
+  Shard shard = {.transforms = made.transforms};
+  if (team_ == nullptr) {
+    shard.env = FittedTo(policy_, std::move(made.env), job_.device_path);
+    return shard;
+  }
+  std::unique_ptr<Match> match = team_->NewMatch(std::move(made.env), steps);
+  shard.match = match.get();
+  shard.env = std::move(match);
+  return shard;
+}
+
+TensorDict ShardRunner::UnrollOf(const Shard& shard,
+                                 const Collector& collector) const {
+  const TensorDict all = shard.match == nullptr
+                             ? collector.Layout()
+                             : shard.match->WithTurns(collector.Layout());
+  return job_.unroll_keys.empty()
+             ? all
+             : all.Select(job_.unroll_keys, /*strict=*/false);
+}
+
 void ShardRunner::Place(int64_t shard,
                         const std::optional<TensorDict>& snapshot) {
   const ScopedThreads threads(job_.actor_threads);
   Release(shard);
-  auto [env, transforms] = MakeShardEnv(job_);
-  env = FittedTo(policy_, std::move(env), job_.device_path);
-  auto info = std::make_unique<InfoTracker>(env->batch(), job_.env_info_sums);
-  auto collector = std::make_unique<Collector>(
-      *env, policy_,
+  Shard own = NewShard(MakeShardEnv(job_), job_.unroll_length);
+  own.info =
+      std::make_unique<InfoTracker>(own.env->batch(), job_.env_info_sums);
+  own.collector = std::make_unique<Collector>(
+      *own.env, policy_,
       CollectorOptions{.steps = job_.unroll_length,
                        .before_step = before_step_,
-                       .info = info.get(),
+                       .info = own.info.get(),
                        .device_path = job_.device_path});
-  UnrollNotes notes;
   if (snapshot) {
     const TensorDict saved = UnpackSnapshot(*snapshot);
-    notes.restarted = TryLoading([&] { collector->Load(saved); });
+    own.notes.restarted = TryLoading([&] { own.collector->Load(saved); });
     if (saved.Contains(kRunningInfo))
-      info->Load(TensorAsBytes(saved[kRunningInfo]));
+      own.info->Load(TensorAsBytes(saved[kRunningInfo]));
   }
-  ValueCheck check(env->specs(), model_inputs_, collector->Layout());
-  shards_.emplace(shard, Shard{.env = std::move(env),
-                               .transforms = transforms,
-                               .info = std::move(info),
-                               .collector = std::move(collector),
-                               .check = std::move(check),
-                               .notes = std::move(notes)});
+  if (own.match == nullptr)
+    own.check.emplace(own.env->specs(), model_inputs_, own.collector->Layout());
+  shards_.emplace(shard, std::move(own));
 }
 
 void ShardRunner::Begin(int64_t shard, int64_t unroll,
@@ -145,8 +163,13 @@ void ShardRunner::Begin(int64_t shard, int64_t unroll,
   Shard& own = found->second;
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
-  LoadActingWeights(policy_weights_, *own.transforms,
-                    WithPolicyOn(device_, weights));
+  if (team_ != nullptr) {
+    team_->Load(weights);
+    team_->Brief(*own.match);
+  } else {
+    LoadActingWeights(policy_weights_, *own.transforms,
+                      WithPolicyOn(device_, weights));
+  }
   for (const at::Device device : {device_, at::Device(job_.env_device)}) {
     SeedDevice(device,
                StreamOf(job_.seed, Stream::kDevice).Fork(shard).Fork(unroll));
@@ -161,13 +184,14 @@ std::optional<TensorDict> ShardRunner::Advance(int64_t shard) {
   Shard& own = shards_.at(shard);
   if (!own.collection->Advance()) return std::nullopt;
   own.collection.reset();
-  const TensorDict data = own.collector->Layout();
-  own.check.Run();
+  if (own.check) own.check->Run();
+  if (own.match != nullptr) own.match->FinishUnroll();
   if (!own.info->IsIdle()) {
-    for (const InfoTracker::Game& game : own.info->Finish(data))
+    for (const InfoTracker::Game& game :
+         own.info->Finish(own.collector->Layout()))
       own.notes.info.Add(game.values);
   }
-  return Wanted(job_, data);
+  return UnrollOf(own, *own.collector);
 }
 
 std::optional<TensorDict> ShardRunner::Save(int64_t shard) const {
@@ -189,11 +213,17 @@ Evaluation ShardRunner::Evaluate(const TensorDict& weights,
                                  EvaluationOptions options) {
   const ScopedThreads threads(job_.actor_threads);
   auto [env, transforms] = MakeShardEnv(job_);
-  LoadActingWeights(policy_weights_, *transforms, weights);
   options.info_sums = job_.env_info_sums;
   options.before_step = before_step_;
+  const Rng rng = StreamOf(job_.seed, Stream::kEvaluation);
+  if (team_ != nullptr) {
+    team_->Load(weights);
+    return team_->Evaluate(std::move(env),
+                           {.random = weights.Contains(kLeague)}, options, rng);
+  }
+  LoadActingWeights(policy_weights_, *transforms, weights);
   return internal::Evaluate(*FittedTo(policy_, std::move(env)), policy_,
-                            options, StreamOf(job_.seed, Stream::kEvaluation));
+                            options, rng);
 }
 
 }  // namespace tandem::internal

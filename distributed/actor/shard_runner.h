@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tandem/distributed/actor/shard_env.h"
+#include "tandem/distributed/actor/team.h"
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/wire/unroll_notes.h"
 #include "tandem/envs/collection.h"
@@ -69,17 +70,24 @@ class ShardRunner {
   struct Shard {
     std::unique_ptr<Env> env;
     TransformPtr transforms;
+    Match* match = nullptr;  // With several agents, what `env` is.
     std::unique_ptr<InfoTracker> info;
     std::unique_ptr<Collector> collector;
-    ValueCheck check;
+    std::optional<ValueCheck> check;  // A match has its own.
     UnrollNotes notes;
     std::unique_ptr<Collection> collection;  // The one under way.
   };
+
+  // Gives the shard its environment, for unrolls of so many steps.
+  Shard NewShard(ShardEnv made, int64_t steps) const;
+  TensorDict UnrollOf(const Shard& shard, const Collector& collector) const;
 
   Job job_;
   at::Device device_;
   bool takes_turns_ = false;
   std::function<void()> before_step_;
+  // A job has one of these two.
+  std::unique_ptr<Team> team_;
   ModulePtr policy_;
   std::vector<Key> model_inputs_;
   TensorDict policy_weights_;  // Its own tensors.

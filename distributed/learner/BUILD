@@ -50,6 +50,7 @@ tandem_library(
         ":round_source",
         ":scheduler",
         "//distributed/net:frame",
+        "//distributed/wire:pool",
         "//third_party/abseil",
     ],
 )

@@ -507,11 +507,18 @@ void ActorHub::Advance() {
 }
 
 Dispatcher::Weights ActorHub::Sealed(int64_t version,
-                                     const TensorDict& weights) const {
-  const bool by_group = options_.transport == ActorTransport::kCollective;
-  return {weights,
-          SealMessage(WeightsMessage{
-              version, by_group ? std::nullopt : std::optional(weights)})};
+                                     const TensorDict& weights) {
+  WeightsMessage message = {version, WithoutPool(weights), PoolIn(weights)};
+  KeepOnly(message.pool, sealed_pool_);
+  for (const std::string& id : message.pool) {
+    if (!sealed_pool_.contains(id))
+      sealed_pool_[id] =
+          SealMessage(OpponentMessage{id, weights.GetNested({kPool, id})});
+  }
+  if (options_.transport == ActorTransport::kCollective)
+    message.weights.reset();
+  return {WithoutPool(weights), std::make_shared<SealedWeights>(SealedWeights{
+                                    SealMessage(message), sealed_pool_})};
 }
 
 void ActorHub::Emit(const Event& event) const {

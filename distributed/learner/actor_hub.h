@@ -94,7 +94,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   void FormGroup();
   void Advance();
   void EndErrand(absl::StatusOr<Evaluation> result);
-  Dispatcher::Weights Sealed(int64_t version, const TensorDict& weights) const;
+  Dispatcher::Weights Sealed(int64_t version, const TensorDict& weights);
   void Emit(const Event& event) const;
   void FailIfError(const absl::Status& status);
   // Blocks the caller's thread until `ready`, a failure, or cancellation.
@@ -113,6 +113,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
 
   // For the caller's thread.
   int64_t next_version_ = 0;
+  std::map<std::string, FramePtr> sealed_pool_;
 
   // For the transport's thread.
   std::string platform_;  // That actors are expected to have.

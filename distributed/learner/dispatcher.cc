@@ -41,7 +41,7 @@ Dispatcher::Dispatcher(
 }
 
 absl::Status Dispatcher::RemoveActor(ActorId actor, std::string_view reason) {
-  versions_sent_.erase(actor);
+  sent_.erase(actor);
   return scheduler_.RemoveActor(actor, reason);
 }
 
@@ -77,9 +77,9 @@ std::vector<std::pair<ActorId, FramePtr>> Dispatcher::Poll() {
       frames.emplace_back(*order.taken_from,
                           SealMessage(ReleaseMessage{order.shard}));
     }
-    int64_t& sent = versions_sent_.try_emplace(order.actor, -1).first->second;
-    if (std::exchange(sent, order.version) != order.version)
-      frames.emplace_back(order.actor, weights_.at(order.version).frame);
+    for (const FramePtr& frame :
+         sent_[order.actor].FramesFor(weights_.at(order.version).sealed))
+      frames.emplace_back(order.actor, frame);
     frames.emplace_back(order.actor,
                         SealMessage(CollectMessage{
                             .shard = order.shard,

@@ -14,6 +14,7 @@
 #include "tandem/distributed/learner/round_source.h"
 #include "tandem/distributed/learner/scheduler.h"
 #include "tandem/distributed/net/frame.h"
+#include "tandem/distributed/wire/pool.h"
 
 namespace tandem::internal {
 
@@ -22,9 +23,9 @@ namespace tandem::internal {
 class Dispatcher {
  public:
   struct Weights {
+    // Without any pool.
     TensorDict tensors;
-    // A WeightsMessage.
-    FramePtr frame;
+    SealedWeightsPtr sealed;
   };
 
   // `seal` is called for each of the position's weights.
@@ -54,7 +55,7 @@ class Dispatcher {
  private:
   Scheduler scheduler_;
   std::map<int64_t, Weights> weights_;  // By version, while still needed.
-  std::map<ActorId, int64_t> versions_sent_;
+  std::map<ActorId, SentWeights> sent_;
   std::map<int64_t, std::optional<TensorDict>> snapshots_;  // By shard.
   std::map<std::pair<int64_t, int64_t>, Unroll>
       unrolls_;  // By shard and number.

@@ -70,4 +70,13 @@ tandem_library(
     deps = ["//tensordict/encoding:folding"],
 )
 
+tandem_library(
+    name = "pool",
+    implementation_deps = ["//tensordict:key_ops"],
+    deps = [
+        "//distributed/net:frame",
+        "//tensordict:container",
+    ],
+)
+
 tandem_units()

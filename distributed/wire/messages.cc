@@ -26,7 +26,7 @@ void Fields(auto& visit, Is<Job> auto& job) {
         job.model_id, job.model_args, job.shards, job.envs_per_shard,
         job.unroll_length, job.mode, job.lag, job.max_lag, job.actor_threads,
         job.env_python, job.env_info_sums, job.env_entries_by_name,
-        job.device_path, job.unroll_keys);
+        job.device_path, job.unroll_keys, job.agents);
 }
 void Fields(auto& visit, Is<HelloMessage> auto& m) {
   visit(m.pid, m.host, m.id, m.private_token);
@@ -41,7 +41,10 @@ void Fields(auto& visit, Is<ReadyMessage> auto& m) {
   visit(m.build, m.platform, m.device, m.uuid, m.general, m.processes);
 }
 void Fields(auto& visit, Is<WeightsMessage> auto& m) {
-  visit(m.version, m.weights);
+  visit(m.version, m.weights, m.pool);
+}
+void Fields(auto& visit, Is<OpponentMessage> auto& m) {
+  visit(m.id, m.weights);
 }
 void Fields(auto& visit, Is<CollectMessage> auto& m) {
   visit(m.shard, m.unroll, m.place, m.snapshot);

@@ -66,6 +66,14 @@ struct ReadyMessage {
 struct WeightsMessage {
   int64_t version = 0;
   std::optional<TensorDict> weights;
+  // The opponents that go with them. The actor drops any others.
+  std::vector<std::string> pool;
+};
+
+// To an actor: one of the pool, before the first weights that name it.
+struct OpponentMessage {
+  std::string id;
+  std::optional<TensorDict> weights;
 };
 
 // To an actor.
@@ -155,7 +163,8 @@ using Message =
     std::variant<HelloMessage, JobMessage, ReadyMessage, WeightsMessage,
                  CollectMessage, StartedMessage, UnrollMessage, FailureMessage,
                  ReleaseMessage, GoodbyeMessage, GroupMessage, FetchMessage,
-                 DescriptionMessage, EvaluateMessage, EvaluationMessage>;
+                 DescriptionMessage, EvaluateMessage, EvaluationMessage,
+                 OpponentMessage>;
 
 inline constexpr uint16_t kHelloType = 1;
 

@@ -25,10 +25,12 @@ tandem_library(
     implementation_deps = [
         ":recorded_batch",
         "//envs:runs_elsewhere",
+        "//envs/agents:agent_specs",
         "//modules/core:global_generator",
         "//modules/core:info_log",
         "//modules/core:step_view",
         "//tensordict/layout:numbers",
+        "//third_party/nlohmann_json",
     ],
     deps = [
         "//base:args",
@@ -57,22 +59,23 @@ tandem_library(
     name = "python_batch",
     implementation_deps = [
         ":space_kinds",
-        "//base:bytes",
         "//base:checksum",
         "//envs:warnings",
+        "//envs/agents:agent_specs",
         "//envs/transforms:keyed",
         "//specs:spec",
         "//tensordict/encoding:stored_form",
         "//third_party/abseil",
         "//third_party/libtorch",
-        "//third_party/nlohmann_json",
     ],
     deps = [
         ":python_process",
         "//base:args",
+        "//base:bytes",
         "//envs:python_options",
         "//specs:env_specs",
         "//tensordict:key",
+        "//third_party/nlohmann_json",
     ],
 )
 

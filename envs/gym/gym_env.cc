@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "nlohmann/json.hpp"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/gym/recorded_batch.h"
 #include "tandem/envs/runs_elsewhere.h"
 #include "tandem/modules/core/global_generator.h"
@@ -130,12 +132,14 @@ class GymEnv final : public Env, public RunsElsewhere {
                 },
             .reset_finished =
                 [this, send, done = flags[0],
+                 clear = ClearAgentsFlags(specs(), steps),
                  observations = BytesOf(steps, python().observation_keys())](
                     int64_t t, const Context& context) {
                   if (!std::exchange(sent_ahead_, false))
                     send.reset_finished(t, context);
                   if (batch_.awaits_answer())
                     ReceiveReset(done[t], observations, t + 1, context);
+                  clear(t, context);
                 }};
   }
 
@@ -230,9 +234,15 @@ std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
       id, args, python, batch, SeedFromGlobalGenerator().Bits32()));
 }
 
-std::string SpacesOf(const Env& env) {
+std::string SpacesOf(const Env& env, const std::string& agent) {
   const auto* gym = dynamic_cast<const GymEnv*>(&env);
-  return gym == nullptr ? "" : gym->python().spaces();
+  if (gym == nullptr) return "";
+  const auto all = nlohmann::ordered_json::parse(gym->python().spaces());
+  for (const nlohmann::ordered_json& own :
+       all.value("agents", nlohmann::ordered_json::array())) {
+    if (own.at("name") == agent) return own.dump();
+  }
+  return all.dump();
 }
 
 }  // namespace tandem::internal

@@ -13,14 +13,16 @@
 namespace tandem::internal {
 
 // A batch in one Python process: of `gymnasium.make(ID, **args)` for the id
-// "gym:ID", or `gymnasium.make_vec` for "gymvec:ID". docs/gymnasium.md has the
-// options, and how spaces become specs.
+// "gym:ID", or `gymnasium.make_vec` for "gymvec:ID"; or of PettingZoo's for
+// "pettingzoo:ID". docs/gymnasium.md has the options, and how spaces become
+// specs.
 std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
                                 const PythonOptions& python, int64_t batch,
                                 at::Device device);
 
-// PythonBatch::spaces of such an environment, and empty for any other.
-std::string SpacesOf(const Env& env);
+// PythonBatch::spaces of such an environment, or of one of its agents. Empty
+// for any other.
+std::string SpacesOf(const Env& env, const std::string& agent = "");
 
 }  // namespace tandem::internal
 

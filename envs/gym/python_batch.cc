@@ -15,6 +15,7 @@
 #include "nlohmann/json.hpp"
 #include "tandem/base/bytes.h"
 #include "tandem/base/checksum.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/gym/space_kinds.h"
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/envs/warnings.h"
@@ -34,9 +35,6 @@ enum class Request : uint8_t {
   kSetGenerators,
   kStepAndReset,
 };
-
-// The reward and the two flags.
-constexpr size_t kOutputsOfStepsOnly = 3;
 
 ByteWriter Begin(Request request, PythonBatch::Mask mask = {}) {
   ByteWriter out;
@@ -77,7 +75,8 @@ std::string JobOf(std::string_view id, const Args& args,
   }
   try {
     return json({{"id", id.substr(id.find(':') + 1)},
-                 {"is_vector", id.starts_with(kVectorPrefix)},
+                 {"prefix", id.substr(0, id.find(':'))},
+                 {"state", options.state},
                  {"batch", rows},
                  {"seed", seed},
                  {"args", entries},
@@ -103,8 +102,7 @@ PythonBatch::PythonBatch(std::string_view id, const Args& args,
 }
 
 std::span<const Key> PythonBatch::observation_keys() const {
-  return std::span(output_keys_)
-      .first(output_keys_.size() - kOutputsOfStepsOnly);
+  return std::span(output_keys_).first(observations_);
 }
 
 void PythonBatch::SendReset(Mask mask, std::span<const uint32_t> seeds) {
@@ -184,30 +182,54 @@ void PythonBatch::ReadSpaces(std::string_view answer) {
   ByteReader in(answer);
   spaces_ = in.ReadString();
   const json described = json::parse(spaces_);
-  const auto read = [&](const char* name, Composite& specs,
-                        std::vector<Key>& keys) {
-    for (const json& leaf : described.at(name)) {
-      specs.Set(
-          keys.emplace_back(leaf.at("key").get<std::vector<std::string>>()),
-          ReadSpec(leaf, in));
-      if (leaf.contains("masks")) {
-        specs_.action_masks.emplace_back(
-            Key(leaf["masks"].get<std::vector<std::string>>()), keys.back());
-      }
-    }
-  };
-  read("observation", specs_.observation, output_keys_);
-  read("action", specs_.action, action_keys_);
   seeds_episodes_ = described.at("seeds_episodes");
+  std::vector<std::string> agents;
+  if (described.contains("agents")) {
+    std::vector<EnvSpecs> own;
+    for (const json& agent : described["agents"]) {
+      const Key level = {kAgents, agents.emplace_back(agent.at("name"))};
+      own.push_back(ReadLeaves(agent, level, in));
+      output_keys_.push_back(level / kActs);
+    }
+    specs_ = SpecsOfGame(agents, own);
+    specs_.observation.Update(
+        ReadLeaves(described, std::nullopt, in).observation);
+  } else {
+    specs_ = ReadLeaves(described, std::nullopt, in);
+  }
 
   for (const Key& key : action_keys_)
     action_bytes_ += SizeOf(specs_.action[key]);
-  for (const Key& key : output_keys_)
-    output_bytes_.push_back(SizeOf(specs_.observation[key]));
-  output_keys_.insert(output_keys_.end(),
-                      {"reward", "terminated", "truncated"});
-  output_bytes_.insert(output_bytes_.end(),
-                       {sizeof(float), sizeof(bool), sizeof(bool)});
+  observations_ = output_keys_.size();
+  if (agents.empty()) output_keys_.emplace_back("reward");
+  for (const std::string& agent : agents) {
+    for (const char* name : {"reward", "done", "terminated", "truncated"})
+      output_keys_.push_back(OfAgent(agent, name));
+  }
+  output_keys_.insert(output_keys_.end(), {"terminated", "truncated"});
+  const Composite all =
+      Composite(specs_.observation).Update(specs_.reward).Update(specs_.done);
+  for (const Key& key : output_keys_) output_bytes_.push_back(SizeOf(all[key]));
+}
+
+EnvSpecs PythonBatch::ReadLeaves(const json& described,
+                                 const std::optional<Key>& level,
+                                 ByteReader& in) {
+  EnvSpecs own;
+  const auto read = [&](const char* name, Composite& specs,
+                        std::vector<Key>& keys) {
+    for (const json& leaf : described.at(name)) {
+      const Key key(leaf.at("key").get<std::vector<std::string>>());
+      specs.Set(key, ReadSpec(leaf, in));
+      keys.push_back(level ? *level / key : key);
+      if (leaf.contains("masks"))
+        own.action_masks.emplace_back(
+            Key(leaf["masks"].get<std::vector<std::string>>()), key);
+    }
+  };
+  read("observation", own.observation, output_keys_);
+  read("action", own.action, action_keys_);
+  return own;
 }
 
 }  // namespace tandem::internal

@@ -2,12 +2,15 @@
 #define TANDEM_ENVS_GYM_PYTHON_BATCH_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "nlohmann/json_fwd.hpp"
 #include "tandem/base/args.h"
+#include "tandem/base/bytes.h"
 #include "tandem/envs/gym/python_process.h"
 #include "tandem/envs/python_options.h"
 #include "tandem/specs/env_specs.h"
@@ -42,7 +45,8 @@ class PythonBatch {
   size_t action_bytes() const { return action_bytes_; }
   // What a reset gives, masks included.
   std::span<const Key> observation_keys() const;
-  // Those, and then the reward, "terminated" and "truncated".
+  // Those, then the reward or each agent's reward and flags, and last
+  // "terminated" and "truncated".
   const std::vector<Key>& output_keys() const { return output_keys_; }
 
   // Receive must follow either.
@@ -78,6 +82,9 @@ class PythonBatch {
   std::string_view NextAnswer();
   std::string_view Ask(std::string_view request);
   void ReadSpaces(std::string_view answer);
+  // Also adds their keys to the lists, under any `level`.
+  EnvSpecs ReadLeaves(const nlohmann::json& described,
+                      const std::optional<Key>& level, ByteReader& in);
 
   std::string id_;
   int64_t rows_;
@@ -88,6 +95,7 @@ class PythonBatch {
   std::vector<Key> action_keys_;
   size_t action_bytes_ = 0;
   std::vector<Key> output_keys_;
+  size_t observations_ = 0;           // Among those.
   std::vector<size_t> output_bytes_;  // Of one row.
   size_t outputs_due_ = 0;
   std::string answer_;

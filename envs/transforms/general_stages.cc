@@ -60,16 +60,7 @@ std::optional<std::vector<Link>> LinksOf(const TensorDict& own,
 Stage StageOf(Env& env, const std::vector<Key>& carried) {
   const EnvSpecs& specs = env.specs();
   // A reset writes into the second step.
-  const TensorDict steps =
-      ZeroRoot(specs)
-          .Update(specs.action.Zero())
-          .Set("next", ZeroNext(specs))
-          .Apply(
-              [](const at::Tensor& leaf) {
-                return at::zeros(ReplacePrefix(leaf.sizes(), 0, {2}),
-                                 leaf.options());
-              },
-              {2, env.batch()});
+  const TensorDict steps = StepBuffers(specs, 2);
   const TensorDict first = StepOf(steps, 0);
   std::vector<Key> own_carried;
   std::vector<Key> read = KeysOf({specs.observation, specs.done});

@@ -33,10 +33,15 @@ Key Raw(const Key& key) { return Key("raw") / key; }
 
 std::vector<Key> DefaultKeysToNormalise(const EnvSpecs& specs) {
   std::vector<Key> floats;
+  const std::vector<Key> all = internal::KeysOf({specs.observation});
+  const bool has_usual = internal::Has(all, "observation");
   for (const auto& [key, spec] : specs.observation.Leaves()) {
-    if (key == Key("observation")) return {key};
-    if (at::isFloatingType(spec.dtype()) && !spec.is_discrete() &&
-        !internal::IsBookkeeping(key, specs) && !internal::IsMask(key, specs)) {
+    const bool wanted =
+        !has_usual || internal::Has(specs.provenance.central, key);
+    if (key == Key("observation") ||
+        (wanted && at::isFloatingType(spec.dtype()) && !spec.is_discrete() &&
+         !internal::IsBookkeeping(key, specs) &&
+         !internal::IsMask(key, specs))) {
       floats.push_back(key);
     }
   }

@@ -16,7 +16,8 @@ std::vector<std::string> DefaultInputs(
   std::vector<std::string> chosen;
   std::vector<std::string> masks;
   for (const auto& [key, spec] : all) {
-    if (!IsBookkeeping(key, specs))
+    if (!IsBookkeeping(key, specs) &&
+        std::ranges::count(specs.provenance.central, key) == 0)
       (IsMask(key, specs) ? masks : chosen).push_back(key.ToString());
   }
   if (chosen.empty()) chosen = masks;

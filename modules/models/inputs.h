@@ -16,7 +16,7 @@ namespace tandem::internal {
 std::vector<std::pair<Key, Spec>> ObservationsOfOne(const EnvSpecs& specs);
 
 // The observations that the option `name` lists, for one environment: by
-// default all but masks and bookkeeping. Throws ArgError.
+// default all but masks, bookkeeping and central ones. Throws ArgError.
 std::vector<std::pair<Key, Spec>> ReadInputs(const EnvSpecs& specs,
                                              const Args& args,
                                              const std::string& name);

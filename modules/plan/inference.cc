@@ -17,21 +17,29 @@
 namespace tandem::internal {
 namespace {
 
+// `slot_of` gives the place for each out-key.
+template <typename Slot>
+void ForwardInto(TensorDictModule& module, const TensorDict& inputs,
+                 const Context& context, const Slot& slot_of) {
+  const TensorDict step = module.Forward(inputs, context);
+  for (size_t i = 0; i < module.out_keys().size(); ++i) {
+    const at::Tensor result = step.Get(module.out_keys()[i]);
+    const at::Tensor slot = slot_of(i);
+    TORCH_CHECK(result.sizes() == slot.sizes(), "the module wrote ",
+                module.out_keys()[i], " with the shape ", result.sizes(),
+                ", where ", slot.sizes(), " was expected");
+    slot.copy_(result);
+  }
+}
+
 StepFunction BindForward(TensorDictModule& module, const TensorDict& steps) {
   std::vector<at::Tensor> outputs;
   outputs.reserve(module.out_keys().size());
   for (const Key& key : module.out_keys()) outputs.push_back(steps.Get(key));
   return [&module, inputs = steps.Select(module.in_keys(), /*strict=*/false),
           outputs](int64_t t, const Context& context) {
-    const TensorDict step = module.Forward(StepOf(inputs, t), context);
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const at::Tensor result = step.Get(module.out_keys()[i]);
-      const at::Tensor slot = outputs[i].select(0, t);
-      TORCH_CHECK(result.sizes() == slot.sizes(), "the module wrote ",
-                  module.out_keys()[i], " with the shape ", result.sizes(),
-                  ", where ", slot.sizes(), " was expected");
-      slot.copy_(result);
-    }
+    ForwardInto(module, StepOf(inputs, t), context,
+                [&](size_t i) { return outputs[i].select(0, t); });
   };
 }
 
@@ -111,6 +119,47 @@ BoundPolicy Bind(TensorDictModule& module, const TensorDict& steps) {
                 }
               },
           .general = executor->plan().general};
+}
+
+RowInference::RowInference(TensorDictModule& module, const TensorDict& rows)
+    : module_(module), rows_(rows) {
+  const TensorDict steps =
+      rows.Apply([](const at::Tensor& leaf) { return leaf.unsqueeze(0); },
+                 ReplacePrefix(rows.batch_size(), 0, {1}));
+  const std::optional<GeneralPath> unplanned =
+      module.device().is_cpu()
+          ? plan::TryPlanning("the policy", steps,
+                              [&] { executor_ = PlanSteps(module, steps); })
+          : GeneralPath{"the policy",
+                        "its number of rows changes, so it is not captured"};
+  general_ = unplanned ? std::vector{*unplanned} : executor_->plan().general;
+  Start();
+}
+
+void RowInference::Start() {
+  applies_ = executor_ != nullptr && executor_->Applies();
+  parts_ = 0;
+}
+
+void RowInference::Run(int64_t count, const Context& context) {
+  if (!applies_) {
+    const auto first = [count](const at::Tensor& leaf) {
+      return leaf.narrow(0, 0, count);
+    };
+    ForwardInto(module_,
+                rows_.Select(module_.in_keys(), /*strict=*/false)
+                    .Apply(first, {count})
+                    .To(module_.device()),
+                context,
+                [&](size_t i) { return first(rows_[module_.out_keys()[i]]); });
+    return;
+  }
+  const plan::Cut cut = executor_->CutForInference({.count = count});
+  if (cut.parts() > parts_) {
+    parts_ = cut.parts();
+    executor_->Start(cut);
+  }
+  executor_->Infer(cut, context);
 }
 
 Inference::Inference(TensorDictModule& module, std::vector<Key> outputs)

@@ -26,6 +26,30 @@ struct BoundPolicy {
 // weights may change only before step 0. The module must outlive the result.
 BoundPolicy Bind(TensorDictModule& module, const TensorDict& steps);
 
+// Does Forward on the first rows of a buffer, however many. That has one batch
+// dim, is contiguous and on the CPU, and holds every input and output; the
+// inputs must be valid. The module may be on any device. Not thread-safe.
+class RowInference {
+ public:
+  // The module must outlive it.
+  RowInference(TensorDictModule& module, const TensorDict& rows);
+
+  const std::vector<GeneralPath>& general() const { return general_; }
+
+  // The weights may have changed.
+  void Start();
+  void Run(int64_t count, const Context& context);
+
+ private:
+  TensorDictModule& module_;
+  TensorDict rows_;
+  std::shared_ptr<plan::Executor> executor_;
+  std::vector<GeneralPath> general_;
+  bool applies_ = false;
+  // The most that a cut may have.
+  int64_t parts_ = 0;
+};
+
 // For batches that are laid out alike, in one time mode. Not thread-safe.
 class Inference {
  public:

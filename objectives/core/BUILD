@@ -3,6 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 tandem_library(
     name = "actor_critic_terms",
     deps = [
+        ":columns",
         ":passes",
         "//tensordict:container",
         "//third_party/libtorch",
@@ -12,6 +13,7 @@ tandem_library(
 tandem_library(
     name = "columns",
     implementation_deps = [
+        "//specs:env_specs",
         "//third_party/libtorch",
     ],
     deps = [

@@ -5,13 +5,15 @@
 
 #include <memory>
 
+#include "tandem/objectives/core/columns.h"
 #include "tandem/objectives/core/passes.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
 
 // The scalars that the PPO and IMPALA losses have in common; see ppo_loss.h.
-inline TensorDict ActorCriticTerms(const at::Tensor& objective,
+inline TensorDict ActorCriticTerms(const TensorDict& batch,
+                                   const at::Tensor& objective,
                                    const at::Tensor& critic,
                                    const ActorCriticPass& pass,
                                    const at::Tensor& log_ratio,
@@ -21,7 +23,7 @@ inline TensorDict ActorCriticTerms(const at::Tensor& objective,
   const at::AutoGradMode only_for_bonus(bonus && at::GradMode::is_enabled());
   at::Tensor entropy;
   for (const std::unique_ptr<Distribution>& distribution : pass.distributions) {
-    const at::Tensor own = distribution->Entropy().mean();
+    const at::Tensor own = MeanOfSteps(distribution->Entropy(), batch);
     entropy = entropy.defined() ? entropy.add(own) : own;
   }
   if (bonus) loss = loss.sub(entropy, entropy_coef);
@@ -30,7 +32,7 @@ inline TensorDict ActorCriticTerms(const at::Tensor& objective,
            {"loss_objective", objective},
            {"loss_critic", critic},
            {"entropy", entropy},
-           {"kl_approx", shift.exp().sub(shift).sub(1).mean()}},
+           {"kl_approx", MeanOfSteps(shift.exp().sub(shift).sub(1), batch)}},
           {}};
 }
 

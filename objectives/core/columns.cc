@@ -2,6 +2,8 @@
 
 #include <ATen/ops/pow.h>
 
+#include "tandem/specs/env_specs.h"
+
 namespace tandem::internal {
 
 at::Tensor OnePerRow(const TensorDict& data, const Key& key) {
@@ -37,6 +39,20 @@ at::Tensor WeightedMean(const at::Tensor& losses, const TensorDict& batch,
               ? losses.mul(OnePerRow(batch, keys.weight))
               : losses)
       .mean();
+}
+
+at::Tensor MeanOfSteps(const at::Tensor& values, const TensorDict& batch) {
+  if (!batch.Contains(PaddingMask())) return values.mean();
+  return ZeroPadding(values, batch)
+      .sum()
+      .div(batch.Get(PaddingMask()).sum().clamp_min(1));
+}
+
+at::Tensor ZeroPadding(const at::Tensor& values, const TensorDict& batch) {
+  const at::Tensor mask = batch.Get(PaddingMask(), at::Tensor());
+  return mask.defined()
+             ? values.masked_fill(mask.reshape(values.sizes()).logical_not(), 0)
+             : values;
 }
 
 }  // namespace tandem::internal

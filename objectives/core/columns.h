@@ -24,6 +24,13 @@ at::Tensor Bootstrapped(const TensorDict& batch, const at::Tensor& future,
 at::Tensor WeightedMean(const at::Tensor& losses, const TensorDict& batch,
                         const ObjectiveKeys& keys);
 
+// The mean of a number for each row, without any padding. With no other row it
+// is 0.
+at::Tensor MeanOfSteps(const at::Tensor& values, const TensorDict& batch);
+
+// Zeros in the place of any padding.
+at::Tensor ZeroPadding(const at::Tensor& values, const TensorDict& batch);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_OBJECTIVES_CORE_COLUMNS_H_

@@ -7,6 +7,7 @@ tandem_library(
     ],
     deps = [
         "//objectives:keys",
+        "//specs:env_specs",
         "//tensordict:container",
     ],
 )

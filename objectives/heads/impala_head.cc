@@ -44,9 +44,10 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
   const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
   RawBatch raw(batch);
   const auto* collected = raw.Column<float>(keys.action_log_prob);
+  const Rows rows = plan::RowsOf(batch, context);
+  const RawPadding padding(raw, rows.count);
   if (!raw.fits() || !executor_->Applies() || !executor_->feed().Take(batch))
     return std::nullopt;
-  const Rows rows = plan::RowsOf(batch, context);
   executor_->feed().Draw(rows, context);
   executor_->Start(
       {rows, executor_->plan().work, ComputeThreads(), plan::kAllRows});
@@ -70,17 +71,20 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
   WeighByRatios(trace, log_ratio, max_rho, max_c);
   const Traced traced = RunTrace(batch, trace, keys);
 
-  const auto count = static_cast<double>(rows.count);
+  const auto count = padding.divisor();
   const auto* advantages = traced.advantage.const_data_ptr<double>();
   // The target less the value.
   const auto* corrections = traced.correction.const_data_ptr<double>();
   float* by_log_prob = pass.gradient(log_prob_);
   float* by_value = pass.gradient(outputs_.front().second);
+  float* by_entropy =
+      options.entropy_coef == 0 ? nullptr : pass.gradient(entropy_);
   double objective = 0;
   double critic = 0;
   double entropy = 0;
   double kl = 0;
   for (int64_t row = 0; row < rows.count; ++row) {
+    if (padding.IsPadding(row)) continue;
     objective -= advantages[row] * log_probs[row];
     critic += corrections[row] * corrections[row];
     entropy += pass.value(entropy_)[row];
@@ -88,10 +92,9 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
     by_log_prob[row] = static_cast<float>(-advantages[row] * weight / count);
     by_value[row] = static_cast<float>(-2 * options.value_coef *
                                        corrections[row] * weight / count);
-  }
-  if (options.entropy_coef != 0) {
-    std::fill_n(pass.gradient(entropy_), rows.count,
-                static_cast<float>(-options.entropy_coef * weight / count));
+    if (by_entropy != nullptr)
+      by_entropy[row] =
+          static_cast<float>(-options.entropy_coef * weight / count);
   }
   pass.Backward();
   executor_->AddGradients();

@@ -28,10 +28,12 @@ struct alignas(64) PpoSums {
 
 class PpoColumns {
  public:
-  // Each gradient is multiplied by `scale`.
-  PpoColumns(RawBatch& raw, const PpoLossOptions& options, double scale)
+  // Each gradient is multiplied by `weight`.
+  PpoColumns(RawBatch& raw, const RawPadding& padding,
+             const PpoLossOptions& options, double weight)
       : options_(options),
-        scale_(scale),
+        padding_(padding),
+        scale_(weight / padding.divisor()),
         log_probs_(raw.Column<float>(options.keys.action_log_prob)),
         advantages_(raw.Column<float>(options.keys.advantage)),
         targets_(raw.Column<float>(options.keys.value_target)),
@@ -47,8 +49,12 @@ class PpoColumns {
     const float* log_probs = pass.value(score.log_prob);
     const float* entropies = pass.value(score.entropy);
     float* gradient = pass.gradient(score.log_prob);
+    float* by_entropy =
+        options_.entropy_coef == 0 ? nullptr : pass.gradient(score.entropy);
+    const auto bonus = static_cast<float>(-options_.entropy_coef * scale_);
     PpoSums sums = total;
     for (int64_t i = 0, row = rows.first; i < rows.count; ++i, ++row) {
+      if (padding_.IsPadding(row)) continue;
       const float log_ratio = log_probs[i] - log_probs_[row];
       const float ratio = std::exp(log_ratio);
       const float clipped = std::clamp(ratio, low, high);
@@ -59,12 +65,9 @@ class PpoColumns {
       sums.clipped += clipped == ratio ? 0 : 1;
       sums.entropy += entropies[i];
       gradient[i] = plain > bound ? 0 : -plain * scale;
+      if (by_entropy != nullptr) by_entropy[i] = bonus;
     }
     total = sums;
-    if (options_.entropy_coef != 0) {
-      std::fill_n(pass.gradient(score.entropy), rows.count,
-                  static_cast<float>(-options_.entropy_coef * scale_));
-    }
   }
 
   void Value(plan::Slot slot, Rows rows, plan::Pass& pass,
@@ -75,6 +78,7 @@ class PpoColumns {
     float* gradient = pass.gradient(slot);
     double sum = 0;
     for (int64_t i = 0, row = rows.first; i < rows.count; ++i, ++row) {
+      if (padding_.IsPadding(row)) continue;
       const float error = values[i] - targets_[row];
       float clipped = error;
       if (old_values_ != nullptr) {
@@ -90,6 +94,7 @@ class PpoColumns {
 
  private:
   const PpoLossOptions& options_;
+  RawPadding padding_;
   double scale_;
   const float* log_probs_;
   const float* advantages_;
@@ -160,8 +165,8 @@ std::optional<TensorDict> PpoHead::Run(const TensorDict& batch,
   }
   const Rows all = plan::RowsOf(batch, context);
   RawBatch raw(batch);
-  const PpoColumns columns(raw, options,
-                           weight / static_cast<double>(all.count));
+  const RawPadding padding(raw, all.count);
+  const PpoColumns columns(raw, padding, options, weight);
   if (!raw.fits()) return std::nullopt;
 
   // With few rows, the threads are halved between two strands, so that each
@@ -205,7 +210,7 @@ std::optional<TensorDict> PpoHead::Run(const TensorDict& batch,
     }
   }
   for (const Strand& strand : strands_) strand.executor->AddGradients();
-  return PpoTerms(sums, static_cast<double>(all.count), options, scalars());
+  return PpoTerms(sums, padding.divisor(), options, scalars());
 }
 
 TensorDict PpoHead::Reference(const TensorDict& batch,

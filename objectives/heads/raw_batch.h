@@ -3,10 +3,12 @@
 #ifndef TANDEM_OBJECTIVES_HEADS_RAW_BATCH_H_
 #define TANDEM_OBJECTIVES_HEADS_RAW_BATCH_H_
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
 #include "tandem/objectives/keys.h"
+#include "tandem/specs/env_specs.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -41,6 +43,25 @@ class RawBatch {
   const TensorDict& batch_;
   bool fits_ = true;
   c10::SmallVector<at::Tensor, 8> held_;
+};
+
+// Tells a batch's steps from any padding.
+class RawPadding {
+ public:
+  RawPadding(RawBatch& batch, int64_t rows)
+      : mask_(batch.OptionalColumn<bool>(PaddingMask())),
+        steps_(mask_ == nullptr ? rows
+                                : std::count(mask_, mask_ + rows, true)) {}
+
+  bool IsPadding(int64_t row) const { return mask_ != nullptr && !mask_[row]; }
+  // What a mean over the steps divides by.
+  double divisor() const {
+    return static_cast<double>(std::max<int64_t>(steps_, 1));
+  }
+
+ private:
+  const bool* mask_;
+  int64_t steps_;
 };
 
 // What Bootstrapped and WeightedMean of columns.h read.

@@ -24,6 +24,7 @@ tandem_library(
         "//envs:exported_policy",
         "//envs:hosted_envs",
         "//envs:step_layout",
+        "//envs/agents:agent_specs",
         "//envs/gym:space_kinds",
         "//envs/transforms:running_norm",
         "//kernels:switch",

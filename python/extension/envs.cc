@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/hosted_envs.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/global_generator.h"
@@ -19,16 +21,33 @@
 namespace tandem::internal::python {
 namespace {
 
-EnvSpecs SpecsOfSimulator(nb::handle simulator, const EnvOptions& options) {
+// From a tandem._adapters.Spaces.
+EnvSpecs SpecsOfSpaces(nb::handle spaces) {
   EnvSpecs specs = {
-      .observation = SpecsFromLeaves(simulator.attr("observation_leaves")),
-      .action = SpecsFromLeaves(simulator.attr("action_leaves"))};
-  for (const nb::handle masked : simulator.attr("masks"))
+      .observation = SpecsFromLeaves(spaces.attr("observation_leaves")),
+      .action = SpecsFromLeaves(spaces.attr("action_leaves"))};
+  for (const nb::handle masked : spaces.attr("masks"))
     specs.action_masks.emplace_back(KeyFrom(masked[0]), KeyFrom(masked[1]));
+  return specs;
+}
+
+EnvSpecs SpecsOfSimulator(nb::handle simulator, const EnvOptions& options) {
+  EnvSpecs specs = SpecsOfSpaces(simulator.attr("spaces"));
+  std::vector<std::string> agents;
+  std::vector<EnvSpecs> own;
+  for (const nb::handle item : simulator.attr("agents").attr("items")()) {
+    agents.push_back(nb::cast<std::string>(item[0]));
+    own.push_back(SpecsOfSpaces(item[1]));
+  }
+  if (!agents.empty()) {
+    const Composite global = specs.observation;
+    specs = SpecsOfGame(agents, own);
+    specs.observation.Update(global);
+  }
   return Batched(specs, options.batch, options.device);
 }
 
-// Runs a tandem._simulators.Adapter. Each call gets the CPU's global generator
+// Runs a tandem._adapters.Adapter. Each call gets the CPU's global generator
 // seeded from its own stream.
 class SimulatorEnv final : public Env {
  public:

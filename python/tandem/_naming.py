@@ -25,8 +25,11 @@ Choice = Callable[..., Any] | str | Mapping[str, Any] | None
 def _prefix_for(kind: type) -> str | None:
     import gymnasium
 
-    if issubclass(kind, Simulator) or _simulators.is_torchrl(kind):
+    if issubclass(kind, Simulator) or _simulators.is_torchrl(kind) or _simulators.is_vmas(kind):
         return "python"
+    pettingzoo = sys.modules.get("pettingzoo")
+    if pettingzoo is not None and issubclass(kind, (pettingzoo.AECEnv, pettingzoo.ParallelEnv)):
+        return "pettingzoo"
     if issubclass(kind, gymnasium.vector.VectorEnv):
         return "gymvec"
     return "gym" if issubclass(kind, gymnasium.Env) else None
@@ -50,9 +53,9 @@ def _probe(factory: Callable[..., Any], config: _core.Config) -> tuple[str, Any]
     if prefix is None:
         raise ConfigError(
             f"env gives a {kind.__name__}, but must give a gymnasium.Env, a gymnasium VectorEnv, "
-            "a tandem.Simulator or TorchRL's EnvBase"
+            "a PettingZoo environment, a tandem.Simulator, TorchRL's EnvBase or one of VMAS"
         )
-    is_batch = prefix == "gymvec" or issubclass(kind, Simulator)
+    is_batch = prefix == "gymvec" or issubclass(kind, Simulator) or _simulators.is_vmas(kind)
     if is_batch and coding.size_parameter(factory, options) is None:
         raise ConfigError(f"env gives a batch ({kind.__name__}), so it must take num_envs")
     # Or a model would read what its transforms count, such as step_count.
@@ -83,7 +86,7 @@ def _registering(env_id: str, factory: Callable[..., Any]) -> Callable[..., Any]
 def _name_env(config: _core.Config, factory: Callable[..., Any]) -> None:
     prefix, spec = _probe(factory, config)
     path, code = _code.reference(factory)
-    if prefix != "python" and spec is not None and code != coding.IMPORTED:
+    if prefix.startswith("gym") and spec is not None and code != coding.IMPORTED:
         code = _code.reference(_registering(spec.id, factory))[1]
     config.set("env.id", f"{prefix}:{path}")
     config.set("env.python.code", code)

@@ -44,8 +44,11 @@ class Policy:
         self._is_init = torch.ones(num_envs or 1, dtype=torch.bool, device="cpu")
         specs = self._engine.specs()
         self._specs = {leaf[0]: leaf for leaf in specs.observations() + specs.actions()}
-        spaces = json.loads((folder / "policy.json").read_bytes())["env"].get("spaces", {})
-        self._seen = spaces.get("observation") or _assumed(specs.observations(), "observation")
+        described = json.loads((folder / "policy.json").read_bytes())
+        spaces = described["env"].get("spaces", {})
+        central = described["specs"].get("critic_observations", [])
+        own = [leaf for leaf in specs.observations() if list(leaf[0]) not in central]
+        self._seen = spaces.get("observation") or _assumed(own, "observation")
         self._taken = spaces.get("action") or _assumed(specs.actions(), "action")
 
     def reset(self, mask: Any = None) -> None:
@@ -126,12 +129,36 @@ def _standing_in(identifier: str, factory: Callable[..., Any] | None) -> Iterato
         _models.stand_ins.pop(identifier, None)
 
 
+def _export_of(folder: Path, agent: str | None) -> Path:
+    """Within an export of groups, the one that is asked for. Otherwise the folder itself."""
+    files = [*folder.glob("policy.json")] or sorted(folder.glob("*/policy.json"))
+    if not files or (folder / "config.yaml").is_file():
+        return folder
+    groups = {file.parent: json.loads(file.read_bytes()).get("group") for file in files}
+    for export, group in groups.items():
+        if (
+            export == folder
+            if agent is None
+            else group and agent in (group["name"], *group["agents"])
+        ):
+            return export
+    names = ", ".join(group["name"] for group in groups.values() if group)
+    if not names and agent is None:
+        return folder
+    raise ValueError(
+        f"agent is {agent!r}, but must be one of the groups {names}, or an agent in one"
+        if names
+        else f"agent is {agent!r}, but the policy was trained for an environment with only one"
+    )
+
+
 def load(
     path: str | os.PathLike[str],
     num_envs: int | None = None,
     *,
     env: Callable[..., Any] | None = None,
     model: Callable[..., Any] | None = None,
+    agent: str | None = None,
 ) -> Policy:
     """The policy of a run or an export, on the CPU. It runs any code that the folder names.
 
@@ -140,9 +167,11 @@ def load(
         num_envs: For observations and actions that have so many rows, as a vector environment's.
         env: The run's own factory, if it can no longer be found where the run had it.
         model: Likewise.
+        agent: With several groups of agents, the name of a group or of one of its agents. The
+            result acts for one agent, on that agent's own observations.
     """
     announce()
-    folder = Path(path)
+    folder = _export_of(Path(path), agent)
     if (folder / "policy.json").is_file():
         identifier = json.loads((folder / "policy.json").read_bytes())["model"]["id"]
         with _standing_in(identifier, model):
@@ -158,4 +187,4 @@ def load(
         overrides = [f"env.id={prefix}:{name}", f"env.python.code={code}"]
     with _standing_in(config.peek("model.id", ""), model), tempfile.TemporaryDirectory() as scratch:
         _core.export(folder, overrides, Path(scratch, "export"))
-        return Policy(Path(scratch, "export"), num_envs)
+        return Policy(_export_of(Path(scratch, "export"), agent), num_envs)

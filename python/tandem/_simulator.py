@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -22,6 +22,14 @@ class Simulator(abc.ABC):
 
     single_observation_space: gymnasium.Space[Any]
     single_action_space: gymnasium.Space[Any]
+    agents: Sequence[str] = ()
+    """The names of its agents, if it has several.
+
+    Both spaces are then a Dict by agent, and so are observations, actions and rewards. The
+    observation may have a global `state` too. An agent whose own observation is a Dict may have a
+    bool `acts` in it, which says whether it moves in the next step. `terminated` and `truncated`
+    are the game's, or dicts by agent, and then a game ends when no agent acts.
+    """
     resets_itself: bool = False
     """Set it to have `reset` called after every step, so that nothing waits for a GPU."""
 

@@ -48,7 +48,9 @@ def _roots(identifier: str, code: str) -> list[str]:
     if code.startswith(coding.PICKLED):
         return list(coding.unpacked(code)[0]["modules"])
     prefix, *path = identifier.split(":")
-    return path[:1] if len(path) == 2 and prefix in ("python", "gym", "gymvec") else []
+    return (
+        path[:1] if len(path) == 2 and prefix in ("python", "gym", "gymvec", "pettingzoo") else []
+    )
 
 
 def checksum(identifier: str, code: str) -> int:

@@ -29,7 +29,8 @@ inline internal::JobMessage SomeJob() {
               .lag = 2,
               .max_lag = 6,
               .actor_threads = 4,
-              .unroll_keys = {"a", {"next", "done"}}},
+              .unroll_keys = {"a", {"next", "done"}},
+              .agents = {{"critic", "state"}}},
       .kernels = false,
       .deterministic = true,
       .timeout_s = 1.5,
@@ -53,7 +54,7 @@ inline std::vector<internal::Message> OneOfEach() {
                                  .uuid = "0a",
                                  .general = {{"a part", "why"}},
                                  .processes = 8},
-          internal::WeightsMessage{4, SomeData()},
+          internal::WeightsMessage{4, SomeData(), {"3", "5"}},
           internal::CollectMessage{
               .shard = 1, .unroll = 2, .place = true, .snapshot = SomeData()},
           internal::StartedMessage{3},
@@ -71,7 +72,8 @@ inline std::vector<internal::Message> OneOfEach() {
           internal::FetchMessage{6},
           internal::DescriptionMessage{7, "specs"},
           internal::EvaluateMessage{8, 9, SomeData()},
-          internal::EvaluationMessage{"", {1.5, 2.5, 3, {{"lives", 4}}}}};
+          internal::EvaluationMessage{"", {1.5, 2.5, 3, {{"lives", 4}}}},
+          internal::OpponentMessage{"5", SomeData()}};
 }
 
 }  // namespace tandem::test

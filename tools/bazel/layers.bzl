@@ -29,10 +29,12 @@ FOLDERS = {
         "wire": ["net"],
     },
     "envs": {
+        "agents": ["transforms"],
         "batched": [],
         "classic": [],
         "device": [],
-        "gym": ["transforms"],
+        "games": [],
+        "gym": ["agents"],
         "mujoco": [],
         "transforms": [],
     },

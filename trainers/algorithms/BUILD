@@ -30,6 +30,7 @@ tandem_library(
 tandem_library(
     name = "off_policy",
     implementation_deps = [
+        ":row_picker",
         "//accelerator:transfer",
         "//base:file",
         "//base:memory",
@@ -62,6 +63,7 @@ tandem_library(
         "//objectives:value_estimators",
         "//tensordict:shape_ops",
         "//tensordict/layout:direct_copy",
+        "//tensordict/layout:numbers",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

@@ -36,7 +36,9 @@ class Dqn final : public Algorithm, public RunsPlans {
     return metrics;
   }
 
-  std::vector<Key> RolloutKeys() const override { return experience_.keys(); }
+  std::vector<Key> RolloutKeys() const override {
+    return experience_.RolloutKeys();
+  }
 
   std::vector<GeneralPath> general() const override {
     return backward_.General(loss_.general());

@@ -18,6 +18,7 @@
 #include "tandem/modules/core/samplers.h"
 #include "tandem/replay/footprint.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/trainers/algorithms/row_picker.h"
 #include "tandem/trainers/config/paths.h"
 
 namespace tandem::internal {
@@ -81,6 +82,7 @@ Exploration& ExplorerOf(const Model& model, const Key& output,
 Experience::Experience(const AlgorithmInputs& inputs, const Args& section,
                        const std::vector<Key>& actions)
     : section_(inputs.config.Section("replay")),
+      learners_(inputs.learners),
       local_rank_(inputs.learners.local_rank()),
       n_step_{.gamma = section.Get("gamma", 0.99, kShare),
               .steps = section.Get("n_steps", int64_t{1}, {.min = 1})},
@@ -180,6 +182,12 @@ TensorDict Experience::Transitions(const TensorDict& rollout) const {
   return n_step_.steps == 1 ? steps : NStepTransitions(steps, n_step_);
 }
 
+std::vector<Key> Experience::RolloutKeys() const {
+  std::vector<Key> keys = keys_;
+  keys.push_back(PaddingMask());
+  return keys;
+}
+
 TensorDict Experience::Example(const Round& round) const {
   return Reshape(round.rollout.Select(keys_, /*strict=*/false), {-1});
 }
@@ -193,8 +201,14 @@ int64_t Experience::StepsBy(int64_t frames) const {
 void Experience::Add(const Round& round) {
   CheckFitsMemory(section_, ForeseenChunkBytes(*buffer_),
                   /*rows_in_memory=*/true, local_rank_);
-  const TensorDict rows = Transitions(round.rollout);
-  buffer_->Extend(rows_on_device_ ? rows : SentTo(rows, at::kCPU));
+  TensorDict rows = Transitions(round.rollout);
+  if (round.rollout.Contains(PaddingMask())) {
+    rows =
+        RowPicker(Reshape(rows, {-1}))
+            .Pick(round.rollout[PaddingMask()].flatten().nonzero().flatten());
+  }
+  if (rows.batch_size().front() > 0)
+    buffer_->Extend(rows_on_device_ ? rows : SentTo(rows, at::kCPU));
   if (beta_) buffer_->SetBeta(beta_->At(round.frames));
 }
 
@@ -204,7 +218,10 @@ void Experience::Learn(const Round& round, Rng& rng, BackwardPass& backward,
   Add(round);
   const int64_t first = StepsBy(round.frames_before) + 1;
   const int64_t last = StepsBy(round.frames);
-  if (first > last) return;
+  // Its agents may have been absent so far.
+  filled_ = filled_ || !round.rollout.Contains(PaddingMask()) ||
+            learners_.Sum(buffer_->size() == 0 ? 1.0 : 0.0) == 0;
+  if (first > last || !filled_) return;
   const double share =
       static_cast<double>(own_batch_size_) / static_cast<double>(batch_size_);
   TensorDict picked = Pick(rng);

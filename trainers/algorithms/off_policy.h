@@ -38,7 +38,7 @@ class Experience {
   bool IsWarmingUp(int64_t frames) const { return frames < warmup_frames_; }
   ReplayBuffer& buffer() { return *buffer_; }
   // Those that it reads of a rollout.
-  const std::vector<Key>& keys() const { return keys_; }
+  std::vector<Key> RolloutKeys() const;
 
   // Stores the round, and takes the gradient steps that are then due. After
   // each it calls `stepped` with its number, which is 1 at the start of the
@@ -65,6 +65,9 @@ class Experience {
   int64_t StepsBy(int64_t frames) const;
 
   Args section_;
+  Learners learners_;
+  // Whether every learner is known to have a row.
+  bool filled_ = false;
   int local_rank_;
   NStepOptions n_step_;
   at::Device device_;

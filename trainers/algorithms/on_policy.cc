@@ -3,6 +3,7 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
 
 #include <algorithm>
 #include <span>
@@ -15,10 +16,26 @@
 #include "tandem/modules/sequential.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/tensordict/layout/direct_copy.h"
+#include "tandem/tensordict/layout/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/trainers/algorithms/policy_checks.h"
 
 namespace tandem::internal {
+
+namespace {
+
+// All those that are not wholly padding, and others to make up `least`.
+at::Tensor RowsWithSteps(const at::Tensor& mask, int64_t least) {
+  const std::vector<uint8_t> used = ToVector<uint8_t>(mask.any(1));
+  int64_t missing = least - std::ranges::count(used, 1);
+  std::vector<int64_t> rows;
+  for (int64_t row = 0; row < std::ssize(used); ++row) {
+    if (used[row] != 0 || missing-- > 0) rows.push_back(row);
+  }
+  return at::tensor(rows);
+}
+
+}  // namespace
 
 TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
                                  const char* algorithm) {
@@ -63,7 +80,8 @@ Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
   for (const Key& key : inputs.model.value->in_keys()) inputs_.push_back(key);
   for (const Key& key : SampledActions(*inputs.model.policy))
     inputs_.push_back(key);
-  inputs_.insert(inputs_.end(), {"action", kActionLogProb, kIsInit});
+  inputs_.insert(inputs_.end(),
+                 {"action", kActionLogProb, kIsInit, PaddingMask()});
 
   const int64_t unroll = inputs.unroll_length;
   const int64_t frames = inputs.fewest_envs * unroll;
@@ -112,18 +130,31 @@ std::vector<Minibatches::Dealt> Minibatches::Deal(const RowPicker& arranged,
                                                   Rng& rng,
                                                   bool standardize) const {
   const TensorDict& data = arranged.data();
-  const int64_t size = data.batch_size()[0];
-  const at::Tensor order = at::arange(size, at::kLong);
+  const at::Tensor given = data.Get(PaddingMask(), at::Tensor());
+  const at::Tensor mask = given.defined() ? given.cpu().flatten(1) : given;
+  // A captured step needs as many each time.
+  const at::Tensor order = mask.defined() && device_.is_cpu()
+                               ? RowsWithSteps(mask, count_)
+                               : at::arange(data.batch_size()[0], at::kLong);
   auto* rows = order.data_ptr<int64_t>();
-  for (int64_t i = size - 1; i > 0; --i)
+  for (int64_t i = order.numel() - 1; i > 0; --i)
     std::swap(rows[i], rows[rng.Integer(0, i)]);
   const std::vector<at::Tensor> parts = order.tensor_split(count_);
-  // Otherwise the rows themselves serve to count them.
-  const std::vector<at::Tensor> values =
-      standardize && device_.is_cpu() ? RowPicker(data.Select({"advantage"}))
-                                            .Pick(order)["advantage"]
-                                            .tensor_split(count_)
-                                      : parts;
+  // Without advantages, the rows or the mask serve to count.
+  TensorDict columns({data.batch_size()[0]});
+  if (standardize && device_.is_cpu()) columns.Set("values", data["advantage"]);
+  if (mask.defined()) columns.Set("mask", mask);
+  columns = RowPicker(columns).Pick(order);
+  const at::Tensor steps = columns.Get("mask", at::Tensor());
+  std::vector<at::Tensor> values =
+      columns.Get("values", steps.defined() ? steps : order)
+          .tensor_split(count_);
+  if (steps.defined()) {
+    for (size_t i = 0; const at::Tensor& own : steps.tensor_split(count_)) {
+      values[i] = values[i].flatten(1).masked_select(own);
+      ++i;
+    }
+  }
   std::vector<Dealt> dealt;
   for (const Learners::Pooled& pooled : PoolEach(learners_, values))
     dealt.push_back({parts[dealt.size()], pooled, standardize});
@@ -152,9 +183,12 @@ TensorDict Minibatches::AdvantageMoments(const TensorDict& picked) const {
                                 .index_select(0, picked["rows"])
                                 .flatten()
                                 .to(at::kDouble);
-  return TensorDict().Set(
-      "moments",
-      at::stack({at::ones_like(values), values, values.square()}).sum(1));
+  at::Tensor terms =
+      at::stack({at::ones_like(values), values, values.square()});
+  if (resident_.Contains(PaddingMask()))
+    terms = terms.mul(
+        resident_[PaddingMask()].index_select(0, picked["rows"]).flatten());
+  return TensorDict().Set("moments", terms.sum(1));
 }
 
 TensorDict Minibatches::Take(const TensorDict& picked) const {

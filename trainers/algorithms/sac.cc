@@ -58,7 +58,9 @@ class Sac final : public Algorithm, public RunsPlans {
     return optimizer_.TakeMetrics();
   }
 
-  std::vector<Key> RolloutKeys() const override { return experience_.keys(); }
+  std::vector<Key> RolloutKeys() const override {
+    return experience_.RolloutKeys();
+  }
 
   std::vector<GeneralPath> general() const override {
     return backward_.General(loss_.general());

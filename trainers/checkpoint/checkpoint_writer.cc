@@ -50,12 +50,14 @@ void CheckpointWriter::Copy() {
                 .Clone();
   }
   const fs::path& earlier = contents_.earlier;
-  for (int64_t slice = group_.rank() * std::ssize(contents_.replays);
+  const int64_t each = contents_.replays_each;
+  for (int64_t i = group_.rank() * std::ssize(contents_.replays);
        const ReplayBuffer* buffer : contents_.replays) {
-    const std::string name = ReplayName(slice++);
+    const std::string name = ReplayName(i / each, i % each);
+    ++i;
     snapshots_.emplace_back(*buffer, partial_ / name,
                             earlier.empty() ? earlier : earlier / name);
-    contents_.manifest.has_folded_rows = snapshots_.back().is_folded();
+    contents_.manifest.has_folded_rows |= snapshots_.back().is_folded();
   }
 }
 

@@ -20,10 +20,11 @@ struct CheckpointContents {
   Manifest manifest;
   std::string config_yaml;
   TensorDict learner;
-  // These two are the rank's own. There is a buffer for each of its slices, or
-  // none.
+  // These two are the rank's own. Each of its slices in turn has `replays_each`
+  // buffers.
   TensorDict own;
   std::vector<ReplayBuffer*> replays;
+  int64_t replays_each = 1;
   // A checkpoint of the same replay buffers, whose files it may share.
   std::filesystem::path earlier;
 };

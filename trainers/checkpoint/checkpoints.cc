@@ -97,7 +97,10 @@ CheckpointSearch Served(const fs::path& checkpoints,
 
 std::string RankName(int64_t rank) { return absl::StrCat("rank-", rank); }
 
-std::string ReplayName(int64_t slice) { return absl::StrCat(kReplay, slice); }
+std::string ReplayName(int64_t slice, int64_t group) {
+  return group == 0 ? absl::StrCat(kReplay, slice)
+                    : absl::StrCat(kReplay, slice, "-", group);
+}
 
 Checkpoint Checkpoint::Open(const fs::path& folder) {
   Checkpoint checkpoint = {
@@ -111,14 +114,15 @@ Checkpoint Checkpoint::Open(const fs::path& folder) {
 }
 
 void Checkpoint::LoadReplay(ReplayBuffer& buffer, int64_t slice, int64_t slices,
-                            const std::set<std::string>& lost) const {
-  const fs::path own = folder / ReplayName(slice);
+                            const std::set<std::string>& lost,
+                            int64_t group) const {
+  const fs::path own = folder / ReplayName(slice, group);
   std::set<fs::path> skipped;
   for (const std::string& name : lost) skipped.insert(folder / name);
   if (manifest.slices != slices) {
     std::vector<fs::path> all(manifest.slices);
     for (int64_t i = 0; i < manifest.slices; ++i)
-      all[i] = folder / ReplayName(i);
+      all[i] = folder / ReplayName(i, group);
     ReadShareOfReplays(buffer, all, slice, slices, skipped);
   } else if (lost.empty()) {
     ReadReplay(buffer, own);

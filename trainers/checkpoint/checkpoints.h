@@ -21,7 +21,8 @@ inline constexpr const char* kCheckpointConfig = "config.yaml";
 inline constexpr const char* kCheckpointLearner = "learner";
 inline constexpr std::string_view kPartial = ".partial-";
 std::string RankName(int64_t rank);
-std::string ReplayName(int64_t slice);
+// With several groups of agents, a slice has a buffer for each.
+std::string ReplayName(int64_t slice, int64_t group);
 
 struct Checkpoint {
   std::filesystem::path folder;
@@ -37,7 +38,7 @@ struct Checkpoint {
   // The replay buffer of one of `slices`, or if there were not as many, a share
   // of them all; without the rows in the folders `lost`. Throws.
   void LoadReplay(ReplayBuffer& buffer, int64_t slice, int64_t slices,
-                  const std::set<std::string>& lost) const;
+                  const std::set<std::string>& lost, int64_t group = 0) const;
 };
 
 struct CheckpointSearch {

@@ -25,7 +25,7 @@ constexpr auto kOnlyWarns = std::to_array<std::string_view>(
     {"decay_frames", "kernels", "deterministic", "precision", "env.device",
      "actors.threads", "actors.devices", "learners.count", "learners.slices",
      "learners.threads", "learners.devices", "env.python.code", "model.code",
-     "algorithm_code"});
+     "agents.frozen", "algorithm_code"});
 
 bool IsAmong(std::string_view name, std::span<const std::string_view> names) {
   return std::ranges::any_of(names, [&](std::string_view other) {
@@ -119,7 +119,7 @@ std::string CommonPart(const Args& config) {
   std::string lines;
   for (const auto& [name, value] : Values(config.Resolved())) {
     if (name == "total_frames" || name == "decay_frames" ||
-        name == "learners.slices" ||
+        name == "learners.slices" || name == "agents.frozen" ||
         !(IsAmong(name, kMayChange) || IsAmong(name, kOnlyWarns))) {
       absl::StrAppend(&lines, Printable(name), "=", Printable(value), "\n");
     }

@@ -12,6 +12,7 @@
 #include "tandem/distributed/learner/job_limits.h"
 #include "tandem/distributed/learner/shares.h"
 #include "tandem/distributed/net/frame.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/modules/models/inputs.h"
 
 namespace tandem::internal {
@@ -67,7 +68,7 @@ void CheckEarlyLimits(const Args& config, const Settings& settings) {
 void CheckEarlyLimits(const EnvSpecs& specs, const Settings& settings) {
   const Job& job = settings.job;
   // With inputs for each side, the common ones may go unread.
-  if (!HasBuiltInModel(job) ||
+  if (!HasBuiltInModel(job) || !AgentsIn(specs).empty() ||
       std::ranges::any_of(job.model_args.Given(), [](const Args::Entry& entry) {
         return entry.name.ends_with("actor.inputs");
       })) {

@@ -21,6 +21,7 @@
 #include "tandem/distributed/net/address.h"
 #include "tandem/distributed/net/token.h"
 #include "tandem/envs/batched/batched_env.h"
+#include "tandem/envs/python_options.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/model.h"
@@ -279,6 +280,12 @@ Job ReadJob(const Args& config, std::string_view default_model,
                                  {.min = 1, .max = kMaxUnrollLength});
   job.model_id = ChooseId(config, "model.id", ModelIds(), default_model);
   job.model_args = config.Section("model");
+  job.agents = config.Section("agents");
+  // Reading it would cost a PettingZoo environment time at each step.
+  if (job.env_id.starts_with(kPettingZooPrefix) &&
+      ValueOr(config, "agents.critic", "") != "state" &&
+      ValueOr(config, "env.python.state", "").empty())
+    job.env_python.Set({.name = "state", .items = {"false"}});
   job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
                  ? ScheduleMode::kSync
                  : ScheduleMode::kAsync;
@@ -313,6 +320,29 @@ EvaluationSettings ReadEvaluation(const Args& config) {
   every_frames = config.Get("eval.every_frames", every_frames, {.min = 0});
   interim.episodes =
       config.Get("eval.interim_episodes", interim.episodes, kEpisodes);
+  return settings;
+}
+
+std::optional<SelfPlaySettings> ReadSelfPlay(const Args& config,
+                                             int64_t decay_frames) {
+  const Args section = config.Section("self_play");
+  SelfPlaySettings settings = {
+      .pool = section.Get("pool", int64_t{0}, {.min = 0, .max = 256})};
+  if (settings.pool == 0) {
+    for (const Args::Entry& entry : section.Given()) {
+      if (entry.name != "pool")
+        section.Refuse(
+            entry.name,
+            "needs self_play.pool, the number of earlier versions to keep");
+    }
+    return std::nullopt;
+  }
+  settings.every_frames = section.Get(
+      "every_frames", std::max<int64_t>(decay_frames / 50, 1), {.min = 1});
+  settings.latest =
+      section.Get("latest", settings.latest, {.min = 0, .max = 1});
+  settings.by_hardness =
+      section.Choose("choose", {"uniform", "hard"}, "uniform") == "hard";
   return settings;
 }
 

@@ -33,6 +33,16 @@ struct EvaluationSettings {
   int64_t every_frames = 0;
 };
 
+struct SelfPlaySettings {
+  // The most earlier versions that are kept, and how often one joins.
+  int64_t pool = 0;
+  int64_t every_frames = 0;
+  // The share of games in which the policies play themselves.
+  double latest = 0.5;
+  // Whether those that they lose to are met more often.
+  bool by_hardness = false;
+};
+
 // The config keys that every algorithm shares. docs/config.md describes them.
 struct Settings {
   std::string out;  // Empty for a fresh folder.
@@ -79,6 +89,9 @@ Job ReadJob(const Args& config, std::string_view default_model,
 std::string ReadAlgorithm(const Args& config);
 Precision ReadPrecision(const Args& config);
 EvaluationSettings ReadEvaluation(const Args& config);
+// Nothing if it is off. Only a run with several agents has these keys.
+std::optional<SelfPlaySettings> ReadSelfPlay(const Args& config,
+                                             int64_t decay_frames);
 
 }  // namespace tandem::internal
 

@@ -126,12 +126,27 @@ std::string RenderReport(const ReportParts& parts, std::istream& metrics) {
                   {"episode_return_mean", "episode_length_mean",
                    "eval_return_mean", "eval_return_std"},
                   curves, last);
-  std::vector<std::string> reported;
-  for (const std::string& name : curves | std::views::keys) {
-    if (name.starts_with("info/") || name.starts_with("eval_info/"))
-      reported.push_back(name);
-  }
-  page += Section("Environment info", reported, curves, last);
+  const auto starting = [&](std::initializer_list<std::string_view> prefixes) {
+    std::vector<std::string> found;
+    for (const std::string_view prefix : prefixes) {
+      for (const std::string& name : curves | std::views::keys) {
+        if (name.starts_with(prefix)) found.push_back(name);
+      }
+    }
+    return found;
+  };
+  page += Section("Agents", starting({"info/return/", "eval_info/return/"}),
+                  curves, last);
+  // An ordinary environment may report a win rate too.
+  if (curves.contains("self_play/rating"))
+    page +=
+        Section("Self-play",
+                starting({"self_play/", "info/win_rate", "info/draw_rate",
+                          "info/opponent_return/", "eval_info/win_rate",
+                          "eval_info/draw_rate", "eval_info/opponent_return/"}),
+                curves, last);
+  page += Section("Environment info", starting({"eval_info/", "info/"}), curves,
+                  last);
   const std::string time =
       Section("Time and lag",
               {"wait_s", "update_s", "communicate_s", "lag_mean", "lag_max"},

@@ -116,11 +116,13 @@ tandem_library(
 tandem_library(
     name = "replica",
     implementation_deps = [
+        ":team_replica",
         "//accelerator:generators",
         "//base:streams",
         "//distributed/learner:position",
         "//distributed/learner:shares",
         "//envs:acting_weights",
+        "//envs/agents:agent_specs",
         "//envs/transforms:running_norm",
         "//envs/transforms:stage",
         "//modules:weights",
@@ -130,6 +132,7 @@ tandem_library(
         "//third_party/abseil",
     ],
     deps = [
+        ":model_trainer",
         "//base:args",
         "//distributed/actor:shard_env",
         "//modules:model",
@@ -155,6 +158,56 @@ tandem_library(
         "//distributed/collective:group",
         "//trainers:slices",
     ],
+)
+
+tandem_library(
+    name = "league",
+    implementation_deps = [
+        "//distributed/wire:pool",
+        "//tensordict/layout:numbers",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//trainers:learners",
+        "//trainers/config:settings",
+    ],
+)
+
+tandem_library(
+    name = "model_trainer",
+    implementation_deps = [
+        "//accelerator:generators",
+        "//base:streams",
+        "//distributed/learner:position",
+        "//distributed/learner:shares",
+        "//envs/agents:padding",
+        "//envs/transforms:running_norm",
+        "//envs/transforms:stage",
+        "//modules/core:global_generator",
+        "//modules/core:module_specs",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//base:args",
+        "//modules:model",
+        "//modules:transform",
+        "//trainers:algorithm",
+        "//trainers/config:settings",
+    ],
+)
+
+tandem_library(
+    name = "team_replica",
+    implementation_deps = [
+        ":league",
+        "//base:streams",
+        "//distributed/actor:team",
+        "//envs/agents:group_unroll",
+        "//modules:weights",
+        "//modules/core:module_specs",
+        "//tensordict/core:restore",
+    ],
+    deps = [":replica"],
 )
 
 tandem_units()

@@ -293,6 +293,7 @@ absl::Status Learner::StartCheckpoint() {
                {"episodes", episodes_.Save()}},
               {}},
       .replays = state_->replays(),
+      .replays_each = std::ssize(replica().replays()),
       .earlier = saved_at_};
   writer_ = std::make_unique<CheckpointWriter>(
       group_, CheckpointsOfRun(out_), std::move(contents),

@@ -207,9 +207,13 @@ void Learner::Restore(const Checkpoint& saved) {
   }
   OrThrow(collector_->Load(positions));
   episodes_.Load(at::cat(episodes));
-  for (int64_t slice = group_.rank() * slices() / group_.size();
-       ReplayBuffer* replay : state_->replays())
-    saved.LoadReplay(*replay, slice++, slices(), search_.lost);
+  const std::vector<ReplayBuffer*> replays = state_->replays();
+  const auto each = std::ssize(replica().replays());
+  for (int64_t i = group_.rank() * std::ssize(replays);
+       ReplayBuffer* replay : replays) {
+    saved.LoadReplay(*replay, i / each, slices(), search_.lost, i % each);
+    ++i;
+  }
   if (!search_.lost.empty()) {
     differences_.push_back(absl::StrCat("the steps in ",
                                         absl::StrJoin(search_.lost, ", "),

@@ -2,158 +2,156 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "tandem/accelerator/generators.h"
 #include "tandem/base/streams.h"
-#include "tandem/distributed/learner/position.h"
-#include "tandem/distributed/learner/shares.h"
 #include "tandem/envs/acting_weights.h"
-#include "tandem/envs/transforms/running_norm.h"
-#include "tandem/envs/transforms/stage.h"
-#include "tandem/modules/core/global_generator.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/tensordict/layout/numbers.h"
+#include "tandem/trainers/run/team_replica.h"
 
 namespace tandem::internal {
+namespace {
 
-Replica::Replica(const Args& config, const Settings& settings,
-                 const EnvDescription& env, int64_t decay_frames,
-                 const Learners& learners)
-    : settings_(settings), learners_(learners) {
-  const Job& job = settings.job;
-  const ShardEnv sample = MakeShardEnv(job, &env);
-  const EnvSpecs& specs = sample.env->specs();
-  transforms_ = sample.transforms;
-  reward_ = specs.reward;
-  host_keys_ = KeysOfStatistics(*transforms_);
-  model_ = MakeJobModel(job, specs, settings.learners.device);
-  const Share shards =
-      ShardsOfRank(learners.rank(), learners.count(), job.shards);
-  // What it draws, as for a network of its own, is the same for every slice.
-  const Rng draws = StreamOf(job.seed, Stream::kInitialisation).Fork(1);
-  const ScopedSeed seed(draws);
-  SeedDevice(settings.learners.device, draws);
-  algorithm_ = FindAlgorithm(settings.algorithm)
-                   .factory({.specs = specs,
-                             .model = model_,
-                             .config = config,
-                             .learners = learners_,
-                             .unroll_length = job.unroll_length,
-                             .own_envs = shards.count * job.envs_per_shard,
-                             .fewest_envs = job.shards / learners.count() *
-                                            job.envs_per_shard,
-                             .decay_frames = decay_frames});
-  policy_weights_ = Weights(*model_.policy);
-}
+// For an environment with one agent.
+class SoloReplica final : public Replica {
+ public:
+  SoloReplica(const Args& config, const Settings& settings,
+              const ShardEnv& sample, int64_t decay_frames,
+              const Learners& learners)
+      : job_(settings.job),
+        learners_(learners),
+        trainer_(
+            config, settings,
+            {sample.env->specs(), sample.transforms,
+             MakeJobModel(job_, sample.env->specs(), settings.learners.device)},
+            decay_frames, learners),
+        policy_weights_(Weights(*model().policy)) {}
 
-std::vector<Key> Replica::RolloutKeys() const {
-  std::vector<Key> keys = algorithm_->RolloutKeys();
-  // There is no telling what a user's own transform learns from.
-  const bool unknown =
-      std::ranges::any_of(LeavesOf(*transforms_), [](const Transform* leaf) {
-        return dynamic_cast<const Staged*>(leaf) == nullptr &&
-               !leaf->Statistics().Keys().empty();
-      });
-  if (keys.empty() || unknown) return {};
-  keys.insert(keys.end(), host_keys_.begin(), host_keys_.end());
-  return keys;
-}
-
-Metrics Replica::Update(const Round& round,
-                        c10::function_ref<TensorDict()> on_host,
-                        int64_t update) {
-  Rng rng = StreamOf(settings_.job.seed, Stream::kUpdate).Fork(update);
-  if (learners_.rank() > 0) rng = rng.Fork(learners_.rank());
-  const Rng for_torch_layers = rng.Split();
-  const ScopedSeed seed(for_torch_layers);
-  SeedDevice(settings_.learners.device, for_torch_layers);
-  // These were collected before there were any statistics.
-  const bool early = update <= LagOf(settings_.job);
-  // Otherwise they come last, when the device has been waited for anyway.
-  const bool first = early || settings_.learners.device.is_cpu();
-  if (first) LearnStatistics(round.rollout, on_host);
-  const Round scaled = {
-      early ? WithEarlyRewardsScaled(*transforms_, reward_, round.rollout)
-            : round.rollout,
-      round.frames_before, round.frames};
-  Metrics metrics = algorithm_->Update(scaled, rng);
-  if (!first) LearnStatistics(round.rollout, on_host);
-  return metrics;
-}
-
-void Replica::LearnStatistics(const TensorDict& rollout,
-                              c10::function_ref<TensorDict()> on_host) {
-  TensorDict data = rollout;
-  if (!host_keys_.empty() && !settings_.learners.device.is_cpu()) {
-    data = TensorDict(rollout.batch_size());
-    for (const TensorDict& part : {rollout, on_host()}) {
-      for (const auto& [key, leaf] : part.Leaves()) data.Set(key, leaf);
-    }
+  Metrics Update(const Round& round, c10::function_ref<TensorDict()> on_host,
+                 int64_t update) override {
+    return trainer_.Update(round, on_host, update,
+                           StreamOfUpdate(job_, learners_, update));
   }
-  transforms_->Learn(data, [this](const at::Tensor& own) {
-    at::Tensor sum = own.clone();
-    learners_.Sum(sum);
-    return sum;
-  });
+  std::vector<Key> host_keys() const override { return trainer_.host_keys(); }
+  std::vector<Key> RolloutKeys() const override {
+    return trainer_.RolloutKeys();
+  }
+
+  TensorDict ForActors() const override {
+    return ActingWeights(policy_weights_, *trainer_.subject().transforms);
+  }
+
+  TensorDict AllWeights() const override {
+    TensorDict weights = TensorDict().Set("policy", ForActors());
+    if (model().value != nullptr) weights.Set("value", Weights(*model().value));
+    return weights;
+  }
+
+  TensorDict Save() const override {
+    return {
+        {{"weights", AllWeights()}, {"algorithm", trainer_.algorithm().Save()}},
+        {}};
+  }
+
+  void Load(const TensorDict& state) override {
+    Restore(AllWeights(), state.GetNested("weights"),
+            "the checkpoint does not fit the model");
+    trainer_.algorithm().Load(state.GetNested("algorithm"));
+  }
+
+  Evaluation Evaluate(const EvaluationOptions& options) const override {
+    auto [env, transforms] = MakeShardEnv(job_);
+    transforms->Statistics().UpdateInPlace(
+        trainer_.subject().transforms->Statistics());
+    return internal::Evaluate(*FittedTo(model().policy, std::move(env)),
+                              model().policy, options,
+                              StreamOf(job_.seed, Stream::kEvaluation));
+  }
+
+ private:
+  const Model& model() const { return trainer_.subject().model; }
+  std::span<const ModelTrainer> trainers() const override {
+    return {&trainer_, 1};
+  }
+
+  const Job& job_;
+  Learners learners_;
+  ModelTrainer trainer_;
+  TensorDict policy_weights_;  // Its own tensors.
+};
+
+}  // namespace
+
+std::unique_ptr<Replica> Replica::Make(const Args& config,
+                                       const Settings& settings,
+                                       const EnvDescription& env,
+                                       int64_t decay_frames,
+                                       const Learners& learners) {
+  if (!AgentsIn(env.specs).empty())
+    return MakeTeamReplica(config, settings, env.specs, decay_frames, learners);
+  for (const char* section : {"agents", "self_play"}) {
+    for (const Args::Entry& entry : config.Section(section).Given())
+      config.Section(section).Refuse(
+          entry.name, "needs an environment with several agents");
+  }
+  return std::make_unique<SoloReplica>(config, settings,
+                                       MakeShardEnv(settings.job, &env),
+                                       decay_frames, learners);
+}
+
+Rng Replica::StreamOfUpdate(const Job& job, const Learners& learners,
+                            int64_t update) {
+  const Rng rng = StreamOf(job.seed, Stream::kUpdate).Fork(update);
+  return learners.rank() > 0 ? rng.Fork(learners.rank()) : rng;
 }
 
 std::vector<GeneralPath> Replica::GeneralPaths() const {
-  if (const auto* planned = dynamic_cast<const RunsPlans*>(algorithm_.get()))
-    return planned->general();
-  return {{"the loss",
-           absl::StrCat(settings_.algorithm, " is not a built-in algorithm")}};
+  std::vector<GeneralPath> paths;
+  for (const ModelTrainer& trainer : trainers()) {
+    for (const GeneralPath& path : trainer.GeneralPaths()) {
+      if (std::ranges::count(paths, path) == 0) paths.push_back(path);
+    }
+  }
+  return paths;
 }
 
 std::optional<std::string> Replica::Divergence(const Metrics& metrics) const {
   for (const auto& [name, value] : metrics) {
     if (!std::isfinite(value)) return absl::StrCat(name, " is ", value);
   }
-  for (const auto& [key, tensor] : transforms_->Statistics().Leaves()) {
-    if (!std::ranges::all_of(ToVector<double>(tensor),
-                             [](double x) { return std::isfinite(x); }))
-      return c10::str("the running statistic ", key, " is not finite");
+  for (const ModelTrainer& trainer : trainers()) {
+    for (const auto& [key, tensor] :
+         trainer.subject().transforms->Statistics().Leaves()) {
+      if (!std::ranges::all_of(ToVector<double>(tensor),
+                               [](double x) { return std::isfinite(x); }))
+        return c10::str("the running statistic ", key, " is not finite");
+    }
   }
   return std::nullopt;
 }
 
-TensorDict Replica::ForActors() const {
-  return ActingWeights(policy_weights_, *transforms_);
-}
-
-TensorDict Replica::AllWeights() const {
-  TensorDict weights = TensorDict().Set("policy", ForActors());
-  if (model_.value != nullptr) weights.Set("value", Weights(*model_.value));
-  return weights;
-}
-
 TensorDict Replica::Buffers() const {
-  TensorDict buffers = TensorDict().Set("policy", model_.policy->Buffers());
-  if (model_.value != nullptr) buffers.Set("value", model_.value->Buffers());
+  TensorDict buffers;
+  for (size_t i = 0; const ModelTrainer& trainer : trainers()) {
+    const std::string number = absl::StrCat(i++);
+    const Model& model = trainer.subject().model;
+    buffers.Set({number, "policy"}, model.policy->Buffers());
+    if (model.value != nullptr)
+      buffers.Set({number, "value"}, model.value->Buffers());
+  }
   return buffers;
 }
 
-TensorDict Replica::Save() const {
-  return {{{"weights", AllWeights()}, {"algorithm", algorithm_->Save()}}, {}};
-}
-
-void Replica::Load(const TensorDict& state) {
-  Restore(AllWeights(), state.GetNested("weights"),
-          "the checkpoint does not fit the model");
-  algorithm_->Load(state.GetNested("algorithm"));
-}
-
-Evaluation Replica::Evaluate(const EvaluationOptions& options) const {
-  auto [env, transforms] = MakeShardEnv(settings_.job);
-  transforms->Statistics().UpdateInPlace(transforms_->Statistics());
-  return internal::Evaluate(*FittedTo(model_.policy, std::move(env)),
-                            model_.policy, options,
-                            StreamOf(settings_.job.seed, Stream::kEvaluation));
+std::vector<ReplayBuffer*> Replica::replays() const {
+  std::vector<ReplayBuffer*> all;
+  for (const ModelTrainer& trainer : trainers()) {
+    if (ReplayBuffer* own = trainer.algorithm().replay()) all.push_back(own);
+  }
+  return all;
 }
 
 }  // namespace tandem::internal

@@ -6,35 +6,39 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "tandem/base/args.h"
 #include "tandem/distributed/actor/shard_env.h"
-#include "tandem/modules/model.h"
-#include "tandem/modules/transform.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/run/model_trainer.h"
 
 namespace tandem::internal {
 
-// All that a run trains, of which each slice has an identical copy: the model,
+// All that a run trains, of which each slice has an identical copy: the models,
 // the transforms' statistics, and the algorithm's state. Methods throw.
 class Replica {
  public:
-  // `settings` must outlive it.
-  Replica(const Args& config, const Settings& settings,
-          const EnvDescription& env, int64_t decay_frames,
-          const Learners& learners);
+  // `settings` must outlive the result.
+  static std::unique_ptr<Replica> Make(const Args& config,
+                                       const Settings& settings,
+                                       const EnvDescription& env,
+                                       int64_t decay_frames,
+                                       const Learners& learners);
+  virtual ~Replica() = default;
 
   // A call of all slices, each with its own rows. `on_host` gives those rows'
   // entries under host_keys().
-  Metrics Update(const Round& round, c10::function_ref<TensorDict()> on_host,
-                 int64_t update);
-  const std::vector<Key>& host_keys() const { return host_keys_; }
+  virtual Metrics Update(const Round& round,
+                         c10::function_ref<TensorDict()> on_host,
+                         int64_t update) = 0;
+  virtual std::vector<Key> host_keys() const = 0;
 
   // Those that Update reads, or none if it may read any.
-  std::vector<Key> RolloutKeys() const;
+  virtual std::vector<Key> RolloutKeys() const = 0;
 
   // After the first update.
   std::vector<GeneralPath> GeneralPaths() const;
@@ -43,34 +47,28 @@ class Replica {
   // slices.
   std::optional<std::string> Divergence(const Metrics& metrics) const;
 
-  // Not copies: what actors need, that under "policy" beside "value", and the
-  // buffers among those.
-  TensorDict ForActors() const;
-  TensorDict AllWeights() const;
+  // Not copies: what actors need, the policies' under "policy" beside "value",
+  // and the buffers among those.
+  virtual TensorDict ForActors() const = 0;
+  virtual TensorDict AllWeights() const = 0;
   TensorDict Buffers() const;
 
-  TensorDict Save() const;
-  void Load(const TensorDict& state);
+  virtual TensorDict Save() const = 0;
+  virtual void Load(const TensorDict& state) = 0;
 
-  // This slice's own, or null.
-  ReplayBuffer* replay() const { return algorithm_->replay(); }
+  // This slice's own: one for each model, or none.
+  std::vector<ReplayBuffer*> replays() const;
 
   // In this process, for a job that is all on the CPU.
-  Evaluation Evaluate(const EvaluationOptions& options) const;
+  virtual Evaluation Evaluate(const EvaluationOptions& options) const = 0;
+
+ protected:
+  // The stream of one update on this slice.
+  static Rng StreamOfUpdate(const Job& job, const Learners& learners,
+                            int64_t update);
 
  private:
-  void LearnStatistics(const TensorDict& rollout,
-                       c10::function_ref<TensorDict()> on_host);
-
-  const Settings& settings_;
-  Learners learners_;
-  Model model_;
-  TensorDict policy_weights_;  // Its own tensors.
-  // It serves no environment, and only keeps the statistics.
-  TransformPtr transforms_;
-  Composite reward_;
-  std::vector<Key> host_keys_;
-  std::unique_ptr<Algorithm> algorithm_;
+  virtual std::span<const ModelTrainer> trainers() const = 0;
 };
 
 }  // namespace tandem::internal

@@ -1,6 +1,7 @@
 #include "tandem/trainers/run/training_state.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 #include <utility>
@@ -23,8 +24,8 @@ TrainingState::TrainingState(const Args& config, const Settings& settings,
                                        settings.learners.device)),
       replicas_(slices_->own_count()) {
   slices_->Run([&](int own) {
-    replicas_[own] = std::make_unique<Replica>(
-        config, settings, env, decay_frames, Learners(slices_, own));
+    replicas_[own] = Replica::Make(config, settings, env, decay_frames,
+                                   Learners(slices_, own));
   });
   std::set<const void*> firsts;
   for (const auto& [key, leaf] : replica().AllWeights().Leaves())
@@ -42,9 +43,8 @@ TrainingState::TrainingState(const Args& config, const Settings& settings,
 
 std::vector<ReplayBuffer*> TrainingState::replays() const {
   std::vector<ReplayBuffer*> all;
-  for (const std::unique_ptr<Replica>& each : replicas_) {
-    if (each->replay() != nullptr) all.push_back(each->replay());
-  }
+  for (const std::unique_ptr<Replica>& each : replicas_)
+    std::ranges::copy(each->replays(), std::back_inserter(all));
   return all;
 }
 

@@ -23,7 +23,7 @@ class TrainingState {
 
   // For all that they have alike.
   const Replica& replica() const { return *replicas_.front(); }
-  // One for each, or none.
+  // Those of each in turn.
   std::vector<ReplayBuffer*> replays() const;
 
   // Takes the first slice's weights, and returns whether all learners round

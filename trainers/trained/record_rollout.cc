@@ -11,8 +11,11 @@
 #include "tandem/base/memory.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/actor/shard_env.h"
+#include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/collector.h"
+#include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/primer.h"
+#include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -31,6 +34,23 @@ void CheckFitsMemory(Env& env, const ModulePtr& policy, int64_t steps) {
                               PhysicalMemory() >> 20, " MiB of memory"));
 }
 
+// Laid out as with random moves.
+TensorDict PlayGames(const TrainedRun& run, std::unique_ptr<Env> games,
+                     const RolloutRequest& request, ActionMode actions) {
+  const Team team = run.TeamFor(request.env_id, games->specs());
+  for (const Team::Member& member : team.members())
+    member.model.policy->SetTraining(!request.deterministic);
+  const TensorDict steps = StepBuffers(games->specs(), request.steps);
+  const std::unique_ptr<Match> match =
+      team.NewMatch(std::move(games), 0,
+                    [&steps, t = int64_t{0}](const TensorDict& step) mutable {
+                      StepOf(steps, t++).UpdateInPlace(step);
+                    });
+  Collector(*match, nullptr, {.steps = request.steps, .actions = actions})
+      .Collect(Rng(request.seed));
+  return Transpose(steps, 0, 1);
+}
+
 }  // namespace
 
 absl::Status RecordRollout(const RolloutRequest& request) {
@@ -45,17 +65,23 @@ absl::Status RecordRollout(const RolloutRequest& request) {
     job.envs_per_shard = request.envs;
     auto [env, transforms] = MakeShardEnv(job);
     ModulePtr policy;
+    const ActionMode actions = request.deterministic
+                                   ? ActionMode::kDeterministic
+                                   : ActionMode::kSample;
+    if (run != nullptr && !AgentsIn(env->specs()).empty()) {
+      CheckFitsMemory(*env, nullptr, request.steps);
+      return Save(WithNames(PlayGames(*run, std::move(env), request, actions),
+                            {"", "time"}),
+                  request.out);
+    }
     if (run != nullptr) {
       policy = run->PolicyFor(request.env_id, env->specs(), *transforms);
       policy->SetTraining(!request.deterministic);
       env = Primed(std::move(env), policy);
     }
     CheckFitsMemory(*env, policy, request.steps);
-    Collector collector(
-        *env, policy,
-        {.steps = request.steps,
-         .actions = request.deterministic ? ActionMode::kDeterministic
-                                          : ActionMode::kSample});
+    Collector collector(*env, policy,
+                        {.steps = request.steps, .actions = actions});
     return Save(WithNames(collector.Collect(Rng(request.seed)), {"", "time"}),
                 request.out);
   });

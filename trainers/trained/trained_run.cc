@@ -12,6 +12,7 @@
 #include "tandem/distributed/actor/shard_env.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/envs/acting_weights.h"
+#include "tandem/envs/agents/group_unroll.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/checkpoint/checkpoints.h"
@@ -82,10 +83,26 @@ ModulePtr TrainedRun::PolicyFor(std::string_view env_id, const EnvSpecs& specs,
                       weights_.GetNested("policy"));
     return policy;
   } catch (...) {
-    throw ArgError(absl::StrCat("the policy in ", Quoted(folder_.string()),
-                                " cannot act in ", Quoted(env_id), ": ",
-                                StatusOfCurrentException().message()));
+    RefuseEnv(env_id);
   }
+}
+
+Team TrainedRun::TeamFor(std::string_view env_id, const EnvSpecs& games) const {
+  try {
+    TORCH_CHECK(weights_.Contains({"policy", kGroups}),
+                "it was trained for one agent, not for several");
+    Team team(job_, games, at::kCPU);
+    team.Load(weights_.GetNested("policy"));
+    return team;
+  } catch (...) {
+    RefuseEnv(env_id);
+  }
+}
+
+void TrainedRun::RefuseEnv(std::string_view env_id) const {
+  throw ArgError(absl::StrCat("the policy in ", Quoted(folder_.string()),
+                              " cannot act in ", Quoted(env_id), ": ",
+                              StatusOfCurrentException().message()));
 }
 
 }  // namespace tandem::internal

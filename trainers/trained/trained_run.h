@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tandem/base/args.h"
+#include "tandem/distributed/actor/team.h"
 #include "tandem/distributed/job.h"
 #include "tandem/modules/module.h"
 #include "tandem/modules/transform.h"
@@ -30,8 +31,13 @@ class TrainedRun {
   // statistics. `env_id` is for messages.
   ModulePtr PolicyFor(std::string_view env_id, const EnvSpecs& specs,
                       const Transform& transforms) const;
+  // Likewise for an environment with several agents.
+  Team TeamFor(std::string_view env_id, const EnvSpecs& games) const;
 
  private:
+  // Blames the environment for the current exception.
+  [[noreturn]] void RefuseEnv(std::string_view env_id) const;
+
   std::filesystem::path folder_;
   Args config_;
   Job job_;

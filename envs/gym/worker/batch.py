@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from . import generators, plain_data, protocol
 from .actions import Actions
@@ -15,20 +15,51 @@ from .outputs import Outputs
 Warn = Callable[[str], None]
 
 
+class Answers(Protocol):
+    """What the last request has left, with the flags of each row's episode."""
+
+    terminated: Any
+    truncated: Any
+
+    def begin(self) -> None: ...
+    def of_reset(self) -> list[Any]: ...
+    def of_step(self) -> list[Any]: ...
+
+
+class Player:
+    """The actions and outputs of one agent in all rows."""
+
+    def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
+        observation_space, action_space = spaces
+        size, choice = job["batch"], job["action_mask"]
+        self.actions = Actions(action_space, size)
+        masks = find_masks(choice, self.actions.leaves, probe, size)
+        self.outputs = Outputs(observation_space, masks, size, warn)
+        if choice == "auto" and not masks:
+            self.outputs.watch_for(USUAL_NAMES)
+
+    def describe(self) -> tuple[dict[str, Any], list[bytes]]:
+        """The spaces' leaves, and their bounds."""
+        seen, taken = [*self.outputs.leaves, *self.outputs.masks], self.actions.leaves
+        described = {
+            "observation": [leaf.describe() for leaf in seen],
+            "action": [leaf.describe() for leaf in taken],
+        }
+        return described, [leaf.bounds() for leaf in (*seen, *taken)]
+
+
 class Batch(abc.ABC):
     # Whether an episode follows from the seed of its own reset.
     seeds_episodes = True
     # One that Tandem has asked for in advance, to be answered next.
     next_request = b""
 
-    def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
-        observation_space, action_space = spaces
-        self.size, choice = job["batch"], job["action_mask"]
-        self.actions = Actions(action_space, self.size)
-        masks = find_masks(choice, self.actions.leaves, probe, self.size)
-        self.outputs = Outputs(observation_space, masks, self.size, warn)
-        if choice == "auto" and not masks:
-            self.outputs.watch_for(USUAL_NAMES)
+    size: int
+    outputs: Answers
+
+    @abc.abstractmethod
+    def describe(self) -> list[Any]:
+        """The answer to the job."""
 
     @abc.abstractmethod
     def reset_rows(self, chosen: memoryview, seeds: Sequence[int]) -> None:
@@ -44,14 +75,8 @@ class Batch(abc.ABC):
     @abc.abstractmethod
     def set_state(self, row: int, state: memoryview) -> None: ...
 
-    def describe(self) -> list[Any]:
-        seen, taken = [*self.outputs.leaves, *self.outputs.masks], self.actions.leaves
-        described = {
-            "observation": [leaf.describe() for leaf in seen],
-            "action": [leaf.describe() for leaf in taken],
-            "seeds_episodes": self.seeds_episodes,
-        }
-        bounds = [leaf.bounds() for leaf in (*seen, *taken)]
+    def description(self, spaces: dict[str, Any], bounds: list[bytes]) -> list[Any]:
+        described = {**spaces, "seeds_episodes": self.seeds_episodes}
         return [protocol.text(json.dumps(described).encode()), *bounds]
 
     def handlers(self) -> dict[int, Callable[[memoryview], list[Any]]]:
@@ -103,3 +128,16 @@ class Batch(abc.ABC):
     def set_generators(self, data: memoryview) -> list[Any]:
         generators.set_state(plain_data.decode(data))
         return []
+
+
+class SoloBatch(Batch):
+    """Of environments with one agent."""
+
+    outputs: Outputs
+
+    def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
+        self.size, self.player = job["batch"], Player(job, spaces, probe, warn)
+        self.actions, self.outputs = self.player.actions, self.player.outputs
+
+    def describe(self) -> list[Any]:
+        return self.description(*self.player.describe())

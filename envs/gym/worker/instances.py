@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import generators, states
-from .batch import Batch, Warn
+from .batch import Batch, SoloBatch, Warn
 from .making import layers_of, make, warnings_about
 from .masks import wants_method
 from .options import Options
@@ -38,7 +38,7 @@ def started(env: Any, seed: int) -> tuple[Any, Any]:
     return result[0], result[1]
 
 
-class Instances(Batch):
+class Instances(SoloBatch):
     def __init__(
         self,
         job: dict[str, Any],

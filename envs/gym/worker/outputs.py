@@ -89,6 +89,11 @@ class Outputs:
     ) -> None:
         for leaf in self.leaves:
             leaf.store(row, seen)
+        self.store_outcome(row, reward, terminated, truncated)
+        if info or self.masks:
+            self.store_info(row, seen, info)
+
+    def store_outcome(self, row: int, reward: Any, terminated: Any, truncated: Any) -> None:
         if type(reward) is not float:
             reward = reward_from(reward)
         if not -LARGEST_REWARD <= reward <= LARGEST_REWARD:
@@ -96,8 +101,6 @@ class Outputs:
         self.reward_of[row] = reward
         self.terminated_of[row] = terminated
         self.truncated_of[row] = truncated
-        if info or self.masks:
-            self.store_info(row, seen, info)
 
     def store_start(self, row: int, seen: Any, info: Any) -> None:
         self.store(row, seen, 0.0, False, False, info)

@@ -15,6 +15,9 @@ with a row for each environment. A mask has a bool for each, and leaves the othe
 | GET_GENERATORS | The state of the global random generators |
 | SET_GENERATORS, such a state | Nothing |
 | STEP_AND_RESET, a mask, seeds, actions | As for STEP; if rows end, also one for their RESET |
+
+With several agents, the observation's leaves are each agent's with its flag `acts`, and then those
+of the global state. In place of the reward come each agent's, with its three flags.
 """
 
 from __future__ import annotations

@@ -35,10 +35,12 @@ def batch_for(
     job: dict[str, Any], closing: contextlib.ExitStack, warn: Callable[[str], None]
 ) -> Any:
     # Only now, since they import Gymnasium.
+    from .agents import agents_batch
     from .instances import single_batch
     from .vector import vector_batch
 
-    return (vector_batch if job["is_vector"] else single_batch)(job, closing, warn)
+    kinds = {"gym": single_batch, "gymvec": vector_batch, "pettingzoo": agents_batch}
+    return kinds[job["prefix"]](job, closing, warn)
 
 
 class Server:

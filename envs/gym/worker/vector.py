@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from . import generators, states
-from .batch import Batch, Warn
+from .batch import Batch, SoloBatch, Warn
 from .instances import Instances, built, started
 from .masks import wants_method
 from .options import Options
@@ -38,7 +38,7 @@ SPLIT = (
 )
 
 
-class Vector(Batch):
+class Vector(SoloBatch):
     def __init__(
         self,
         job: dict[str, Any],

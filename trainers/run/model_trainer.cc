@@ -1,0 +1,115 @@
+#include "tandem/trainers/run/model_trainer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "tandem/accelerator/generators.h"
+#include "tandem/base/streams.h"
+#include "tandem/distributed/learner/position.h"
+#include "tandem/distributed/learner/shares.h"
+#include "tandem/envs/agents/padding.h"
+#include "tandem/envs/transforms/running_norm.h"
+#include "tandem/envs/transforms/stage.h"
+#include "tandem/modules/core/global_generator.h"
+#include "tandem/modules/core/module_specs.h"
+
+namespace tandem::internal {
+
+ModelTrainer::ModelTrainer(const Args& config, const Settings& settings,
+                           Subject subject, int64_t decay_frames,
+                           const Learners& learners)
+    : settings_(settings),
+      learners_(learners),
+      subject_(std::move(subject)),
+      host_keys_(KeysOfStatistics(*subject_.transforms)) {
+  const Job& job = settings.job;
+  const int64_t rows = subject_.specs.done.shape().front();
+  const Share shards =
+      ShardsOfRank(learners.rank(), learners.count(), job.shards);
+  // What it draws, as for a network of its own, is the same for every slice.
+  const Rng draws = StreamOf(job.seed, Stream::kInitialisation).Fork(1);
+  const ScopedSeed seed(draws);
+  SeedDevice(settings.learners.device, draws);
+  algorithm_ =
+      FindAlgorithm(settings.algorithm)
+          .factory({.specs = subject_.specs,
+                    .model = subject_.model,
+                    .config = config,
+                    .learners = learners_,
+                    .unroll_length = job.unroll_length,
+                    .own_envs = shards.count * rows,
+                    .fewest_envs = job.shards / learners.count() * rows,
+                    .decay_frames = decay_frames});
+}
+
+bool ModelTrainer::HasUnknownStatistics() const {
+  return std::ranges::any_of(
+      LeavesOf(*subject_.transforms), [](const Transform* leaf) {
+        return dynamic_cast<const Staged*>(leaf) == nullptr &&
+               !leaf->Statistics().Keys().empty();
+      });
+}
+
+std::vector<Key> ModelTrainer::RolloutKeys() const {
+  std::vector<Key> keys = algorithm_->RolloutKeys();
+  if (keys.empty() || HasUnknownStatistics()) return {};
+  keys.insert(keys.end(), host_keys_.begin(), host_keys_.end());
+  return keys;
+}
+
+Metrics ModelTrainer::Update(const Round& round,
+                             c10::function_ref<TensorDict()> on_host,
+                             int64_t update, Rng rng) {
+  const Rng for_torch_layers = rng.Split();
+  const ScopedSeed seed(for_torch_layers);
+  SeedDevice(settings_.learners.device, for_torch_layers);
+  // These were collected before there were any statistics.
+  const bool early = update <= LagOf(settings_.job);
+  // Otherwise they come last, when the device has been waited for anyway.
+  const bool first = early || settings_.learners.device.is_cpu();
+  if (first) LearnStatistics(round.rollout, on_host);
+  Round given = round;
+  if (early)
+    given.rollout = WithEarlyRewardsScaled(
+        *subject_.transforms, subject_.specs.reward, given.rollout);
+  if (given.rollout.Contains(PaddingMask()) &&
+      !Has(algorithm_->RolloutKeys(), PaddingMask()))
+    given.rollout = WithPaddingFilled(
+        given.rollout, !subject_.model.policy->state_spec().Leaves().empty());
+  Metrics metrics = algorithm_->Update(given, rng);
+  if (!first) LearnStatistics(round.rollout, on_host);
+  return metrics;
+}
+
+void ModelTrainer::LearnStatistics(const TensorDict& rollout,
+                                   c10::function_ref<TensorDict()> on_host) {
+  TensorDict data = rollout;
+  if (!host_keys_.empty() && !settings_.learners.device.is_cpu()) {
+    data = TensorDict(rollout.batch_size());
+    for (const TensorDict& part : {rollout, on_host()}) {
+      for (const auto& [key, leaf] : part.Leaves()) data.Set(key, leaf);
+    }
+  }
+  if (const at::Tensor mask = rollout.Get(PaddingMask(), at::Tensor());
+      mask.defined()) {
+    data = WithoutPadding(HasUnknownStatistics()
+                              ? data
+                              : data.Select(host_keys_, /*strict=*/false),
+                          mask);
+  }
+  subject_.transforms->Learn(data, [this](const at::Tensor& own) {
+    at::Tensor sum = own.clone();
+    learners_.Sum(sum);
+    return sum;
+  });
+}
+
+std::vector<GeneralPath> ModelTrainer::GeneralPaths() const {
+  if (const auto* planned = dynamic_cast<const RunsPlans*>(algorithm_.get()))
+    return planned->general();
+  return {{"the loss",
+           absl::StrCat(settings_.algorithm, " is not a built-in algorithm")}};
+}
+
+}  // namespace tandem::internal
