@@ -123,12 +123,14 @@ class PlainEnv final : public internal::PlainBatch {
             states_[i],
             std::span(rows.controls + i * action_size(), action_size()), own);
       }
-      simulator_.Observe(states_[i],
-                         std::span(rows.observation + i * size, size));
       rows.reward[i] = outcome.reward;
       rows.terminated[i] = outcome.terminated;
       rows.truncated[i] = outcome.truncated;
     }
+    // Apart, or each would wait for the end of its step.
+    for (size_t i = 0; i < states_.size(); ++i)
+      simulator_.Observe(states_[i],
+                         std::span(rows.observation + i * size, size));
   }
 
   void ReportRows([[maybe_unused]] const Context& context) const override {

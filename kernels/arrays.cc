@@ -130,43 +130,57 @@ void WidenOnTarget(const uint8_t* from, int64_t from_stride, int64_t rows,
 #if HWY_TARGET == HWY_SCALAR
 constexpr int64_t kSide = 1;
 
-HWY_INLINE void TransposeSquare(const float* from, int64_t /*from_stride*/,
-                                float* to, int64_t /*to_stride*/) {
+HWY_INLINE void TransposeStrip(const float* from, int64_t /*from_stride*/,
+                               float* to, int64_t /*to_stride*/) {
   *to = *from;
 }
 #else
 constexpr int64_t kSide = 4;
 
-HWY_INLINE void TransposeSquare(const float* from, int64_t from_stride,
-                                float* to, int64_t to_stride) {
-  const hn::FixedTag<float, kSide> d;
-  const auto a = hn::LoadU(d, from);
-  const auto b = hn::LoadU(d, from + from_stride);
-  const auto c = hn::LoadU(d, from + 2 * from_stride);
-  const auto e = hn::LoadU(d, from + 3 * from_stride);
-  const auto left_ac = hn::InterleaveLower(d, a, c);
-  const auto left_be = hn::InterleaveLower(d, b, e);
-  const auto right_ac = hn::InterleaveUpper(d, a, c);
-  const auto right_be = hn::InterleaveUpper(d, b, e);
-  hn::StoreU(hn::InterleaveLower(d, left_ac, left_be), d, to);
-  hn::StoreU(hn::InterleaveUpper(d, left_ac, left_be), d, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(d, right_ac, right_be), d, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(d, right_ac, right_be), d, to + 3 * to_stride);
+// Four floats from every fourth row, one row to each 128-bit block.
+template <int kBlock = kLanes / kSide - 1>
+HWY_INLINE Vector EveryFourth(const float* from, int64_t stride) {
+  const auto block =
+      hn::LoadU(hn::FixedTag<float, kSide>(), from + kSide * kBlock * stride);
+  if constexpr (kBlock == 0) {
+    return hn::ResizeBitCast(Tag(), block);
+  } else {
+    return hn::InsertBlock<kBlock>(EveryFourth<kBlock - 1>(from, stride),
+                                   block);
+  }
+}
+
+// Of kLanes rows and kSide columns. Interleaving works within each block.
+HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride,
+                               float* to, int64_t to_stride) {
+  const Tag d;
+  const Vector a = EveryFourth(from, from_stride);
+  const Vector b = EveryFourth(from + from_stride, from_stride);
+  const Vector c = EveryFourth(from + 2 * from_stride, from_stride);
+  const Vector e = EveryFourth(from + 3 * from_stride, from_stride);
+  const Vector left_ac = hn::InterleaveLower(d, a, c);
+  const Vector left_be = hn::InterleaveLower(d, b, e);
+  const Vector right_ac = hn::InterleaveUpper(d, a, c);
+  const Vector right_be = hn::InterleaveUpper(d, b, e);
+  Put(hn::InterleaveLower(d, left_ac, left_be), to);
+  Put(hn::InterleaveUpper(d, left_ac, left_be), to + to_stride);
+  Put(hn::InterleaveLower(d, right_ac, right_be), to + 2 * to_stride);
+  Put(hn::InterleaveUpper(d, right_ac, right_be), to + 3 * to_stride);
 }
 #endif
 
 void TransposeOnTarget(const float* from, int64_t from_stride, int64_t rows,
                        int64_t columns, float* to, int64_t to_stride) {
   // A cache line of each row that is written.
-  constexpr int64_t kStrip = 16;
-  const int64_t whole_rows = rows - rows % kSide;
+  constexpr int64_t kLine = 16;
+  const int64_t whole_rows = rows - rows % kLanes;
   const int64_t whole_columns = columns - columns % kSide;
-  for (int64_t first = 0; first < whole_rows; first += kStrip) {
-    const int64_t last = HWY_MIN(first + kStrip, whole_rows);
+  for (int64_t first = 0; first < whole_rows; first += kLine) {
+    const int64_t last = HWY_MIN(first + kLine, whole_rows);
     for (int64_t c = 0; c < whole_columns; c += kSide) {
-      for (int64_t r = first; r < last; r += kSide) {
-        TransposeSquare(from + r * from_stride + c, from_stride,
-                        to + c * to_stride + r, to_stride);
+      for (int64_t r = first; r < last; r += kLanes) {
+        TransposeStrip(from + r * from_stride + c, from_stride,
+                       to + c * to_stride + r, to_stride);
       }
     }
   }

@@ -150,6 +150,7 @@ void ShardRunner::Place(int64_t shard,
     if (saved.Contains(kRunningInfo))
       own.info->Load(TensorAsBytes(saved[kRunningInfo]));
   }
+  own.unroll = UnrollOf(own, *own.collector);
   if (own.match == nullptr)
     own.check.emplace(own.env->specs(), model_inputs_, own.collector->Layout());
   shards_.emplace(shard, std::move(own));
@@ -191,7 +192,7 @@ std::optional<TensorDict> ShardRunner::Advance(int64_t shard) {
          own.info->Finish(own.collector->Layout()))
       own.notes.info.Add(game.values);
   }
-  return UnrollOf(own, *own.collector);
+  return own.unroll;
 }
 
 std::optional<TensorDict> ShardRunner::Save(int64_t shard) const {

@@ -73,6 +73,7 @@ class ShardRunner {
     Match* match = nullptr;  // With several agents, what `env` is.
     std::unique_ptr<InfoTracker> info;
     std::unique_ptr<Collector> collector;
+    TensorDict unroll;                // Views of the buffers.
     std::optional<ValueCheck> check;  // A match has its own.
     UnrollNotes notes;
     std::unique_ptr<Collection> collection;  // The one under way.
