@@ -258,3 +258,13 @@ tandem_binary(
         "//trainers/checkpoint:checkpoint_writer",
     ],
 )
+
+tandem_binary(
+    name = "wide_cartpole",
+    srcs = ["wide_cartpole.cc"],
+    deps = [
+        "//cli:main",
+        "//envs:registry",
+        "//envs/classic:cartpole",
+    ],
+)

@@ -1,7 +1,7 @@
 # PPO on Connect Four, against itself and its earlier versions. It is evaluated against random moves.
 algorithm: ppo
 seed: 0
-total_frames: 40_000_000
+total_frames: 15_000_000
 
 env:
   id: ConnectFour-v0
@@ -11,7 +11,7 @@ unroll_length: 64
 
 self_play:
   pool: 8
-  every_frames: 1_000_000
+  every_frames: 500_000
   latest: 0.7
   choose: hard
 

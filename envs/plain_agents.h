@@ -12,15 +12,13 @@
 //     // There is an outcome for each agent, whether or not it has moved.
 //     void Step(State& state, const tandem::Moves& moves,
 //               std::span<tandem::Outcome> outcomes, tandem::Rng&) const;
-//     void Observe(const State& state, int agent, std::span<float> zeros)
-//     const;
+//     void Observe(const State&, int agent, std::span<float> zeros) const;
 //
 //     // Optional: who moves in the next step. Without it, all whose episodes
 //     // have not ended.
 //     bool Acts(const State& state, int agent) const;
-//     // Optional: clears the categories that an agent that acts may not
-//     choose. void Mask(const State& state, int agent, std::span<bool> allowed)
-//     const;
+//     // Optional: for one that acts, clears the categories it may not choose.
+//     void Mask(const State&, int agent, std::span<bool> allowed) const;
 //     // Optional: a float32 global state, for a central critic.
 //     tandem::Spec GlobalSpec() const;
 //     void ObserveGlobal(const State& state, std::span<float> zeros) const;

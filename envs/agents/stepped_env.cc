@@ -10,6 +10,18 @@
 #include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
+namespace {
+
+// With a stream of its own, so that what the caller draws next does not depend
+// on how much it draws, which differs with workers.
+void CallApart(const StepFunction& function, const Context& context) {
+  Rng rng = context.NewStream();
+  Context own = Unforeseen(context);
+  own.rng = &rng;
+  function(0, own);
+}
+
+}  // namespace
 
 SteppedEnv::SteppedEnv(std::unique_ptr<Env> env) : env_(std::move(env)) {
   const EnvSpecs& specs = env_->specs();
@@ -37,13 +49,13 @@ void SteppedEnv::ClearActions() const {
 
 void SteppedEnv::Step(const Context& context, bool whole) {
   if (whole || bound_.reads != BoundEnv::Reads::kActions) to_last_.CopyAll();
-  bound_.step(0, Unforeseen(context));
+  CallApart(bound_.step, context);
   to_now_.CopyAll();
 }
 
 void SteppedEnv::Reset(std::span<const uint8_t> rows, const Context& context) {
   std::ranges::copy(rows, done_);
-  bound_.reset_finished(0, Unforeseen(context));
+  CallApart(bound_.reset_finished, context);
 }
 
 std::optional<TensorDict> SteppedEnv::Save() const {

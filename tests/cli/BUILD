@@ -14,6 +14,7 @@ tandem_binary(
         "//tests/support:device_mocks",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",
+        "//tests/support:mock_games",
         "//tests/support:mock_models",
         "//tests/support:test_device",
     ],
@@ -308,5 +309,21 @@ tandem_test(
     deps = [
         ":tandem_program",
         "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "agents_test",
+    size = "large",
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//envs:exported_policy",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
     ],
 )

@@ -142,7 +142,8 @@ TEST(Execution, EveryShippedConfigIsOnTheFastPath) {
        std::filesystem::recursive_directory_iterator(folder)) {
     const std::filesystem::path& file = entry.path();
     if (file.extension() != ".yaml" ||
-        ReadFile(file).find("gym:") != std::string::npos)
+        ReadFile(file).find("gym:") != std::string::npos ||
+        ReadFile(file).find("pettingzoo:") != std::string::npos)
       continue;
     Words placed;
     if (file.stem().string().starts_with("gpu_")) {

@@ -73,6 +73,7 @@ tandem_test(
     deps = [
         "//base:rng",
         "//distributed/wire:messages",
+        "//distributed/wire:pool",
         "//tests/support:expect",
         "//tests/support:frames",
         "//tests/support:sample_messages",

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tandem/base/rng.h"
+#include "tandem/distributed/wire/pool.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/frames.h"
 #include "tandem/tests/support/sample_messages.h"
@@ -103,8 +105,24 @@ TEST(Messages, DamageGivesAMessageOfThatTypeOrAnError) {
   }
 }
 
+TEST(Messages, EachOpponentCrossesAConnectionOnce) {
+  const auto frame = [] { return SealMessage(StartedMessage{}); };
+  const FramePtr one = frame();
+  const FramePtr two = frame();
+  const auto first = std::make_shared<const SealedWeights>(
+      SealedWeights{frame(), {{"1", one}}});
+  const auto second = std::make_shared<const SealedWeights>(
+      SealedWeights{frame(), {{"1", one}, {"2", two}}});
+  SentWeights sent;
+  EXPECT_THAT(sent.FramesFor(first), testing::ElementsAre(one, first->frame));
+  EXPECT_THAT(sent.FramesFor(first), testing::IsEmpty());
+  EXPECT_THAT(sent.FramesFor(second), testing::ElementsAre(two, second->frame));
+  EXPECT_THAT(SentWeights().FramesFor(second),
+              testing::ElementsAre(one, two, second->frame));
+}
+
 TEST(Messages, AnUnknownTypeIsRefused) {
-  for (const uint16_t type : {0, 16, 65535}) {
+  for (const uint16_t type : {0, 17, 65535}) {
     EXPECT_TRUE(
         Failed(Parsed(type, ""), StatusCode::kDataLoss, "no such type"));
   }

@@ -338,3 +338,22 @@ tandem_test(
         "//tests/support:test_device",
     ],
 )
+
+tandem_test(
+    name = "agents_test",
+    deps = [
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/agents:agent_specs",
+        "//envs/agents:group_unroll",
+        "//envs/agents:match",
+        "//envs/agents:padding",
+        "//modules:model",
+        "//modules:wrap",
+        "//tensordict/layout:numbers",
+        "//tests/support:expect",
+        "//tests/support:mock_games",
+        "//tests/support:tensors",
+        "//third_party/abseil",
+    ],
+)

@@ -4,6 +4,7 @@ package(default_testonly = True)
 
 # The files test_NAME.py that have a target of their own, so that two run side by side.
 _APART = [
+    "agents",
     "config",
     "info",
     "masks",

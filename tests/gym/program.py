@@ -31,9 +31,9 @@ def check_env(env_id, *words, status=0):
     return tandem("check-env", env_id, PYTHON, *words, status=status)
 
 
-def rollout(folder, env_id, *words):
+def rollout(folder, env_id, *words, python=(PYTHON,)):
     """Returns a function that reads an entry of the saved steps by its path."""
-    tandem("rollout", env_id, PYTHON, *words, "--out", folder)
+    tandem("rollout", env_id, *python, *words, "--out", folder)
 
     def read(path):
         file = folder / f"{path}.memmap"

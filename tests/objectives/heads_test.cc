@@ -278,6 +278,45 @@ TEST(ImpalaHead, AgreesWithAutograd) {
   }
 }
 
+// Each row's first `steps` are real, and the last of those ends an episode.
+TensorDict Padded(TensorDict unrolls, int64_t steps) {
+  const at::Tensor done = unrolls[{"next", "done"}];
+  const at::Tensor mask = at::full_like(done, 0);
+  mask.slice(1, 0, steps).fill_(1);
+  done.slice(1, steps - 1).fill_(1);
+  return unrolls.Set(PaddingMask(), mask);
+}
+
+TEST(Heads, LeaveOutPadding) {
+  const ModelCase given = test::ActorCriticCases().front();
+  const TensorDict parameters = ParametersOf(given.model);
+  for (const Loss& loss :
+       {Ppo(given.model, {.value_clip = 0.5,
+                          .entropy_coef = 0.3,
+                          .normalize_advantage = false}),
+        Bound<ImpalaHead>(ImpalaLossOptions{.entropy_coef = 0.3},
+                          *given.model.policy, *given.model.value)}) {
+    const TensorDict padded = Padded(Unrolls(given, 200), 4);
+    const TensorDict real = Exclude(padded, {"collector"})
+                                .Apply(
+                                    [](const at::Tensor& leaf) {
+                                      return leaf.slice(1, 0, 4).contiguous();
+                                    },
+                                    {padded.batch_size()[0], 4});
+    const auto outcome = [&](const TensorDict& batch) {
+      return Outcome(loss, parameters, batch, TimeMode::kStep);
+    };
+    const TensorDict expected = outcome(real);
+    EXPECT_TRUE(loss.IsPlanned(padded));
+    EXPECT_TRUE(test::Near(outcome(padded), expected, 2e-5, 1e-4));
+    test::WithoutKernels([&] {
+      EXPECT_TRUE(test::Near(outcome(padded), expected, 2e-5, 1e-4));
+    });
+    padded[PaddingMask()].zero_();
+    EXPECT_EQ(loss.backward(padded, {})["loss"].item<float>(), 0);
+  }
+}
+
 TEST(SacHead, AgreesWithAutograd) {
   for (const bool weighted : {false, true}) {
     const std::vector<ModelCase> others = test::SoftActorCriticCases(1);

@@ -73,3 +73,42 @@ class Reinforce(tandem.Algorithm):
     def load_state_dict(self, state):
         self.optimizer.load_state_dict(state["optimizer"])
         self.updates = state["updates"]
+
+
+class Pair(tandem.Simulator):
+    """Each is paid for naming a bit. Of the two steps, "late" acts only in the second."""
+
+    agents = ("early", "late")
+    single_observation_space = spaces.Dict(
+        {
+            "early": spaces.Box(0, 1, (1,)),
+            "late": spaces.Dict(
+                {"bit": spaces.Box(0, 1, (1,)), "acts": spaces.Box(0, 1, (), bool)}
+            ),
+            "state": spaces.Box(0, 2, (1,)),
+        }
+    )
+    single_action_space = spaces.Dict({"early": spaces.Discrete(2), "late": spaces.Discrete(3)})
+
+    def __init__(self, num_envs, device):
+        self.bit, self.t = torch.zeros(2, num_envs, device=device)
+
+    def shown(self):
+        return {"early": self.bit, "late": {"bit": self.bit, "acts": self.t == 1}, "state": self.t}
+
+    def reset(self, mask):
+        self.bit = torch.where(mask, torch.rand_like(self.bit).round(), self.bit)
+        self.t = self.t * ~mask
+        return self.shown()
+
+    def step(self, action):
+        late = (action["late"] == self.bit + 1) & (self.t == 1)
+        reward = {"early": action["early"] == self.bit, "late": late}
+        self.t = self.t + 1
+        return self.shown(), reward, self.t == 2, torch.zeros_like(late)
+
+    def get_state(self):
+        return {"bit": self.bit, "t": self.t}
+
+    def set_state(self, state):
+        self.bit, self.t = state["bit"], state["t"]

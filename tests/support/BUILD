@@ -157,6 +157,13 @@ tandem_library(
 )
 
 tandem_library(
+    name = "mock_games",
+    hdrs = [],
+    deps = ["//envs:registry"],
+    alwayslink = True,
+)
+
+tandem_library(
     name = "gadget",
     hdrs = [],
     deps = [

@@ -93,10 +93,12 @@ std::unique_ptr<Replica> Replica::Make(const Args& config,
                                        const Learners& learners) {
   if (!AgentsIn(env.specs).empty())
     return MakeTeamReplica(config, settings, env.specs, decay_frames, learners);
-  for (const char* section : {"agents", "self_play"}) {
-    for (const Args::Entry& entry : config.Section(section).Given())
-      config.Section(section).Refuse(
-          entry.name, "needs an environment with several agents");
+  for (const char* name : {"agents", "self_play"}) {
+    const Args section = config.Section(name);
+    for (const Args::Entry& entry : section.Given()) {
+      if (!section.GetTexts(entry.name).empty())
+        section.Refuse(entry.name, "needs an environment with several agents");
+    }
   }
   return std::make_unique<SoloReplica>(config, settings,
                                        MakeShardEnv(settings.job, &env),

@@ -59,6 +59,12 @@ TrainedRun::TrainedRun(std::filesystem::path folder,
       !IsHere(config_.Get("env.device", "cpu"))) {
     config_.Erase("env.device");
   }
+  // Another environment may not know the option at all.
+  if (!changes.Get("env.id", "").empty()) {
+    for (const Args::Entry& entry : changes.Given()) {
+      if (entry.items.empty() && !entry.is_list) config_.Erase(entry.name);
+    }
+  }
   job_ = ReadJob(config_, Job().model_id);
 
   if (!std::filesystem::exists(SummaryOfRun(folder_), ignored))
