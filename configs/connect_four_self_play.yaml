@@ -1,13 +1,13 @@
 # PPO on Connect Four, against itself and its earlier versions. It is evaluated against random moves.
 algorithm: ppo
 seed: 0
-total_frames: 15_000_000
+total_frames: 20_000_000
 
 env:
   id: ConnectFour-v0
   shards: 2
-  envs_per_shard: 256
-unroll_length: 64
+  envs_per_shard: 128
+unroll_length: 32
 
 self_play:
   pool: 8
@@ -17,7 +17,7 @@ self_play:
 
 model:
   trunk_hidden: [256, 256]
-  hidden: [128]
+  hidden: [64]
   activation: relu
 
 actors:
@@ -27,17 +27,18 @@ learners:
   threads: 2
 
 ppo:
-  epochs: 2
-  minibatches: 16
-  gamma: 0.98
-  gae_lambda: 0.8
-  entropy_coef: 0.05
+  epochs: 1
+  minibatches: 8
+  gamma: 0.95
+  gae_lambda: 0.7
+  # High, so that the games stay varied.
+  entropy_coef: 0.2
 
 optimizer:
-  lr: 0.001
+  lr: 0.002
   lr_decay: linear
 
 eval:
   episodes: 1000
 log:
-  every_updates: 10
+  every_updates: 25

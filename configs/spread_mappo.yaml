@@ -1,7 +1,7 @@
 # MAPPO on cooperative navigation: three agents share a policy, and its critic sees the global state.
 algorithm: ppo
 seed: 0
-total_frames: 10_000_000
+total_frames: 4_000_000
 
 env:
   id: Spread-v0

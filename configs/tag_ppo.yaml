@@ -2,10 +2,10 @@
 # It needs: pip install mpe2
 algorithm: ppo
 seed: 0
-total_frames: 300_000
+total_frames: 400_000
 
 env:
-  id: pettingzoo:mpe2.simple_tag_v3:parallel_env
+  id: pettingzoo:mpe2.simple_tag_v4:parallel_env
   shards: 2
   envs_per_shard: 16
   transforms: [RunningObservationNorm, RunningReturnNorm]

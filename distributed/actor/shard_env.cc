@@ -117,8 +117,7 @@ Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device) {
   if (!AgentsIn(specs).empty()) {
     throw ArgError(
         "the environment has several agents, which a loop of your own cannot "
-        "train; "
-        "an algorithm of your own can");
+        "train; an algorithm of your own can");
   }
   Model model =
       MakeModel(job.model_id, SpecsOnHost(std::move(specs)), job.model_args,

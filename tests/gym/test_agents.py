@@ -13,7 +13,7 @@ from program import FRAMES_PER_ROUND, PYTHON, check_env, rollout, tandem, wait_u
 RELAY = "pettingzoo:agent_envs:Relay"
 SPREAD = "pettingzoo:mpe2.simple_spread_v4:parallel_env"
 FOUR = "pettingzoo:pettingzoo.classic.connect_four_v3:env"
-TAG = "pettingzoo:mpe2.simple_tag_v3:parallel_env"
+TAG = "pettingzoo:mpe2.simple_tag_v4:parallel_env"
 
 
 def native(folder, env_id, steps):

@@ -52,11 +52,16 @@ Defaults Documented() {
 }
 
 Defaults Read() {
-  Defaults keys;
+  std::vector<Args> configs = {
+      {{"env.id", "ConnectFour-v0"}},
+      {{"env.id", "ConnectFour-v0"}, {"self_play.pool", "1"}}};
   for (const std::string& algorithm : AlgorithmIds()) {
-    const Args config = {
-        {"algorithm", algorithm},
-        {"env.id", algorithm == "sac" ? "Pendulum-v1" : "CartPole-v1"}};
+    configs.push_back(
+        {{"algorithm", algorithm},
+         {"env.id", algorithm == "sac" ? "Pendulum-v1" : "CartPole-v1"}});
+  }
+  Defaults keys;
+  for (const Args& config : configs) {
     AddNewDefaults(config);
     const Settings settings = ReadSettings(config);
     Group alone;
@@ -76,7 +81,8 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
   Defaults read = Read();
   ASSERT_THAT(AlgorithmIds(),
               testing::ElementsAre("dqn", "impala", "ppo", "sac"));
-  // It was given here.
+  // These were given here.
+  read["self_play.pool"].erase("1");
   read["algorithm"] = {ReadSettings({{"env.id", "CartPole-v1"}}).algorithm};
   for (const auto& [key, values] : read) {
     const auto row = documented.extract(key);
@@ -86,8 +92,8 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
       EXPECT_EQ(row.mapped(), values) << key;
     }
   }
-  // Three sections, and a key whose default needs the checkpoint.
-  EXPECT_THAT(documented, testing::ElementsAre(testing::Key("decay_frames"),
+  // Five sections, and a key whose default needs the checkpoint.
+  EXPECT_THAT(documented, testing::ElementsAre(testing::Key("agents.groups"), testing::Key("agents.sides"), testing::Key("decay_frames"),
                                                testing::Key("env.args"),
                                                testing::Key("env.python"),
                                                testing::Key("env.transforms")));
