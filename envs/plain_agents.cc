@@ -253,6 +253,17 @@ class PlainGames final : public Env {
     game_->ObserveGlobal(state, cells.global.at(t, game));
   }
 
+  // Q-learning bootstraps from the actions that they would have had.
+  void MaskTruncated(const ObservationCells& cells, int64_t t,
+                     int64_t game) const {
+    for (int agent = 0; agent < agents_; ++agent) {
+      const std::span<bool> mask = cells.agents[agent].mask.at(t, game);
+      if (!outcomes_[agent].truncated || mask.empty()) continue;
+      game_->Mask(StateOf(game), agent, mask);
+      if (std::ranges::count(mask, true) == 0) std::ranges::fill(mask, true);
+    }
+  }
+
   Moves::Move MoveOf(const StepCells::Own& cells, int64_t t, int64_t game,
                      int agent) {
     Limits& limits = limits_[agent];
@@ -290,6 +301,7 @@ class PlainGames final : public Env {
       for (int agent = 0; agent < agents_; ++agent)
         cells.agents[agent].outcome.Set(t, game, outcomes_[agent]);
       Observe(cells.seen, t, game);
+      MaskTruncated(cells.seen, t, game);
       Info info(context, game);
       if (context.info != nullptr) game_->Report(StateOf(game), info);
     }

@@ -61,8 +61,9 @@ void AddCriticInputs(const std::string& model_id, const EnvSpecs& specs,
   Args::Entry inputs = {.name = "critic.inputs", .is_list = true};
   for (const auto& [key, spec] : ReadInputs(specs, model, "inputs"))
     inputs.items.push_back(key.ToString());
-  for (const Key& key : specs.provenance.central)
-    inputs.items.push_back(key.ToString());
+  for (const Key& key : specs.provenance.central) {
+    if (specs.observation.Has(key)) inputs.items.push_back(key.ToString());
+  }
   std::ranges::sort(inputs.items);
   model.Set(inputs);
 }

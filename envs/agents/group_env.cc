@@ -76,7 +76,7 @@ StepFunction GroupEnv::BindStep(const TensorDict& step) const {
       for (const int64_t game : games) {
         const Outcome outcome = games_.AgentOutcome(game, group_.agents[i]);
         const int64_t row = rows[i][game];
-        reward[row] = outcome.reward;
+        reward[row] = turn_.earned[row] += outcome.reward;
         terminated[row] = outcome.terminated;
         truncated[row] = outcome.truncated;
         done[row] = outcome.terminated || outcome.truncated;

@@ -20,6 +20,8 @@ class GroupEnv final : public Env {
   struct Turn {
     // Those whose actions count.
     std::vector<int64_t> rows;
+    // For each row. A step adds its reward, and then gives that sum.
+    float* earned = nullptr;
     // Steps the games, once any other groups have given their actions.
     std::function<void(const Context&)> step_games;
   };

@@ -20,13 +20,16 @@ Scoreboard::Scoreboard(const Roster& roster, const Games& games)
               {"returns",
                at::zeros({games.count(), std::ssize(everyone_)}, at::kDouble)},
               {"took_part",
+               at::zeros({games.count(), std::ssize(everyone_)}, at::kBool)},
+              {"left",
                at::zeros({games.count(), std::ssize(everyone_)}, at::kBool)}},
              {}),
       sides_(state_["sides"].data_ptr<int64_t>()),
       opponents_(state_["opponents"].data_ptr<int64_t>()),
       means_(state_["means"].data_ptr<double>()),
       returns_(state_["returns"].data_ptr<double>()),
-      took_part_(state_["took_part"].data_ptr<bool>()) {
+      took_part_(state_["took_part"].data_ptr<bool>()),
+      left_(state_["left"].data_ptr<bool>()) {
   std::iota(everyone_.begin(), everyone_.end(), 0);
   for (int64_t side = 0; side < std::ssize(roster.sides); ++side) {
     for (const int agent : roster.sides[side].agents) side_of_[agent] = side;
@@ -39,19 +42,27 @@ void Scoreboard::Begin(int64_t game, int64_t side, int64_t opponent) {
   means_[game] = 0;
   std::fill_n(returns_ + game * everyone_.size(), everyone_.size(), 0);
   std::fill_n(took_part_ + game * everyone_.size(), everyone_.size(), false);
+  std::fill_n(left_ + game * everyone_.size(), everyone_.size(), false);
 }
 
 void Scoreboard::NoteTurns() {
   for (int64_t game = 0, at = 0; game < games_.count(); ++game) {
-    for (const int agent : everyone_)
-      took_part_[at++] |= games_.Acts(game, agent);
+    for (const int agent : everyone_) {
+      took_part_[at] |= games_.Acts(game, agent);
+      left_[at++] &= !games_.Acts(game, agent);
+    }
   }
 }
 
 double Scoreboard::AddRewards(int64_t game) {
-  for (const int agent : everyone_)
-    returns_[game * everyone_.size() + agent] +=
-        games_.AgentOutcome(game, agent).reward;
+  for (const int agent : everyone_) {
+    const size_t at = game * everyone_.size() + agent;
+    if (left_[at]) continue;
+    const Outcome own = games_.AgentOutcome(game, agent);
+    returns_[at] += own.reward;
+    took_part_[at] |= own.reward != 0;
+    left_[at] = own.terminated || own.truncated;
+  }
   const double mean = MeanReturn(game, everyone_, /*ours=*/true).value_or(0);
   return mean - std::exchange(means_[game], mean);
 }

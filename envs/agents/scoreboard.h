@@ -30,7 +30,7 @@ class Scoreboard {
   // Before each step.
   void NoteTurns();
   // After it. Over a game, the results add up to the mean return of those of
-  // our agents that have had a turn.
+  // our agents that have had a turn or a reward. One that has left earns none.
   double AddRewards(int64_t game);
 
   // At its end. Against an opponent it gives 1 if our side's return is the
@@ -41,7 +41,7 @@ class Scoreboard {
   const TensorDict& state() const { return state_; }
 
  private:
-  // Over those that have had a turn, and are `ours` or not.
+  // Over those that have taken part, and are `ours` or not.
   std::optional<double> MeanReturn(int64_t game, const std::vector<int>& agents,
                                    bool ours) const;
 
@@ -50,12 +50,13 @@ class Scoreboard {
   std::vector<int> everyone_;
   std::vector<int64_t> side_of_;
   TensorDict state_;
-  // For each game, and the last two for each of its agents.
+  // For each game, and the last three for each of its agents.
   int64_t* sides_;
   int64_t* opponents_;
   double* means_;
   double* returns_;
   bool* took_part_;
+  bool* left_;
 };
 
 }  // namespace tandem::internal

@@ -1,6 +1,7 @@
 #include "tandem/envs/agents/squad.h"
 
 #include <ATen/ops/ones.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
 #include <algorithm>
@@ -29,7 +30,11 @@ Squad::Squad(SquadOptions options, Games& games,
     : options_(std::move(options)),
       group_(options_.roster.groups[options_.group]),
       games_(games),
-      turn_{.step_games = std::move(step_games)},
+      turn_{.step_games =
+                [this, step = std::move(step_games)](const Context& context) {
+                  step(context);
+                  NoteWaiting();
+                }},
       steps_(WithTransforms(
           std::make_unique<GroupEnv>(options_.roster, group_, games, turn_),
           options_.transforms)) {
@@ -40,6 +45,8 @@ Squad::Squad(SquadOptions options, Games& games,
           reward.numel() == rows,
       "with several agents, transforms must leave the reward one float32");
   phases_ = at::zeros({rows}, at::kByte);
+  earned_ = at::zeros({rows}, at::kFloat);
+  turn_.earned = earned_.data_ptr<float>();
   MakeBuffers();
   raw_ = {.phase = phases_.data_ptr<uint8_t>(),
           .is_init = latest_[kIsInit].data_ptr<bool>(),
@@ -77,6 +84,8 @@ void Squad::MakeBuffers() {
   }
   to_latest_ =
       RowCopier(steps_.now().Select(KeysOf({specs.observation})), latest_);
+  to_now_ =
+      RowCopier(latest_.Select(KeysOf({specs.observation})), steps_.now());
   const TensorDict own_state = latest_.Select(KeysOf({policy.state_spec()}));
   carry_state_ = RowCopier(latest_.GetNested("next"), own_state);
   clear_state_ = RowCopier(state, latest_.GetNested("next"));
@@ -152,7 +161,7 @@ void Squad::Act(std::span<const ModulePtr> policies, Seating seating,
   carry_state_.Copy(turn_.rows, turn_.rows);
   for (const int64_t row : turn_.rows) {
     raw_.is_init[row] = false;
-    raw_.reward[row] = 0;
+    turn_.earned[row] = 0;
   }
   for (const int64_t row : rows_) raw_.is_init[row] = true;
 
@@ -182,12 +191,45 @@ void Squad::ActAtRandom(RowCopier::Rows rows, const Context& context) {
       .Copy(rows, rows);
 }
 
+bool Squad::Waits(int64_t game, int agent) const {
+  const Outcome own = games_.AgentOutcome(game, agent);
+  return !games_.Acts(game, agent) && !own.terminated && !own.truncated;
+}
+
+void Squad::NoteWaiting() {
+  waiting_.clear();
+  if (options_.transforms == nullptr) return;
+  ForEachRow([&](int64_t row, int64_t game, int agent) {
+    if (raw_.phase[row] != kAbsent && Waits(game, agent))
+      waiting_.push_back(row);
+  });
+  if (!waiting_.empty()) held_ = options_.transforms->Save().Clone();
+}
+
+// Transforms step all rows, so those that wait are set back. They then see one
+// step from turn to turn, as the algorithm does, and an export.
+void Squad::Step(const Context& context) {
+  steps_.Step(context);
+  if (waiting_.empty()) return;
+  to_now_.Copy(waiting_, waiting_);
+  if (held_.Leaves().empty()) return;
+  const at::Tensor rows = at::tensor(waiting_);
+  TensorDict state = options_.transforms->Save();
+  for (const auto& [key, before] : held_.Leaves()) {
+    if (before.dim() > 0 && before.size(0) == phases_.numel())
+      state.Set(key,
+                state[key].index_copy(0, rows, before.index_select(0, rows)));
+  }
+  options_.transforms->Load(state);
+}
+
 void Squad::TruncateGames() {
   if (options_.transforms == nullptr) return;
   ForEachRow([&](int64_t row, int64_t game, int agent) {
     if (raw_.phase[row] == kAbsent || !raw_.step_done[row]) return;
     const Outcome own = games_.AgentOutcome(game, agent);
-    if (!own.terminated && !own.truncated) games_.Truncate(game);
+    if (games_.Acts(game, agent) && !own.terminated && !own.truncated)
+      games_.Truncate(game);
   });
 }
 
@@ -197,7 +239,7 @@ void Squad::EndTurns() {
     if (raw_.phase[row] == kAbsent) return;
     const Outcome own = games_.AgentOutcome(game, agent);
     const bool ended = own.terminated || own.truncated;
-    raw_.reward[row] += raw_.step_reward[row];
+    raw_.reward[row] = raw_.step_reward[row];
     raw_.terminated[row] = own.terminated;
     raw_.truncated[row] = own.truncated;
     raw_.done[row] = ended;
@@ -220,13 +262,16 @@ void Squad::FinishRecording() {
 std::optional<TensorDict> Squad::Save() const {
   std::optional<TensorDict> state = steps_.Save();
   if (state)
-    state->Set("latest", latest_.Clone()).Set("phases", phases_.clone());
+    state->Set("latest", latest_.Clone())
+        .Set("phases", phases_.clone())
+        .Set("earned", earned_.clone());
   return state;
 }
 
 void Squad::Load(const TensorDict& state) {
   steps_.Load(state);
   phases_.copy_(state["phases"]);
+  earned_.copy_(state["earned"]);
   // A group that is frozen, or was, records other entries.
   const TensorDict saved = state.GetNested("latest");
   std::vector<Key> both;

@@ -62,7 +62,7 @@ class Squad {
   // does the next. The first policy is its own, and a null one moves at random.
   void Act(std::span<const ModulePtr> policies, Seating seating,
            const Context& context);
-  void Step(const Context& context) { steps_.Step(context); }
+  void Step(const Context& context);
   // Where a transform has ended an agent's episode.
   void TruncateGames();
   void EndTurns();
@@ -81,6 +81,9 @@ class Squad {
 
   void MakeBuffers();
   void MakeRecorder();
+  // Between the games' step and that of the transforms.
+  void NoteWaiting();
+  bool Waits(int64_t game, int agent) const;
   void BeginEpisodes(const Context& context);
   void ActAtRandom(RowCopier::Rows rows, const Context& context);
   template <typename Visit>
@@ -96,6 +99,12 @@ class Squad {
   // its reward since, and its flags.
   TensorDict latest_;
   at::Tensor phases_;
+  at::Tensor earned_;
+  // The rows whose turn has not come again, and the transforms' state before
+  // the step if there are any.
+  std::vector<int64_t> waiting_;
+  TensorDict held_;
+  RowCopier to_now_;
   RowCopier to_latest_;
   RowCopier carry_state_;
   RowCopier clear_state_;

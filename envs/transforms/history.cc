@@ -29,6 +29,7 @@ class History : public Transform, public internal::Staged {
     if (output_ != input_) internal::WarnIfReplaces(specs, output_);
     blank_ = input.Zero();
     specs.observation.Set(output_, OutputSpec(input));
+    internal::PassOnCentral(specs, input_, output_);
     state_ = specs.observation[output_].Zero();
     return specs;
   }

@@ -108,6 +108,13 @@ Spec Between(const at::Tensor& low, const at::Tensor& high) {
              : Unbounded(low.sizes(), low.options());
 }
 
+void PassOnCentral(EnvSpecs& specs, const Key& from, const Key& to) {
+  std::vector<Key>& central = specs.provenance.central;
+  if (std::ranges::count(central, from) > 0 &&
+      std::ranges::count(central, to) == 0)
+    central.push_back(to);
+}
+
 Spec Mapped(const Spec& spec, TensorDict::LeafFunction function) {
   const at::Tensor a = function(spec.low());
   const at::Tensor b = function(spec.high());
@@ -122,8 +129,10 @@ EnvSpecs KeyedTransform::TransformSpecs(EnvSpecs specs) {
   }
   for (size_t i = 0; moves_ && i < outward.size(); ++i)
     outward[i].first->Erase(keys_.in_keys[i]);
-  for (size_t i = 0; i < outward.size(); ++i)
+  for (size_t i = 0; i < outward.size(); ++i) {
     outward[i].first->Set(keys_.out_keys[i], outward[i].second);
+    PassOnCentral(specs, keys_.in_keys[i], keys_.out_keys[i]);
+  }
 
   std::vector<std::pair<Key, Spec>> inward;
   const Composite inner = specs.action;

@@ -154,6 +154,7 @@ class ObservationStatistics final : public Transform, public internal::Staged {
                   "that another name with RenameKeys");
       const Spec spec = specs.observation[key];
       moments_.emplace_back(spec);
+      internal::PassOnCentral(specs, key, keys_.out_keys[i]);
       specs.observation.Set(Raw(key), spec)
           .Set(
               keys_.out_keys[i],

@@ -82,7 +82,8 @@ class Concatenation final : public Transform, public internal::Staged {
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
     if (in_keys_.empty()) {
       for (const auto& [key, spec] : specs.observation.Leaves()) {
-        if (!internal::IsRaw(key, specs) && !internal::IsMask(key, specs))
+        if (!internal::IsRaw(key, specs) && !internal::IsMask(key, specs) &&
+            std::ranges::count(specs.provenance.central, key) == 0)
           in_keys_.push_back(key);
       }
       std::ranges::sort(in_keys_);
@@ -92,6 +93,7 @@ class Concatenation final : public Transform, public internal::Staged {
     for (const Key& key : in_keys_) {
       TORCH_CHECK(&internal::PartWith(specs, key) == &specs.observation,
                   "CatTensors joins observations, and ", key, " is none");
+      internal::PassOnCentral(specs, key, out_key_);
       low.Set(key, specs.observation[key].low());
       high.Set(key, specs.observation[key].high());
     }

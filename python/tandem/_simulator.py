@@ -28,7 +28,7 @@ class Simulator(abc.ABC):
     Both spaces are then a Dict by agent, and so are observations, actions and rewards. The
     observation may have a global `state` too. An agent whose own observation is a Dict may have a
     bool `acts` in it, which says whether it moves in the next step. `terminated` and `truncated`
-    are the game's, or dicts by agent, and then a game ends when no agent acts.
+    are the game's, or dicts by agent. Either way, a game ends when no agent acts.
     """
     resets_itself: bool = False
     """Set it to have `reset` called after every step, so that nothing waits for a GPU."""

@@ -177,6 +177,29 @@ TEST(Agents, AbsentOnesCountInNoReturnOrNormaliser) {
   }
 }
 
+TEST(Agents, MinibatchesWithoutStepsAreLeftOut) {
+  // In a round of one game, "early" has two steps.
+  Training run(Small({"env.id=Shifts", "agents.share=false", "env.shards=1",
+                      "env.envs_per_shard=1", "unroll_length=6",
+                      "total_frames=6", "ppo.epochs=1", "ppo.minibatches=5"}));
+  run.Summary();
+  EXPECT_EQ(run.Metrics().back().at("early/gradient_steps"), 2);
+}
+
+TEST(Agents, WhatTransformsMakeOfTheStateStaysWithTheCritic) {
+  for (const char* transform :
+       {"{id: CatFrames, in_keys: state, out_keys: more}",
+        "{id: RunningObservationNorm, in_keys: state, out_keys: more}",
+        "{id: RenameKeys, in_keys: state, out_keys: more}",
+        "{id: CatTensors, out_key: observation}"}) {
+    Tandem check({"check-env", ShippedConfig("spread_mappo"), "--steps", "2",
+                  absl::StrCat("env.transforms=[", transform, "]")});
+    EXPECT_EQ(check.Wait(), 0) << check.Stderr();
+    EXPECT_THAT(check.Stdout(),
+                HasSubstr("its policy reads observation."));
+  }
+}
+
 TEST(Agents, AFrozenGroupStaysAsItIs) {
   const auto exported = [](const Training& run, const char* group) {
     const fs::path out = NewFolder() / "all";

@@ -348,6 +348,7 @@ tandem_test(
         "//envs/agents:group_unroll",
         "//envs/agents:match",
         "//envs/agents:padding",
+        "//envs/transforms:transform_registry",
         "//modules:model",
         "//modules:wrap",
         "//tensordict/layout:numbers",

@@ -18,6 +18,7 @@
 #include "tandem/envs/agents/padding.h"
 #include "tandem/envs/collector.h"
 #include "tandem/envs/registry.h"
+#include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tensordict/layout/numbers.h"
@@ -77,7 +78,8 @@ TEST(Roster, NamesWhatIsWrong) {
 // One game of "Shifts", whose agents are one group.
 class Shifts {
  public:
-  explicit Shifts(int64_t steps, const Args& model = {}) {
+  explicit Shifts(int64_t steps, const Args& model = {},
+                  const TransformPtr& transforms = nullptr) {
     std::unique_ptr<Env> games = MakeEnv("Shifts");
     const Roster roster = Roster::Read({}, games->specs());
     group_ = roster.groups.at(0).name;
@@ -89,6 +91,7 @@ class Shifts {
         std::move(games),
         MatchOptions{
             .squads = {{.roster = roster,
+                        .transforms = transforms,
                         .policy = policy_,
                         .recorded_steps = steps,
                         .wants = [](const Key& /*key*/) { return true; }}}});
@@ -161,6 +164,24 @@ TEST(Match, CarriesATurnOverUnrollsAndSnapshots) {
     EXPECT_THAT(Transitions(either->Collect(), 2),
                 ElementsAre("22 +47 24", "24 +51 26 truncated"));
   }
+}
+
+TEST(Match, TransformsSeeOneStepFromTurnToTurn) {
+  const TransformPtr transforms = MakeTransforms({{"0.id", "CatFrames"},
+                                                  {"0.frames", "2"},
+                                                  {"0.out_keys", "two"},
+                                                  {"1.id", "RewardClipping"},
+                                                  {"1.low", "0"},
+                                                  {"1.high", "45"},
+                                                  {"2.id", "StepCounter"},
+                                                  {"2.max_steps", "2"}});
+  const TensorDict rollout = Shifts(4, {}, transforms).Collect();
+  EXPECT_THAT(Transitions(rollout, 2),
+              ElementsAre("first 20 +43 22", "22 +45 24 truncated"));
+  EXPECT_THAT(ToVector<float>(rollout[{"next", "two"}][2].slice(0, 0, 2)),
+              ElementsAre(20, 22, 22, 24));
+  EXPECT_THAT(Transitions(rollout, 1),
+              ElementsAre("first 13 +14 14 truncated"));
 }
 
 TEST(Match, AdvancesMemoryOnlyOnAnAgentsOwnTurns) {

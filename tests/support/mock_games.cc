@@ -13,7 +13,8 @@ namespace {
 
 // Of a game's six steps, "early" acts in 0 and 1 and then terminates, "late" in
 // those from 3, and "slow" in the even ones. An agent sees 10 * its number +
-// the step, and while it is there earns one more than it saw.
+// the step, and while it is there earns one more than it saw. "early" is paid
+// after its end too.
 class Shifts {
  public:
   static constexpr int64_t kMaxEpisodeSteps = 6;
@@ -32,7 +33,7 @@ class Shifts {
   static void Step(State& state, const Moves& /*moves*/,
                    std::span<Outcome> outcomes, Rng& /*rng*/) {
     for (int agent = 0; agent < 3; ++agent) {
-      if (IsThere(state, agent))
+      if (agent == 0 || IsThere(state, agent))
         outcomes[agent].reward = Seen(state, agent) + 1;
     }
     outcomes[0].terminated = state.step == 1;

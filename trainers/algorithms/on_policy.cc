@@ -1,6 +1,7 @@
 #include "tandem/trainers/algorithms/on_policy.h"
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/from_blob.h>
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
@@ -149,15 +150,21 @@ std::vector<Minibatches::Dealt> Minibatches::Deal(const RowPicker& arranged,
   std::vector<at::Tensor> values =
       columns.Get("values", steps.defined() ? steps : order)
           .tensor_split(count_);
+  // Over all learners. A minibatch without any steps is left out.
+  std::vector<double> sizes(count_, 1);
   if (steps.defined()) {
     for (size_t i = 0; const at::Tensor& own : steps.tensor_split(count_)) {
       values[i] = values[i].flatten(1).masked_select(own);
+      sizes[i] = static_cast<double>(values[i].numel());
       ++i;
     }
+    learners_.Sum(at::from_blob(sizes.data(), {count_}, at::kDouble));
   }
+  const std::vector<Learners::Pooled> pooled = PoolEach(learners_, values);
   std::vector<Dealt> dealt;
-  for (const Learners::Pooled& pooled : PoolEach(learners_, values))
-    dealt.push_back({parts[dealt.size()], pooled, standardize});
+  for (int i = 0; i < count_; ++i) {
+    if (sizes[i] > 0) dealt.push_back({parts[i], pooled[i], standardize});
+  }
   return dealt;
 }
 
