@@ -67,6 +67,7 @@ tandem_library(
         ":passes",
         "//modules/core:module_specs",
         "//modules/plan",
+        "//specs:env_specs",
         "//tensordict:join",
         "//tensordict:shape_ops",
         "//tensordict/layout",

@@ -14,6 +14,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/plan/plan.h"
 #include "tandem/objectives/core/passes.h"
+#include "tandem/specs/env_specs.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/layout.h"
@@ -88,6 +89,13 @@ TensorDict RowsAt(const TensorDict& flat, std::span<const int64_t> rows) {
       {std::ssize(rows)});
 }
 
+// Empty unless it has padding, and is on the CPU.
+std::vector<int64_t> RowsWithoutPadding(const TensorDict& rollout) {
+  const at::Tensor mask = rollout.Get(PaddingMask(), at::Tensor());
+  if (!mask.defined() || !mask.is_cpu() || mask.all().item<bool>()) return {};
+  return ToVector<int64_t>(mask.flatten().nonzero());
+}
+
 }  // namespace
 
 ValuePass::ValuePass(TensorDictModule& value, const Key& state_value)
@@ -109,6 +117,16 @@ TensorDict ValuePass::Now(const TensorDict& rollout, const Context& context) {
   const at::NoGradGuard no_grad;
   const TensorDict inputs = rollout.Select(InputsOf(value_), /*strict=*/false);
   const int64_t rows = c10::multiply_integers(rollout.batch_size());
+  if (const std::vector<int64_t> real = RowsWithoutPadding(rollout);
+      !real.empty() && states_.empty()) {
+    const Key& key = outputs_.front();
+    const at::Tensor own =
+        Now(RowsAt(Reshape(inputs, {rows}), real), context)[key];
+    const at::Tensor values =
+        own.new_zeros(ReplacePrefix(own.sizes(), 1, {rows}));
+    values.index_copy_(0, at::tensor(real), own);
+    return Reshape(TensorDict({{key, values}}, {rows}), rollout.batch_size());
+  }
   const int64_t chunk = ChunkRows(inputs, rows);
   if (rows <= chunk) return Run(inputs, context);
 
@@ -147,6 +165,14 @@ TensorDict ValuePass::Next(const TensorDict& rollout, const TensorDict& now,
   }
   const int64_t steps = rollout.batch_size().back();
   for (int64_t last = steps - 1; last < rows; last += steps) same[last] = 0;
+  if (rollout.Contains(PaddingMask())) {
+    const std::vector<uint8_t> real = ToVector<uint8_t>(rollout[PaddingMask()]);
+    for (int64_t row = 0; row < rows; ++row) {
+      // Padding has no value to lend, and needs none.
+      if (row + 1 < rows && real[row + 1] == 0) same[row] = 0;
+      if (real[row] == 0) same[row] = 1;
+    }
+  }
   std::vector<int64_t> others;
   for (int64_t row = 0; row < rows; ++row) {
     if (same[row] == 0) others.push_back(row);

@@ -123,6 +123,7 @@ tandem_test(
         "//objectives:value_estimators",
         "//objectives/core:passes",
         "//objectives/core:value_pass",
+        "//specs:env_specs",
         "//tests/support:kernel_paths",
         "//tests/support:model_cases",
         "//tests/support:tensors",

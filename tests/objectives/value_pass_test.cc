@@ -2,6 +2,7 @@
 
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/randn.h>
+#include <ATen/ops/tensor.h>
 
 #include <cstdint>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "tandem/modules/wrap.h"
 #include "tandem/objectives/core/passes.h"
 #include "tandem/objectives/value_estimators.h"
+#include "tandem/specs/env_specs.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/model_cases.h"
 #include "tandem/tests/support/tensors.h"
@@ -51,6 +53,25 @@ TEST(ValuePass, TakesChunksAndEachObservationOnce) {
               (device.is_cpu() ? std::vector<int64_t>{8, 8, 4, 3}
                                : std::vector<int64_t>{8, 8, 4, 8, 8, 4}));
   }
+}
+
+TEST(ValuePass, SkipsPaddingThatLooksLikeASuccessor) {
+  const auto steps = [](at::ArrayRef<float> x) {
+    return at::tensor(x).view({2, 3, 1});
+  };
+  const at::Tensor real = steps({1, 1, 0, 1, 0, 0}).gt(0);
+  const TensorDict rollout(
+      {{"observation", steps({1, 2, 0, 5, 0, 0})},
+       {{"next", "observation"}, steps({2, 0, 0, 6, 0, 0})},
+       {PaddingMask(), real}},
+      {2, 3});
+  const ModulePtr value = Wrap([](const at::Tensor& x) { return x.add(10); },
+                               {"observation"}, {"state_value"});
+  ValuePass pass(*value, "state_value");
+  const TensorDict now = pass.Now(rollout, {});
+  EXPECT_TRUE(test::Equal(now["state_value"], steps({11, 12, 0, 15, 0, 0})));
+  EXPECT_TRUE(test::Equal(pass.Next(rollout, now, {})["state_value"].mul(real),
+                          steps({12, 10, 0, 16, 0, 0})));
 }
 
 TEST(ValuePass, GivesEachSuccessorWhatTheModuleDoes) {
