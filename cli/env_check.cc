@@ -62,6 +62,7 @@ std::string DescribeGroups(const Job& job, int64_t steps) {
   std::string text;
   for (const Team::Member& member : team.members()) {
     std::vector<std::string> names;
+    names.reserve(member.group.agents.size());
     for (const int agent : member.group.agents)
       names.push_back(team.roster().agents[agent]);
     absl::StrAppend(&text, "The group ", member.group.name, " has ",
@@ -119,9 +120,11 @@ std::string CheckAndDescribe(const EnvToCheck& subject, int64_t steps) {
                    report.episodes_ended, " episodes ended\n");
   if (report.episodes_ended == 0)
     text += "To check the end of an episode too, raise --steps.\n";
-  if (const std::vector<std::string> agents = AgentsIn(specs); !agents.empty())
+  if (const std::vector<std::string> agents = AgentsIn(specs);
+      !agents.empty()) {
     absl::StrAppend(&text, "Its agents are ",
                     Printable(absl::StrJoin(agents, ", ")), ".\n");
+  }
   for (const auto& [action, mask] : specs.action_masks) {
     absl::StrAppend(&text, "It masks ", Printable(action.ToString()), " with ",
                     Printable(mask.ToString()), ".\n");

@@ -128,9 +128,10 @@ class PlainEnv final : public internal::PlainBatch {
       rows.truncated[i] = outcome.truncated;
     }
     // Apart, or each would wait for the end of its step.
-    for (size_t i = 0; i < states_.size(); ++i)
+    for (size_t i = 0; i < states_.size(); ++i) {
       simulator_.Observe(states_[i],
                          std::span(rows.observation + i * size, size));
+    }
   }
 
   void ReportRows([[maybe_unused]] const Context& context) const override {

@@ -17,9 +17,10 @@ at::Tensor CriticLoss(const at::Tensor& values, const TensorDict& batch,
                       const PpoLossOptions& options) {
   const at::Tensor target =
       OnePerRow(batch, options.keys.value_target).detach();
-  if (std::isinf(options.value_clip))
+  if (std::isinf(options.value_clip)) {
     return MeanOfSteps(at::mse_loss(values, target, at::Reduction::None),
                        batch);
+  }
   const at::Tensor old = OnePerRow(batch, options.keys.state_value).detach();
   const at::Tensor clipped =
       values.clamp(old.sub(options.value_clip), old.add(options.value_clip));

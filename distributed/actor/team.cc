@@ -89,9 +89,10 @@ Team::Team(Job job, const EnvSpecs& games, at::Device device)
 }
 
 Team::Member Team::MakeMember(size_t index, at::Device device) const {
-  Member member = {.group = roster_.groups[index],
-                   .transforms = MakeTransforms(job_.env_transforms),
-                   .model_args = CopyOfModelArgs(job_.model_args)};
+  Member member;
+  member.group = roster_.groups[index];
+  member.transforms = MakeTransforms(job_.env_transforms);
+  member.model_args = CopyOfModelArgs(job_.model_args);
   member.specs = member.transforms->TransformSpecs(
       SpecsOfGroup(roster_, member.group, games_));
   AddCriticInputs(job_.model_id, member.specs, member.model_args);
@@ -164,9 +165,10 @@ std::vector<SquadOptions> Team::NewSquads() const {
                           .inputs = member.model.policy->in_keys()};
     if (CountTransforms(job_.env_transforms) > 0)
       squad.transforms = MakeTransforms(job_.env_transforms);
-    if (member.model.value != nullptr)
+    if (member.model.value != nullptr) {
       std::ranges::copy(member.model.value->in_keys(),
                         std::back_inserter(squad.inputs));
+    }
     squads.push_back(std::move(squad));
   }
   return squads;

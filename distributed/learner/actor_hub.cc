@@ -511,9 +511,10 @@ Dispatcher::Weights ActorHub::Sealed(int64_t version,
   WeightsMessage message = {version, WithoutPool(weights), PoolIn(weights)};
   KeepOnly(message.pool, sealed_pool_);
   for (const std::string& id : message.pool) {
-    if (!sealed_pool_.contains(id))
+    if (!sealed_pool_.contains(id)) {
       sealed_pool_[id] =
           SealMessage(OpponentMessage{id, weights.GetNested({kPool, id})});
+    }
   }
   if (options_.transport == ActorTransport::kCollective)
     message.weights.reset();

@@ -166,9 +166,10 @@ void Match::Act(Context context) {
   for (size_t i = 0; i < squads_.size(); ++i) {
     const SquadOptions& own = squads_[i].options();
     policies = {own.policy};
-    for (const Opponent& opponent : opponents_)
+    for (const Opponent& opponent : opponents_) {
       policies.push_back(opponent.policies.empty() ? nullptr
                                                    : opponent.policies[i]);
+    }
     const auto seating = [&](int64_t game, int agent) {
       const int seat = scoreboard_.IsOurs(game, agent) ? 0 : seats_[game];
       const bool plays = seat == 0 ? !own.is_rival

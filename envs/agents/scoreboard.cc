@@ -96,9 +96,10 @@ float Scoreboard::Report(int64_t game, Info info) const {
   const AgentSet& own = roster_.sides[sides_[game]];
   double best = -std::numeric_limits<double>::infinity();
   for (const AgentSet& side : roster_.sides) {
-    if (&side != &own)
+    if (&side != &own) {
       best = std::max(
           best, MeanReturn(game, side.agents, /*ours=*/false).value_or(0));
+    }
   }
   const bool won = means_[game] > best;
   const bool drawn = means_[game] == best;

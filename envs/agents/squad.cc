@@ -97,7 +97,7 @@ void Squad::MakeBuffers() {
 void Squad::MakeRecorder() {
   const EnvSpecs& specs = steps_.env().specs();
   const Spec flag = specs.done["done"];
-  const auto with = [&](TensorDict turn, const TensorDict& successor,
+  const auto with = [&](const TensorDict& turn, const TensorDict& successor,
                         bool present) {
     turn.GetNested("next").Set(kIsInit, flag.Zero()).Update(successor);
     std::vector<Key> keys = {Next("reward"), Next("done"), Next("terminated"),
@@ -216,9 +216,10 @@ void Squad::Step(const Context& context) {
   const at::Tensor rows = at::tensor(waiting_);
   TensorDict state = options_.transforms->Save();
   for (const auto& [key, before] : held_.Leaves()) {
-    if (before.dim() > 0 && before.size(0) == phases_.numel())
+    if (before.dim() > 0 && before.size(0) == phases_.numel()) {
       state.Set(key,
                 state[key].index_copy(0, rows, before.index_select(0, rows)));
+    }
   }
   options_.transforms->Load(state);
 }
@@ -261,10 +262,11 @@ void Squad::FinishRecording() {
 
 std::optional<TensorDict> Squad::Save() const {
   std::optional<TensorDict> state = steps_.Save();
-  if (state)
+  if (state) {
     state->Set("latest", latest_.Clone())
         .Set("phases", phases_.clone())
         .Set("earned", earned_.clone());
+  }
   return state;
 }
 

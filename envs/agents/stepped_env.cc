@@ -34,9 +34,10 @@ SteppedEnv::SteppedEnv(std::unique_ptr<Env> env) : env_(std::move(env)) {
   now_ = StepOf(steps, 1).Select(KeysOf({specs.observation, specs.done}));
   actions_ = last_.Select(KeysOf({specs.action}));
   next_ = last_.GetNested("next");
-  for (const auto& [key, leaf] : actions_.Leaves())
+  for (const auto& [key, leaf] : actions_.Leaves()) {
     action_bytes_.emplace_back(static_cast<char*>(leaf.data_ptr()),
                                leaf.nbytes());
+  }
   done_ = next_["done"].data_ptr<bool>();
   to_last_ = RowCopier(now_, last_);
   to_now_ = RowCopier(next_, now_);

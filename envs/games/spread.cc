@@ -136,9 +136,10 @@ class Spread {
     double sum = 0;
     for (int landmark = 0; landmark < count_; ++landmark) {
       double nearest = std::numeric_limits<double>::infinity();
-      for (int i = 0; i < count_; ++i)
+      for (int i = 0; i < count_; ++i) {
         nearest = std::min(
             nearest, Length(state.positions[i] - state.landmarks[landmark]));
+      }
       sum += nearest;
     }
     return sum;

@@ -222,9 +222,10 @@ EnvSpecs PythonBatch::ReadLeaves(const json& described,
       const Key key(leaf.at("key").get<std::vector<std::string>>());
       specs.Set(key, ReadSpec(leaf, in));
       keys.push_back(level ? *level / key : key);
-      if (leaf.contains("masks"))
+      if (leaf.contains("masks")) {
         own.action_masks.emplace_back(
             Key(leaf["masks"].get<std::vector<std::string>>()), key);
+      }
     }
   };
   read("observation", own.observation, output_keys_);

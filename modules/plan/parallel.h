@@ -66,9 +66,10 @@ void ForEachBlock(Rows rows, Task task) {
           ? kernels::kBlockRows
           : std::max(kernels::kBlockRows / rows.steps, kMinSequences) *
                 rows.steps;
-  for (int64_t done = 0; done < rows.count; done += size)
+  for (int64_t done = 0; done < rows.count; done += size) {
     task(
         Rows{rows.first + done, std::min(size, rows.count - done), rows.steps});
+  }
 }
 
 }  // namespace tandem::internal

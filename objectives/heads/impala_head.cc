@@ -92,9 +92,10 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
     by_log_prob[row] = static_cast<float>(-advantages[row] * weight / count);
     by_value[row] = static_cast<float>(-2 * options.value_coef *
                                        corrections[row] * weight / count);
-    if (by_entropy != nullptr)
+    if (by_entropy != nullptr) {
       by_entropy[row] =
           static_cast<float>(-options.entropy_coef * weight / count);
+    }
   }
   pass.Backward();
   executor_->AddGradients();

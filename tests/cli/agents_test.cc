@@ -195,8 +195,7 @@ TEST(Agents, WhatTransformsMakeOfTheStateStaysWithTheCritic) {
     Tandem check({"check-env", ShippedConfig("spread_mappo"), "--steps", "2",
                   absl::StrCat("env.transforms=[", transform, "]")});
     EXPECT_EQ(check.Wait(), 0) << check.Stderr();
-    EXPECT_THAT(check.Stdout(),
-                HasSubstr("its policy reads observation."));
+    EXPECT_THAT(check.Stdout(), HasSubstr("its policy reads observation."));
   }
 }
 

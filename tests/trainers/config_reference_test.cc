@@ -93,10 +93,11 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
     }
   }
   // Five sections, and a key whose default needs the checkpoint.
-  EXPECT_THAT(documented, testing::ElementsAre(testing::Key("agents.groups"), testing::Key("agents.sides"), testing::Key("decay_frames"),
-                                               testing::Key("env.args"),
-                                               testing::Key("env.python"),
-                                               testing::Key("env.transforms")));
+  EXPECT_THAT(documented,
+              testing::ElementsAre(
+                  testing::Key("agents.groups"), testing::Key("agents.sides"),
+                  testing::Key("decay_frames"), testing::Key("env.args"),
+                  testing::Key("env.python"), testing::Key("env.transforms")));
 }
 
 }  // namespace

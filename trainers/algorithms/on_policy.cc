@@ -192,9 +192,10 @@ TensorDict Minibatches::AdvantageMoments(const TensorDict& picked) const {
                                 .to(at::kDouble);
   at::Tensor terms =
       at::stack({at::ones_like(values), values, values.square()});
-  if (resident_.Contains(PaddingMask()))
+  if (resident_.Contains(PaddingMask())) {
     terms = terms.mul(
         resident_[PaddingMask()].index_select(0, picked["rows"]).flatten());
+  }
   return TensorDict().Set("moments", terms.sum(1));
 }
 

@@ -330,10 +330,11 @@ std::optional<SelfPlaySettings> ReadSelfPlay(const Args& config,
       .pool = section.Get("pool", int64_t{0}, {.min = 0, .max = 256})};
   if (settings.pool == 0) {
     for (const Args::Entry& entry : section.Given()) {
-      if (entry.name != "pool" && !section.GetTexts(entry.name).empty())
+      if (entry.name != "pool" && !section.GetTexts(entry.name).empty()) {
         section.Refuse(
             entry.name,
             "needs self_play.pool, the number of earlier versions to keep");
+      }
     }
     return std::nullopt;
   }

@@ -138,13 +138,14 @@ std::string RenderReport(const ReportParts& parts, std::istream& metrics) {
   page += Section("Agents", starting({"info/return/", "eval_info/return/"}),
                   curves, last);
   // An ordinary environment may report a win rate too.
-  if (curves.contains("self_play/rating"))
+  if (curves.contains("self_play/rating")) {
     page +=
         Section("Self-play",
                 starting({"self_play/", "info/win_rate", "info/draw_rate",
                           "info/opponent_return/", "eval_info/win_rate",
                           "eval_info/draw_rate", "eval_info/opponent_return/"}),
                 curves, last);
+  }
   page += Section("Environment info", starting({"eval_info/", "info/"}), curves,
                   last);
   const std::string time =

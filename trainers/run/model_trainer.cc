@@ -70,13 +70,15 @@ Metrics ModelTrainer::Update(const Round& round,
   const bool first = early || settings_.learners.device.is_cpu();
   if (first) LearnStatistics(round.rollout, on_host);
   Round given = round;
-  if (early)
+  if (early) {
     given.rollout = WithEarlyRewardsScaled(
         *subject_.transforms, subject_.specs.reward, given.rollout);
+  }
   if (given.rollout.Contains(PaddingMask()) &&
-      !Has(algorithm_->RolloutKeys(), PaddingMask()))
+      !Has(algorithm_->RolloutKeys(), PaddingMask())) {
     given.rollout = WithPaddingFilled(
         given.rollout, !subject_.model.policy->state_spec().Leaves().empty());
+  }
   Metrics metrics = algorithm_->Update(given, rng);
   if (!first) LearnStatistics(round.rollout, on_host);
   return metrics;

@@ -151,7 +151,8 @@ TensorDict Replica::Buffers() const {
 std::vector<ReplayBuffer*> Replica::replays() const {
   std::vector<ReplayBuffer*> all;
   for (const ModelTrainer& trainer : trainers()) {
-    if (ReplayBuffer* own = trainer.algorithm().replay()) all.push_back(own);
+    if (trainer.algorithm().replay() != nullptr)
+      all.push_back(trainer.algorithm().replay());
   }
   return all;
 }

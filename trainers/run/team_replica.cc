@@ -93,18 +93,20 @@ class TeamReplica final : public Replica {
   TensorDict AllWeights() const override {
     TensorDict weights = TensorDict().Set("policy", team_.weights());
     for (const Team::Member& member : team_.members()) {
-      if (member.model.value != nullptr)
+      if (member.model.value != nullptr) {
         weights.Set({"value", kGroups, member.group.name},
                     Weights(*member.model.value));
+      }
     }
     return weights;
   }
 
   TensorDict Save() const override {
     TensorDict state = TensorDict().Set("weights", AllWeights());
-    for (size_t i = 0; i < trainers_.size(); ++i)
+    for (size_t i = 0; i < trainers_.size(); ++i) {
       state.Set({"algorithm", kGroups, group(i).name},
                 trainers_[i].algorithm().Save());
+    }
     if (league_) state.Set("league", league_->Save());
     return state;
   }
@@ -112,9 +114,10 @@ class TeamReplica final : public Replica {
   void Load(const TensorDict& state) override {
     Restore(AllWeights(), state.GetNested("weights"),
             "the checkpoint does not fit the groups");
-    for (size_t i = 0; i < trainers_.size(); ++i)
+    for (size_t i = 0; i < trainers_.size(); ++i) {
       trainers_[i].algorithm().Load(
           state.GetNested({"algorithm", kGroups, group(i).name}));
+    }
     if (league_) league_->Load(state.GetNested("league"));
   }
 

@@ -47,9 +47,10 @@ Evaluation EvaluateTeam(const TrainedRun& run, std::unique_ptr<Env> games,
   CheckChangesRead(run);
   if (against.empty())
     against = run.config().Get("self_play.pool", 0) > 0 ? "random" : "self";
-  if (against == "self" || against == "random")
+  if (against == "self" || against == "random") {
     return team.Evaluate(std::move(games), {.random = against == "random"},
                          options, rng);
+  }
   const Team rival = TrainedRun(against).TeamFor(env_id, games->specs());
   return team.Evaluate(std::move(games), {.rival = &rival}, options, rng);
 }
@@ -65,10 +66,11 @@ EnvSpecs Unbatched(EnvSpecs specs) {
 
 // All but the policy's own parts.
 Export ExportOfJob(const Job& job, const Args& transforms) {
-  Export exported = {.env_id = job.env_id,
-                     .env_args = InForce(job.env_args),
-                     .env_python = InForce(job.env_python),
-                     .transforms = InForce(transforms)};
+  Export exported;
+  exported.env_id = job.env_id;
+  exported.env_args = InForce(job.env_args);
+  exported.env_python = InForce(job.env_python);
+  exported.transforms = InForce(transforms);
   if (IsPythonEnv(job.env_id)) {
     // They belong to the machine that trained.
     exported.env_args.Erase("python");
@@ -109,9 +111,10 @@ Evaluation EvaluateRun(const TrainedRun& run, uint64_t seed,
       run.config().Get("learners.threads", 1, {.min = 1, .max = kMaxThreads}));
   const EvaluationOptions options = ReadEvaluation(run.config()).last;
   auto [env, transforms] = MakeShardEnv(run.job());
-  if (!AgentsIn(env->specs()).empty())
+  if (!AgentsIn(env->specs()).empty()) {
     return EvaluateTeam(run, std::move(env), against, options,
                         StreamOf(seed, Stream::kEvaluation));
+  }
   if (!against.empty())
     throw ArgError("--against needs an environment with several agents");
   CheckChangesRead(run);
