@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -207,6 +208,35 @@ TEST(Padding, IsFilledWithRealStepsThatEndWhereTheyAreCut) {
               ElementsAre(0, 1, 13, 14, 15, 20, 22, 24));
   EXPECT_ERROR("must leave those out itself",
                WithPaddingFilled(rollout, /*recurrent=*/true));
+}
+
+// Its only agent may not choose 1, and is truncated at once.
+struct Hurry {
+  struct State {};
+  static Texts Agents() { return {"one"}; }
+  static EnvSpecs Specs(int /*agent*/) {
+    return {.observation = Unbounded({1}), .action = Categorical(2)};
+  }
+  static State Reset(Rng& /*rng*/) { return {}; }
+  static void Step(State& /*state*/, const Moves& /*moves*/,
+                   std::span<Outcome> outcomes, Rng& /*rng*/) {
+    outcomes[0].truncated = true;
+  }
+  static void Observe(const State& /*state*/, int /*agent*/,
+                      std::span<float> /*zeros*/) {}
+  static void Mask(const State& /*state*/, int /*agent*/,
+                   std::span<bool> allowed) {
+    allowed[1] = false;
+  }
+};
+TANDEM_REGISTER_ENV("Hurry", Hurry);
+
+TEST(PlainAgents, KeepTheMaskOfAnAgentThatIsTruncated) {
+  const TensorDict next =
+      Rollout(MakeEnv("Hurry"), nullptr, {}).GetNested("next");
+  EXPECT_THAT(ToVector<int64_t>(next[OfAgent("one", "action_mask")]),
+              ElementsAre(1, 0));
+  EXPECT_TRUE(next["truncated"].item<bool>());
 }
 
 TEST(PlainAgents, RefuseAnActionThatTheMaskForbids) {
