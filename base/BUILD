@@ -75,7 +75,10 @@ tandem_library(
 
 tandem_library(
     name = "memory",
-    implementation_deps = ["//third_party/abseil"],
+    implementation_deps = [
+        ":control_group",
+        "//third_party/abseil",
+    ],
 )
 
 tandem_library(
@@ -158,6 +161,20 @@ tandem_package(
         ":init",
         ":rng",
     ],
+)
+
+tandem_library(
+    name = "proto_writer",
+    deps = [":bytes"],
+)
+
+tandem_library(
+    name = "sample_mean",
+)
+
+tandem_library(
+    name = "control_group",
+    implementation_deps = ["//third_party/abseil"],
 )
 
 tandem_units()

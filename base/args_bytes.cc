@@ -45,4 +45,12 @@ Args ReadArgs(ByteReader& in) {
   return args;
 }
 
+Args WithChanges(const Args& args, std::span<const Args::Entry> changes) {
+  Args copy;
+  for (Args::Entry& entry : args.Given()) copy.Set(std::move(entry));
+  for (const Args::Entry& entry : changes) copy.Erase(entry.name);
+  for (const Args::Entry& entry : changes) copy.Set(entry);
+  return copy;
+}
+
 }  // namespace tandem::internal

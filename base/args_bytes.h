@@ -1,5 +1,5 @@
-// Options as fields of a message between processes. Readers throw as ByteReader
-// does.
+// Copying options, also as fields of a message between processes. Readers throw
+// as ByteReader does.
 #ifndef TANDEM_BASE_ARGS_BYTES_H_
 #define TANDEM_BASE_ARGS_BYTES_H_
 
@@ -20,6 +20,10 @@ std::vector<Args::Entry> ReadEntries(ByteReader& in);
 
 // What WriteEntries wrote, as given options.
 Args ReadArgs(ByteReader& in);
+
+// A copy of the given options that shares nothing with `args`, and in which
+// each of `changes` replaces the option or the section of its name.
+Args WithChanges(const Args& args, std::span<const Args::Entry> changes = {});
 
 }  // namespace tandem::internal
 

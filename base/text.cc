@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 
 namespace tandem::internal {
@@ -103,6 +104,15 @@ std::optional<bool> ParseBool(std::string_view text) {
 
 std::string FormatNumber(double value) { return Shortest(value); }
 std::string FormatNumber(float value) { return Shortest(value); }
+
+std::string Rounded(double value) {
+  const double size = std::abs(value);
+  if (size == 0) return "0.0";
+  if (!(size >= 1e-4 && size < 1e12)) return absl::StrFormat("%.3g", value);
+  return absl::StrFormat(
+      "%.*f", std::max(2 - static_cast<int>(std::floor(std::log10(size))), 1),
+      value);
+}
 
 std::string Printable(std::string_view text) {
   std::string shown;

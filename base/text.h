@@ -26,6 +26,10 @@ std::optional<bool> ParseBool(std::string_view text);
 std::string FormatNumber(double value);
 std::string FormatNumber(float value);
 
+// For people: at least three significant digits and one decimal, as in 0.0400,
+// 0.955 and 500.0.
+std::string Rounded(double value);
+
 // Replaces control characters with escapes, so that the text cannot steer a
 // terminal.
 std::string Printable(std::string_view text);

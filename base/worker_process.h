@@ -59,6 +59,9 @@ class WorkerProcess {
   // runs. Never blocks.
   const std::optional<std::string>& Poll();
 
+  // Whether it has ended with status 0, as far as Poll has seen.
+  bool succeeded() const { return end_ == "exited with status 0"; }
+
   // Blocks until it has ended, or the deadline has passed.
   void AwaitExit(const Deadline& deadline);
 

@@ -5,6 +5,13 @@ load(":commit.bzl", "commit_source")
 
 tandem_library(
     name = "commands",
+    implementation_deps = [
+        "//trainers/doctor:catalogue",
+        "//trainers/sweep:compare",
+        "//trainers/trained:evaluate_run",
+        "//trainers/trained:export_run",
+        "//trainers/trained:saved_weights",
+    ],
     deps = [
         ":env_check",
         ":inspect",
@@ -24,8 +31,8 @@ tandem_library(
         "//trainers/records:text_files",
         "//trainers/run:stop_signal",
         "//trainers/run:train",
+        "//trainers/sweep",
         "//trainers/trained:record_rollout",
-        "//trainers/trained:use_run",
     ],
 )
 

@@ -108,7 +108,8 @@ void AddActor(CLI::App& app, Commands& commands) {
 void AddRunOptions(CLI::App& command, RunArguments& typed) {
   command
       .add_option("run", typed.run_dir,
-                  "If it has not finished, its newest checkpoint is used.")
+                  "Or one of its checkpoints. If it has not finished, the "
+                  "newest is used.")
       ->required()
       ->type_name("RUN_DIR")
       ->check(NotEmpty());
@@ -116,12 +117,14 @@ void AddRunOptions(CLI::App& command, RunArguments& typed) {
       .add_option("overrides", typed.overrides,
                   "Values that replace the run's, under env or eval.")
       ->type_name("KEY=VALUE");
+  command.add_flag(
+      "--best", typed.best,
+      "Take the policy with the best evaluation, and not the last.");
 }
 
 void AddEval(CLI::App& app, Commands& commands) {
   const auto typed = std::make_shared<RunArguments>();
-  CLI::App* eval = app.add_subcommand(
-      "eval", "Score a run's policy with deterministic actions, as JSON.");
+  CLI::App* eval = app.add_subcommand("eval", "Score a run's policy, as JSON.");
   AddRunOptions(*eval, *typed);
   eval->add_option("--episodes", typed->episodes,
                    "By default the run's eval.episodes.")
@@ -135,6 +138,13 @@ void AddEval(CLI::App& app, Commands& commands) {
                    "random after self-play, and otherwise self.")
       ->type_name("self|random|RUN_DIR")
       ->check(NotEmpty());
+  eval->add_flag(
+      "--sample", typed->sample,
+      "Draw actions as in training, in place of deterministic ones.");
+  eval->add_option("--video", typed->video,
+                   "Also record one episode, as .mp4, .webm or .gif.")
+      ->type_name("FILE")
+      ->check(NotEmpty());
   eval->footer("Example: tandem eval runs/demo --episodes 1000 --seed 7");
   commands[eval] = [=] { return EvalCommand(*typed); };
 }
@@ -142,12 +152,13 @@ void AddEval(CLI::App& app, Commands& commands) {
 void AddExport(CLI::App& app, Commands& commands) {
   const auto typed = std::make_shared<RunArguments>();
   CLI::App* command = app.add_subcommand(
-      "export", "Write a run's policy for use from C++ or Python.");
+      "export", "Write a run's policy for use from C++, Python or ONNX.");
   AddRunOptions(*command, *typed);
   command->add_option("--out", typed->out, "An older export there is replaced.")
       ->required()
       ->type_name("DIR")
       ->check(NotEmpty());
+  command->add_flag("--onnx", typed->onnx, "Also write DIR/policy.onnx.");
   command->footer("Example: tandem export runs/demo --out policy");
   commands[command] = [=] { return ExportCommand(*typed); };
 }
@@ -224,6 +235,77 @@ void AddInspect(CLI::App& app, Commands& commands) {
   commands[inspect] = [=] { return InspectCommand(*path, *json); };
 }
 
+void AddSweep(CLI::App& app, Commands& commands) {
+  const auto config = std::make_shared<std::string>();
+  const auto overrides = std::make_shared<std::vector<std::string>>();
+  const auto options = std::make_shared<SweepOptions>();
+  CLI::App* sweep = app.add_subcommand(
+      "sweep", "Train a grid or a random search of runs, and rank them.");
+  sweep->add_option("config", *config, "A YAML file.")
+      ->required()
+      ->type_name("FILE");
+  sweep->add_option("overrides", *overrides, "Values for all runs.")
+      ->type_name("KEY=VALUE");
+  // One at a time, since CLI11 would take the overrides after it too.
+  sweep
+      ->add_option_function<std::string>(
+          "--vary",
+          [options](const std::string& typed) {
+            options->varied.push_back(typed);
+          },
+          "A key's values, such as 1,2,3 or 1..5; with --samples also "
+          "uniform(LOW,HIGH) or log(LOW,HIGH). Repeat it for more keys.")
+      ->required()
+      ->trigger_on_parse()
+      ->type_name("KEY=A,B,C");
+  sweep
+      ->add_option(
+          "--samples", options->samples,
+          "Draw so many settings, each for every seed, in place of the grid.")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  sweep
+      ->add_option("--jobs", options->jobs,
+                   "Runs at a time; by default as many as there is room for.")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+  sweep->add_option("--out", options->out, "A sweep that is there goes on.")
+      ->required()
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  sweep->footer(
+      "Example: tandem sweep configs/cartpole_ppo.yaml --vary "
+      "optimizer.lr=0.0003,0.001 --vary seed=1..5 --out runs/lr");
+  commands[sweep] = [=] { return SweepCommand(*config, *overrides, *options); };
+}
+
+void AddCompare(CLI::App& app, Commands& commands) {
+  const auto runs = std::make_shared<std::vector<std::string>>();
+  const auto page = std::make_shared<std::string>();
+  CLI::App* compare = app.add_subcommand(
+      "compare", "Write a page that ranks runs and overlays their curves.");
+  compare->add_option("runs", *runs, "Runs, or whole sweeps.")
+      ->required()
+      ->type_name("RUN_DIR");
+  compare->add_option("--out", *page)->required()->type_name("FILE.html");
+  compare->footer("Example: tandem compare runs/a runs/b --out both.html");
+  commands[compare] = [=] { return CompareCommand(*runs, *page); };
+}
+
+void AddList(CLI::App& app, Commands& commands) {
+  const auto only = std::make_shared<std::string>();
+  const auto json = std::make_shared<bool>();
+  CLI::App* list =
+      app.add_subcommand("list",
+                         "Show the environments, transforms, models, "
+                         "algorithms and config keys that this program has.");
+  list->add_option("part", *only, "Only one of those.")
+      ->type_name("environments|transforms|models|algorithms|keys");
+  list->add_flag("--json", *json, "Print one JSON object.");
+  list->footer("Example: tandem list transforms");
+  commands[list] = [=] { return ListCommand(*only, *json); };
+}
+
 void AddDoctor(CLI::App& app, Commands& commands) {
   const auto options = std::make_shared<DoctorOptions>();
   CLI::App* doctor = app.add_subcommand(
@@ -267,8 +349,9 @@ int Main(int argc, char** argv) {
       "Example: tandem train configs/cartpole_ppo.yaml\nEach subcommand has a "
       "--help of its own.");
   Commands commands;
-  for (const auto add : {AddTrain, AddActor, AddEval, AddExport, AddRollout,
-                         AddInspect, AddCheckEnv, AddDoctor}) {
+  for (const auto add :
+       {AddTrain, AddActor, AddEval, AddExport, AddSweep, AddCompare,
+        AddRollout, AddInspect, AddCheckEnv, AddList, AddDoctor}) {
     add(app, commands);
   }
 

@@ -4,8 +4,11 @@
 
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <iostream>
+#include <span>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "tandem/base/heap.h"
 #include "tandem/base/status.h"
@@ -17,13 +20,16 @@
 #include "tandem/distributed/learner/job_limits.h"
 #include "tandem/distributed/remote_actor.h"
 #include "tandem/tensordict/files.h"
-#include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/doctor/catalogue.h"
 #include "tandem/trainers/records/run_folder.h"
 #include "tandem/trainers/records/text_files.h"
 #include "tandem/trainers/run/stop_signal.h"
 #include "tandem/trainers/run/train.h"
+#include "tandem/trainers/sweep/compare.h"
+#include "tandem/trainers/trained/evaluate_run.h"
+#include "tandem/trainers/trained/export_run.h"
 #include "tandem/trainers/trained/record_rollout.h"
-#include "tandem/trainers/trained/use_run.h"
+#include "tandem/trainers/trained/saved_weights.h"
 
 namespace tandem::internal {
 namespace {
@@ -92,35 +98,44 @@ TrainedRun Opened(const RunArguments& typed) {
   std::vector<std::string> overrides = typed.overrides;
   if (!typed.episodes.empty())
     overrides.push_back("eval.episodes=" + typed.episodes);
-  TrainedRun run(typed.run_dir, overrides);
-  if (!run.checkpoint().empty()) {
+  if (typed.sample) overrides.emplace_back("eval.sample=true");
+  const std::filesystem::path folder =
+      typed.best ? BestPolicyOf(typed.run_dir)
+                 : std::filesystem::path(typed.run_dir);
+  if (typed.best && folder == typed.run_dir)
+    std::cerr << "the run has kept no other policy than its last; see "
+                 "eval.every_frames\n";
+  TrainedRun run(folder, overrides);
+  if (run.folder() != folder) {
     std::cerr << "the run has not finished; using "
-              << Printable(run.checkpoint().string()) << '\n';
+              << Printable(run.folder().string()) << '\n';
   }
   return run;
 }
 
 absl::Status Eval(const RunArguments& typed) {
   const TrainedRun run = Opened(typed);
-  const uint64_t seed =
-      typed.seed.empty()
-          ? run.job().seed
-          : Args({{"--seed", typed.seed}}).Get("--seed", uint64_t{0});
+  Trial trial = {.against = typed.against};
+  if (!typed.seed.empty())
+    trial.seed = Args({{"--seed", typed.seed}}).Get("--seed", uint64_t{0});
   const int results = dup(STDOUT_FILENO);
   PrintToStderr();
-  const Evaluation evaluation = EvaluateRun(run, seed, typed.against);
+  const Record record =
+      ScoreRun(run, trial, typed.video, ScreenOf(STDERR_FILENO));
   std::fflush(stdout);
   dup2(results, STDOUT_FILENO);
   close(results);
-  std::cout << RecordAsJson(
-      {{"eval_return_mean", evaluation.return_mean},
-       {"eval_return_std", evaluation.return_std},
-       {"eval_info", evaluation.info},
-       {"episodes", ReadEvaluation(run.config()).last.episodes},
-       {"episodes_cut", evaluation.episodes_cut},
-       {"seed", static_cast<int64_t>(seed)}},
-      -1);
+  std::cout << RecordAsJson(record, -1);
   return Flushed();
+}
+
+absl::Status SweepAndCount(const SweepOptions& options) {
+  CatchStopSignals();
+  TANDEM_ASSIGN_OR_RETURN(const SweepResult result, RunSweep(options));
+  if (result.failed == 0) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat(
+      result.failed, " of ", result.runs,
+      " runs have failed; each has a log in ", options.out.string()));
 }
 
 }  // namespace
@@ -158,7 +173,7 @@ int EvalCommand(const RunArguments& arguments) {
 
 int ExportCommand(const RunArguments& arguments) {
   return Report(Catching([&] {
-    ExportRun(Opened(arguments), arguments.out);
+    ExportRun(Opened(arguments), arguments.out, arguments.onnx);
     std::cerr << "exported the policy to " << Printable(arguments.out) << '\n';
     return absl::OkStatus();
   }));
@@ -170,6 +185,36 @@ int InspectCommand(const std::string& path, bool json) {
 
 int RolloutCommand(const RolloutArguments& arguments) {
   return Report(Catching([&] { return Roll(arguments); }));
+}
+
+int SweepCommand(const std::string& config,
+                 const std::vector<std::string>& overrides,
+                 SweepOptions options) {
+  options.screen = ScreenOf(STDERR_FILENO);
+  options.config_with = [&](std::span<const std::string> own) {
+    std::vector<std::string> all = overrides;
+    all.insert(all.end(), own.begin(), own.end());
+    return LoadRunConfig(config, all);
+  };
+  return Report(Catching([&] { return SweepAndCount(options); }));
+}
+
+int CompareCommand(const std::vector<std::string>& runs,
+                   const std::string& page) {
+  return Report(Catching([&] {
+    CompareRuns(std::vector<std::filesystem::path>(runs.begin(), runs.end()),
+                page);
+    std::cerr << "wrote " << Printable(page) << '\n';
+    return absl::OkStatus();
+  }));
+}
+
+int ListCommand(const std::string& only, bool json) {
+  return Report(Catching([&] {
+    const Catalogue all = Catalogue::OfThisProgram();
+    std::cout << (json ? all.AsJson(only) : all.AsText(only));
+    return Flushed();
+  }));
 }
 
 int DoctorCommand(const DoctorOptions& options) {

@@ -8,6 +8,7 @@
 
 #include "tandem/distributed/actor_options.h"
 #include "tandem/trainers/doctor/doctor.h"
+#include "tandem/trainers/sweep/sweep.h"
 
 namespace tandem::internal {
 
@@ -31,6 +32,10 @@ struct RunArguments {
   std::string seed;
   std::string against;
   std::string out;
+  std::string video;
+  bool best = false;
+  bool sample = false;
+  bool onnx = false;
 };
 int EvalCommand(const RunArguments& arguments);
 int ExportCommand(const RunArguments& arguments);
@@ -51,6 +56,15 @@ int RolloutCommand(const RolloutArguments& arguments);
 
 // Uses only the environment, which may also be a config, and the three numbers.
 int CheckEnvCommand(const RolloutArguments& arguments);
+
+// Without `config_with` and the screen.
+int SweepCommand(const std::string& config,
+                 const std::vector<std::string>& overrides,
+                 SweepOptions options);
+int CompareCommand(const std::vector<std::string>& runs,
+                   const std::string& page);
+
+int ListCommand(const std::string& only, bool json);
 
 int DoctorCommand(const DoctorOptions& options);
 

@@ -14,6 +14,7 @@ tandem_library(
         "//distributed/learner:actor_hub",
         "//distributed/learner:in_process_source",
         "//distributed/learner:job_limits",
+        "//distributed/wire:env_changes",
         "//distributed/wire:pool",
         "//envs:info_means",
         "//envs:warnings",

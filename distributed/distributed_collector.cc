@@ -24,6 +24,7 @@
 #include "tandem/distributed/learner/actor_hub.h"
 #include "tandem/distributed/learner/in_process_source.h"
 #include "tandem/distributed/learner/job_limits.h"
+#include "tandem/distributed/wire/env_changes.h"
 #include "tandem/distributed/wire/pool.h"
 #include "tandem/envs/info_means.h"
 #include "tandem/envs/warnings.h"
@@ -94,8 +95,10 @@ struct DistributedCollector::State {
 
   void CheckWeights(const TensorDict& given, const char* complaint) const {
     internal::CheckSameLayout(
-        given.Contains(internal::kLeague)
-            ? Exclude(given, {internal::kLeague, internal::kPool})
+        given.Contains(internal::kLeague) ||
+                given.Contains(internal::kEnvChanges)
+            ? Exclude(given, {internal::kLeague, internal::kPool,
+                              internal::kEnvChanges})
             : given,
         weights_layout, complaint);
   }
@@ -178,7 +181,8 @@ struct DistributedCollector::State {
       const internal::Scheduler::Order& order = unroll.order;
       position.shards[order.shard - position.first_shard] = {
           .unrolls = order.unroll + 1, .snapshot = unroll.snapshot};
-      if (unroll.is_restart() && on_event) {
+      if (unroll.is_restart() && on_event &&
+          unroll.notes.restarted != internal::kNextStage) {
         on_event(
             {.name = "shard_restarted",
              .fields = {{"shard", order.shard},

@@ -85,12 +85,15 @@ tandem_library(
         ":collector",
         ":episode_tracker",
         ":info_tracker",
+        ":value_check",
         "//modules/core:module_tensors",
     ],
     deps = [
         ":env",
         ":info_means",
+        "//base:args",
         "//base:rng",
+        "//base:sample_mean",
         "//modules:module",
     ],
 )
@@ -99,6 +102,7 @@ tandem_library(
     name = "export_folder",
     implementation_deps = [
         ":env_specs_json",
+        "//base:checksum",
         "//base:file",
         "//base:replacement",
         "//base:status",
@@ -122,8 +126,10 @@ tandem_library(
     implementation_deps = [
         ":acting_weights",
         ":env",
+        ":export_check",
         ":export_folder",
         ":step_layout",
+        ":warnings",
         "//base:status",
         "//envs/transforms:primer",
         "//envs/transforms:transform_registry",
@@ -345,6 +351,15 @@ tandem_library(
         "//tensordict/layout:numbers",
     ],
     deps = [":plain_env"],
+)
+
+tandem_library(
+    name = "export_check",
+    implementation_deps = [
+        ":step_layout",
+        "//envs/transforms:transform_registry",
+    ],
+    deps = [":export_folder"],
 )
 
 tandem_units()

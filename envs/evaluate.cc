@@ -1,14 +1,13 @@
 #include "tandem/envs/evaluate.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <optional>
 #include <vector>
 
 #include "tandem/envs/collector.h"
 #include "tandem/envs/episode_tracker.h"
 #include "tandem/envs/info_tracker.h"
+#include "tandem/envs/value_check.h"
 #include "tandem/modules/core/module_tensors.h"
 
 namespace tandem::internal {
@@ -23,9 +22,12 @@ struct Played {
 };
 
 // Adds the first episode and the first game of each of the first `wanted` rows.
-void PlayFirsts(Collector& collector, InfoTracker& games, int64_t rows,
-                int64_t wanted, int64_t max_steps, const Rng& rng,
+void PlayFirsts(Collector& collector, InfoTracker& games,
+                const ValueCheck& check, int64_t wanted,
+                const EvaluationOptions& options, const Rng& rng,
                 Played& played) {
+  const int64_t rows = collector.Layout().batch_size().front();
+  const int64_t max_steps = options.max_steps;
   collector.Restart();
   EpisodeTracker episodes(rows);
   std::vector<std::optional<double>> returns(wanted);
@@ -40,6 +42,7 @@ void PlayFirsts(Collector& collector, InfoTracker& games, int64_t rows,
                                          return leaf.narrow(1, 0, steps);
                                        },
                                        {rows, steps});
+    check.Run();
     for (const Episode& episode : episodes.Add(Outcomes(rollout))) {
       if (episode.row < wanted && !returns[episode.row])
         returns[episode.row] = episode.total_reward;
@@ -47,6 +50,11 @@ void PlayFirsts(Collector& collector, InfoTracker& games, int64_t rows,
     for (const InfoTracker::Game& game : games.Finish(rollout)) {
       if (game.row < wanted && !infos[game.row] && !game.joined_late)
         infos[game.row] = game.values;
+    }
+    if (options.on_progress) {
+      options.on_progress(
+          std::ssize(played.returns) + std::ranges::count_if(infos, has_ended),
+          t + steps);
     }
   }
   for (int64_t row = 0; row < wanted; ++row) {
@@ -67,27 +75,21 @@ Evaluation Evaluate(Env& env, const ModulePtr& policy,
   InfoTracker games(env.batch(), options.info_sums);
   Collector collector(env, policy,
                       {.steps = kStepsAtOnce,
-                       .actions = ActionMode::kDeterministic,
+                       .actions = options.sample ? ActionMode::kSample
+                                                 : ActionMode::kDeterministic,
                        .before_step = options.before_step,
                        .info = &games,
                        .device_path = true});
+  const ValueCheck check(
+      env.specs(), policy == nullptr ? std::vector<Key>() : policy->in_keys(),
+      collector.Layout());
   Played played;
   for (int64_t count = 0; count < options.episodes; count += env.batch()) {
-    PlayFirsts(collector, games, env.batch(),
-               std::min(env.batch(), options.episodes - count),
-               options.max_steps, rng.Fork(count), played);
+    PlayFirsts(collector, games, check,
+               std::min(env.batch(), options.episodes - count), options,
+               rng.Fork(count), played);
   }
-
-  Evaluation result = {.episodes_cut = played.cut, .info = played.info.Means()};
-  const std::vector<double>& returns = played.returns;
-  const auto count = static_cast<double>(returns.size());
-  result.return_mean =
-      std::accumulate(returns.begin(), returns.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : returns)
-    squares += std::pow(value - result.return_mean, 2);
-  result.return_std = std::sqrt(squares / count);
-  return result;
+  return {SampleMean::Of(played.returns), played.cut, played.info.Means()};
 }
 
 }  // namespace tandem::internal

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
+#include "tandem/base/checksum.h"
 #include "tandem/base/file.h"
 #include "tandem/base/replacement.h"
 #include "tandem/base/status.h"
@@ -27,6 +28,8 @@ using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char* kDescription = "policy.json";
 constexpr const char* kWeights = "weights";
+constexpr const char* kOnnx = "policy.onnx";
+constexpr const char* kChecksum = "weights_crc32c";
 constexpr int kMaxDepth = 200;
 
 // A number or a flag if it reads back as the same text.
@@ -66,9 +69,23 @@ void AddOptions(const Json& options, const std::string& prefix, Args& args) {
   }
 }
 
+// Of the tensors' bytes, in the order of their keys.
+uint32_t ChecksumOf(const TensorDict& weights) {
+  std::vector<TensorDict::Leaf> leaves = weights.Leaves();
+  std::ranges::sort(leaves, {}, &TensorDict::Leaf::first);
+  uint32_t so_far = 0;
+  for (const auto& [key, leaf] : leaves) {
+    const at::Tensor own = leaf.detach().cpu().contiguous();
+    so_far = Crc32c(
+        {static_cast<const char*>(own.const_data_ptr()), own.nbytes()}, so_far);
+  }
+  return so_far;
+}
+
 bool HoldsOnlyAnExport(const File& folder) {
-  if (folder.List() != std::set<std::string>{kDescription, kWeights})
-    return false;
+  std::set<std::string> names = folder.List();
+  names.erase(kOnnx);
+  if (names != std::set<std::string>{kDescription, kWeights}) return false;
   return Catching([&] {
            CheckHoldsOnlyASave(folder.path() / kWeights);
            Export::Read(folder.path());
@@ -110,7 +127,8 @@ void Export::Write(const fs::path& folder) const {
                                {"python", OptionsToJson(env_python)}}},
                              {"transforms", list},
                              {"model", OptionsToJson(model)},
-                             {"specs", SpecsToJson(specs)}};
+                             {"specs", SpecsToJson(specs)},
+                             {kChecksum, ChecksumOf(weights)}};
   if (!env_spaces.empty())
     description["env"]["spaces"] = OrderedJson::parse(env_spaces);
   if (!group.empty())
@@ -124,6 +142,11 @@ void Export::Write(const fs::path& folder) const {
                                OrderedJson::error_handler_t::replace) +
               "\n");
   file.Sync();
+  if (!onnx.empty()) {
+    const File graph = fresh.NewFile(kOnnx);
+    graph.Append(onnx);
+    graph.Sync();
+  }
   OrThrow(Save(weights, fresh.path() / kWeights));
   fresh.Sync();
   replacement.Commit();
@@ -158,6 +181,12 @@ Export Export::Read(const fs::path& folder) {
     Export read = {.env_id = all.at("env").at("id"),
                    .specs = SpecsFromJson(all.at("specs")),
                    .weights = OrThrow(Load(current / kWeights))};
+    if (all.contains(kChecksum) && all[kChecksum] != ChecksumOf(read.weights)) {
+      file.Fail(kBad, absl::StrCat("the files in weights/ do not match its ",
+                                   kChecksum,
+                                   "; export the run again, or if you have "
+                                   "changed them yourself, remove that key"));
+    }
     if (all.contains("group")) read.group = all["group"].at("name");
     AddOptions(all.at("env").at("args"), "", read.env_args);
     AddOptions(all.at("env").value("python", Json::object()), "",

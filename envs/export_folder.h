@@ -34,6 +34,8 @@ struct Export {
   Args model;
   // As ActingWeights.
   TensorDict weights;
+  // Only written: the bytes of policy.onnx, if there is to be one.
+  std::string onnx;
 
   // An older export there is replaced as a whole, and a folder with anything
   // else is refused.

@@ -14,11 +14,13 @@
 #include "tandem/base/status.h"
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/env.h"
+#include "tandem/envs/export_check.h"
 #include "tandem/envs/export_folder.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
+#include "tandem/envs/warnings.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/plan/inference.h"
@@ -112,6 +114,9 @@ absl::StatusOr<std::unique_ptr<ExportedPolicy>> ExportedPolicy::Load(
         state->privileged =
             PrivilegedIn(state->specs, model,
                          internal::CountTransforms(saved.transforms) > 0);
+        if (const std::optional<std::string> reason = WhyInputsDiffer(
+                saved, model.policy->in_keys(), internal::Driver::kWholeSteps))
+          internal::WarnOnce(*reason);
         state->policy->SetTraining(false);
         internal::LoadActingWeights(Weights(*state->policy), *state->transforms,
                                     saved.weights);

@@ -14,10 +14,18 @@ using InfoValues = std::map<std::string, double>;
 // The mean of each name, over those episodes that have it.
 class InfoMeans {
  public:
+  struct Total {
+    double sum = 0;
+    int64_t episodes = 0;
+  };
+
   void Add(const InfoValues& episode);
   void Add(const InfoMeans& more);
 
   InfoValues Means() const;
+  Total TotalOf(const std::string& name) const {
+    return totals_.contains(name) ? totals_.at(name) : Total();
+  }
 
   // Checkpoints hold these bytes: for each name its text, the float64 total and
   // the int64 count. FromBytes throws if they are cut short.
@@ -25,11 +33,6 @@ class InfoMeans {
   static InfoMeans FromBytes(std::string_view bytes);
 
  private:
-  struct Total {
-    double sum = 0;
-    int64_t episodes = 0;
-  };
-
   void Add(const std::string& name, const Total& more);
 
   std::map<std::string, Total> totals_;

@@ -25,6 +25,10 @@ PythonOptions ReadPythonOptions(const Args& args) {
       options.dicts = args.GetTexts(name);
     } else if (name == "typed_keys") {
       options.typed_keys = args.GetTexts(name);
+    } else if (name == kVideoOption) {
+      options.video = args.Get(name, options.video);
+    } else if (name == kVideoStepsOption) {
+      options.video_steps = args.Get(name, options.video_steps);
     } else {
       args.Refuse(name, "is an unknown key" + Alternatives(name, known));
     }

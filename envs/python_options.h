@@ -1,6 +1,7 @@
 #ifndef TANDEM_ENVS_PYTHON_OPTIONS_H_
 #define TANDEM_ENVS_PYTHON_OPTIONS_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,7 +29,14 @@ struct PythonOptions {
   std::string code;
   // Whether a PettingZoo environment shows any global state.
   bool state = true;
+  // A file for a video of the first episode, and the most steps to show.
+  std::string video;
+  int64_t video_steps = 0;
 };
+
+// The keys of those two, which are not for configs.
+inline constexpr const char* kVideoOption = "(video)";
+inline constexpr const char* kVideoStepsOption = "(video steps)";
 
 // Only those that are given count as read, and so appear in a run's config.
 // Throws ArgError for any other key.

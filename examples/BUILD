@@ -93,6 +93,6 @@ exports_files(glob([
 
 filegroup(
     name = "python_scripts",
-    srcs = glob(["python/*.py"]),
+    srcs = ["onnx_policy.py"] + glob(["python/*.py"]),
     visibility = ["//tests:__subpackages__"],
 )

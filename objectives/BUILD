@@ -36,6 +36,7 @@ tandem_library(
         "//objectives/core:passes",
         "//objectives/core:traces",
         "//objectives/core:value_pass",
+        "//tensordict:key_ops",
         "//third_party/libtorch",
     ],
     deps = [

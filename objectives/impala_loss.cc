@@ -7,6 +7,7 @@
 #include "tandem/objectives/core/passes.h"
 #include "tandem/objectives/core/traces.h"
 #include "tandem/objectives/core/value_pass.h"
+#include "tandem/tensordict/key_ops.h"
 
 namespace tandem {
 
@@ -14,6 +15,17 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
                       const TensorDict& rollout,
                       const ImpalaLossOptions& options,
                       const Context& context) {
+  return Exclude(internal::ImpalaLossWithTargets(policy, value, rollout,
+                                                 options, context, false),
+                 {"value_target", "value_error"});
+}
+
+TensorDict internal::ImpalaLossWithTargets(TensorDictModule& policy,
+                                           TensorDictModule& value,
+                                           const TensorDict& rollout,
+                                           const ImpalaLossOptions& options,
+                                           const Context& context,
+                                           bool entropy_varies) {
   const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
   internal::CheckHasTime(rollout);
   const internal::ActorCriticPass pass =
@@ -31,18 +43,22 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
                         gamma, lambda, keys);
   internal::WeighByRatios(trace, log_ratio, max_rho, max_c);
   const internal::Traced traced = internal::RunTrace(rollout, trace, keys);
+  const at::Tensor targets = traced.correction.add(trace.values);
 
   return internal::ActorCriticTerms(
-      rollout,
-      internal::MeanOfSteps(
-          pass.log_prob.mul(traced.advantage.to(values.options())), rollout)
-          .neg(),
-      internal::MeanOfSteps(
-          at::mse_loss(values,
-                       traced.correction.add(trace.values).to(values.options()),
-                       at::Reduction::None),
-          rollout),
-      pass, log_ratio, options.value_coef, options.entropy_coef);
+             rollout,
+             internal::MeanOfSteps(
+                 pass.log_prob.mul(traced.advantage.to(values.options())),
+                 rollout)
+                 .neg(),
+             internal::MeanOfSteps(
+                 at::mse_loss(values, targets.to(values.options()),
+                              at::Reduction::None),
+                 rollout),
+             pass, log_ratio, options.value_coef, options.entropy_coef,
+             entropy_varies)
+      .Set("value_target", targets)
+      .Set("value_error", traced.correction);
 }
 
 }  // namespace tandem

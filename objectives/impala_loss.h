@@ -23,6 +23,16 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
                       const ImpalaLossOptions& options = {},
                       const Context& context = kThroughTime);
 
+namespace internal {
+
+// With "value_target" and "value_error" for each step as well.
+TensorDict ImpalaLossWithTargets(TensorDictModule& policy,
+                                 TensorDictModule& value,
+                                 const TensorDict& rollout,
+                                 const ImpalaLossOptions& options,
+                                 const Context& context, bool entropy_varies);
+
+}  // namespace internal
 }  // namespace tandem
 
 #endif  // TANDEM_OBJECTIVES_IMPALA_LOSS_H_

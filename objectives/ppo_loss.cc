@@ -33,15 +33,14 @@ at::Tensor CriticLoss(const at::Tensor& values, const TensorDict& batch,
 TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
                    const TensorDict& batch, const PpoLossOptions& options,
                    const Context& context) {
-  return internal::PpoLossWithClip(policy, value, batch, options, context, {});
+  return internal::PpoLossWithClip(policy, value, batch, options, context, {},
+                                   false);
 }
 
-TensorDict internal::PpoLossWithClip(TensorDictModule& policy,
-                                     TensorDictModule& value,
-                                     const TensorDict& batch,
-                                     const PpoLossOptions& options,
-                                     const Context& context,
-                                     const at::Tensor& clip_epsilon) {
+TensorDict internal::PpoLossWithClip(
+    TensorDictModule& policy, TensorDictModule& value, const TensorDict& batch,
+    const PpoLossOptions& options, const Context& context,
+    const at::Tensor& clip_epsilon, bool entropy_varies) {
   const ObjectiveKeys& keys = options.keys;
   const internal::ActorCriticPass pass =
       internal::RunActorCritic(policy, value, batch, keys.action, context);
@@ -74,7 +73,8 @@ TensorDict internal::PpoLossWithClip(TensorDictModule& policy,
   return internal::ActorCriticTerms(
              batch, objective,
              CriticLoss(OnePerRow(pass.data, keys.state_value), batch, options),
-             pass, log_ratio, options.value_coef, options.entropy_coef)
+             pass, log_ratio, options.value_coef, options.entropy_coef,
+             entropy_varies)
       .Set("clip_fraction",
            MeanOfSteps(clipped.ne(ratio.detach()).to(ratio.scalar_type()),
                        batch));

@@ -44,7 +44,7 @@ TensorDict PpoLossWithClip(TensorDictModule& policy, TensorDictModule& value,
                            const TensorDict& batch,
                            const PpoLossOptions& options,
                            const Context& context,
-                           const at::Tensor& clip_epsilon);
+                           const at::Tensor& clip_epsilon, bool entropy_varies);
 
 }  // namespace internal
 }  // namespace tandem

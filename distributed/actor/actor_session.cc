@@ -241,9 +241,11 @@ class Session {
                 std::max(job_.start_timeout_s, job_.step_timeout_s));
     EvaluationMessage answer;
     try {
-      answer.result = runner_->Evaluate(
-          order.weights.value_or(TensorDict()),
-          {.episodes = order.episodes, .max_steps = order.max_steps});
+      answer.result = runner_->Evaluate(order.weights.value_or(TensorDict()),
+                                        {.episodes = order.episodes,
+                                         .max_steps = order.max_steps,
+                                         .sample = order.sample,
+                                         .env_args = order.env_args.Given()});
     } catch (...) {
       answer.error = StatusOfCurrentException().message();
       LeaveIfDeviceFailed();

@@ -1,5 +1,6 @@
 #include "tandem/distributed/actor/shard_env.h"
 
+#include <algorithm>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -13,6 +14,7 @@
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/env_specs_json.h"
+#include "tandem/envs/gym/gym_env.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/casts.h"
@@ -74,12 +76,14 @@ std::unique_ptr<Env> MakeSimulator(const Job& job) {
 
 EnvDescription EnvDescription::Of(const Job& job) {
   const ScopedSeed seed(StreamOf(job.seed, Stream::kEnvConstruction));
-  return {MakeSimulator(job)->specs()};
+  const std::unique_ptr<Env> env = MakeSimulator(job);
+  return {env->specs(), SpacesOf(*env)};
 }
 
 std::string EnvDescription::ToBytes(const Job& job) const {
   ByteWriter out;
   out.WriteString(SpecsToJson(SpecsOnHost(specs)).dump());
+  out.WriteString(spaces);
   for (const Args& options : {job.env_args, job.env_python})
     WriteEntries(out, options.Resolved());
   return std::string(out.written());
@@ -90,6 +94,7 @@ EnvDescription EnvDescription::FromBytes(std::string_view bytes,
   ByteReader in(bytes);
   EnvDescription description = {
       SpecsFromJson(nlohmann::json::parse(in.ReadString()))};
+  description.spaces = in.ReadString();
   for (const Args& options : {job.env_args, job.env_python}) {
     for (const Args::Entry& entry : ReadArgs(in).Given())
       options.MarkRead(entry);
@@ -97,7 +102,9 @@ EnvDescription EnvDescription::FromBytes(std::string_view bytes,
   return description;
 }
 
-EnvDescription EnvDescription::OnHost() const { return {SpecsOnHost(specs)}; }
+EnvDescription EnvDescription::OnHost() const {
+  return {SpecsOnHost(specs), spaces};
+}
 
 ShardEnv MakeShardEnv(const Job& job, const EnvDescription* description) {
   const ScopedSeed seed(StreamOf(job.seed, Stream::kEnvConstruction));
@@ -111,6 +118,18 @@ ShardEnv MakeShardEnv(const Job& job, const EnvDescription* description) {
     made.env = Transformed(std::move(made.env), made.transforms);
   }
   return made;
+}
+
+Job WithEnvArgs(Job job, std::span<const Args::Entry> changes) {
+  if (!changes.empty()) job.env_args = WithChanges(job.env_args, changes);
+  return job;
+}
+
+Job JobToEvaluate(const Job& job, const EvaluationOptions& options) {
+  Job own = WithEnvArgs(job, options.env_args);
+  own.envs_per_shard = std::min(job.envs_per_shard, options.episodes);
+  own.env_workers = std::min(job.env_workers, own.envs_per_shard);
+  return own;
 }
 
 Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device) {

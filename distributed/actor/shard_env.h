@@ -4,11 +4,13 @@
 #define TANDEM_DISTRIBUTED_ACTOR_SHARD_ENV_H_
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "tandem/distributed/job.h"
 #include "tandem/envs/env.h"
+#include "tandem/envs/evaluate.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/transform.h"
 
@@ -28,6 +30,8 @@ struct EnvDescription {
 
   // Of one shard, before the job's transforms.
   EnvSpecs specs;
+  // What SpacesOf gives.
+  std::string spaces;
 };
 
 // A fresh environment of the size of one of the job's shards, with its workers
@@ -40,6 +44,13 @@ struct ShardEnv {
 // With a description it has the specs, but cannot be run.
 ShardEnv MakeShardEnv(const Job& job,
                       const EnvDescription* description = nullptr);
+
+// The job with other options for its environment.
+Job WithEnvArgs(Job job, std::span<const Args::Entry> changes);
+
+// The job whose shard an evaluation plays in: with its options, and with no
+// more environments than episodes.
+Job JobToEvaluate(const Job& job, const EvaluationOptions& options);
 
 // The job's first model, which is the same on every device. Throws ArgError for
 // several agents.

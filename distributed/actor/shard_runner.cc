@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "tandem/accelerator/captured_step.h"
 #include "tandem/accelerator/generators.h"
 #include "tandem/accelerator/transfer.h"
@@ -19,6 +20,7 @@
 #include "tandem/envs/warnings.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
+#include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/numbers.h"
 
@@ -131,11 +133,12 @@ TensorDict ShardRunner::UnrollOf(const Shard& shard,
              : all.Select(job_.unroll_keys, /*strict=*/false);
 }
 
-void ShardRunner::Place(int64_t shard,
-                        const std::optional<TensorDict>& snapshot) {
-  const ScopedThreads threads(job_.actor_threads);
+ShardRunner::Shard& ShardRunner::Build(int64_t shard,
+                                       const EnvChanges& changes) {
   Release(shard);
-  Shard own = NewShard(MakeShardEnv(job_), job_.unroll_length);
+  Shard own = NewShard(MakeShardEnv(WithEnvArgs(job_, changes.entries())),
+                       job_.unroll_length);
+  own.changes = changes;
   own.info =
       std::make_unique<InfoTracker>(own.env->batch(), job_.env_info_sums);
   own.collector = std::make_unique<Collector>(
@@ -144,32 +147,44 @@ void ShardRunner::Place(int64_t shard,
                        .before_step = before_step_,
                        .info = own.info.get(),
                        .device_path = job_.device_path});
-  if (snapshot) {
-    const TensorDict saved = UnpackSnapshot(*snapshot);
-    own.notes.restarted = TryLoading([&] { own.collector->Load(saved); });
-    if (saved.Contains(kRunningInfo))
-      own.info->Load(TensorAsBytes(saved[kRunningInfo]));
-  }
   own.unroll = UnrollOf(own, *own.collector);
   if (own.match == nullptr)
     own.check.emplace(own.env->specs(), model_inputs_, own.collector->Layout());
-  shards_.emplace(shard, std::move(own));
+  return shards_.emplace(shard, std::move(own)).first->second;
+}
+
+void ShardRunner::Place(int64_t shard,
+                        const std::optional<TensorDict>& snapshot) {
+  const ScopedThreads threads(job_.actor_threads);
+  const TensorDict saved = snapshot ? UnpackSnapshot(*snapshot) : TensorDict();
+  Shard& own = Build(shard, EnvChanges::In(saved));
+  absl::Cleanup undo = [&] { Release(shard); };
+  own.notes.restarted = TryLoading([&] { own.collector->Load(saved); });
+  if (saved.Contains(kRunningInfo))
+    own.info->Load(TensorAsBytes(saved[kRunningInfo]));
+  std::move(undo).Cancel();
 }
 
 void ShardRunner::Begin(int64_t shard, int64_t unroll,
                         const TensorDict& weights) {
   const ScopedThreads threads(job_.actor_threads);
-  const auto found = shards_.find(shard);
-  TORCH_CHECK(found != shards_.end(), "shard ", shard, " is not on this actor");
-  Shard& own = found->second;
+  TORCH_CHECK(shards_.contains(shard), "shard ", shard,
+              " is not on this actor");
+  const EnvChanges changes = EnvChanges::In(weights);
+  if (shards_.at(shard).changes != changes)
+    Build(shard, changes).notes.restarted = kNextStage;
+  Shard& own = shards_.at(shard);
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
   if (team_ != nullptr) {
     team_->Load(weights);
     team_->Brief(*own.match);
   } else {
-    LoadActingWeights(policy_weights_, *own.transforms,
-                      WithPolicyOn(device_, weights));
+    LoadActingWeights(
+        policy_weights_, *own.transforms,
+        WithPolicyOn(device_, weights.Contains(kEnvChanges)
+                                  ? Exclude(weights, {kEnvChanges})
+                                  : weights));
   }
   for (const at::Device device : {device_, at::Device(job_.env_device)}) {
     SeedDevice(device,
@@ -200,6 +215,7 @@ std::optional<TensorDict> ShardRunner::Save(int64_t shard) const {
   std::optional<TensorDict> snapshot = own.collector->Save();
   if (const std::string info = own.info->Save(); snapshot && !info.empty())
     snapshot->Set(kRunningInfo, BytesAsTensor(info));
+  if (snapshot) snapshot = own.changes.AddedTo(*snapshot);
   return snapshot;
 }
 
@@ -213,7 +229,7 @@ UnrollNotes ShardRunner::TakeNotes(int64_t shard) {
 Evaluation ShardRunner::Evaluate(const TensorDict& weights,
                                  EvaluationOptions options) {
   const ScopedThreads threads(job_.actor_threads);
-  auto [env, transforms] = MakeShardEnv(job_);
+  auto [env, transforms] = MakeShardEnv(JobToEvaluate(job_, options));
   options.info_sums = job_.env_info_sums;
   options.before_step = before_step_;
   const Rng rng = StreamOf(job_.seed, Stream::kEvaluation);

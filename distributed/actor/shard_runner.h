@@ -11,6 +11,7 @@
 #include "tandem/distributed/actor/shard_env.h"
 #include "tandem/distributed/actor/team.h"
 #include "tandem/distributed/job.h"
+#include "tandem/distributed/wire/env_changes.h"
 #include "tandem/distributed/wire/unroll_notes.h"
 #include "tandem/envs/collection.h"
 #include "tandem/envs/collector.h"
@@ -75,10 +76,13 @@ class ShardRunner {
     std::unique_ptr<Collector> collector;
     TensorDict unroll;                // Views of the buffers.
     std::optional<ValueCheck> check;  // A match has its own.
+    EnvChanges changes;
     UnrollNotes notes;
     std::unique_ptr<Collection> collection;  // The one under way.
   };
 
+  // Replaces any earlier instance with one whose episodes have not begun.
+  Shard& Build(int64_t shard, const EnvChanges& changes);
   // Gives the shard its environment, for unrolls of so many steps.
   Shard NewShard(ShardEnv made, int64_t steps) const;
   TensorDict UnrollOf(const Shard& shard, const Collector& collector) const;

@@ -5,6 +5,7 @@ tandem_library(
     implementation_deps = [
         ":greeting",
         ":shares",
+        "//base:args_bytes",
         "//base:status",
         "//distributed/wire:identity",
         "//distributed/wire:packing",

@@ -17,6 +17,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "tandem/base/args_bytes.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/learner/greeting.h"
 #include "tandem/distributed/learner/shares.h"
@@ -108,11 +109,13 @@ absl::StatusOr<Unrolls> ActorHub::Next() {
 
 absl::StatusOr<Evaluation> ActorHub::Evaluate(
     const TensorDict& weights, const EvaluationOptions& options) {
-  transport_.Post([this, order = SealMessage(EvaluateMessage{
-                             options.episodes, options.max_steps, weights})] {
-    errand_ = {order};
-    Advance();
-  });
+  transport_.Post(
+      [this, order = SealMessage(EvaluateMessage{
+                 options.episodes, options.max_steps, options.sample,
+                 WithChanges({}, options.env_args), weights})] {
+        errand_ = {order};
+        Advance();
+      });
   std::unique_lock lock(mutex_);
   TANDEM_RETURN_IF_ERROR(
       Await(lock, [this] { return evaluation_.has_value(); }));

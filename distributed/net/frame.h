@@ -20,7 +20,7 @@
 namespace tandem::internal {
 
 // Covers frames and all messages in them. Raise it with any change to either.
-inline constexpr uint16_t kProtocolVersion = 7;
+inline constexpr uint16_t kProtocolVersion = 8;
 inline constexpr size_t kFrameHeaderSize = 20;
 inline constexpr uint32_t kMaxPayload = uint32_t{1} << 30;
 

@@ -79,4 +79,16 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "env_changes",
+    implementation_deps = [
+        "//base:args_bytes",
+        "//tensordict/layout:numbers",
+    ],
+    deps = [
+        "//base:args",
+        "//tensordict:container",
+    ],
+)
+
 tandem_units()

@@ -69,11 +69,11 @@ void Fields(auto& visit, Is<DescriptionMessage> auto& m) {
   visit(m.build, m.description);
 }
 void Fields(auto& visit, Is<EvaluateMessage> auto& m) {
-  visit(m.episodes, m.max_steps, m.weights);
+  visit(m.episodes, m.max_steps, m.sample, m.env_args, m.weights);
 }
 void Fields(auto& visit, Is<EvaluationMessage> auto& m) {
-  visit(m.error, m.result.return_mean, m.result.return_std,
-        m.result.episodes_cut, m.result.info);
+  visit(m.error, m.result.returns.count, m.result.returns.mean,
+        m.result.returns.deviation, m.result.episodes_cut, m.result.info);
 }
 
 struct FieldWriter {

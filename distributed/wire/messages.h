@@ -149,6 +149,8 @@ struct DescriptionMessage {
 struct EvaluateMessage {
   int64_t episodes = 0;
   int64_t max_steps = 0;
+  bool sample = false;
+  Args env_args;  // These replace the job's.
   std::optional<TensorDict> weights;
 };
 

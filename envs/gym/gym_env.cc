@@ -234,15 +234,19 @@ std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
       id, args, python, batch, SeedFromGlobalGenerator().Bits32()));
 }
 
-std::string SpacesOf(const Env& env, const std::string& agent) {
+std::string SpacesOf(const Env& env) {
   const auto* gym = dynamic_cast<const GymEnv*>(&env);
-  if (gym == nullptr) return "";
-  const auto all = nlohmann::ordered_json::parse(gym->python().spaces());
+  return gym == nullptr ? "" : gym->python().spaces();
+}
+
+std::string SpacesOfAgent(const std::string& spaces, const std::string& agent) {
+  if (spaces.empty()) return "";
   for (const nlohmann::ordered_json& own :
-       all.value("agents", nlohmann::ordered_json::array())) {
+       nlohmann::ordered_json::parse(spaces).value(
+           "agents", nlohmann::ordered_json::array())) {
     if (own.at("name") == agent) return own.dump();
   }
-  return all.dump();
+  return spaces;
 }
 
 }  // namespace tandem::internal

@@ -20,9 +20,10 @@ std::unique_ptr<Env> MakeGymEnv(std::string_view id, const Args& args,
                                 const PythonOptions& python, int64_t batch,
                                 at::Device device);
 
-// PythonBatch::spaces of such an environment, or of one of its agents. Empty
-// for any other.
-std::string SpacesOf(const Env& env, const std::string& agent = "");
+// PythonBatch::spaces of such an environment. Empty for any other.
+std::string SpacesOf(const Env& env);
+// One agent's part of those.
+std::string SpacesOfAgent(const std::string& spaces, const std::string& agent);
 
 }  // namespace tandem::internal
 

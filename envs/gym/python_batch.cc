@@ -83,6 +83,8 @@ std::string JobOf(std::string_view id, const Args& args,
                  {"action_mask", options.action_mask},
                  {"code", options.code},
                  {"split_vector", options.split_vector},
+                 {"video", options.video},
+                 {"video_steps", options.video_steps},
                  {"dicts", options.dicts},
                  {"typed_keys", options.typed_keys}})
         .dump();

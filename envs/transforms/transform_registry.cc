@@ -271,6 +271,8 @@ void RegisterTransform(std::string_view id, TransformFactory factory) {
   Transforms().Add(id, std::move(factory));
 }
 
+std::vector<std::string> internal::TransformIds() { return Transforms().Ids(); }
+
 int64_t internal::CountTransforms(const Args& list) {
   int64_t count = 0;
   while (!list.Section(absl::StrCat(count)).Given().empty()) {

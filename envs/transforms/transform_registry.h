@@ -31,6 +31,9 @@ TransformPtr MakeTransforms(const Args& list);
 
 namespace internal {
 
+// In alphabetical order.
+std::vector<std::string> TransformIds();
+
 // How many transforms the list names.
 int64_t CountTransforms(const Args& list);
 

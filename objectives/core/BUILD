@@ -5,6 +5,7 @@ tandem_library(
     deps = [
         ":columns",
         ":passes",
+        "//accelerator:host_values",
         "//tensordict:container",
         "//third_party/libtorch",
     ],

@@ -99,19 +99,23 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
   }
   pass.Backward();
   executor_->AddGradients();
-  return scalars().Of({{"loss", (objective + options.value_coef * critic -
-                                 options.entropy_coef * entropy) /
-                                    count},
-                       {"loss_objective", objective / count},
-                       {"loss_critic", critic / count},
-                       {"entropy", entropy / count},
-                       {"kl_approx", kl / count}});
+  return scalars()
+      .Of({{"loss", (objective + options.value_coef * critic -
+                     options.entropy_coef * entropy) /
+                        count},
+           {"loss_objective", objective / count},
+           {"loss_critic", critic / count},
+           {"entropy", entropy / count},
+           {"kl_approx", kl / count}})
+      .Set("value_target", traced.correction.add(trace.values))
+      .Set("value_error", traced.correction);
 }
 
 TensorDict ImpalaHead::Reference(const TensorDict& batch,
                                  const ImpalaLossOptions& options,
                                  const Context& context) {
-  return ImpalaLoss(policy_, value_, batch, options, context);
+  return ImpalaLossWithTargets(policy_, value_, batch, options, context,
+                               entropy_varies_);
 }
 
 }  // namespace tandem::internal

@@ -17,11 +17,14 @@ namespace tandem::internal {
 // With its advantage A and its target, each row adds to the loss:
 //
 //   -A log_prob - entropy_coef entropy + value_coef (value - target)^2
+//
+// Its terms are those of ImpalaLossWithTargets.
 class ImpalaHead final : public Head<ImpalaLossOptions> {
  public:
   // The modules must outlive it.
-  ImpalaHead(TensorDictModule& policy, TensorDictModule& value)
-      : policy_(policy), value_(value) {}
+  ImpalaHead(TensorDictModule& policy, TensorDictModule& value,
+             bool entropy_varies = false)
+      : policy_(policy), value_(value), entropy_varies_(entropy_varies) {}
 
  private:
   std::vector<GeneralPath> Lower(const TensorDict& example,
@@ -36,6 +39,7 @@ class ImpalaHead final : public Head<ImpalaLossOptions> {
 
   TensorDictModule& policy_;
   TensorDictModule& value_;
+  bool entropy_varies_;  // From one batch to another.
   std::unique_ptr<plan::Executor> executor_;
   std::unique_ptr<ValuePass> successors_;
   plan::Slot log_prob_ = 0;

@@ -219,9 +219,13 @@ TensorDict PpoHead::Reference(const TensorDict& batch,
   const at::Device device = policy_.device();
   return PpoLossWithClip(
       policy_, value_, batch, options, context,
-      device.is_cpu() ? at::Tensor() : MadeOnHost(device, [&options] {
-        return at::scalar_tensor(options.clip_epsilon, at::kFloat);
-      }));
+      device.is_cpu() ? at::Tensor()
+                      : MadeOnHost(device,
+                                   [&options] {
+                                     return at::scalar_tensor(
+                                         options.clip_epsilon, at::kFloat);
+                                   }),
+      entropy_varies_);
 }
 
 }  // namespace tandem::internal

@@ -43,6 +43,14 @@ class ConfiguredCollector {
                     "must be 1 for a loop of your own, unless a launcher such "
                     "as torchrun starts it");
     }
+    for (const auto& [name, is_given] :
+         {std::pair("init_from", !settings_.start.from.empty()),
+          {"freeze", !settings_.start.frozen.empty()},
+          {"curriculum", !settings_.curriculum.empty()}}) {
+      if (is_given)
+        config.Refuse(name,
+                      "is for tandem.train, and not for a loop of your own");
+    }
     description_ = EnvDescription::Of(settings_.job);
     const ShardEnv sample = MakeShardEnv(settings_.job, &description_);
     specs_ = sample.env->specs();

@@ -46,6 +46,10 @@ void BindConfig(nb::module_& module) {
       .def_static("load", ConfigInFile)
       .def_static("is_stored",
                   [](const std::string& path) { return IsConfigOfRun(path); })
+      .def("override",
+           [](const Args& config, const std::vector<std::string>& overrides) {
+             OrThrow(ParseOverrides(overrides, config));
+           })
       .def("apply",
            [](const Args& config, const std::string& yaml,
               const std::string& source) {

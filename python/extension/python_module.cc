@@ -16,6 +16,7 @@
 #include "tandem/modules/operations/mlp_operation.h"
 #include "tandem/python/extension/calls.h"
 #include "tandem/tensordict/layout/layout.h"
+#include "tandem/trainers/onnx/recording.h"
 
 namespace tandem::internal::python {
 namespace {
@@ -91,8 +92,7 @@ class OneBatchDim {
                                     tensor.sizes(), batch_.size(), {rows_}));
   }
 
-  at::Tensor Restored(nb::handle result) const {
-    auto tensor = nb::cast<at::Tensor>(result);
+  at::Tensor Restored(const at::Tensor& tensor) const {
     TORCH_CHECK(StartsWith(tensor.sizes(), {rows_}), "a Python module got ",
                 rows_, " rows, and gave the shape ", tensor.sizes());
     return batch_.size() == 1
@@ -121,8 +121,10 @@ class PythonDistribution final : public Distribution {
  private:
   template <typename... Arguments>
   at::Tensor Result(const char* method, const Arguments&... arguments) const {
-    return InPython(
-        [&] { return batch_.Restored(inner_.Call(method, arguments...)); });
+    return InPython([&] {
+      return batch_.Restored(
+          nb::cast<at::Tensor>(inner_.Call(method, arguments...)));
+    });
   }
 
   Held inner_;
@@ -204,12 +206,32 @@ class PythonModule final : public TensorDictModule {
   void Call(TensorDict& data, const Context& context) const {
     const OneBatchDim batch(data.batch_size());
     const std::vector<at::Tensor> inputs = InputsIn(data, batch);
-    InPython([&] {
-      const nb::object outputs = own().part().Call(
-          "run", inputs, context.actions == ActionMode::kDeterministic);
-      for (size_t i = 0; const nb::handle output : outputs)
-        data.Set(out_keys().at(i++), batch.Restored(output));
-    });
+    const auto run = [&] {
+      return InPython([&] {
+        return nb::cast<std::vector<at::Tensor>>(own().part().Call(
+            "run", inputs, context.actions == ActionMode::kDeterministic));
+      });
+    };
+    onnx::Recording* const recording = onnx::Recording::Current();
+    const std::vector<at::Tensor> outputs =
+        recording == nullptr
+            ? run()
+            : recording->AsOneCall(name_, inputs, run, AsFragment(inputs));
+    for (size_t i = 0; const at::Tensor& output : outputs)
+      data.Set(out_keys().at(i++), batch.Restored(output));
+  }
+
+  onnx::Fragment AsFragment(const std::vector<at::Tensor>& examples) const {
+    return [this, examples](const std::vector<std::string>& inputs,
+                            const std::vector<std::string>& outputs,
+                            const std::string& prefix) {
+      return InPython([&] {
+        const auto bytes = nb::cast<nb::bytes>(Imported(
+            "tandem._onnx", "fragment")(own().part().get(), examples, inputs,
+                                        outputs, prefix, onnx::kOpset));
+        return std::string(bytes.c_str(), bytes.size());
+      });
+    };
   }
 
   std::string name_;

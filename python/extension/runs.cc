@@ -13,7 +13,10 @@
 #include "tandem/python/extension/crossing.h"
 #include "tandem/python/extension/host_settings.h"
 #include "tandem/tensordict/files.h"
-#include "tandem/trainers/trained/use_run.h"
+#include "tandem/trainers/doctor/catalogue.h"
+#include "tandem/trainers/sweep/compare.h"
+#include "tandem/trainers/trained/export_run.h"
+#include "tandem/trainers/trained/saved_weights.h"
 
 namespace tandem::internal::python {
 
@@ -24,9 +27,19 @@ void BindRuns(nb::module_& module) {
       .def(
           "export",
           [](const fs::path& run, const std::vector<std::string>& overrides,
-             const fs::path& out) {
-            ExportRun(TrainedRun(run, overrides), out);
+             const fs::path& out, bool with_onnx) {
+            ExportRun(TrainedRun(run, overrides), out, with_onnx);
           },
+          unlocked)
+      .def("best_of", BestPolicyOf)
+      .def(
+          "compare",
+          [](const std::vector<fs::path>& runs, const fs::path& page) {
+            CompareRuns(runs, page);
+          },
+          unlocked)
+      .def(
+          "catalogue", [] { return Catalogue::OfThisProgram().AsJson(""); },
           unlocked)
       .def("load_tensors",
            [](const fs::path& path) { return ToDict(OrThrow(Load(path))); });

@@ -1,13 +1,17 @@
-// Runs in this process, and the processes that they start.
+// Runs, evaluations and sweeps in this process, and the processes that they
+// start.
 
 #include <exception>
 #include <filesystem>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "nanobind/stl/filesystem.h"
+#include "nanobind/stl/optional.h"
 #include "nanobind/stl/variant.h"
 #include "tandem/base/host.h"
 #include "tandem/base/status.h"
@@ -17,6 +21,8 @@
 #include "tandem/python/extension/host_settings.h"
 #include "tandem/trainers/run/stop_signal.h"
 #include "tandem/trainers/run/train.h"
+#include "tandem/trainers/sweep/sweep.h"
+#include "tandem/trainers/trained/evaluate_run.h"
 
 namespace tandem::internal::python {
 namespace {
@@ -69,9 +75,9 @@ class Forwarder {
   std::exception_ptr failure_;  // Guarded by the interpreter's lock.
 };
 
-// Gives the signal that has come, or 0, and what the run said of it.
-nb::tuple TrainForPython(const Args& config, nb::handle python,
-                         bool in_main_thread) {
+// Gives the signal that has come, or 0, and what `work` said of it.
+nb::tuple Stoppable(nb::handle python, bool in_main_thread,
+                    c10::function_ref<absl::Status(const Watcher&)> work) {
   Forwarder forwarder(python);
   const Watcher watcher = forwarder.AsWatcher();
   absl::Status status;
@@ -83,12 +89,61 @@ nb::tuple TrainForPython(const Args& config, nb::handle python,
     // stuck.
     const BorrowedStopSignals signals(
         in_main_thread, in_main_thread ? PyErr_SetInterrupt : +[] {});
-    status = TrainAsGuest(config, watcher);
+    status = Catching([&] { return work(watcher); });
     signal = ReceivedSignal();
   }
   forwarder.RaiseAnyFailure();
   if (signal == 0) OrThrow(status);
   return nb::make_tuple(signal, ToText(status.message()));
+}
+
+nb::tuple TrainForPython(const Args& config, nb::handle python,
+                         bool in_main_thread) {
+  return Stoppable(python, in_main_thread, [&](const Watcher& watcher) {
+    return TrainAsGuest(config, watcher);
+  });
+}
+
+// Leaves the JSON in the watcher's `result`.
+nb::tuple EvaluateForPython(const std::filesystem::path& run,
+                            const std::vector<std::string>& overrides,
+                            std::optional<uint64_t> seed,
+                            const std::string& against,
+                            const std::string& video, nb::handle python,
+                            bool in_main_thread) {
+  std::string json;
+  const nb::tuple end =
+      Stoppable(python, in_main_thread, [&](const Watcher& watcher) {
+        json = RecordAsJson(
+            ScoreRun(TrainedRun(run, overrides), {seed, against}, video,
+                     watcher.screen,
+                     [] {
+                       if (ReceivedSignal() != 0)
+                         OrThrow(absl::CancelledError("interrupted"));
+                     }),
+            -1);
+        return absl::OkStatus();
+      });
+  python.attr("result") = json;
+  return end;
+}
+
+// `config_with` takes a list of overrides.
+nb::tuple SweepForPython(nb::handle config_with,
+                         const std::vector<std::string>& varied,
+                         int64_t samples, int jobs,
+                         const std::filesystem::path& out, nb::handle python,
+                         bool in_main_thread) {
+  const auto config_of = [config_with](std::span<const std::string> overrides) {
+    return InPython([&] {
+      return nb::cast<Args>(
+          config_with(std::vector(overrides.begin(), overrides.end())));
+    });
+  };
+  return Stoppable(python, in_main_thread, [&](const Watcher& watcher) {
+    return RunSweep({varied, samples, jobs, out, config_of, watcher.screen})
+        .status();
+  });
 }
 
 int CommandLineForPython(const std::vector<nb::bytes>& given) {
@@ -120,6 +175,9 @@ void SetPythonAsHost(const std::vector<std::string>& command,
 
 void BindTraining(nb::module_& module) {
   module.def("train", TrainForPython)
+      .def("evaluate", EvaluateForPython, nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
+      .def("sweep", SweepForPython)
       .def("request_stop", RequestStop)
       .def("command_line", CommandLineForPython)
       .def("set_host", SetPythonAsHost);

@@ -13,7 +13,7 @@ from ._host import announce
 
 def main() -> None:
     words = ["tandem", *sys.argv[1:]]
-    if len(words) > 2 and words[1] in ("train", "check-env"):
+    if len(words) > 2 and words[1] in ("train", "check-env", "sweep"):
         words[2] = shipped(words[2])
     # A worker has its parent's path.
     if words[1:2] != ["--tandem-worker"]:

@@ -46,7 +46,10 @@ def _as_yaml(value: Any, name: str, depth: int = 0) -> str:
     if isinstance(value, (str, os.PathLike)):
         text = os.fspath(value)
         # Python code gets its options with the types that they spell.
-        if name.startswith(("env.args.", "model.")) and typed(text) != text:
+        if (
+            name.startswith(("env.args.", "eval.env_args.", "curriculum.", "model."))
+            and typed(text) != text
+        ):
             text = repr(text)
         return json.dumps(text, ensure_ascii=False)
     if isinstance(value, float):
@@ -57,6 +60,24 @@ def _as_yaml(value: Any, name: str, depth: int = 0) -> str:
         f"{name} is a {type(value).__name__}, but a config holds only numbers, strings, flags, "
         "lists and dicts; let a function of yours pass it on"
     )
+
+
+def as_override(name: str, value: Any) -> str:
+    """A value as the command line would have it."""
+    text = _as_yaml(value, name)
+    return str(json.loads(text)) if text.startswith('"') else text
+
+
+def overrides(keys: Mapping[str, Any], section: str = "") -> list[str]:
+    """Each as KEY=VALUE."""
+    found = []
+    for key, value in keys.items():
+        name = f"{section}{key}"
+        is_section = isinstance(value, Mapping) and value and not name.startswith("env.args.")
+        found += (
+            overrides(value, f"{name}.") if is_section else [f"{name}={as_override(name, value)}"]
+        )
+    return found
 
 
 def apply(config: _core.Config, keys: Mapping[str, Any], source: str) -> None:

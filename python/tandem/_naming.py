@@ -7,7 +7,7 @@ import functools
 import inspect
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -135,6 +135,7 @@ def config_for(
     model: Choice,
     keys: Mapping[str, Any],
     add_defaults: bool = True,
+    overrides: Sequence[str] = (),
 ) -> _core.Config:
     config = _config.read(given, keys, has_python_env=_is_factory("env", env))
     _is_factory("model", model)
@@ -144,6 +145,7 @@ def config_for(
             if "id" in section:
                 config.erase(code)
             _config.apply(config, {name: section}, "the arguments")
+    config.override(overrides)
     if callable(env):
         _name_env(config, env)
     else:

@@ -170,7 +170,7 @@ class PlainPart(Part):
 
     def compute(self, inputs: Tensors, deterministic: bool) -> Tensors:
         output = self.module(*self.arrange(inputs))
-        rows = len(inputs[0])
+        rows = inputs[0].shape[0]
         if not isinstance(output, torch.Tensor) or output.shape[:1] != (rows,):
             raise self.misfit(output, rows)
         if output.numel() != rows * self.width:

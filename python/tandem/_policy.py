@@ -6,17 +6,18 @@ import contextlib
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from . import _code, _core, _models
+from . import _core
 from ._data import leaves, nested, pick
 from ._host import announce
 from ._spaces import Leaf
+from ._trained import export, standing_in
 
 
 def _assumed(specs: list[Leaf], name: str) -> list[dict[str, Any]]:
@@ -117,31 +118,15 @@ class Policy:
         return action.numpy().astype(leaf.get("own_dtype", action.numpy().dtype))
 
 
-@contextlib.contextmanager
-def _standing_in(identifier: str, factory: Callable[..., Any] | None) -> Iterator[None]:
-    if factory is not None:
-        if not identifier.startswith("python:"):
-            raise ValueError(f"the run's model is {identifier}, so it takes none of yours")
-        _models.stand_ins[identifier] = factory
-    try:
-        yield
-    finally:
-        _models.stand_ins.pop(identifier, None)
-
-
 def _export_of(folder: Path, agent: str | None) -> Path:
     """Within an export of groups, the one that is asked for. Otherwise the folder itself."""
     files = [*folder.glob("policy.json")] or sorted(folder.glob("*/policy.json"))
     if not files or (folder / "config.yaml").is_file():
         return folder
     groups = {file.parent: json.loads(file.read_bytes()).get("group") for file in files}
-    for export, group in groups.items():
-        if (
-            export == folder
-            if agent is None
-            else group and agent in (group["name"], *group["agents"])
-        ):
-            return export
+    for own, group in groups.items():
+        if own == folder if agent is None else group and agent in (group["name"], *group["agents"]):
+            return own
     names = ", ".join(group["name"] for group in groups.values() if group)
     if not names and agent is None:
         return folder
@@ -159,32 +144,29 @@ def load(
     env: Callable[..., Any] | None = None,
     model: Callable[..., Any] | None = None,
     agent: str | None = None,
+    best: bool = False,
 ) -> Policy:
     """The policy of a run or an export, on the CPU. It runs any code that the folder names.
 
     Args:
-        path: A run, whose environment is built once for its spaces; or an export, which needs none.
+        path: A run, one of its checkpoints, or an export.
         num_envs: For observations and actions that have so many rows, as a vector environment's.
         env: The run's own factory, if it can no longer be found where the run had it.
         model: Likewise.
         agent: With several groups of agents, the name of a group or of one of its agents. The
             result acts for one agent, on that agent's own observations.
+        best: Whether to take a run's policy with the best evaluation, and not its last.
     """
     announce()
-    folder = _export_of(Path(path), agent)
+    folder = _export_of(_core.best_of(Path(path)) if best else Path(path), agent)
     if (folder / "policy.json").is_file():
         identifier = json.loads((folder / "policy.json").read_bytes())["model"]["id"]
-        with _standing_in(identifier, model):
+        with standing_in(identifier, model):
             return Policy(folder, num_envs)
     if not (folder / "config.yaml").is_file():
         raise FileNotFoundError(f"{folder} is neither a run nor an export")
-    config = _core.Config.load(str(folder / "config.yaml"), [])
-    overrides = []
-    if env is not None:
-        with _code.keeping_originals():
-            name, code = _code.reference(env)
-        prefix = config.peek("env.id", "").partition(":")[0]
-        overrides = [f"env.id={prefix}:{name}", f"env.python.code={code}"]
-    with _standing_in(config.peek("model.id", ""), model), tempfile.TemporaryDirectory() as scratch:
-        _core.export(folder, overrides, Path(scratch, "export"))
-        return Policy(_export_of(Path(scratch, "export"), agent), num_envs)
+    identifier = _core.Config.load(str(folder / "config.yaml"), []).peek("model.id", "")
+    with tempfile.TemporaryDirectory() as scratch:
+        export(folder, Path(scratch, "export"), env=env, model=model)
+        with standing_in(identifier, model):
+            return Policy(_export_of(Path(scratch, "export"), agent), num_envs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 import os
@@ -56,6 +57,9 @@ class Run:
 
     def _records(self, name: str) -> list[dict[str, Any]]:
         file = self.path / name
-        # The last line may be half written.
-        lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []
-        return [json.loads(line) for line in lines]
+        records = []
+        # The last line may be half written, and any may be damaged.
+        for line in file.read_bytes().split(b"\n")[:-1] if file.exists() else []:
+            with contextlib.suppress(ValueError):
+                records.append(json.loads(line))
+        return [record for record in records if isinstance(record, dict)]

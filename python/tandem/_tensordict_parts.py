@@ -55,7 +55,7 @@ def _keys(keys: list[Any]) -> list[Key]:
 
 def _container(keys: list[Key], inputs: Tensors) -> Any:
     given = [(key, each) for key, each in zip(keys, inputs, strict=True) if each is not None]
-    return to_tensordict(nested(given), [len(given[0][1])])
+    return to_tensordict(nested(given), [given[0][1].shape[0]])
 
 
 class Keyed(Part):

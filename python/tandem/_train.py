@@ -53,7 +53,7 @@ class Watcher:
 
     def __init__(self, callback: Callable[[Update], object] | None, progress: bool) -> None:
         self.callback, self.out = callback, sys.stderr if progress else None
-        self.folder = Path()
+        self.folder, self.result = Path(), ""
         self.in_notebook = type(self.out).__module__.startswith("ipykernel")
         on_terminal = self.out is not None and self.out.isatty() and os.getenv("TERM") != "dumb"
         # 0 gives plain lines in place of a bar.
@@ -96,6 +96,19 @@ def _stop_any_run() -> None:
         _running.acquire(timeout=30)
 
 
+def carry_out(watcher: Watcher, call: Callable[[bool], tuple[int, str]]) -> None:
+    """Makes a call of the engine's that signals can stop. It gets whether it may catch them."""
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+    with _only_run(), keeping_originals(), torch.random.fork_rng(devices=gpus):
+        announce()
+        number, message = call(threading.current_thread() is threading.main_thread())
+    if number == signal.SIGINT:
+        raise KeyboardInterrupt(message)
+    if number:
+        watcher.write(f"tandem: {message}\n")
+        raise SystemExit(128 + number)
+
+
 def train(
     config: ConfigLike,
     out: str | os.PathLike[str] | None = None,
@@ -128,10 +141,8 @@ def train(
     if out is not None:
         keys["out"] = out
     watcher = Watcher(callback, progress)
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with _only_run(), keeping_originals(), torch.random.fork_rng(devices=gpus):
-        announce()
+
+    def call(in_main_thread: bool) -> tuple[int, str]:
         settings = config_for(config, env, model, keys)
         # The user's code may change the working folder.
         if (
@@ -140,10 +151,7 @@ def train(
             and "$" not in folder
         ):
             settings.set("out", str(Path(folder).absolute()))
-        number, message = _core.train(settings, watcher, in_main_thread)
-    if number == signal.SIGINT:
-        raise KeyboardInterrupt(message)
-    if number:
-        watcher.write(f"tandem: {message}\n")
-        raise SystemExit(128 + number)
+        return _core.train(settings, watcher, in_main_thread)
+
+    carry_out(watcher, call)
     return Run(watcher.folder)

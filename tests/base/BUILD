@@ -45,7 +45,15 @@ tandem_test(
 tandem_test(
     name = "memory_test",
     deps = [
+        "//base:control_group",
         "//base:memory",
         "//tests/support:files",
+    ],
+)
+
+tandem_test(
+    name = "sample_mean_test",
+    deps = [
+        "//base:sample_mean",
     ],
 )

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "gtest/gtest.h"
+#include "tandem/base/control_group.h"
 #include "tandem/tests/support/files.h"
 
 namespace tandem::internal {
@@ -31,6 +32,17 @@ TEST(Memory, TheLeastLimitOfTheGroupsAroundThisProcessHolds) {
       LimitWith({{"proc/self/cgroup", "5:cpu:/a\n4:memory:/unseen\n"},
                  {"sys/fs/cgroup/memory/memory.limit_in_bytes", "800\n"}}),
       800);
+}
+
+TEST(Cores, AQuotaLimitsThem) {
+  const std::filesystem::path root = test::NewFolder();
+  std::filesystem::create_directories(root / "proc/self");
+  std::filesystem::create_directories(root / "sys/fs/cgroup/job");
+  test::WriteFile(root / "proc/self/cgroup", "0::/job\n");
+  test::WriteFile(root / "sys/fs/cgroup/job/cpu.max", "max 100000\n");
+  EXPECT_EQ(UsableCores(root), UsableCores(root / "absent"));
+  test::WriteFile(root / "sys/fs/cgroup/cpu.max", "50000 100000\n");
+  EXPECT_EQ(UsableCores(root), 1);
 }
 
 }  // namespace

@@ -85,5 +85,13 @@ TEST(Text, ListsTheNamesIfNoneIsLike) {
   EXPECT_TRUE(Alternatives("foo", names).ends_with(R"("dqn" and 8 more)"));
 }
 
+TEST(Rounded, KeepsSmallFiguresApart) {
+  EXPECT_EQ(Rounded(0.955), "0.955");
+  EXPECT_EQ(Rounded(-0.04), "-0.0400");
+  EXPECT_EQ(Rounded(12345.67), "12345.7");
+  EXPECT_EQ(Rounded(3e-9), "3e-09");
+  EXPECT_EQ(Rounded(0), "0.0");
+}
+
 }  // namespace
 }  // namespace tandem::internal

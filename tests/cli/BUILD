@@ -327,3 +327,39 @@ tandem_test(
         "//third_party/nlohmann_json",
     ],
 )
+
+tandem_test(
+    name = "fine_tune_test",
+    size = "medium",
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//tensordict:files",
+        "//tensordict:value_ops",
+        "//tests/compatibility:fixtures",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "curriculum_test",
+    size = "medium",
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_test(
+    name = "sweep_test",
+    size = "medium",
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//third_party/abseil",
+    ],
+)

@@ -25,8 +25,9 @@ struct Job {
 void PrintTo(const Job& job, std::ostream* out) { *out << job.name; }
 
 std::vector<Job> Jobs() {
-  const Words ppo = {"ppo.epochs=2", "ppo.minibatches=3",
-                     "ppo.clip_epsilon_decay=linear"};
+  const Words ppo = {
+      "ppo.epochs=2", "ppo.minibatches=3", "ppo.clip_epsilon_decay=linear",
+      "ppo.entropy_coef_decay=linear", "ppo.entropy_coef_end=0.5"};
   const Words replay = {"replay.warmup_frames=64",
                         "replay.steps_per_frame=0.0625", "replay.batch_size=8",
                         "model.hidden=[16]"};
@@ -44,8 +45,8 @@ std::vector<Job> Jobs() {
            Joined(ppo, {"learners.count=2", "env.shards=3"})},
           {"Impala",
            "cartpole_impala",
-           {"impala.minibatches=2", "model.recurrent=gru", "schedule.mode=sync",
-            "schedule.lag=1"}},
+           {"impala.minibatches=2", "impala.entropy_coef_decay=cosine",
+            "model.recurrent=gru", "schedule.mode=sync", "schedule.lag=1"}},
           {"Dqn", "cartpole_dqn",
            Joined(replay, {"dqn.n_steps=3", "dqn.target_every_steps=5",
                            "replay.sampler=prioritized"})},

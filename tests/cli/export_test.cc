@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <string>
+#include <utility>
 
 #include "gtest/gtest.h"
 #include "tandem/envs/export_folder.h"
@@ -104,6 +105,43 @@ TEST(Export, OptionsComeBackAsTheyWereTyped) {
   EXPECT_EQ(nlohmann::json::parse(
                 ReadFile(folder / "policy.json"))["env"]["args"]["count"],
             3);
+}
+
+// The exit status and the messages of an export of a short run.
+std::pair<int, std::string> Exporting(const Words& overrides,
+                                      const Words& flags = {}) {
+  Training run(Brief(Joined({"actors.count=0", "total_frames=256",
+                             "ppo.epochs=1", "eval.max_steps=2"},
+                            overrides)));
+  run.Summary();
+  Tandem program(Joined({"export", run.out(), "--out", "policy"}, flags));
+  const int status = program.Wait();
+  EXPECT_EQ(std::filesystem::exists(program.folder() / "policy"), status == 0);
+  return {status, program.Stderr()};
+}
+
+TEST(Export, InputsThatWouldDifferFromTrainingAreRefused) {
+  const auto refusal =
+      testing::Pair(2, testing::HasSubstr("would differ from training"));
+  EXPECT_THAT(Exporting({"env.transforms=[CatFrames, FrameSkip]"}), refusal);
+  EXPECT_THAT(Exporting({"env.transforms=[RewardSum]",
+                         "model.inputs=[observation, episode_reward]"}),
+              refusal);
+  EXPECT_EQ(
+      Exporting({"env.transforms=[RewardSum, FrameSkip, CatFrames]"}).first, 0);
+  const Words counted = {"env.transforms=[StepCounter, FrameSkip]",
+                         "model.inputs=[observation, step_count]"};
+  EXPECT_EQ(Exporting(counted).first, 0);
+  EXPECT_THAT(Exporting(counted, {"--onnx"}), refusal);
+}
+
+TEST(Export, OnnxTakesAUsersModelOrNamesWhatItCannot) {
+  EXPECT_EQ(Exporting({"model.id=dropout"}, {"--onnx"}).first, 0);
+  EXPECT_THAT(Exporting({"model.id=batch_norm"}, {"--onnx"}),
+              testing::Pair(
+                  2, testing::ContainsRegex("cannot translate .*batch_norm")));
+  EXPECT_THAT(Exporting({"model.id=waiting"}, {"--onnx"}),
+              testing::Pair(2, testing::HasSubstr("reads a value back")));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams import metadata
 from tensorboard.util.tensor_util import make_ndarray
 
 
@@ -27,3 +28,11 @@ def test_it_shows_the_metrics_and_forgets_what_a_resume_took_back(tandem, tmp_pa
     for tag in wanted:
         shown = [(event.step, make_ndarray(event.tensor_proto)) for event in events.Tensors(tag)]
         assert shown == [(line["frames"], pytest.approx(line[tag], 1e-6)) for line in lines]
+
+    summary = json.loads((out / "summary.json").read_text())
+    (last,) = events.Tensors("final/eval_return_mean")
+    assert (last.step, make_ndarray(last.tensor_proto)) == (1024, summary["eval_return_mean"])
+    content = events.PluginTagToContent("hparams")[metadata.SESSION_START_INFO_TAG]
+    hyperparameters = metadata.parse_session_start_info_plugin_data(content).hparams
+    assert hyperparameters["optimizer.lr"].number_value == 0.001
+    assert hyperparameters["env.id"].string_value == "CartPole-v1"

@@ -6,6 +6,7 @@ package(default_testonly = True)
 _PROCESSES = [
     "examples",
     "fleet",
+    "workflow",
 ]
 
 [sh_test(

@@ -1,10 +1,13 @@
 """Short runs, in this process and in others."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 import tandem
 
@@ -61,6 +64,18 @@ def running(words, **options):
             yield process
         finally:
             process.kill()
+
+
+def isolated():
+    """The words that run a command with only loopback, and end all that it starts. It may skip."""
+    words = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
+    if shutil.which("unshare") is None:
+        pytest.skip("cannot make a network namespace: there is no unshare")
+    tried = subprocess.run([*words, "true"], capture_output=True, text=True, check=False)
+    if tried.returncode != 0:
+        pytest.skip(f"cannot make a network namespace: {tried.stderr}")
+    # As the first process, timeout also reaps those that lose their parent.
+    return [*words, "timeout", "--signal=KILL", "600"]
 
 
 def wait_until(condition):

@@ -1,10 +1,14 @@
 """Runs each script of examples/python, and the Python in the docs."""
 
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
-from runs import ROOT, python
+import tandem
+from runs import ROOT, isolated, python
 
 # The least that each must score.
 MARKS = {
@@ -18,8 +22,9 @@ MARKS = {
     "torchrl_loop": 200,
     "vector_env": 400,
 }
-# ray_cases.py runs on_ray.py, which needs a cluster.
-SCRIPTS = [file for file in sorted(ROOT.glob("examples/python/*.py")) if file.stem != "on_ray"]
+# ray_cases.py runs on_ray.py, which needs a cluster. The other two have tests of their own.
+APART = ["on_ray", "optuna_search", "wandb_log"]
+SCRIPTS = [file for file in sorted(ROOT.glob("examples/python/*.py")) if file.stem not in APART]
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda file: file.stem)
@@ -27,7 +32,27 @@ def test_an_example_learns(script):
     assert float(python(script).stdout.rpartition("score ")[2]) >= MARKS[script.stem]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_optuna_prunes_some_trials_and_finds_good_settings():
+    lines = python(ROOT / "examples/python/optuna_search.py").stdout.splitlines()
+    printed = dict(line.split(" ", 1) for line in lines)
+    assert 0 < int(printed["pruned"]) < 10
+    assert float(printed["score"]) >= 300
+
+
+def test_weights_and_biases_gets_the_config_the_metrics_and_the_summary(tmp_path):
+    """It looks for outside addresses even offline, so it gets a network without any."""
+    variables = {"HOME": str(tmp_path), "WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
+    words = [*isolated(), sys.executable, ROOT / "examples/python/wandb_log.py"]
+    subprocess.run(words, env=os.environ | variables, timeout=630, check=True)
+    (log,) = tmp_path.glob("wandb/offline-run-*/*.wandb")
+    (run,) = tmp_path.glob("runs/*")
+    records = log.read_bytes()
+    assert records.count(b"kl_approx") >= 100
+    assert b"total_frames" in records
+    assert tandem.Run(run).summary["weights_sha256"].encode() in records
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/sweeps.md"])
 def test_the_code_of_a_page_runs(page):
     blocks = re.findall(
         r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE

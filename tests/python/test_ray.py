@@ -6,7 +6,6 @@ namespace of processes ends all that Ray has started, however the test ends.
 
 import importlib.util
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,9 +14,7 @@ from pathlib import Path
 import pytest
 
 import tandem
-from runs import SMALL
-
-UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
+from runs import SMALL, isolated
 
 
 @pytest.mark.parametrize(
@@ -48,11 +45,6 @@ def test_without_ray_it_says_what_to_install(monkeypatch):
 def test_on_a_real_ray():
     if importlib.util.find_spec("ray") is None:
         pytest.skip("Ray is not installed")
-    if shutil.which("unshare") is None:
-        pytest.skip("cannot make a network namespace: there is no unshare")
-    tried = subprocess.run([*UNSHARE, "true"], capture_output=True, text=True, check=False)
-    if tried.returncode != 0:
-        pytest.skip(f"cannot make a network namespace: {tried.stderr}")
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(dir="/tmp") as short:
         variables = {name: value for name, value in os.environ.items() if name[:4] != "RAY_"}
@@ -61,6 +53,5 @@ def test_on_a_real_ray():
         variables.pop("TANDEM_WHEEL", None)
         cases = Path(__file__).with_name("ray_cases.py")
         inner = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--noconftest", cases]
-        # As the first process, timeout also reaps those that lose their parent.
-        words = [*UNSHARE, "timeout", "--signal=KILL", "600", *inner, f"--basetemp={short}/cases"]
+        words = [*isolated(), *inner, f"--basetemp={short}/cases"]
         assert subprocess.run(words, env=variables, timeout=630, check=False).returncode == 0

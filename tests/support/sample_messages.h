@@ -71,8 +71,8 @@ inline std::vector<internal::Message> OneOfEach() {
               .rank = 1, .size = 2, .store = "node:2", .interface = "eth0"},
           internal::FetchMessage{6},
           internal::DescriptionMessage{7, "specs"},
-          internal::EvaluateMessage{8, 9, SomeData()},
-          internal::EvaluationMessage{"", {1.5, 2.5, 3, {{"lives", 4}}}},
+          internal::EvaluateMessage{8, 9, true, {{"length", "3"}}, SomeData()},
+          internal::EvaluationMessage{"", {{7, 1.5, 2.5}, 3, {{"lives", 4}}}},
           internal::OpponentMessage{"5", SomeData()}};
 }
 

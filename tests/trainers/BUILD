@@ -3,7 +3,11 @@ load("//tools/bazel:rules.bzl", "tandem_test")
 tandem_test(
     name = "progress_test",
     linkopts = ["-lutil"],
-    deps = ["//trainers/records:progress"],
+    deps = [
+        "//third_party/abseil",
+        "//trainers/records:evaluation_text",
+        "//trainers/records:progress",
+    ],
 )
 
 tandem_test(
@@ -62,12 +66,14 @@ tandem_test(
         "//envs",
         "//tests/support:files",
         "//third_party/abseil",
+        "//trainers:algorithm",
         "//trainers/algorithms:dqn",
         "//trainers/algorithms:impala",
         "//trainers/algorithms:ppo",
         "//trainers/algorithms:sac",
         "//trainers/config:new_defaults",
         "//trainers/config:settings",
+        "//trainers/doctor:catalogue",
         "//trainers/run:training_state",
     ],
 )
@@ -107,6 +113,8 @@ tandem_test(
     name = "report_test",
     deps = [
         "//third_party/abseil",
+        "//trainers/algorithms:explained_variance",
+        "//trainers/records:episode_totals",
         "//trainers/records:report",
     ],
 )
@@ -142,5 +150,17 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers:slices",
+    ],
+)
+
+tandem_test(
+    name = "search_space_test",
+    deps = [
+        "//base:args",
+        "//envs",
+        "//trainers/algorithms:ppo",
+        "//trainers/sweep:machine_share",
+        "//trainers/sweep:search_space",
+        "//trainers/sweep:sweep_file",
     ],
 )

@@ -36,6 +36,7 @@ absl::StatusOr<fs::path> Write(Group& group, const fs::path& folder,
                                                 .learners = group.size(),
                                                 .platform = "here"},
                            .config_yaml = "seed: 3\n",
+                           .env_file = "{}",
                            .learner = Holding(0.5),
                            .own = own},
                           /*keep=*/2)

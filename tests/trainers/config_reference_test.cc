@@ -8,15 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tandem/base/text.h"
 #include "tandem/tests/support/files.h"
-#include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/settings.h"
-#include "tandem/trainers/run/training_state.h"
+#include "tandem/trainers/doctor/catalogue.h"
 
 namespace tandem::internal {
 namespace {
@@ -52,26 +51,10 @@ Defaults Documented() {
 }
 
 Defaults Read() {
-  std::vector<Args> configs = {
-      {{"env.id", "ConnectFour-v0"}},
-      {{"env.id", "ConnectFour-v0"}, {"self_play.pool", "1"}}};
-  for (const std::string& algorithm : AlgorithmIds()) {
-    configs.push_back(
-        {{"algorithm", algorithm},
-         {"env.id", algorithm == "sac" ? "Pendulum-v1" : "CartPole-v1"}});
-  }
   Defaults keys;
-  for (const Args& config : configs) {
-    AddNewDefaults(config);
-    const Settings settings = ReadSettings(config);
-    Group alone;
-    const TrainingState state(config, settings,
-                              EnvDescription::Of(settings.job), 1, alone);
-    for (const Args::Entry& entry : config.Resolved()) {
-      if (entry.name.starts_with("env.args.")) continue;
-      const std::string items = absl::StrJoin(entry.items, ", ");
-      keys[entry.name].insert(entry.is_list ? "[" + items + "]" : Plain(items));
-    }
+  for (const auto& [key, defaults] : Catalogue::OfThisProgram().keys) {
+    std::set<std::string>& values = keys[key];
+    for (const std::string& value : defaults) values.insert(Plain(value));
   }
   return keys;
 }
@@ -81,8 +64,7 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
   Defaults read = Read();
   ASSERT_THAT(AlgorithmIds(),
               testing::ElementsAre("dqn", "impala", "ppo", "sac"));
-  // These were given here.
-  read["self_play.pool"].erase("1");
+  // Each of the runs that were tried has named one.
   read["algorithm"] = {ReadSettings({{"env.id", "CartPole-v1"}}).algorithm};
   for (const auto& [key, values] : read) {
     const auto row = documented.extract(key);
@@ -92,12 +74,7 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
       EXPECT_EQ(row.mapped(), values) << key;
     }
   }
-  // Five sections, and a key whose default needs the checkpoint.
-  EXPECT_THAT(documented,
-              testing::ElementsAre(
-                  testing::Key("agents.groups"), testing::Key("agents.sides"),
-                  testing::Key("decay_frames"), testing::Key("env.args"),
-                  testing::Key("env.python"), testing::Key("env.transforms")));
+  EXPECT_THAT(documented, testing::IsEmpty());
 }
 
 }  // namespace

@@ -8,10 +8,14 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <future>
+#include <mutex>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/trainers/records/evaluation_text.h"
 
 namespace tandem::internal {
 namespace {
@@ -74,6 +78,31 @@ TEST(Progress, RedrawsOneBarOnATerminal) {
 TEST(Progress, NeverWrapsOnANarrowTerminal) {
   EXPECT_THAT(OnTerminal("xterm", 18),
               testing::EndsWith("\r\x1b[K100%  4.0k frames\n"));
+}
+
+TEST(Progress, ASilentEvaluationIsShownWithAHint) {
+  std::promise<std::string> first;
+  std::once_flag once;
+  Progress progress({.write =
+                         [&](std::string_view text) {
+                           if (absl::StrContains(text, "episodes"))
+                             std::call_once(once, [&] {
+                               first.set_value(std::string(text));
+                             });
+                         }},
+                    1, /*quiet_s=*/0.001);
+  Watched({.episodes = 9}, progress).on_progress(2, 5000);
+  EXPECT_THAT(
+      first.get_future().get(),
+      testing::MatchesRegex(
+          "still evaluating: 2 of 9 .* 5000 steps; .*eval.max_steps.*"));
+}
+
+TEST(SamplingHint, ComesOnlyForAClearGap) {
+  EXPECT_THAT(SamplingHint({.returns = {100, 0, 0}}, 0.78),
+              testing::Optional(testing::HasSubstr("scored 0.780")));
+  EXPECT_FALSE(SamplingHint({.returns = {100, -170, 90}}, -150));
+  EXPECT_FALSE(SamplingHint({.returns = {3, 1, 9}}, 5));
 }
 
 }  // namespace

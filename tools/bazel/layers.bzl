@@ -63,9 +63,11 @@ FOLDERS = {
         "checkpoint": ["config"],
         "config": [],
         "doctor": ["run"],
+        "onnx": [],
         "records": ["config"],
-        "run": ["checkpoint", "records"],
-        "trained": ["checkpoint", "records"],
+        "run": ["trained"],
+        "sweep": ["run"],
+        "trained": ["checkpoint", "onnx", "records"],
     },
 }
 

@@ -72,6 +72,9 @@ def _dist_info(manifest: dict[str, Any], torch: str) -> dict[str, str]:
         f"Requires-Python: {project['requires-python']}",
         *(f"Requires-Dist: {need}" for need in needs),
     ]
+    for extra, more in project["optional-dependencies"].items():
+        metadata.append(f"Provides-Extra: {extra}")
+        metadata += [f'Requires-Dist: {need}; extra == "{extra}"' for need in more]
     scripts = [f"{name} = {target}" for name, target in project["scripts"].items()]
     about = ["Wheel-Version: 1.0", "Generator: tandem", "Root-Is-Purelib: false"]
     files = {

@@ -20,6 +20,7 @@ tandem_library(
     hdrs = [],
     implementation_deps = [
         ":backward_pass",
+        ":explained_variance",
         ":on_policy",
         "//objectives/heads:impala_head",
         "//trainers:algorithm",
@@ -57,6 +58,7 @@ tandem_library(
     name = "on_policy",
     implementation_deps = [
         ":policy_checks",
+        "//accelerator:transfer",
         "//modules:sequential",
         "//modules/core:module_specs",
         "//modules/core:samplers",
@@ -66,10 +68,12 @@ tandem_library(
         "//tensordict/layout:numbers",
         "//third_party/abseil",
         "//third_party/libtorch",
+        "//trainers:optimizer",
     ],
     deps = [
         ":row_picker",
         "//accelerator:captured_step",
+        "//objectives:schedule",
         "//trainers:algorithm",
     ],
 )
@@ -79,7 +83,9 @@ tandem_library(
     hdrs = [],
     implementation_deps = [
         ":backward_pass",
+        ":explained_variance",
         ":on_policy",
+        "//modules/core:module_specs",
         "//objectives:value_estimators",
         "//objectives/heads:ppo_head",
         "//trainers:algorithm",
@@ -142,6 +148,14 @@ tandem_library(
         "//third_party/libtorch",
     ],
     deps = ["//tensordict:container"],
+)
+
+tandem_library(
+    name = "explained_variance",
+    deps = [
+        "//tensordict:container",
+        "//trainers:learners",
+    ],
 )
 
 tandem_units()

@@ -8,6 +8,7 @@
 #include "tandem/objectives/heads/impala_head.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/backward_pass.h"
+#include "tandem/trainers/algorithms/explained_variance.h"
 #include "tandem/trainers/algorithms/on_policy.h"
 #include "tandem/trainers/optimizer.h"
 
@@ -21,15 +22,18 @@ class Impala final : public Algorithm, public RunsPlans {
 
   Metrics Update(const Round& round, Rng& rng) override {
     RowPicker data = minibatches_.Arrange(round.rollout, {"next"});
+    options_.entropy_coef = entropy_.At(round.frames_before);
     for (Minibatches::Epoch pass(minibatches_, data, rng,
                                  /*standardize=*/false);
          !pass.done();) {
       const double share = pass.share();
       const TensorDict terms = backward_.Run(pass.picked(), rng, share);
-      Descend(optimizer_, terms, round.frames_before, share,
-              [&] { pass.Advance(); });
+      Descend(optimizer_,
+              WithValueSums(terms, terms["value_target"], terms["value_error"],
+                            minibatches_.MaskOf(pass.picked()), share),
+              round.frames_before, share, [&] { pass.Advance(); });
     }
-    return optimizer_.TakeMetrics();
+    return WithExplainedVariance(optimizer_.TakeMetrics());
   }
 
   std::vector<Key> RolloutKeys() const override {
@@ -52,7 +56,8 @@ class Impala final : public Algorithm, public RunsPlans {
       : model_(inputs.model),
         optimizer_(inputs, ActorCriticParameters(inputs, "IMPALA")),
         minibatches_(inputs, impala, 1, /*whole_unrolls=*/true),
-        loss_(*model_.policy, *model_.value),
+        entropy_(ReadEntropyCoef(impala, 0.01, inputs.decay_frames)),
+        loss_(*model_.policy, *model_.value, entropy_.decay != Decay::kNone),
         options_{
             .vtrace =
                 VTraceOptions{
@@ -60,9 +65,8 @@ class Impala final : public Algorithm, public RunsPlans {
                     .lambda = impala.Get("lambda", 1.0, {.min = 0, .max = 1}),
                     .max_rho = impala.Get("max_rho", 1.0, {.min = 1e-6}),
                     .max_c = impala.Get("max_c", 1.0, {.min = 1e-6})},
-            .value_coef = impala.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
-            .entropy_coef =
-                impala.Get("entropy_coef", 0.01, {.min = 0, .max = 1e6})},
+            .value_coef =
+                impala.Get("value_coef", 0.5, {.min = 0, .max = 1e6})},
         backward_(inputs, optimizer_, std::bind_front(&Impala::Loss, this)) {}
 
   TensorDict Loss(const TensorDict& picked, Rng& rng, double weight) {
@@ -73,6 +77,7 @@ class Impala final : public Algorithm, public RunsPlans {
   Model model_;
   Optimizer optimizer_;
   Minibatches minibatches_;
+  Schedule entropy_;
   ImpalaHead loss_;
   ImpalaLossOptions options_;
   BackwardPass backward_;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/accelerator/transfer.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/sequential.h"
@@ -20,6 +21,7 @@
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/trainers/algorithms/policy_checks.h"
+#include "tandem/trainers/optimizer.h"
 
 namespace tandem::internal {
 
@@ -62,6 +64,16 @@ TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
   return TensorDict()
       .Set("policy", model.policy->Parameters())
       .Set("value", model.value->Parameters());
+}
+
+Schedule ReadEntropyCoef(const Args& section, double fallback,
+                         int64_t decay_frames) {
+  Schedule schedule =
+      ReadSchedule(section, "entropy_coef", fallback, decay_frames);
+  schedule.end = section.Get("entropy_coef_end", 0.0, {.min = 0, .max = 1e6});
+  if (schedule.end != 0 && schedule.decay == Decay::kNone)
+    section.Refuse("entropy_coef_end", "needs entropy_coef_decay");
+  return schedule;
 }
 
 Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
@@ -197,6 +209,13 @@ TensorDict Minibatches::AdvantageMoments(const TensorDict& picked) const {
         resident_[PaddingMask()].index_select(0, picked["rows"]).flatten());
   }
   return TensorDict().Set("moments", terms.sum(1));
+}
+
+at::Tensor Minibatches::MaskOf(const TensorDict& picked) const {
+  if (device_.is_cpu() || !resident_.Contains(PaddingMask()))
+    return picked.Get(PaddingMask(), at::Tensor());
+  return resident_[PaddingMask()].index_select(0,
+                                               SentTo(picked["rows"], device_));
 }
 
 TensorDict Minibatches::Take(const TensorDict& picked) const {

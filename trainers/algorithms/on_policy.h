@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tandem/accelerator/captured_step.h"
+#include "tandem/objectives/schedule.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/row_picker.h"
 
@@ -16,6 +17,10 @@ namespace tandem::internal {
 // actions can be scored and a value module that such a rollout can feed.
 TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
                                  const char* algorithm);
+
+// From the keys entropy_coef, entropy_coef_decay and entropy_coef_end.
+Schedule ReadEntropyCoef(const Args& section, double fallback,
+                         int64_t decay_frames);
 
 // Deals a rollout out at random, as single steps or as sequences.
 class Minibatches {
@@ -43,6 +48,8 @@ class Minibatches {
 
   // From what an Epoch has picked. It can be captured.
   TensorDict Take(const TensorDict& picked) const;
+  // Which of its steps are no padding; undefined if there is none.
+  at::Tensor MaskOf(const TensorDict& picked) const;
 
  private:
   struct Dealt {

@@ -6,10 +6,12 @@
 #include <functional>
 #include <limits>
 
+#include "tandem/modules/core/module_specs.h"
 #include "tandem/objectives/heads/ppo_head.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/algorithms/backward_pass.h"
+#include "tandem/trainers/algorithms/explained_variance.h"
 #include "tandem/trainers/algorithms/on_policy.h"
 #include "tandem/trainers/optimizer.h"
 
@@ -31,24 +33,30 @@ class Ppo final : public Algorithm, public RunsPlans {
         rollout, {"advantage", "state_value", "value_target"});
 
     options_.clip_epsilon = clip_.At(round.frames_before);
+    options_.entropy_coef = entropy_.At(round.frames_before);
     bool stepped = false;
     for (int epoch = 0; epoch < epochs_; ++epoch) {
       for (Minibatches::Epoch pass(minibatches_, data, rng,
                                    normalize_advantage_);
            !pass.done();) {
         const double share = pass.share();
-        const TensorDict terms = backward_.Run(pass.picked(), rng, share);
+        TensorDict terms = backward_.Run(pass.picked(), rng, share);
+        if (!stepped) {
+          terms = WithValueSums(
+              terms, rollout["value_target"], rollout["advantage"],
+              rollout.Get(PaddingMask(), at::Tensor()), share);
+        }
         if (stepped && max_kl_ != kNever &&
             learners_.Sum(share * terms["kl_approx"].item<double>()) >
                 max_kl_) {
-          return optimizer_.TakeMetrics();
+          return WithExplainedVariance(optimizer_.TakeMetrics());
         }
         Descend(optimizer_, terms, round.frames_before, share,
                 [&] { pass.Advance(); });
         stepped = true;
       }
     }
-    return optimizer_.TakeMetrics();
+    return WithExplainedVariance(optimizer_.TakeMetrics());
   }
 
   std::vector<Key> RolloutKeys() const override {
@@ -76,12 +84,11 @@ class Ppo final : public Algorithm, public RunsPlans {
         gae_{.gamma = ppo.Get("gamma", 0.99, {.min = 0, .max = 1}),
              .lambda = ppo.Get("gae_lambda", 0.95, {.min = 0, .max = 1})},
         clip_(ReadSchedule(ppo, "clip_epsilon", 0.2, inputs.decay_frames)),
-        loss_(*model_.policy, *model_.value),
+        entropy_(ReadEntropyCoef(ppo, 0, inputs.decay_frames)),
+        loss_(*model_.policy, *model_.value, entropy_.decay != Decay::kNone),
         options_{
             .value_clip = ppo.Get("value_clip", kNever, {.min = 0}),
             .value_coef = ppo.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
-            .entropy_coef =
-                ppo.Get("entropy_coef", 0.0, {.min = 0, .max = 1e6}),
             .normalize_advantage = false},
         normalize_advantage_(ppo.Get("normalize_advantage", true)),
         max_kl_(ppo.Get("max_kl", kNever, {.min = 0})),
@@ -99,6 +106,7 @@ class Ppo final : public Algorithm, public RunsPlans {
   Minibatches minibatches_;
   LambdaOptions gae_;
   Schedule clip_;
+  Schedule entropy_;
   PpoHead loss_;
   PpoLossOptions options_;
   // Done here, over all learners, and not by the loss.

@@ -43,6 +43,7 @@ tandem_library(
     name = "checkpoint_writer",
     implementation_deps = [
         ":checkpoints",
+        ":env_file",
         "//base:file",
         "//base:status",
         "//distributed/collective:monitor",
@@ -55,6 +56,20 @@ tandem_library(
         "//replay:replay_files",
         "//third_party/abseil",
     ],
+)
+
+tandem_library(
+    name = "env_file",
+    implementation_deps = [
+        "//base:file",
+        "//base:text",
+        "//envs:env_specs_json",
+        "//specs:composite",
+        "//tensordict/encoding:json",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+    ],
+    deps = ["//distributed/actor:shard_env"],
 )
 
 tandem_units()

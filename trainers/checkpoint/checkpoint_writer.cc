@@ -11,6 +11,7 @@
 #include "tandem/distributed/collective/monitor.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/checkpoint/checkpoints.h"
+#include "tandem/trainers/checkpoint/env_file.h"
 
 namespace tandem::internal {
 namespace fs = std::filesystem;
@@ -89,9 +90,13 @@ absl::Status CheckpointWriter::WriteOwnPart() {
       Save(contents_.own, partial_ / RankName(group_.rank())));
   for (ReplaySnapshot& snapshot : snapshots_) snapshot.Write();
   if (group_.rank() != 0) return absl::OkStatus();
-  const File config = File::Open(partial_).NewFile(kCheckpointConfig);
-  config.Append(contents_.config_yaml);
-  config.Sync();
+  for (const auto& [name, text] :
+       {std::pair(kCheckpointConfig, contents_.config_yaml),
+        {kEnvFile, contents_.env_file}}) {
+    const File file = File::Open(partial_).NewFile(name);
+    file.Append(text);
+    file.Sync();
+  }
   return Save(contents_.learner, partial_ / kCheckpointLearner);
 }
 

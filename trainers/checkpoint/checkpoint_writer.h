@@ -19,6 +19,7 @@ namespace tandem::internal {
 struct CheckpointContents {
   Manifest manifest;
   std::string config_yaml;
+  std::string env_file;
   TensorDict learner;
   // These two are the rank's own. Each of its slices in turn has `replays_each`
   // buffers.

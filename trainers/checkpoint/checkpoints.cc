@@ -153,14 +153,15 @@ CheckpointSearch FindCheckpoint(const fs::path& checkpoints) {
   return Served(checkpoints, search);
 }
 
+void VerifyWeights(const fs::path& checkpoint) {
+  Manifest::Verify(checkpoint,
+                   [](const fs::path& within, const auto& /*verify*/) {
+                     return IsReplay(within);
+                   });
+}
+
 fs::path FindWeights(const fs::path& checkpoints) {
-  const auto verify = [](const fs::path& folder) {
-    Manifest::Verify(folder,
-                     [](const fs::path& within, const auto& /*verify*/) {
-                       return IsReplay(within);
-                     });
-  };
-  return Served(checkpoints, Search(checkpoints, verify)).found;
+  return Served(checkpoints, Search(checkpoints, VerifyWeights)).found;
 }
 
 fs::path SetAside(const fs::path& damaged) {

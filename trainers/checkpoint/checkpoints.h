@@ -58,6 +58,9 @@ CheckpointSearch FindCheckpoint(const std::filesystem::path& checkpoints);
 // Likewise, but it does not look at replay.
 std::filesystem::path FindWeights(const std::filesystem::path& checkpoints);
 
+// Throws unless this checkpoint is whole but for its replay.
+void VerifyWeights(const std::filesystem::path& checkpoint);
+
 // Renames it to end in ".damaged", and returns that path. Throws.
 std::filesystem::path SetAside(const std::filesystem::path& damaged);
 

@@ -98,6 +98,7 @@ tandem_library(
         "//trainers:algorithm",
     ],
     deps = [
+        ":curriculum_settings",
         "//accelerator:precision",
         "//base:args",
         "//distributed:actor_options",
@@ -106,6 +107,16 @@ tandem_library(
         "//distributed/net:address",
         "//envs:evaluate",
     ],
+)
+
+tandem_library(
+    name = "curriculum_settings",
+    implementation_deps = [
+        ":new_defaults",
+        "//base:text",
+        "//third_party/abseil",
+    ],
+    deps = ["//base:args"],
 )
 
 tandem_units()

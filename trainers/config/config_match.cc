@@ -17,10 +17,10 @@ namespace {
 
 // One that ends with a dot stands for its whole section.
 constexpr auto kMayChange = std::to_array<std::string_view>(
-    {"out", "resume", "capture", "total_frames", "actors.", "learners.",
-     "checkpoint.", "eval.", "log.", "env.worker_kind", "env.worker_timeout_s",
-     "replay.device", "replay.folder", "env.args.python",
-     "env.args.worker_timeout_s"});
+    {"out", "resume", "init_partial", "capture", "total_frames", "actors.",
+     "learners.", "checkpoint.", "eval.", "log.", "env.worker_kind",
+     "env.worker_timeout_s", "replay.device", "replay.folder",
+     "env.args.python", "env.args.worker_timeout_s"});
 constexpr auto kOnlyWarns = std::to_array<std::string_view>(
     {"decay_frames", "kernels", "deterministic", "precision", "env.device",
      "actors.threads", "actors.devices", "learners.count", "learners.slices",
@@ -54,7 +54,7 @@ std::string SlicesIn(const std::map<std::string, std::string>& values) {
 // one that it lacks did not exist then. But the user chooses which transforms
 // there are, and an environment may take any names.
 bool IsNewerThan(const Args& saved, const std::string& name) {
-  if (name.starts_with("env.args.") ||
+  if (name.starts_with("env.args.") || name.starts_with("curriculum.") ||
       (name.starts_with("env.transforms.") && name.ends_with(".id"))) {
     return false;
   }
@@ -110,9 +110,25 @@ std::optional<std::string> EarlyDecay(const Args& config,
       decaying.push_back(name);
   }
   if (decaying.empty()) return std::nullopt;
-  return absl::StrCat(
-      decaying.front(), " reaches 0 at ", horizon,
-      " frames, before the run ends; to stretch it, set decay_frames");
+  return absl::StrCat(absl::StrJoin(decaying, " and "),
+                      " will have run out at ", horizon,
+                      " frames, before the run ends, and a rate of 0 learns "
+                      "nothing; resume with decay_frames=",
+                      total_frames,
+                      " to stretch the decay, or start a new run with "
+                      "init_from set to this one");
+}
+
+std::map<std::string, std::string> GivenValues(const Args& config) {
+  return Values(config.Given());
+}
+
+bool IsIncidental(std::string_view name) {
+  const bool decides_score = name == "total_frames" || name == "eval.sample" ||
+                             name == "eval.max_steps" ||
+                             name.starts_with("eval.env_args.");
+  return IsAmong(name, kMayChange) && !IsAmong(name, kOnlyWarns) &&
+         !decides_score;
 }
 
 std::string CommonPart(const Args& config) {

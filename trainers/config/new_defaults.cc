@@ -18,6 +18,14 @@ const Args::Entry* GivenAs(const std::vector<Args::Entry>& entries,
   return found == entries.end() || found->items.empty() ? nullptr : &*found;
 }
 
+void TakeDefaultsFrom(const std::vector<Args::Entry>& then, Args config) {
+  for (const Args::Entry& entry : config.Given()) {
+    if (entry.place != kNewDefault) continue;
+    config.Erase(entry.name);
+    if (const Args::Entry* kept = GivenAs(then, entry.name)) config.Set(*kept);
+  }
+}
+
 }  // namespace
 
 std::string ValueOr(const Args& config, const std::string& name,
@@ -57,12 +65,20 @@ void AddNewDefaults(Args config) {
   add("model.max_one_hot", "256");
 }
 
+void KeepModelDefaults(const Args& config, const Args& model) {
+  TakeDefaultsFrom(model.Given(), config.Section("model"));
+}
+
 void KeepSavedDefaults(Args config, const Args& saved) {
   const std::vector<Args::Entry> then = saved.Given();
-  for (const Args::Entry& entry : config.Given()) {
-    if (entry.place != kNewDefault) continue;
-    config.Erase(entry.name);
-    if (const Args::Entry* kept = GivenAs(then, entry.name)) config.Set(*kept);
+  TakeDefaultsFrom(then, config);
+  if (const std::string source = ValueOr(saved, "init_from", "");
+      !source.empty()) {
+    config.Set({.name = "init_from", .items = {source}});
+  } else if (!ValueOr(config, "init_from", "").empty()) {
+    config.Refuse("init_from",
+                  "is for a new run, and this one resumes from its own "
+                  "checkpoint; choose another out");
   }
   if (const Args::Entry* slices = GivenAs(then, "learners.slices");
       slices != nullptr && GivenAs(config.Given(), slices->name) == nullptr) {

@@ -25,7 +25,12 @@ bool NamesPythonEnv(const Args& config);
 void AddNewDefaults(Args config);
 
 // For a resumed run: those entries take the checkpoint's values, or go.
+// So does a run keep its record of where it started from.
 void KeepSavedDefaults(Args config, const Args& saved);
+
+// For a run that starts from another's weights, which must mean what they did
+// there: the same for those of the section "model", which `model` is of theirs.
+void KeepModelDefaults(const Args& config, const Args& model);
 
 }  // namespace tandem::internal
 

@@ -312,14 +312,30 @@ Precision ReadPrecision(const Args& config) {
 EvaluationSettings ReadEvaluation(const Args& config) {
   constexpr Args::Range kEpisodes = {.min = 1, .max = 1e7};
   EvaluationSettings settings;
-  auto& [last, interim, every_frames] = settings;
+  EvaluationOptions& last = settings.last;
+  EvaluationOptions& interim = settings.interim;
   last.episodes = config.Get("eval.episodes", last.episodes, kEpisodes);
   interim.max_steps = last.max_steps =
       config.Get("eval.max_steps", last.max_steps, {.min = 1});
   interim.info_sums = last.info_sums = config.GetTexts("env.info_sums");
-  every_frames = config.Get("eval.every_frames", every_frames, {.min = 0});
+  settings.every_frames =
+      config.Get("eval.every_frames", settings.every_frames, {.min = 0});
   interim.episodes =
       config.Get("eval.interim_episodes", interim.episodes, kEpisodes);
+  interim.sample = last.sample = config.Get("eval.sample", last.sample);
+  const Args env_args = config.Section("eval.env_args");
+  interim.env_args = last.env_args = env_args.Given();
+  for (const Args::Entry& entry : last.env_args) env_args.MarkRead(entry);
+  settings.in_background =
+      config.Get("eval.background", settings.in_background);
+  settings.best_by = config.Get("eval.best_by", settings.best_by);
+  if (settings.best_by != "return" && !settings.best_by.starts_with("info/"))
+    config.Refuse("eval.best_by", "must be return, or info/NAME");
+  settings.lowest_is_best = config.Choose("eval.best_is", {"highest", "lowest"},
+                                          "highest") == "lowest";
+  settings.video =
+      config.Choose("eval.video", {"none", "gif", "mp4", "webm"}, "none");
+  if (settings.video == "none") settings.video.clear();
   return settings;
 }
 
@@ -381,6 +397,10 @@ Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
   settings.kernels = config.Get("kernels", true);
   settings.precision = ReadPrecision(config);
   settings.capture = config.Get("capture", settings.capture);
+  settings.start.from = ReadPath(config, "init_from");
+  settings.start.partial = config.Get("init_partial", settings.start.partial);
+  settings.start.frozen = config.GetTexts("freeze");
+  settings.curriculum = ReadCurriculum(config);
   const std::string model = FindAlgorithm(settings.algorithm).model;
   settings.job = ReadJob(config, model, /*simulates=*/false);
   ReadActors(config.Section("actors"), settings.actors);
@@ -392,6 +412,13 @@ Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
   settings.prometheus = ReadPrometheus(config, settings.learners.local_rank);
   ReadCheckpoints(config.Section("checkpoint"), settings.checkpoints);
   settings.evaluation = ReadEvaluation(config);
+  if (!settings.learners_simulate && (settings.evaluation.in_background ||
+                                      !settings.evaluation.video.empty())) {
+    config.Refuse(
+        settings.evaluation.in_background ? "eval.background" : "eval.video",
+        "needs the environment on the learner's machine, so "
+        "learners.simulate=true");
+  }
   settings.log_every_updates =
       config.Get("log.every_updates", int64_t{1}, {.min = 1});
   CheckEarlyLimits(config, settings);

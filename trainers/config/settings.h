@@ -2,9 +2,11 @@
 #define TANDEM_TRAINERS_CONFIG_SETTINGS_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tandem/accelerator/precision.h"
 #include "tandem/base/args.h"
@@ -13,6 +15,7 @@
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/envs/evaluate.h"
+#include "tandem/trainers/config/curriculum_settings.h"
 
 namespace tandem::internal {
 
@@ -31,6 +34,24 @@ struct EvaluationSettings {
   EvaluationOptions interim = {.episodes = 10};
   // 0 is never.
   int64_t every_frames = 0;
+  // Whether those on the way run in a process of their own.
+  bool in_background = false;
+  // What makes a policy the best: "return", or "info/" and a name.
+  std::string best_by = "return";
+  bool lowest_is_best = false;
+  // The ending of a video's file in the run's folder, if it is to have one.
+  std::string video;
+};
+
+// The weights that a run starts from.
+struct StartSettings {
+  std::string from;  // Empty for random ones.
+  bool partial = false;
+  // Parts that are not trained, such as "policy/trunk".
+  std::vector<std::string> frozen;
+  // No key: what `from` holds by group of agents, or under an empty name. Each
+  // has "policy", and perhaps "value". Empty if the run is resumed.
+  std::map<std::string, TensorDict> weights;
 };
 
 struct SelfPlaySettings {
@@ -72,6 +93,8 @@ struct Settings {
   Job job;
   ActorOptions actors;
   EvaluationSettings evaluation;
+  StartSettings start;
+  std::vector<CurriculumOption> curriculum;
 };
 
 // For rank 0 or the one that a launcher has given this process, unless

@@ -56,4 +56,18 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "catalogue",
+    implementation_deps = [
+        "//base:status",
+        "//base:text",
+        "//envs:registry",
+        "//envs/transforms:transform_registry",
+        "//third_party/abseil",
+        "//third_party/nlohmann_json",
+        "//trainers/config:new_defaults",
+        "//trainers/run:training_state",
+    ],
+)
+
 tandem_units()

@@ -6,15 +6,22 @@ tandem_library(
         "//base:text",
         "//third_party/abseil",
     ],
+    deps = [
+        ":ticker",
+        "//base:deadline",
+    ],
 )
 
 tandem_library(
     name = "report",
     implementation_deps = [
+        ":curves",
+        ":html",
         ":svg_chart",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],
+    deps = [":time_use"],
 )
 
 tandem_library(
@@ -36,13 +43,17 @@ tandem_library(
 tandem_library(
     name = "run_log",
     implementation_deps = [
+        ":evaluation_text",
         ":exporter",
         "//base:status",
         "//base:text",
+        "//distributed/learner:position",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
+        "//trainers/config:config_match",
     ],
     deps = [
+        ":episode_totals",
         ":progress",
         ":report",
         ":run_folder",
@@ -59,7 +70,10 @@ tandem_library(
 
 tandem_library(
     name = "svg_chart",
-    implementation_deps = ["//third_party/abseil"],
+    implementation_deps = [
+        ":html",
+        "//third_party/abseil",
+    ],
 )
 
 tandem_library(
@@ -67,12 +81,15 @@ tandem_library(
     implementation_deps = [
         "//base:bytes",
         "//base:checksum",
+        "//base:proto_writer",
+        "//base:text",
     ],
 )
 
 tandem_library(
     name = "text_files",
     implementation_deps = [
+        "//base:file",
         "//base:status",
         "//base:text",
     ],
@@ -98,6 +115,49 @@ tandem_library(
         ":text_files",
         "//distributed/net:page_server",
         "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "ticker",
+)
+
+tandem_library(
+    name = "evaluation_text",
+    implementation_deps = [
+        "//base:text",
+        "//third_party/abseil",
+    ],
+    deps = [
+        ":progress",
+        ":text_files",
+        "//envs:evaluate",
+    ],
+)
+
+tandem_library(
+    name = "html",
+    implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "curves",
+    implementation_deps = ["//third_party/nlohmann_json"],
+    deps = [":svg_chart"],
+)
+
+tandem_library(
+    name = "time_use",
+    implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "episode_totals",
+    implementation_deps = ["//tensordict/layout:numbers"],
+    deps = [
+        ":text_files",
+        "//envs:episode_tracker",
+        "//tensordict:container",
     ],
 )
 

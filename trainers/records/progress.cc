@@ -63,7 +63,15 @@ Screen ScreenOf(int out) {
   return screen;
 }
 
+Progress::Progress(Screen screen, int64_t total_frames, double quiet_s)
+    : screen_(std::move(screen)),
+      total_frames_(total_frames),
+      quiet_s_(quiet_s) {
+  ticker_.emplace(quiet_s, std::bind_front(&Progress::SayIfQuiet, this));
+}
+
 Progress::~Progress() {
+  ticker_.reset();
   if (!bar_.empty()) screen_.write("\n");
 }
 
@@ -76,6 +84,7 @@ void Progress::Update(const State& state) {
     return;
   }
   shown_at_ = state.seconds;
+  quiet_ = {};
 
   const auto frames = static_cast<double>(state.frames);
   const double share =
@@ -84,8 +93,7 @@ void Progress::Update(const State& state) {
       "%3.0f%%  %s frames  %s frames/s  return %s  %s left",
       std::floor(100 * share), Abbreviated(frames),
       Abbreviated(frames / state.seconds),
-      state.episode_return ? absl::StrFormat("%.1f", *state.episode_return)
-                           : "-",
+      state.episode_return ? Rounded(*state.episode_return) : "-",
       AsClock(state.seconds * (1 - share) / share));
   if (!terminal) {
     screen_.write(line + "\n");
@@ -112,6 +120,22 @@ void Progress::Say(std::string_view message) {
   const std::scoped_lock lock(mutex_);
   screen_.write(absl::StrCat(bar_.empty() ? "" : kClearLine, Printable(message),
                              "\n", bar_));
+  quiet_ = {};
+}
+
+void Progress::Doing(std::string what) {
+  const std::scoped_lock lock(mutex_);
+  doing_ = std::move(what);
+}
+
+double Progress::SayIfQuiet() {
+  std::unique_lock lock(mutex_);
+  const double left_s = quiet_s_ - quiet_.Seconds();
+  if (left_s > 0) return left_s;
+  const std::string doing = doing_;
+  lock.unlock();
+  if (!doing.empty()) Say("still " + doing);
+  return quiet_s_;
 }
 
 }  // namespace tandem::internal

@@ -9,6 +9,9 @@
 #include <string_view>
 #include <utility>
 
+#include "tandem/base/deadline.h"
+#include "tandem/trainers/records/ticker.h"
+
 namespace tandem::internal {
 
 // Where progress is shown.
@@ -32,8 +35,7 @@ class Progress {
     std::optional<double> episode_return;
   };
 
-  Progress(Screen screen, int64_t total_frames)
-      : screen_(std::move(screen)), total_frames_(total_frames) {}
+  Progress(Screen screen, int64_t total_frames, double quiet_s = 10);
   ~Progress();
 
   // Cheap enough for every update. The first and the last state are always
@@ -43,13 +45,23 @@ class Progress {
   // A line of its own, above the bar.
   void Say(std::string_view message);
 
+  // What is under way, such as "evaluating", or nothing. It is shown whenever
+  // nothing else has been for `quiet_s`.
+  void Doing(std::string what);
+
  private:
+  double SayIfQuiet();
+
   const Screen screen_;
   const int64_t total_frames_;
+  const double quiet_s_;
 
   std::mutex mutex_;
   std::optional<double> shown_at_;  // Guarded by mutex_.
-  std::string bar_;  // Guarded by mutex_. What the cursor's line shows.
+  std::string bar_;    // Guarded by mutex_. What the cursor's line shows.
+  std::string doing_;  // Guarded by mutex_.
+  Stopwatch quiet_;    // Guarded by mutex_.
+  std::optional<Ticker> ticker_;
 };
 
 }  // namespace tandem::internal

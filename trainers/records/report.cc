@@ -1,160 +1,157 @@
 #include "tandem/trainers/records/report.h"
 
 #include <algorithm>
-#include <map>
-#include <ranges>
-#include <string>
+#include <initializer_list>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "nlohmann/json.hpp"
-#include "tandem/trainers/records/svg_chart.h"
+#include "absl/strings/str_format.h"
+#include "tandem/trainers/records/curves.h"
+#include "tandem/trainers/records/html.h"
 
 namespace tandem::internal {
 namespace {
 
 constexpr int64_t kMaxPoints = 250;
-// Beyond this, a chart's arithmetic could overflow.
-constexpr double kMaxValue = 1e100;
 
-constexpr const char* kHead = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-:root { color-scheme: light dark; --ink: #1c2530; --soft: #566270; --rule: #dde2e8; --line: #1f66c1; }
-@media (prefers-color-scheme: dark) { :root { --ink: #e4e8ed; --soft: #a3adb9; --rule: #39414b; --line: #6fb0ff; } }
-body { max-width: 76rem; margin: 2rem auto; padding: 0 1rem; color: var(--ink); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
-h2 { margin-top: 2rem; border-bottom: 1px solid var(--rule); font-size: 1.15rem; }
-dl { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; }
-dt, p { color: var(--soft); }
-dd { margin: 0; font-size: 1.1rem; }
-section { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem; }
-figure { margin: 0; }
-text { fill: var(--soft); font-size: 11px; }
-.grid { stroke: var(--rule); }
-.line { fill: none; stroke: var(--line); stroke-width: 1.5; stroke-linejoin: round; }
-.dot { fill: var(--line); }
-pre { white-space: pre-wrap; }
-</style>
-)";
-
-std::string Escaped(std::string_view text) {
-  return absl::StrReplaceAll(
-      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
+std::string Note(std::string_view text) {
+  return absl::StrCat(R"(<p class="note">)", Escaped(text), "</p>\n");
 }
 
-// The mean of the lines in each equal stretch of the run.
-class Curve {
+// Draws each curve once.
+class Charts {
  public:
-  void Add(int64_t stretch, const Point& point) {
-    auto& [sum, count] = stretches_[stretch];
-    sum = {sum.x + point.x, sum.y + point.y};
-    ++count;
+  Charts(std::istream& metrics, int64_t frames)
+      : last_frames_(std::max(static_cast<double>(frames), 1.0)),
+        curves_(ReadCurves(metrics, last_frames_, kMaxPoints)) {}
+
+  bool Has(const std::string& name) const { return curves_.contains(name); }
+  double Total(const std::string& name) const {
+    return Has(name) ? curves_.at(name).total() : 0;
   }
 
-  std::vector<Point> Points() const {
-    std::vector<Point> points;
-    for (const auto& [sum, count] : stretches_ | std::views::values)
-      points.push_back({sum.x / count, sum.y / count});
-    return points;
+  // Those whose names start so.
+  std::string Starting(std::initializer_list<std::string_view> prefixes) {
+    std::string figures;
+    for (const std::string_view prefix : prefixes) {
+      for (auto next = curves_.begin(); next != curves_.end();) {
+        const std::string name = (next++)->first;
+        if (name.starts_with(prefix))
+          figures +=
+              Drawn(name, {.points = curves_.extract(name).mapped().Points()});
+      }
+    }
+    return figures;
+  }
+
+  // With a band from the least of one curve to the greatest of another.
+  std::string WithBand(const std::string& name, const std::string& low,
+                       const std::string& high, std::string_view meaning) {
+    if (!Has(name) || !Has(low) || !Has(high)) return Starting({name});
+    const std::map<int64_t, Point> lows =
+        curves_.extract(low).mapped().ByStretch();
+    const std::map<int64_t, Point> highs =
+        curves_.extract(high).mapped().ByStretch();
+    Series series = {.has_band = true};
+    for (const auto& [stretch, point] :
+         curves_.extract(name).mapped().ByStretch()) {
+      series.points.push_back(
+          {point.x, point.y,
+           lows.contains(stretch) ? lows.at(stretch).low : point.y,
+           highs.contains(stretch) ? highs.at(stretch).high : point.y});
+    }
+    return Drawn(absl::StrCat(name, ", ", meaning), series);
   }
 
  private:
-  std::map<int64_t, std::pair<Point, double>> stretches_;
+  std::string Drawn(std::string_view caption, const Series& series) const {
+    return Figure(caption, LineChart({&series, 1}, last_frames_));
+  }
+
+  double last_frames_;
+  Curves curves_;
 };
 
-std::map<std::string, Curve> ReadCurves(std::istream& metrics,
-                                        double last_frames) {
-  std::map<std::string, Curve> curves;
-  for (std::string text; std::getline(metrics, text);) {
-    const nlohmann::json line =
-        nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-    if (!line.contains("frames") || !line["frames"].is_number()) continue;
-    const double frames =
-        std::clamp(line["frames"].get<double>(), 0.0, last_frames);
-    for (const auto& [name, value] : line.items()) {
-      if (!value.is_number() || std::abs(value.get<double>()) > kMaxValue)
-        continue;
-      curves[name].Add(
-          static_cast<int64_t>(frames / last_frames * (kMaxPoints - 1)),
-          {frames, value.get<double>()});
-    }
+std::string TimeSection(Charts& charts, const Arrangement& arrangement) {
+  const TimeUse time = {charts.Total("wait_s"), charts.Total("update_s"),
+                        charts.Total("communicate_s"),
+                        charts.Total("evaluate_s")};
+  const std::string figures =
+      charts.Starting({"wait_s", "update_s", "communicate_s", "evaluate_s",
+                       "lag_mean", "lag_max"});
+  if (!(time.total_s() > 0))
+    return FigureSection("Where the time goes", figures);
+  std::string bar;
+  std::string legend;
+  for (int colour = 0;
+       const auto& [name, seconds] :
+       {std::pair(arrangement.has_actors ? "Waiting for actors" : "Collecting",
+                  time.wait_s),
+        {"Updating", time.update_s},
+        {"Communicating", time.communicate_s},
+        {"Evaluating", time.evaluate_s}}) {
+    const double percent = 100 * seconds / time.total_s();
+    absl::StrAppendFormat(&bar, R"(<i class="c%d" style="width: %.2f%%"></i>)",
+                          colour, percent);
+    absl::StrAppendFormat(
+        &legend,
+        R"(<div><dt><i class="key c%d"></i>%s</dt><dd>%.0f%%</dd></div>)",
+        colour++, name, percent);
   }
-  for (const char* counter : {"update", "frames", "wall_s", "episodes"})
-    curves.erase(counter);
-  return curves;
+  const std::optional<std::string> hint = IdleHint(time, arrangement);
+  return absl::StrCat("<h2>Where the time goes</h2>\n<div class=\"bar\">", bar,
+                      "</div>\n<dl>", legend, "</dl>\n",
+                      hint ? Note(*hint) : "", "<section>\n", figures,
+                      "</section>\n");
 }
 
-// Takes those that it shows out of `curves`.
-std::string Section(const char* heading, const std::vector<std::string>& names,
-                    std::map<std::string, Curve>& curves, double last_frames) {
-  std::string figures;
-  for (const std::string& name : names) {
-    const auto curve = curves.extract(name);
-    if (curve.empty()) continue;
-    absl::StrAppend(
-        &figures, "<figure><figcaption>", Escaped(name), "</figcaption>",
-        LineChart(curve.mapped().Points(), last_frames), "</figure>\n");
-  }
-  return figures.empty() ? ""
-                         : absl::StrCat("<h2>", heading, "</h2>\n<section>\n",
-                                        figures, "</section>\n");
+std::string VideoFigure(const std::string& file) {
+  if (file.empty()) return "";
+  return Figure("An episode of the final policy",
+                file.ends_with(".gif")
+                    ? absl::StrCat(R"(<img alt="The episode" src=")",
+                                   Escaped(file), R"(">)")
+                    : absl::StrCat(R"(<video controls muted src=")",
+                                   Escaped(file), R"("></video>)"));
 }
 
 }  // namespace
 
 std::string RenderReport(const ReportParts& parts, std::istream& metrics) {
-  std::string page =
-      absl::StrCat(kHead, "<title>", Escaped(parts.title), "</title>\n<h1>",
-                   Escaped(parts.title), "</h1>\n<dl>\n");
+  std::string page = PageStart(parts.title, parts.is_live) + "<dl>\n";
   for (const auto& [name, value] : parts.facts) {
     absl::StrAppend(&page, "<div><dt>", Escaped(name), "</dt><dd>",
                     Escaped(value), "</dd></div>\n");
   }
-  absl::StrAppend(&page,
-                  "</dl>\n<p>Each curve is over frames. A point is the mean of "
-                  "the lines of metrics.jsonl near it.</p>\n");
+  page += "</dl>\n";
+  for (const std::string& note : parts.notes) page += Note(note);
+  page +=
+      "<p>Each curve is over frames. A point is the mean of the lines of "
+      "metrics.jsonl near it.</p>\n";
 
-  const double last = std::max(static_cast<double>(parts.frames), 1.0);
-  std::map<std::string, Curve> curves = ReadCurves(metrics, last);
-  page += Section("Episodes",
-                  {"episode_return_mean", "episode_length_mean",
-                   "eval_return_mean", "eval_return_std"},
-                  curves, last);
-  const auto starting = [&](std::initializer_list<std::string_view> prefixes) {
-    std::vector<std::string> found;
-    for (const std::string_view prefix : prefixes) {
-      for (const std::string& name : curves | std::views::keys) {
-        if (name.starts_with(prefix)) found.push_back(name);
-      }
-    }
-    return found;
-  };
-  page += Section("Agents", starting({"info/return/", "eval_info/return/"}),
-                  curves, last);
+  Charts charts(metrics, parts.frames);
+  std::string episodes =
+      charts.WithBand("episode_return_mean", "episode_return_min",
+                      "episode_return_max", "from worst to best");
+  episodes += charts.WithBand("eval_return_mean", "eval_return_ci_low",
+                              "eval_return_ci_high", "with its 95% interval");
+  episodes += charts.Starting({"episode_", "eval_return_", "curriculum/"});
+  page += FigureSection("Episodes", episodes + VideoFigure(parts.video));
+  page += FigureSection("Agents",
+                        charts.Starting({"info/return/", "eval_info/return/"}));
   // An ordinary environment may report a win rate too.
-  if (curves.contains("self_play/rating")) {
-    page +=
-        Section("Self-play",
-                starting({"self_play/", "info/win_rate", "info/draw_rate",
-                          "info/opponent_return/", "eval_info/win_rate",
-                          "eval_info/draw_rate", "eval_info/opponent_return/"}),
-                curves, last);
+  if (charts.Has("self_play/rating")) {
+    page += FigureSection(
+        "Self-play",
+        charts.Starting({"self_play/", "info/win_rate", "info/draw_rate",
+                         "info/opponent_return/", "eval_info/win_rate",
+                         "eval_info/draw_rate", "eval_info/opponent_return/"}));
   }
-  page += Section("Environment info", starting({"eval_info/", "info/"}), curves,
-                  last);
-  const std::string time =
-      Section("Time and lag",
-              {"wait_s", "update_s", "communicate_s", "lag_mean", "lag_max"},
-              curves, last);
-  const auto names = curves | std::views::keys;
-  page += Section("Learning", std::vector(names.begin(), names.end()), curves,
-                  last);
+  page += FigureSection("Environment info",
+                        charts.Starting({"eval_info/", "info/"}));
+  const std::string time = TimeSection(charts, parts.arrangement);
+  page +=
+      FigureSection("Learning", charts.Starting({"explained_variance", ""}));
   return absl::StrCat(page, time, "<h2>Config</h2>\n<pre>",
                       Escaped(parts.config_yaml), "</pre>\n</html>\n");
 }

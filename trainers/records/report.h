@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/trainers/records/time_use.h"
+
 namespace tandem::internal {
 
 // Names and values for the top of the page.
@@ -17,9 +19,16 @@ struct ReportParts {
   ReportFacts facts;
   int64_t frames = 0;
   std::string config_yaml;
+  // Sentences that stand out.
+  std::vector<std::string> notes;
+  Arrangement arrangement;
+  // A file beside the page, if there is one.
+  std::string video;
+  // Whether the page will be written again.
+  bool is_live = false;
 };
 
-// A page without scripts or other files, with a curve for each number in
+// A page without scripts, with a curve for each number in
 // `metrics`, which has the lines of metrics.jsonl. Its size does not grow with
 // their count. All given text stays text.
 std::string RenderReport(const ReportParts& parts, std::istream& metrics);

@@ -167,9 +167,9 @@ absl::Status RunFolder::Rewind(std::string_view config_yaml, int64_t frames) {
       return FileError("remove", path_ / name, std::strerror(errno));
   }
   TANDEM_RETURN_IF_ERROR(StartEventFile(frames + 1));
-  TANDEM_RETURN_IF_ERROR(KeepRecordsWhile(
+  TANDEM_RETURN_IF_ERROR(KeepRecords(
       path_ / kEvents, [](const nlohmann::json& /*event*/) { return true; }));
-  return KeepRecordsWhile(path_ / kMetrics, [&](const nlohmann::json& line) {
+  return KeepRecords(path_ / kMetrics, [&](const nlohmann::json& line) {
     return line.contains("frames") && line["frames"] <= frames;
   });
 }
@@ -196,12 +196,22 @@ absl::Status CheckSharesFolder(const fs::path& folder, std::string_view epoch) {
                    "on a file system that they share"));
 }
 
-absl::Status RunFolder::AppendMetrics(int64_t frames, const Record& record) {
+absl::Status RunFolder::AppendHyperparameters(
+    int64_t frames, const std::map<std::string, std::string>& values) {
+  return scalars_.Append(event_file_,
+                         HyperparametersEvent(UnixSeconds(), frames, values));
+}
+
+absl::Status RunFolder::AppendScalars(int64_t frames, const Record& record) {
   // People clear their plots by removing the files.
   if (access(event_file_.c_str(), F_OK) != 0)
     TANDEM_RETURN_IF_ERROR(StartEventFile(frames));
-  TANDEM_RETURN_IF_ERROR(scalars_.Append(
-      event_file_, ScalarsEvent(UnixSeconds(), frames, ScalarsIn(record))));
+  return scalars_.Append(
+      event_file_, ScalarsEvent(UnixSeconds(), frames, ScalarsIn(record)));
+}
+
+absl::Status RunFolder::AppendMetrics(int64_t frames, const Record& record) {
+  TANDEM_RETURN_IF_ERROR(AppendScalars(frames, record));
   return metrics_.Append(path_ / kMetrics, RecordAsJson(record, -1));
 }
 
@@ -221,11 +231,14 @@ absl::Status RunFolder::WriteReport(ReportParts parts) {
 }
 
 fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummaryFile; }
+fs::path MetricsOfRun(const fs::path& folder) { return folder / kMetrics; }
+fs::path BestOfRun(const fs::path& folder) { return folder / "best"; }
 fs::path ConfigOfRun(const fs::path& folder) { return folder / kConfig; }
 bool IsConfigOfRun(const std::filesystem::path& file) {
   std::error_code ignored;
   return file.filename() == kConfig &&
-         std::filesystem::exists(file.parent_path() / kMetrics, ignored);
+         (std::filesystem::exists(file.parent_path() / kMetrics, ignored) ||
+          ReadJsonObject(SummaryOfRun(file.parent_path())).contains("best_by"));
 }
 
 fs::path CheckpointsOfRun(const fs::path& folder) {

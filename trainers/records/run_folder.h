@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -50,6 +51,10 @@ class RunFolder {
   // Each line reaches the kernel before the call returns.
   // Metrics also go to TensorBoard's file.
   absl::Status AppendMetrics(int64_t frames, const Record& record);
+  // These two go only there.
+  absl::Status AppendScalars(int64_t frames, const Record& record);
+  absl::Status AppendHyperparameters(
+      int64_t frames, const std::map<std::string, std::string>& values);
   absl::Status AppendEvent(const Record& record);
 
   // These files appear whole or not at all. The report gets the folder's
@@ -78,11 +83,13 @@ absl::Status CheckSharesFolder(const std::filesystem::path& folder,
                                std::string_view epoch);
 
 // Where the run in `folder` has its resolved config, its checkpoints, its final
-// weights and its summary.
+// weights, its summary, its metrics and its best policy.
 std::filesystem::path ConfigOfRun(const std::filesystem::path& folder);
 std::filesystem::path CheckpointsOfRun(const std::filesystem::path& folder);
 std::filesystem::path WeightsOfRun(const std::filesystem::path& folder);
 std::filesystem::path SummaryOfRun(const std::filesystem::path& folder);
+std::filesystem::path MetricsOfRun(const std::filesystem::path& folder);
+std::filesystem::path BestOfRun(const std::filesystem::path& folder);
 
 // Whether the file is the config in the folder of a run.
 bool IsConfigOfRun(const std::filesystem::path& file);

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "tandem/trainers/records/html.h"
 
 namespace tandem::internal {
 namespace {
@@ -39,17 +42,55 @@ std::string ShortNumber(double value) {
   return absl::StrFormat("%.4g", value);
 }
 
+// `place` gives a point's coordinates in the picture.
+std::string Drawn(const Series& series,
+                  const std::function<Point(double, double)>& place) {
+  std::string line;
+  std::string upper;
+  std::string lower;
+  std::string dots;
+  const auto text = [&](double x, double y) {
+    const Point at = place(x, y);
+    return absl::StrFormat("%.1f,%.1f ", at.x, at.y);
+  };
+  for (const auto& [x, y, low, high] : series.points) {
+    line += text(x, y);
+    upper += text(x, high);
+    lower.insert(0, text(x, low));
+    if (series.points.size() <= kMaxDots)
+      absl::StrAppendFormat(
+          &dots, R"(<circle class="dot" cx="%.1f" cy="%.1f" r="2.5"/>)",
+          place(x, y).x, place(x, y).y);
+  }
+  return absl::StrCat(
+      R"(<g class=")", series.colour, R"(">)",
+      series.label.empty() ? ""
+                           : "<title>" + Escaped(series.label) + "</title>",
+      series.has_band ? absl::StrCat(R"(<polygon class="band" points=")", upper,
+                                     lower, R"("/>)")
+                      : "",
+      dots, R"(<polyline class="line" points=")", line, R"("/></g>)");
+}
+
 }  // namespace
 
-std::string LineChart(std::span<const Point> points, double last_x) {
-  const auto [least, most] = std::ranges::minmax(points, {}, &Point::y);
+std::string LineChart(std::span<const Series> all, double last_x) {
+  std::vector<double> heights;
+  for (const Series& series : all) {
+    for (const Point& point : series.points) {
+      heights.push_back(point.y);
+      if (series.has_band)
+        heights.insert(heights.end(), {point.low, point.high});
+    }
+  }
+  const auto [least, most] = std::ranges::minmax(heights);
   // Four digits must tell the ticks apart.
-  const double size = std::max(std::abs(least.y), std::abs(most.y));
+  const double size = std::max(std::abs(least), std::abs(most));
   const double step =
-      TickStep(std::max(most.y - least.y, size < 1e-30 ? 1 : size / 100));
-  const double first_tick = std::floor(least.y / step);
+      TickStep(std::max(most - least, size < 1e-30 ? 1 : size / 100));
+  const double first_tick = std::floor(least / step);
   const auto parts =
-      static_cast<int>(std::max(std::ceil(most.y / step) - first_tick, 1.0));
+      static_cast<int>(std::max(std::ceil(most / step) - first_tick, 1.0));
   const auto across = [&](double x) {
     return std::lerp(kLeft, kRight, x / last_x);
   };
@@ -73,17 +114,10 @@ std::string LineChart(std::span<const Point> points, double last_x) {
         &svg, R"(<text x="%.1f" y="%g" text-anchor="middle">%s</text>)",
         across(i * x_step), kHeight - 6, ShortNumber(i * x_step));
   }
-  std::string line;
-  for (const auto& [x, y] : points) {
-    absl::StrAppendFormat(&line, "%.1f,%.1f ", across(x), down(y));
-    if (points.size() <= kMaxDots) {
-      absl::StrAppendFormat(
-          &svg, R"(<circle class="dot" cx="%.1f" cy="%.1f" r="2.5"/>)",
-          across(x), down(y));
-    }
-  }
-  return absl::StrCat(svg, R"(<polyline class="line" points=")", line,
-                      R"("/></svg>)");
+  for (const Series& series : all)
+    svg += Drawn(series,
+                 [&](double x, double y) { return Point{across(x), down(y)}; });
+  return svg + "</svg>";
 }
 
 }  // namespace tandem::internal

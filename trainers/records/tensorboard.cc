@@ -1,11 +1,15 @@
 #include "tandem/trainers/records/tensorboard.h"
 
+#include <cmath>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "tandem/base/bytes.h"
 #include "tandem/base/checksum.h"
+#include "tandem/base/proto_writer.h"
+#include "tandem/base/text.h"
 
 namespace tandem::internal {
 namespace {
@@ -21,50 +25,23 @@ enum EventField : uint8_t {
 constexpr uint64_t kSummaryValue = 1;
 constexpr uint64_t kValueTag = 1;
 constexpr uint64_t kSimpleValue = 2;
+constexpr uint64_t kValueMetadata = 9;
+constexpr uint64_t kPluginData = 1;
+constexpr uint64_t kPluginName = 1;
+constexpr uint64_t kPluginContent = 2;
 constexpr uint64_t kSessionStatus = 1;
 constexpr uint64_t kSessionStart = 1;
-
-// Written by hand, since libtorch has a protobuf inside it, and a second would
-// clash.
-class Message {
- public:
-  Message& Integer(uint64_t field, uint64_t value) {
-    Varint(field << 3);
-    Varint(value);
-    return *this;
-  }
-
-  template <typename Number>
-  Message& Fixed(uint64_t field, Number value) {
-    Varint(field << 3 | (sizeof(value) == 8 ? 1 : 5));
-    out_.Write(value);
-    return *this;
-  }
-
-  Message& Bytes(uint64_t field, std::string_view value) {
-    Varint(field << 3 | 2);
-    Varint(value.size());
-    out_.WriteRaw(value);
-    return *this;
-  }
-
-  std::string_view bytes() const { return out_.written(); }
-
- private:
-  void Varint(uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-      out_.Write(static_cast<uint8_t>(value | 0x80));
-    out_.Write(static_cast<uint8_t>(value));
-  }
-
-  ByteWriter out_;
-};
+// In the HParams plugin's plugin_data.proto, and in protobuf's struct.proto.
+constexpr uint64_t kSessionStartInfo = 3;
+constexpr uint64_t kHyperparameter = 1;
+constexpr uint64_t kNumberValue = 2;
+constexpr uint64_t kStringValue = 3;
 
 uint32_t MaskedChecksum(std::string_view bytes) {
   return std::rotr(Crc32c(bytes), 15) + 0xA282EAD8;
 }
 
-std::string AsRecord(const Message& event) {
+std::string AsRecord(const ProtoWriter& event) {
   ByteWriter out;
   out.Write<uint64_t>(event.bytes().size());
   out.Write(MaskedChecksum(out.written()));
@@ -76,31 +53,63 @@ std::string AsRecord(const Message& event) {
 }  // namespace
 
 std::string EventFileStart(double unix_seconds, int64_t first_step) {
-  return AsRecord(Message()
+  return AsRecord(ProtoWriter()
                       .Fixed(kWallTime, unix_seconds)
                       .Bytes(kFileVersion, "brain.Event:2")) +
          AsRecord(
-             Message()
+             ProtoWriter()
                  .Fixed(kWallTime, unix_seconds)
                  .Integer(kStep, first_step)
-                 .Bytes(
-                     kSessionLog,
-                     Message().Integer(kSessionStatus, kSessionStart).bytes()));
+                 .Bytes(kSessionLog, ProtoWriter()
+                                         .Integer(kSessionStatus, kSessionStart)
+                                         .bytes()));
 }
 
 std::string ScalarsEvent(
     double unix_seconds, int64_t step,
     std::span<const std::pair<std::string, float>> scalars) {
-  Message summary;
+  ProtoWriter summary;
   for (const auto& [tag, value] : scalars) {
     summary.Bytes(
         kSummaryValue,
-        Message().Bytes(kValueTag, tag).Fixed(kSimpleValue, value).bytes());
+        ProtoWriter().Bytes(kValueTag, tag).Fixed(kSimpleValue, value).bytes());
   }
-  return AsRecord(Message()
+  return AsRecord(ProtoWriter()
                       .Fixed(kWallTime, unix_seconds)
                       .Integer(kStep, step)
                       .Bytes(kSummary, summary.bytes()));
+}
+
+std::string HyperparametersEvent(
+    double unix_seconds, int64_t step,
+    const std::map<std::string, std::string>& values) {
+  ProtoWriter start;
+  for (const auto& [name, text] : values) {
+    const std::optional<double> number = ParseNumber(text);
+    ProtoWriter value;
+    if (number && std::isfinite(*number)) {
+      value.Fixed(kNumberValue, *number);
+    } else {
+      value.Bytes(kStringValue, text);
+    }
+    // An entry of a map has its key in field 1, and its value in field 2.
+    start.Nested(kHyperparameter,
+                 ProtoWriter().Bytes(1, name).Nested(2, value));
+  }
+  const ProtoWriter plugin =
+      ProtoWriter()
+          .Bytes(kPluginName, "hparams")
+          .Nested(kPluginContent,
+                  ProtoWriter().Nested(kSessionStartInfo, start));
+  const ProtoWriter entry =
+      ProtoWriter()
+          .Bytes(kValueTag, "_hparams_/session_start_info")
+          .Nested(kValueMetadata, ProtoWriter().Nested(kPluginData, plugin));
+  return AsRecord(
+      ProtoWriter()
+          .Fixed(kWallTime, unix_seconds)
+          .Integer(kStep, step)
+          .Nested(kSummary, ProtoWriter().Nested(kSummaryValue, entry)));
 }
 
 }  // namespace tandem::internal

@@ -5,6 +5,7 @@
 #define TANDEM_TRAINERS_RECORDS_TENSORBOARD_H_
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -18,6 +19,11 @@ std::string EventFileStart(double unix_seconds, int64_t first_step);
 std::string ScalarsEvent(
     double unix_seconds, int64_t step,
     std::span<const std::pair<std::string, float>> scalars);
+
+// For the table in TensorBoard's HParams tab.
+std::string HyperparametersEvent(
+    double unix_seconds, int64_t step,
+    const std::map<std::string, std::string>& values);
 
 }  // namespace tandem::internal
 

@@ -17,6 +17,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 
@@ -92,19 +93,36 @@ absl::Status ReplaceText(const std::filesystem::path& path,
   return error ? FileError("write", path, error.message()) : absl::OkStatus();
 }
 
-absl::Status KeepRecordsWhile(
+nlohmann::json ReadJsonObject(const std::filesystem::path& path) {
+  constexpr size_t kMaxBytes = size_t{1} << 26;
+  nlohmann::json object =
+      nlohmann::json::parse(ReadAtMost(path, kMaxBytes).value_or(""), nullptr,
+                            /*allow_exceptions=*/false);
+  return object.is_object() ? object : nlohmann::json::object();
+}
+
+absl::Status KeepRecords(
     const std::filesystem::path& path,
     const std::function<bool(const nlohmann::json&)>& keep) {
   TANDEM_RETURN_IF_ERROR(WriteText(path, O_APPEND, ""));
   std::ifstream lines(path);
-  size_t size = 0;
-  for (std::string line; std::getline(lines, line) && !lines.eof() &&
-                         keep(nlohmann::json::parse(
-                             line, nullptr, /*allow_exceptions=*/false));) {
-    size += line.size() + 1;
+  std::string kept;
+  // Whether those kept are all at the start.
+  bool is_start = true;
+  bool dropped = false;
+  for (std::string line; std::getline(lines, line) && !lines.eof();) {
+    if (keep(
+            nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false))) {
+      absl::StrAppend(&kept, line, "\n");
+      is_start = !dropped;
+    } else {
+      dropped = true;
+    }
   }
+  if (!is_start) return ReplaceText(path, kept);
+  // So whoever follows the file keeps the same one.
   std::error_code error;
-  std::filesystem::resize_file(path, size, error);
+  std::filesystem::resize_file(path, kept.size(), error);
   return error ? FileError("write", path, error.message()) : absl::OkStatus();
 }
 

@@ -23,6 +23,7 @@ namespace tandem::internal {
 using Record = std::vector<std::pair<
     std::string,
     std::variant<int64_t, double, std::string, std::map<std::string, double>,
+                 std::vector<std::string>,
                  std::vector<std::map<std::string, std::string>>>>>;
 
 // With a line's end. An `indent` of -1 gives one line.
@@ -57,9 +58,12 @@ class Appender {
 absl::Status ReplaceText(const std::filesystem::path& path,
                          std::string_view text);
 
-// Cuts a file of records off before the first that is half written, or that
-// `keep` refuses.
-absl::Status KeepRecordsWhile(
+// The JSON object in a small file; an empty one if there is none.
+nlohmann::json ReadJsonObject(const std::filesystem::path& path);
+
+// Drops the lines that are half written, and those that `keep` refuses. It gets
+// a discarded value for one that is no JSON.
+absl::Status KeepRecords(
     const std::filesystem::path& path,
     const std::function<bool(const nlohmann::json&)>& keep);
 

@@ -19,6 +19,7 @@ tandem_library(
         "learner_start.cc",
     ],
     implementation_deps = [
+        ":env_variants",
         ":stop_signal",
         "//accelerator:captured_step",
         "//base:status",
@@ -32,14 +33,19 @@ tandem_library(
         "//tensordict/files:older_save",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
+        "//trainers/checkpoint:env_file",
         "//trainers/checkpoint:weights_digest",
         "//trainers/config:config_file",
         "//trainers/config:config_match",
         "//trainers/config:early_limits",
         "//trainers/config:new_defaults",
+        "//trainers/records:evaluation_text",
+        "//trainers/trained:evaluate_run",
     ],
     deps = [
+        ":curriculum",
         ":event_relay",
+        ":interim_evaluations",
         ":shard_episodes",
         ":training_state",
         ":watchdog",
@@ -52,6 +58,7 @@ tandem_library(
         "//trainers/checkpoint:checkpoints",
         "//trainers/config:settings",
         "//trainers/records:run_log",
+        "//trainers/trained:weight_source",
     ],
 )
 
@@ -188,6 +195,7 @@ tandem_library(
         "//third_party/abseil",
     ],
     deps = [
+        ":initial_weights",
         "//base:args",
         "//modules:model",
         "//modules:transform",
@@ -208,6 +216,108 @@ tandem_library(
         "//tensordict/core:restore",
     ],
     deps = [":replica"],
+)
+
+tandem_library(
+    name = "initial_weights",
+    implementation_deps = [
+        "//base:text",
+        "//envs:acting_weights",
+        "//modules:weights",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//base:args",
+        "//modules:model",
+        "//modules:transform",
+        "//trainers/config:settings",
+    ],
+)
+
+tandem_library(
+    name = "curriculum",
+    implementation_deps = [
+        "//base:text",
+        "//tensordict/layout:numbers",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//distributed:actor_options",
+        "//distributed/wire:env_changes",
+        "//envs:episode_tracker",
+        "//envs:info_means",
+        "//trainers:learners",
+        "//trainers/config:curriculum_settings",
+    ],
+)
+
+tandem_library(
+    name = "env_variants",
+    implementation_deps = [
+        "//base:status",
+        "//base:text",
+        "//third_party/abseil",
+        "//trainers/checkpoint:env_file",
+        "//trainers/trained:video_job",
+    ],
+    deps = [
+        "//base:args",
+        "//distributed/actor:shard_env",
+        "//trainers/config:settings",
+    ],
+)
+
+tandem_library(
+    name = "best_policy",
+    implementation_deps = [
+        "//base:replacement",
+        "//base:status",
+        "//base:text",
+        "//tensordict:files",
+        "//third_party/abseil",
+        "//trainers/checkpoint:env_file",
+        "//trainers/checkpoint:weights_digest",
+        "//trainers/records:evaluation_text",
+    ],
+    deps = [
+        "//trainers/config:settings",
+        "//trainers/records:run_log",
+    ],
+)
+
+tandem_library(
+    name = "evaluation_process",
+    implementation_deps = [
+        "//base:args_bytes",
+        "//base:handover",
+        "//base:status",
+        "//tensordict/encoding:codec",
+        "//trainers:idle_threads",
+        "//trainers/config:settings",
+        "//trainers/trained:evaluate_run",
+    ],
+    deps = [
+        "//base:args",
+        "//base:channel",
+        "//base:worker_process",
+        "//envs:evaluate",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "interim_evaluations",
+    implementation_deps = [
+        ":stop_signal",
+        "//base:status",
+        "//base:text",
+        "//trainers/records:evaluation_text",
+    ],
+    deps = [
+        ":best_policy",
+        ":evaluation_process",
+        "//trainers/records:run_log",
+    ],
 )
 
 tandem_units()

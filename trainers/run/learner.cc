@@ -28,7 +28,9 @@
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/trainers/checkpoint/weights_digest.h"
+#include "tandem/trainers/records/evaluation_text.h"
 #include "tandem/trainers/run/stop_signal.h"
+#include "tandem/trainers/trained/evaluate_run.h"
 
 namespace tandem::internal {
 namespace {
@@ -70,7 +72,8 @@ Learner::Learner(Args config, Settings settings, Group& group, Watcher watcher)
       group_(group),
       watcher_(std::move(watcher)),
       episodes_(ShardsOfRank(group.rank(), group.size(), settings_.job.shards),
-                settings_.job.envs_per_shard) {
+                settings_.job.envs_per_shard),
+      curriculum_(settings_.curriculum, LagOf(settings_.job)) {
   settings_.actors.on_event = [this](const Event& event) {
     relay_->Send(event);
   };
@@ -91,12 +94,16 @@ absl::Status Learner::MakeUpdates() {
   Watchdog watchdog(
       limit_s > 0 && leads() && group_.size() > 1 ? limit_s + 2 : limit_s,
       std::bind_front(&Learner::EndAsStuck, this));
+  const auto begin = [&](const std::string& doing) {
+    watchdog.Begin(doing);
+    if (leads()) log_->progress().Doing(doing);
+  };
   while (!finishing_ && FramesIn(updates_) < settings_.total_frames) {
     const std::string number = absl::StrCat(updates_ + 1);
-    watchdog.Begin("collecting for update " + number);
+    begin("collecting for update " + number);
     const absl::StatusOr<TensorDict> rollout = NextRound();
     if (!rollout.ok()) {
-      watchdog.Begin("stopping");
+      begin("stopping");
       collector_->Stop(rollout.status());
       const absl::Status saved = SaveCheckpoint();
       // If the group has failed, that is all there is to say.
@@ -104,7 +111,7 @@ absl::Status Learner::MakeUpdates() {
                  ? rollout.status()
                  : Annotate(saved, rollout.status().message());
     }
-    watchdog.Begin("in update " + number);
+    begin("in update " + number);
     const Stopwatch updating;
     const Download& on_host = on_host_.emplace(StartDownload(*rollout));
     Metrics metrics = state_->Update({.rollout = *rollout,
@@ -124,22 +131,23 @@ absl::Status Learner::MakeUpdates() {
           "training diverged: ", *cause, " in update ", updates_,
           "; look for NaN in the environment, or lower optimizer.lr"));
     }
-    watchdog.Begin("reporting or evaluating update " + number);
+    begin("reporting or evaluating update " + number);
     if (Report(on_host.Finish(), std::move(metrics),
                earlier_s + training.Seconds() - evaluating_s_)) {
-      watchdog.Begin("saving a checkpoint");
+      begin("saving a checkpoint");
       TANDEM_RETURN_IF_ERROR(StartCheckpoint());
     }
     on_host_.reset();
   }
-  watchdog.Begin("saving a checkpoint");
+  begin("saving a checkpoint");
   return SaveCheckpoint();
 }
 
 absl::Status Learner::Learn() {
   TANDEM_RETURN_IF_ERROR(MakeUpdates());
   if (actors_evaluate_ && leads())
-    last_evaluation_ = Evaluate(settings_.evaluation.last);
+    last_evaluation_ =
+        Evaluate(Watched(settings_.evaluation.last, log_->progress()));
   // An actor leaves all its learners when one lets it go.
   TANDEM_RETURN_IF_ERROR(group_.Agree(absl::OkStatus()));
   collector_->Stop();
@@ -151,9 +159,38 @@ absl::Status Learner::Finish() {
   relay_->Flush();
   const TensorDict weights = replica().AllWeights();
   TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(out_)));
-  if (!actors_evaluate_) last_evaluation_ = Evaluate(settings_.evaluation.last);
-  TANDEM_RETURN_IF_ERROR(last_evaluation_.status());
-  return log_->OnFinish(*last_evaluation_, WeightsSha256(weights));
+  if (!actors_evaluate_)
+    last_evaluation_ =
+        Evaluate(Watched(settings_.evaluation.last, log_->progress()));
+  if (!last_evaluation_.ok())
+    return Annotate(
+        last_evaluation_.status(),
+        "the weights are saved, but the last evaluation has failed");
+  for (const std::string& sentence : curriculum_.Unfinished())
+    log_->Warn("curriculum_unfinished", sentence);
+  const std::optional<int64_t> best_frames =
+      interim_->Finish({FramesIn(updates_), *last_evaluation_}, weights);
+  return log_->OnFinish(
+      {*last_evaluation_, WeightsSha256(weights), best_frames, MakeVideo()});
+}
+
+std::string Learner::MakeVideo() {
+  if (settings_.evaluation.video.empty()) return "";
+  std::string name = "video." + settings_.evaluation.video;
+  log_->progress().Doing("recording the video");
+  try {
+    RecordVideo(TrainedRun(out_), out_ / name);
+    return name;
+  } catch (...) {
+    log_->Warn("video_failed",
+               absl::StrCat("there is no video: ",
+                            StatusOfCurrentException().message()));
+    return "";
+  }
+}
+
+TensorDict Learner::ForActors() const {
+  return curriculum_.Changes().AddedTo(replica().ForActors());
 }
 
 void Learner::Fail(const absl::Status& status) {
@@ -187,7 +224,7 @@ void Learner::EndAsStuck(const std::string& doing) {
 
 absl::StatusOr<TensorDict> Learner::NextRound() {
   const Stopwatch publishing;
-  OrThrow(collector_->Publish(replica().ForActors()));
+  OrThrow(collector_->Publish(ForActors()));
   spent_.communicate_s += publishing.Seconds();
   const Stopwatch waiting;
   absl::StatusOr<TensorDict> rollout = collector_->Next();
@@ -221,21 +258,14 @@ absl::StatusOr<Evaluation> Learner::Evaluate(const EvaluationOptions& options) {
       [&] { return absl::StatusOr<Evaluation>(replica().Evaluate(options)); });
 }
 
-std::optional<Evaluation> Learner::EvaluateOnTheWay() {
-  if (!Passed(settings_.evaluation.every_frames)) return std::nullopt;
-  const Stopwatch watch;
-  const absl::StatusOr<Evaluation> evaluation =
-      Evaluate(settings_.evaluation.interim);
-  evaluating_s_ += watch.Seconds();
-  if (evaluation.ok()) return *evaluation;
-  // After a signal, the next round ends the run with a checkpoint. Any other
-  // failure is no reason to lose the training.
-  if (!absl::IsCancelled(evaluation.status())) {
-    log_->OnEvent(
-        {.name = "evaluation_failed",
-         .fields = {{"reason", std::string(evaluation.status().message())}}});
+std::optional<RunLog::Score> Learner::EvaluateOnTheWay() {
+  if (Passed(settings_.evaluation.every_frames)) {
+    const Stopwatch watch;
+    interim_->Begin(FramesIn(updates_), replica().AllWeights());
+    spent_.evaluate_s = watch.Seconds();
+    evaluating_s_ += spent_.evaluate_s;
   }
-  return std::nullopt;
+  return interim_->Take();
 }
 
 bool Learner::Report(const TensorDict& rollout, Metrics metrics,
@@ -256,7 +286,12 @@ bool Learner::Report(const TensorDict& rollout, Metrics metrics,
     tally = Gathered(group_, tally);
     spent_.communicate_s += gathering.Seconds();
   }
+  metrics.merge(curriculum_.Values());
+  const std::vector<Event> changes =
+      curriculum_.Count(FramesIn(updates_), tally.episodes, tally.info);
   if (leads()) {
+    for (const Event& event : changes) log_->OnEvent(event);
+    std::optional<RunLog::Score> score = EvaluateOnTheWay();
     metrics["lag_mean"] =
         static_cast<double>(std::reduce(tally.lags.begin(), tally.lags.end())) /
         static_cast<double>(tally.lags.size());
@@ -268,7 +303,7 @@ bool Learner::Report(const TensorDict& rollout, Metrics metrics,
                                          .metrics = std::move(metrics),
                                          .unroll_bytes = tally.bytes,
                                          .spent = std::exchange(spent_, {}),
-                                         .evaluation = EvaluateOnTheWay()}));
+                                         .score = std::move(score)}));
   }
   if (may_finish_early_ && group_.size() > 1)
     finishing_ = OrThrow(RankZerosFlag(group_, finishing_));
@@ -287,6 +322,7 @@ absl::Status Learner::StartCheckpoint() {
                            .platform = ThisPlatform(settings_.learners.device),
                            .slices = slices()},
       .config_yaml = config_yaml_,
+      .env_file = env_file_,
       .learner =
           leads() ? replica().Save().Set("log", log_->Save()) : TensorDict(),
       .own = {{{"collector", OrThrow(collector_->Save())},
@@ -295,6 +331,8 @@ absl::Status Learner::StartCheckpoint() {
       .replays = state_->replays(),
       .replays_each = std::ssize(replica().replays()),
       .earlier = saved_at_};
+  if (leads() && !settings_.curriculum.empty())
+    contents.learner.Set("curriculum", curriculum_.Save());
   writer_ = std::make_unique<CheckpointWriter>(
       group_, CheckpointsOfRun(out_), std::move(contents),
       settings_.checkpoints.keep,

@@ -19,10 +19,13 @@
 #include "tandem/trainers/checkpoint/checkpoints.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/run_log.h"
+#include "tandem/trainers/run/curriculum.h"
 #include "tandem/trainers/run/event_relay.h"
+#include "tandem/trainers/run/interim_evaluations.h"
 #include "tandem/trainers/run/shard_episodes.h"
 #include "tandem/trainers/run/training_state.h"
 #include "tandem/trainers/run/watchdog.h"
+#include "tandem/trainers/trained/weight_source.h"
 
 namespace tandem::internal {
 
@@ -71,6 +74,7 @@ class Learner {
   absl::Status Together(const std::function<void()>& step);
 
   void FindEarlierAttempt();
+  absl::Status OpenSource();
   absl::Status Describe();
   std::string AskAnActor();
   void Build(const std::optional<Checkpoint>& saved);
@@ -80,6 +84,7 @@ class Learner {
   void CreateFolder(const std::string& config_yaml);
   void SetAsideDamagedWeights();
   void OpenLog();
+  void ReportSource();
 
   absl::Status MakeUpdates();
   void EndAsStuck(const std::string& doing);
@@ -90,7 +95,11 @@ class Learner {
   // none.
   bool Passed(int64_t frames) const;
   absl::StatusOr<Evaluation> Evaluate(const EvaluationOptions& options);
-  std::optional<Evaluation> EvaluateOnTheWay();
+  std::optional<RunLog::Score> EvaluateOnTheWay();
+  // Returns the name of its file, or nothing.
+  std::string MakeVideo();
+  // Not copies.
+  TensorDict ForActors() const;
   void ReportCaptureFailures();
   // Returns whether any rank finds a checkpoint due.
   bool Report(const TensorDict& rollout, Metrics metrics, double seconds);
@@ -109,6 +118,8 @@ class Learner {
   bool may_finish_early_ = false;
   bool finishing_ = false;
   std::string config_yaml_;
+  std::string env_file_;
+  std::optional<WeightSource> source_;
   std::filesystem::path out_;
   EnvDescription env_;
   bool actors_evaluate_ = false;
@@ -120,6 +131,7 @@ class Learner {
   std::vector<std::string> differences_;
   std::optional<TensorDict> saved_log_;
   std::unique_ptr<RunLog> log_;
+  std::unique_ptr<InterimEvaluations> interim_;
   // If actors evaluate, that is before they are let go.
   absl::StatusOr<Evaluation> last_evaluation_;
 
@@ -129,10 +141,11 @@ class Learner {
   // The last checkpoint of these learners.
   std::filesystem::path saved_at_;
   // Since the last update was reported.
-  RunLog::Durations spent_;
+  TimeUse spent_;
   double evaluating_s_ = 0;
   std::unique_ptr<TrainingState> state_;
   ShardEpisodes episodes_;
+  Curriculum curriculum_;
   // Of the current round. If a GPU fails, freeing it may end the process, so it
   // must outlast the report of that.
   std::optional<Download> on_host_;

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <iterator>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,10 +24,12 @@
 #include "tandem/distributed/learner/ask_description.h"
 #include "tandem/distributed/wire/identity.h"
 #include "tandem/tensordict/files/older_save.h"
+#include "tandem/trainers/checkpoint/env_file.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/config_match.h"
 #include "tandem/trainers/config/early_limits.h"
 #include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/run/env_variants.h"
 #include "tandem/trainers/run/learner.h"
 
 namespace tandem::internal {
@@ -47,11 +50,15 @@ absl::Status Learner::Prepare() {
     settings_.job =
         ReadJob(config_, settings_.job.model_id, /*simulates=*/false);
     ReadSlices(config_, settings_);
+    config_.Get("init_from", "");
   }));
+  if (!saved) TANDEM_RETURN_IF_ERROR(OpenSource());
   TANDEM_RETURN_IF_ERROR(Describe());
   TANDEM_RETURN_IF_ERROR(Together([this] {
     CheckEarlyLimits(MakeShardEnv(settings_.job, &env_).env->specs(),
                      settings_);
+    if (leads() && settings_.learners_simulate)
+      CheckEnvVariants(config_, settings_, env_);
   }));
   TANDEM_RETURN_IF_ERROR(Together([&] { Build(saved); }));
   TANDEM_RETURN_IF_ERROR(CheckRanksAlike());
@@ -97,6 +104,29 @@ void Learner::FindEarlierAttempt() {
                    "holds the weights of a finished run, but no checkpoint to "
                    "resume from");
   }
+}
+
+absl::Status Learner::OpenSource() {
+  const auto open = [this](const std::string& path) {
+    try {
+      source_ = WeightSource::Open(path);
+    } catch (...) {
+      config_.Refuse("init_from",
+                     absl::StrCat("cannot be used: ",
+                                  StatusOfCurrentException().message()));
+    }
+    KeepModelDefaults(config_, source_->model);
+    settings_.start.weights = std::move(source_->weights);
+  };
+  TANDEM_RETURN_IF_ERROR(Together([&] {
+    if (leads() && !settings_.start.from.empty()) open(settings_.start.from);
+  }));
+  TANDEM_ASSIGN_OR_RETURN(
+      const std::string folder,
+      BroadcastText(group_, source_ ? source_->folder.string() : ""));
+  return Together([&] {
+    if (!leads() && !folder.empty()) open(folder);
+  });
 }
 
 // Rank 0's settings decide for all.
@@ -180,6 +210,8 @@ void Learner::Build(const std::optional<Checkpoint>& saved) {
     return entry.name == "out" || entry.name == "resume";
   });
   config_yaml_ = ToYaml(resolved);
+  if (leads()) env_file_ = EnvFileOf(env_);
+  settings_.start.weights.clear();
 }
 
 absl::Status Learner::CheckRanksAlike() {
@@ -199,6 +231,8 @@ absl::Status Learner::CheckRanksAlike() {
 
 void Learner::Restore(const Checkpoint& saved) {
   state_->Load(saved.learner);
+  if (!settings_.curriculum.empty())
+    curriculum_.Load(saved.learner.GetNested("curriculum"));
   std::vector<TensorDict> positions;
   std::vector<at::Tensor> episodes;
   for (const TensorDict& part : saved.ranks) {
@@ -254,6 +288,27 @@ void Learner::SetAsideDamagedWeights() {
       {.name = "weights_damaged", .fields = {{"path", SetAside(weights)}}});
 }
 
+void Learner::ReportSource() {
+  if (!source_) return;
+  log_->OnSource(std::filesystem::absolute(source_->folder), source_->sha256);
+  for (const std::string& misfit : replica().Misfits())
+    log_->OnEvent({.name = "not_loaded", .fields = {{"reason", misfit}}});
+  // Such as the activation, which no shape shows.
+  const std::map<std::string, std::string> then = GivenValues(source_->model);
+  for (const Args::Entry& entry : config_.Section("model").Resolved()) {
+    const std::string now = absl::StrJoin(entry.items, ", ");
+    if (!then.contains(entry.name) || then.at(entry.name) == now ||
+        entry.name == "code")
+      continue;
+    log_->OnEvent(
+        {.name = "model_differs",
+         .fields = {
+             {"reason", absl::StrCat("model.", entry.name, " is ", Quoted(now),
+                                     ", and was ", Quoted(then.at(entry.name)),
+                                     " for the weights of init_from")}}});
+  }
+}
+
 void Learner::OpenLog() {
   const int64_t frames = FramesIn(updates_);
   if (folder_ == nullptr) {
@@ -265,6 +320,14 @@ void Learner::OpenLog() {
   out_ = folder_->path();
   OrThrow(folder_->Sign(EpochOf(group_)));
   log_ = std::make_unique<RunLog>(std::move(folder_), settings_, watcher_);
+  OrThrow(ReplaceText(out_ / kEnvFile, env_file_));
+  interim_ = std::make_unique<InterimEvaluations>(
+      config_, settings_.evaluation,
+      BestPolicy(out_, settings_.evaluation, {config_yaml_, env_file_}), *log_,
+      std::bind_front(&Learner::Evaluate, this));
+  if (saved_log_) log_->Load(*saved_log_);
+  OrThrow(log_->Start(config_));
+  ReportSource();
   for (const auto& [path, reason] : search_.damaged) {
     log_->OnEvent({.name = "checkpoint_damaged",
                    .fields = {{"path", path}, {"reason", reason}}});
@@ -274,14 +337,12 @@ void Learner::OpenLog() {
                    .fields = {{"reason", settings_.restarted_after}}});
   }
   if (!saved_log_) return;
-  log_->Load(*saved_log_);
   SetAsideDamagedWeights();
   log_->OnEvent({.name = "resumed",
                  .fields = {{"frames", frames}, {"path", search_.found}}});
   if (const std::optional<std::string> reason =
           EarlyDecay(config_, settings_.total_frames)) {
-    log_->OnEvent(
-        {.name = "decay_ends_early", .fields = {{"reason", *reason}}});
+    log_->Warn("decay_ends_early", *reason);
   }
   for (const std::string& difference : differences_) {
     log_->OnEvent(

@@ -22,6 +22,10 @@ ModelTrainer::ModelTrainer(const Args& config, const Settings& settings,
     : settings_(settings),
       learners_(learners),
       subject_(std::move(subject)),
+      // Before the algorithm copies them into any target network.
+      misfits_(LoadInitialWeights(config, settings.start, subject_.group,
+                                  subject_.model, *subject_.transforms)),
+      frozen_(config, settings.start, subject_.model, *subject_.transforms),
       host_keys_(KeysOfStatistics(*subject_.transforms)) {
   const Job& job = settings.job;
   const int64_t rows = subject_.specs.done.shape().front();
@@ -79,13 +83,15 @@ Metrics ModelTrainer::Update(const Round& round,
     given.rollout = WithPaddingFilled(
         given.rollout, !subject_.model.policy->state_spec().Leaves().empty());
   }
-  Metrics metrics = algorithm_->Update(given, rng);
+  Metrics metrics;
+  frozen_.KeepThrough([&] { metrics = algorithm_->Update(given, rng); });
   if (!first) LearnStatistics(round.rollout, on_host);
   return metrics;
 }
 
 void ModelTrainer::LearnStatistics(const TensorDict& rollout,
                                    c10::function_ref<TensorDict()> on_host) {
+  if (frozen_.has_statistics()) return;
   TensorDict data = rollout;
   if (!host_keys_.empty() && !settings_.learners.device.is_cpu()) {
     data = TensorDict(rollout.batch_size());

@@ -14,6 +14,7 @@
 #include "tandem/modules/transform.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/settings.h"
+#include "tandem/trainers/run/initial_weights.h"
 
 namespace tandem::internal {
 
@@ -26,6 +27,8 @@ class ModelTrainer {
     EnvSpecs specs;
     TransformPtr transforms;
     Model model;
+    // Of agents, if there are several.
+    std::string group;
   };
 
   // `settings` must outlive it.
@@ -33,6 +36,8 @@ class ModelTrainer {
                int64_t decay_frames, const Learners& learners);
 
   const Subject& subject() const { return subject_; }
+  // What LoadInitialWeights has returned.
+  const std::vector<std::string>& misfits() const { return misfits_; }
   Algorithm& algorithm() const { return *algorithm_; }
 
   // A call of all slices, each with its own rows. `on_host` gives those rows'
@@ -57,6 +62,8 @@ class ModelTrainer {
   const Settings& settings_;
   Learners learners_;
   Subject subject_;
+  std::vector<std::string> misfits_;
+  FrozenParts frozen_;
   std::vector<Key> host_keys_;
   std::unique_ptr<Algorithm> algorithm_;
 };

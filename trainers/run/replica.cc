@@ -64,7 +64,7 @@ class SoloReplica final : public Replica {
   }
 
   Evaluation Evaluate(const EvaluationOptions& options) const override {
-    auto [env, transforms] = MakeShardEnv(job_);
+    auto [env, transforms] = MakeShardEnv(JobToEvaluate(job_, options));
     transforms->Statistics().UpdateInPlace(
         trainer_.subject().transforms->Statistics());
     return internal::Evaluate(*FittedTo(model().policy, std::move(env)),
@@ -119,6 +119,13 @@ std::vector<GeneralPath> Replica::GeneralPaths() const {
     }
   }
   return paths;
+}
+
+std::vector<std::string> Replica::Misfits() const {
+  std::vector<std::string> all;
+  for (const ModelTrainer& trainer : trainers())
+    all.insert(all.end(), trainer.misfits().begin(), trainer.misfits().end());
+  return all;
 }
 
 std::optional<std::string> Replica::Divergence(const Metrics& metrics) const {

@@ -43,6 +43,9 @@ class Replica {
   // After the first update.
   std::vector<GeneralPath> GeneralPaths() const;
 
+  // The weights that init_from has not loaded.
+  std::vector<std::string> Misfits() const;
+
   // What has stopped being finite, if anything has. It is the same for all
   // slices.
   std::optional<std::string> Divergence(const Metrics& metrics) const;

@@ -32,7 +32,8 @@ class TeamReplica final : public Replica {
     for (const Team::Member& member : team_.members()) {
       trainers_.emplace_back(
           config, settings,
-          ModelTrainer::Subject{member.specs, member.transforms, member.model},
+          ModelTrainer::Subject{member.specs, member.transforms, member.model,
+                                member.group.name},
           decay_frames, learners);
     }
     if (const std::optional<SelfPlaySettings> self_play =
@@ -122,7 +123,7 @@ class TeamReplica final : public Replica {
   }
 
   Evaluation Evaluate(const EvaluationOptions& options) const override {
-    return team_.Evaluate(MakeShardEnv(job_).env,
+    return team_.Evaluate(MakeShardEnv(JobToEvaluate(job_, options)).env,
                           {.random = league_.has_value()}, options,
                           StreamOf(job_.seed, Stream::kEvaluation));
   }

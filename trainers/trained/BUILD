@@ -40,6 +40,7 @@ tandem_library(
 tandem_library(
     name = "trained_run",
     implementation_deps = [
+        ":saved_weights",
         "//base:status",
         "//base:text",
         "//distributed/actor:shard_env",
@@ -64,28 +65,88 @@ tandem_library(
 )
 
 tandem_library(
-    name = "use_run",
+    name = "saved_weights",
     implementation_deps = [
+        "//base:args",
+        "//base:replacement",
+        "//base:status",
+        "//base:text",
+        "//tensordict:files",
+        "//third_party/abseil",
+        "//trainers/checkpoint:checkpoints",
+        "//trainers/checkpoint:weights_digest",
+        "//trainers/records:run_folder",
+    ],
+    deps = ["//tensordict:container"],
+)
+
+tandem_library(
+    name = "evaluate_run",
+    implementation_deps = [
+        ":video_job",
         "//base:streams",
         "//distributed/actor:shard_env",
         "//distributed/learner:job_limits",
+        "//envs/agents:agent_specs",
+        "//kernels:switch",
+        "//trainers/config:settings",
+        "//trainers/records:evaluation_text",
+        "//trainers/records:run_folder",
+    ],
+    deps = [
+        ":trained_run",
+        "//envs:evaluate",
+        "//trainers/records:progress",
+        "//trainers/records:text_files",
+    ],
+)
+
+tandem_library(
+    name = "video_job",
+    implementation_deps = [
+        "//base:args_bytes",
+        "//base:text",
+        "//envs:python_options",
+        "//third_party/abseil",
+        "//trainers/config:new_defaults",
+    ],
+    deps = ["//distributed:job"],
+)
+
+tandem_library(
+    name = "export_run",
+    implementation_deps = [
         "//envs:acting_weights",
+        "//envs:export_check",
         "//envs:export_folder",
         "//envs:python_options",
         "//envs/agents:agent_specs",
         "//envs/agents:group_unroll",
         "//envs/gym:gym_env",
-        "//envs/transforms:transform_registry",
-        "//envs/transforms:transformed_env",
-        "//kernels:switch",
         "//modules:weights",
-        "//specs:composite",
-        "//third_party/libtorch",
+        "//trainers/checkpoint:env_file",
         "//trainers/config:settings",
+        "//trainers/onnx:policy_graph",
+    ],
+    deps = [":trained_run"],
+)
+
+tandem_library(
+    name = "weight_source",
+    implementation_deps = [
+        ":saved_weights",
+        "//base:file",
+        "//base:status",
+        "//base:text",
+        "//envs:export_folder",
+        "//envs/agents:group_unroll",
+        "//trainers/checkpoint:weights_digest",
+        "//trainers/config:config_file",
+        "//trainers/records:run_folder",
     ],
     deps = [
-        ":trained_run",
-        "//envs:evaluate",
+        "//base:args",
+        "//tensordict:container",
     ],
 )
 

@@ -14,11 +14,10 @@
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/agents/group_unroll.h"
 #include "tandem/modules/weights.h"
-#include "tandem/tensordict/files.h"
-#include "tandem/trainers/checkpoint/checkpoints.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/trained/saved_weights.h"
 
 namespace tandem::internal {
 
@@ -32,20 +31,11 @@ bool IsHere(const std::string& device) {
 
 }  // namespace
 
-TrainedRun::TrainedRun(std::filesystem::path folder,
-                       std::span<const std::string> overrides)
-    : folder_(std::move(folder)) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(ConfigOfRun(folder_), ignored)) {
-    throw ArgError(
-        absl::StrCat(Quoted(folder_.string()),
-                     " is not the folder of a run: it has no config.yaml"));
-  }
-  if (std::filesystem::exists(folder_ / "manifest.json", ignored)) {
-    throw ArgError(
-        absl::StrCat(Quoted(folder_.string()),
-                     " is a checkpoint; name the folder of its run"));
-  }
+TrainedRun::TrainedRun(const std::filesystem::path& folder,
+                       std::span<const std::string> overrides) {
+  SavedWeights saved = SavedWeights::Open(folder);
+  folder_ = std::move(saved.folder);
+  weights_ = std::move(saved.weights);
   const Args changes = OrThrow(ParseOverrides(overrides));
   for (const Args::Entry& entry : changes.Given()) {
     if (!entry.name.starts_with("env.") && !entry.name.starts_with("eval.")) {
@@ -53,7 +43,12 @@ TrainedRun::TrainedRun(std::filesystem::path folder,
                      "cannot change here; only keys under env and eval can");
     }
   }
-  config_ = OrThrow(LoadStoredConfig(ConfigOfRun(folder_), overrides));
+  changes_env_ = !changes.Section("env").Given().empty();
+  config_ = OrThrow(LoadStoredConfig(ConfigOfRun(folder), {}));
+  // The user's options also replace those that evaluation has for itself.
+  for (const Args::Entry& entry : changes.Section("env.args").Given())
+    config_.Erase("eval.env_args." + entry.name);
+  OrThrow(ParseOverrides(overrides, config_));
   // The machine that trained may have had a device that this one lacks.
   if (changes.Get("env.device", "").empty() &&
       !IsHere(config_.Get("env.device", "cpu"))) {
@@ -66,19 +61,17 @@ TrainedRun::TrainedRun(std::filesystem::path folder,
     }
   }
   job_ = ReadJob(config_, Job().model_id);
+}
 
-  if (!std::filesystem::exists(SummaryOfRun(folder_), ignored))
-    checkpoint_ = FindWeights(CheckpointsOfRun(folder_));
-  if (!checkpoint_.empty()) {
-    weights_ =
-        Checkpoint::Open(checkpoint_).learner.GetNested("weights").Clone();
-  } else if (std::filesystem::exists(WeightsOfRun(folder_), ignored)) {
-    weights_ = OrThrow(Load(WeightsOfRun(folder_)));
-  } else {
-    throw ArgError(absl::StrCat("the run in ", Quoted(folder_.string()),
-                                " has no weights, since it has not finished "
-                                "training, and no checkpoint yet"));
-  }
+TrainedRun::TrainedRun(Args config, TensorDict weights)
+    : folder_(config.Get("out", "")),
+      config_(std::move(config)),
+      job_(ReadJob(config_, Job().model_id)),
+      weights_(std::move(weights)) {}
+
+void TrainedRun::CheckChangesRead() const {
+  for (const char* section : {"env", "eval"})
+    config_.Section(section).CheckAllRead();
 }
 
 ModulePtr TrainedRun::PolicyFor(std::string_view env_id, const EnvSpecs& specs,

@@ -14,18 +14,25 @@
 
 namespace tandem::internal {
 
-// The policy in a run's folder: the final one, or that of the newest checkpoint
-// if the run has not finished. Failures throw.
+// A run's config with some weights of its policy. Failures throw.
 class TrainedRun {
  public:
-  // `overrides` replace keys of the config's sections env and eval.
-  explicit TrainedRun(std::filesystem::path folder,
+  // `folder` is as for SavedWeights. `overrides` replace keys of the config's
+  // sections env and eval.
+  explicit TrainedRun(const std::filesystem::path& folder,
                       std::span<const std::string> overrides = {});
+  // For a run under way. The weights are under "policy".
+  TrainedRun(Args config, TensorDict weights);
 
   const Args& config() const { return config_; }
   const Job& job() const { return job_; }
-  // Empty for the final weights.
-  const std::filesystem::path& checkpoint() const { return checkpoint_; }
+  // As SavedWeights has it.
+  const std::filesystem::path& folder() const { return folder_; }
+  // Whether an override is under env.
+  bool changes_env() const { return changes_env_; }
+
+  // Throws for a key under env or eval that nothing has read.
+  void CheckChangesRead() const;
 
   // For an environment with these specs and transforms, which get the run's
   // statistics. `env_id` is for messages.
@@ -41,7 +48,7 @@ class TrainedRun {
   std::filesystem::path folder_;
   Args config_;
   Job job_;
-  std::filesystem::path checkpoint_;
+  bool changes_env_ = false;
   TensorDict weights_;
 };
 

@@ -178,6 +178,9 @@ class Games(Batch):
                 }
                 self.outputs.store(row, game, game.step(moves))
 
+    def first_env(self) -> Any:
+        return self.games[0].env
+
     def states(self) -> list[bytes]:
         seats = self.outputs.seats
         if not hasattr(self.games[0].env.unwrapped, "set_state"):

@@ -75,6 +75,10 @@ class Batch(abc.ABC):
     @abc.abstractmethod
     def set_state(self, row: int, state: memoryview) -> None: ...
 
+    @abc.abstractmethod
+    def first_env(self) -> Any:
+        """What renders the first row."""
+
     def description(self, spaces: dict[str, Any], bounds: list[bytes]) -> list[Any]:
         described = {**spaces, "seeds_episodes": self.seeds_episodes}
         return [protocol.text(json.dumps(described).encode()), *bounds]

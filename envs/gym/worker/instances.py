@@ -12,6 +12,7 @@ from .making import layers_of, make, warnings_about
 from .masks import wants_method
 from .options import Options
 from .protocol import BadValueError
+from .vector_results import OneRow
 
 OLD_STEP = (
     "step returned four values, as in Gym before 0.26; it must return observation, reward, "
@@ -79,6 +80,10 @@ class Instances(SoloBatch):
                         raise ValueError(OLD_STEP) from error
                     raise
                 store(row, seen, reward, terminated, truncated, info)
+
+    def first_env(self) -> Any:
+        first = self.envs[0]
+        return first.env if isinstance(first, OneRow) else first
 
     def states(self) -> list[bytes]:
         return [states.get_state(env) for env in self.envs]

@@ -52,8 +52,14 @@ class Server:
 
     def start(self, request: bytes) -> list[Any]:
         require_gymnasium()
-        self.batch = batch_for(json.loads(request), self.closing, self.warnings.append)
-        self.handlers = self.batch.handlers()
+        # Only now, since it imports Gymnasium.
+        from .video import Video, with_render_mode
+
+        job = json.loads(request)
+        filmed = bool(job["video"])
+        job = with_render_mode(job) if filmed else job
+        self.batch = batch_for(job, self.closing, self.warnings.append)
+        self.handlers = (Video(job, self.batch, self.closing) if filmed else self.batch).handlers()
         return list(self.batch.describe())
 
     def answer(self, request: bytes) -> bytes:

@@ -161,6 +161,9 @@ class Vector(SoloBatch):
         self.outputs.store_info(row, final, last_info)
         self.begun[row] = first, info
 
+    def first_env(self) -> Any:
+        return self.env
+
     def states(self) -> list[bytes]:
         if self.moved.any():
             return []

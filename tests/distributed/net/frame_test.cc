@@ -24,7 +24,7 @@ TEST(Frame, HasTheDocumentedLayout) {
   ASSERT_EQ(frame->header.size(), kFrameHeaderSize);
   EXPECT_EQ(frame->header.substr(0, 4), "TNDM");
   EXPECT_EQ(absl::BytesToHexString(frame->header.substr(4, 12)),
-            "0700070009000000839206e3");
+            "0800070009000000839206e3");
 }
 
 TEST(Frame, ArrivesAlignedHoweverTheStreamIsCut) {
@@ -67,7 +67,7 @@ TEST(Frame, AnotherVersionOrProtocolIsNamed) {
   header[4] = 9;
   EXPECT_TRUE(
       Failed(FramesIn(header), StatusCode::kFailedPrecondition,
-             "speaks version 9 of the protocol, and this build version 7"));
+             "speaks version 9 of the protocol, and this build version 8"));
   EXPECT_TRUE(Failed(FramesIn("GET /index.html HTTP/1.1"),
                      StatusCode::kDataLoss,
                      "does not speak Tandem's protocol"));

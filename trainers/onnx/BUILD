@@ -1,0 +1,60 @@
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
+
+tandem_library(
+    name = "graph",
+    implementation_deps = [
+        "//base:args",
+        "//base:proto_writer",
+        "//base:text",
+        "//third_party/abseil",
+    ],
+    deps = ["//third_party/libtorch"],
+)
+
+tandem_library(
+    name = "recording",
+    deps = [":graph"],
+)
+
+tandem_library(
+    name = "translator",
+    implementation_deps = [
+        ":operators",
+        "//base:args",
+    ],
+    deps = [
+        ":graph",
+        ":recording",
+    ],
+)
+
+tandem_library(
+    name = "policy_graph",
+    implementation_deps = [
+        ":translator",
+        "//envs:export_check",
+        "//envs:step_layout",
+        "//envs/transforms:transform_registry",
+        "//modules/core:global_generator",
+        "//modules/core:module_specs",
+        "//modules/core:module_tensors",
+        "//third_party/nlohmann_json",
+    ],
+    deps = [
+        "//envs:export_folder",
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "operators",
+    srcs = [
+        "arithmetic_rules.cc",
+        "layer_rules.cc",
+        "operators.cc",
+        "shape_rules.cc",
+    ],
+    deps = [":translator"],
+)
+
+tandem_units()

@@ -1,0 +1,211 @@
+#include "tandem/trainers/run/initial_weights.h"
+
+#include <ATen/core/grad_mode.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "tandem/base/text.h"
+#include "tandem/envs/acting_weights.h"
+#include "tandem/modules/weights.h"
+
+namespace tandem::internal {
+namespace {
+
+constexpr const char* kStatistics = "transforms";
+
+using TensorsByName = std::map<std::string, at::Tensor>;
+
+// Without the levels that tell parameters from buffers.
+TensorsByName ByShortName(const TensorDict& weights) {
+  TensorsByName named;
+  for (const auto& [key, tensor] : weights.Leaves()) {
+    const auto names = key.names();
+    TORCH_CHECK(names.size() > 2, "the weights have an entry ", key,
+                " that no model has");
+    named[absl::StrCat(names[names[1] == kStatistics ? 1 : 0], "/",
+                       absl::StrJoin(names.begin() + 2, names.end(), "/"))] =
+        tensor;
+  }
+  return named;
+}
+
+TensorDict WeightsOfModel(const Model& model, const Transform& transforms) {
+  TensorDict all = TensorDict().Set(
+      "policy", ActingWeights(Weights(*model.policy), transforms));
+  return model.value == nullptr ? all : all.Set("value", Weights(*model.value));
+}
+
+std::set<Key> LeafKeys(const TensorDict& data) {
+  std::set<Key> keys;
+  for (const auto& [key, tensor] : data.Leaves()) keys.insert(key);
+  return keys;
+}
+
+// A normaliser may have moved in the list of transforms. So each of `own` takes
+// the first statistics that have its keys.
+TensorDict WithStatisticsRenumbered(const TensorDict& given,
+                                    const TensorDict& own) {
+  if (!given.Contains({"policy", kStatistics})) return given;
+  TensorDict left = given.GetNested({"policy", kStatistics}).ShallowCopy();
+  TensorDict renumbered;
+  for (const std::string& place : own.Keys()) {
+    std::vector<std::string> places = left.Keys();
+    std::ranges::sort(places, {}, [](const std::string& name) {
+      return std::pair(name.size(), name);
+    });
+    const auto match =
+        std::ranges::find_if(places, [&](const std::string& other) {
+          return LeafKeys(left.GetNested(other)) ==
+                 LeafKeys(own.GetNested(place));
+        });
+    if (match == places.end()) continue;
+    renumbered.Set(place, left.GetNested(*match));
+    left.Erase(*match);
+  }
+  for (const std::string& place : left.Keys())
+    renumbered.Set(renumbered.Contains(place) ? "former " + place : place,
+                   left.GetNested(place));
+  return given.ShallowCopy().Set(
+      "policy",
+      given.GetNested("policy").ShallowCopy().Set(kStatistics, renumbered));
+}
+
+// Those of its name, or else the only ones.
+TensorDict WeightsOfGroup(const StartSettings& start,
+                          const std::string& group) {
+  if (start.weights.contains(group)) return start.weights.at(group);
+  return start.weights.size() == 1 ? start.weights.begin()->second
+                                   : TensorDict();
+}
+
+std::string ShapeOf(const at::Tensor& tensor) {
+  return c10::str(tensor.sizes(), tensor.scalar_type() == at::kFloat
+                                      ? ""
+                                      : c10::str(" ", tensor.scalar_type()));
+}
+
+bool IsInPart(const std::string& name, const std::string& part) {
+  return name == part || name.starts_with(part + "/");
+}
+
+}  // namespace
+
+std::vector<std::string> LoadInitialWeights(const Args& config,
+                                            const StartSettings& start,
+                                            const std::string& group,
+                                            const Model& model,
+                                            const Transform& transforms) {
+  if (start.weights.empty()) return {};
+  const TensorDict source = WithStatisticsRenumbered(
+      WeightsOfGroup(start, group), transforms.Statistics());
+  TensorsByName given = ByShortName(source);
+  const std::string prefix = group.empty() ? "" : group + "'s ";
+  std::vector<std::string> misfits;
+  if (!source.Contains("policy")) {
+    misfits.push_back(absl::StrCat(
+        "it has the groups ",
+        absl::StrJoin(
+            start.weights, ", ",
+            [](std::string* out, const auto& one) { *out += one.first; }),
+        ", and none for ", group.empty() ? "a single agent" : group));
+  }
+  const at::NoGradGuard no_grad;
+  // The policy comes first, and decides a trunk that the critic shares.
+  std::set<const c10::TensorImpl*> loaded;
+  for (const auto& [name, tensor] :
+       ByShortName(WeightsOfModel(model, transforms))) {
+    const auto saved = given.extract(name);
+    const bool is_loaded = loaded.contains(tensor.unsafeGetTensorImpl());
+    if (saved.empty()) {
+      if (!is_loaded &&
+          source.Contains(IsInPart(name, "value") ? "value" : "policy"))
+        misfits.push_back(absl::StrCat(prefix, name, " is missing there"));
+    } else if (saved.mapped().sizes() != tensor.sizes() ||
+               saved.mapped().dtype() != tensor.dtype()) {
+      misfits.push_back(absl::StrCat(prefix, name, " is ",
+                                     ShapeOf(saved.mapped()), " there and ",
+                                     ShapeOf(tensor), " here"));
+    } else if (!is_loaded) {
+      tensor.copy_(saved.mapped());
+      loaded.insert(tensor.unsafeGetTensorImpl());
+    } else if (!tensor.cpu().equal(saved.mapped())) {
+      misfits.push_back(absl::StrCat(
+          prefix, name, " is the critic's own there, and shared here"));
+    }
+  }
+  for (const auto& [name, tensor] : given) {
+    if (model.value != nullptr || !IsInPart(name, "value"))
+      misfits.push_back(absl::StrCat(prefix, name, " has no place here"));
+  }
+  constexpr size_t kMostShown = 20;
+  const std::string list = absl::StrCat(
+      "\n  ",
+      absl::StrJoin(
+          std::span(misfits).first(std::min(misfits.size(), kMostShown)),
+          "\n  "),
+      misfits.size() > kMostShown
+          ? absl::StrCat("\n  and ", misfits.size() - kMostShown, " more")
+          : "");
+  if (!misfits.empty() && !start.partial)
+    config.Refuse(
+        "init_from",
+        "has weights that do not fit; give this run the same model and "
+        "transforms, or set init_partial=true to load only those that do:" +
+            list);
+  if (loaded.empty() && source.Contains("policy"))
+    config.Refuse("init_from", "has no weights that fit:" + list);
+  return misfits;
+}
+
+FrozenParts::FrozenParts(const Args& config, const StartSettings& start,
+                         const Model& model, const Transform& transforms) {
+  if (start.frozen.empty()) return;
+  const TensorsByName all = ByShortName(WeightsOfModel(model, transforms));
+  std::set<std::string> parts;
+  for (const auto& [name, tensor] : all) {
+    for (size_t end = 0; end != std::string::npos &&
+                         (end == 0 || !IsInPart(name, kStatistics));) {
+      end = name.find('/', end + 1);
+      parts.insert(name.substr(0, end));
+    }
+  }
+  for (const std::string& part : start.frozen) {
+    if (!parts.contains(part)) {
+      config.Refuse(
+          "freeze",
+          absl::StrCat(
+              "has ", Quoted(part), ", which is no part of the model",
+              Alternatives(part, std::vector(parts.begin(), parts.end()))));
+    }
+    has_statistics_ = has_statistics_ || part == kStatistics;
+    for (const auto& [name, tensor] : all) {
+      if (part == kStatistics || !IsInPart(name, part)) continue;
+      // A buffer of the policy as a whole is its amount of exploration.
+      if (!tensor.requires_grad() && std::ranges::count(name, '/') > 1)
+        buffers_.push_back(tensor);
+    }
+  }
+  for (const auto& [name, tensor] : all) {
+    if (std::ranges::any_of(start.frozen, std::bind_front(IsInPart, name)))
+      tensor.set_requires_grad(false);
+  }
+  if (std::ranges::none_of(
+          all, [](const auto& named) { return named.second.requires_grad(); }))
+    config.Refuse("freeze", "leaves nothing to train");
+}
+
+void FrozenParts::KeepThrough(c10::function_ref<void()> update) const {
+  std::vector<at::Tensor> before(buffers_.size());
+  std::ranges::transform(
+      buffers_, before.begin(),
+      [](const at::Tensor& buffer) { return buffer.clone(); });
+  update();
+  for (size_t i = 0; i < before.size(); ++i) buffers_[i].copy_(before[i]);
+}
+
+}  // namespace tandem::internal
