@@ -108,7 +108,8 @@ std::string FormatNumber(float value) { return Shortest(value); }
 std::string Rounded(double value) {
   const double size = std::abs(value);
   if (size == 0) return "0.0";
-  if (!(size >= 1e-4 && size < 1e12)) return absl::StrFormat("%.3g", value);
+  if (std::isnan(size) || size < 1e-4 || size >= 1e12)
+    return absl::StrFormat("%.3g", value);
   return absl::StrFormat(
       "%.*f", std::max(2 - static_cast<int>(std::floor(std::log10(size))), 1),
       value);

@@ -52,16 +52,7 @@ def rates(built: programs.Programs, pair: Pair) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5, help="each figure is their median")
-    programs.add_option(parser)
-    args = parser.parse_args()
-    if args.repeats < 1:
-        parser.error("--repeats must be at least 1")
-
-    process.exit_on_sigterm()
-    if not args.programs:
-        programs.build([_PROGRAM])
-    built = programs.Programs.at(args.programs)
+    args, built = programs.prepare(parser, 5, _PROGRAM)
     rows = []
     try:
         for name, pair in _PAIRS.items():

@@ -24,16 +24,7 @@ _WAYS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5, help="each figure is their median")
-    programs.add_option(parser)
-    args = parser.parse_args()
-    if args.repeats < 1:
-        parser.error("--repeats must be at least 1")
-
-    process.exit_on_sigterm()
-    if not args.programs:
-        programs.build(["cli/tandem"])
-    built = programs.Programs.at(args.programs)
+    args, built = programs.prepare(parser, 5)
     rates: dict[str, list[float]] = {name: [] for name in _WAYS}
     try:
         for _ in range(args.repeats):

@@ -121,16 +121,7 @@ def _rows(built: programs.Programs, name: str, repeats: int) -> Iterator[list[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=_SIZES, default=list(_SIZES))
-    parser.add_argument("--repeats", type=int, default=3, help="each figure is their median")
-    programs.add_option(parser)
-    args = parser.parse_args()
-    if args.repeats < 1:
-        parser.error("--repeats must be at least 1")
-
-    process.exit_on_sigterm()
-    if not args.programs:
-        programs.build(["cli/tandem"])
-    built = programs.Programs.at(args.programs)
+    args, built = programs.prepare(parser, 3)
     try:
         rows = [row for name in args.only for row in _rows(built, name, args.repeats)]
     except process.RunError as error:

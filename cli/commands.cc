@@ -102,9 +102,10 @@ TrainedRun Opened(const RunArguments& typed) {
   const std::filesystem::path folder =
       typed.best ? BestPolicyOf(typed.run_dir)
                  : std::filesystem::path(typed.run_dir);
-  if (typed.best && folder == typed.run_dir)
+  if (typed.best && folder == typed.run_dir) {
     std::cerr << "the run has kept no other policy than its last; see "
                  "eval.every_frames\n";
+  }
   TrainedRun run(folder, overrides);
   if (run.folder() != folder) {
     std::cerr << "the run has not finished; using "

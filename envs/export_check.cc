@@ -2,6 +2,8 @@
 
 #include <ATen/ops/ones_like.h>
 
+#include <exception>
+
 #include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/transform_registry.h"
 
@@ -67,7 +69,7 @@ std::optional<std::string> WhyInputsDiffer(const Export& exported,
   try {
     if (CountTransforms(exported.transforms) > 0)
       key = InputThatDiffers(exported, inputs, driver);
-  } catch (const c10::Error& /*error*/) {
+  } catch (const std::exception& /*error*/) {
     // A transform of the user's may refuse made-up data, which proves nothing.
     return std::nullopt;
   }

@@ -29,6 +29,7 @@ using OrderedJson = nlohmann::ordered_json;
 constexpr const char* kDescription = "policy.json";
 constexpr const char* kWeights = "weights";
 constexpr const char* kOnnx = "policy.onnx";
+constexpr const char* kOnnxChecksum = "onnx_crc32c";
 constexpr const char* kChecksum = "weights_crc32c";
 constexpr int kMaxDepth = 200;
 
@@ -84,11 +85,19 @@ uint32_t ChecksumOf(const TensorDict& weights) {
 
 bool HoldsOnlyAnExport(const File& folder) {
   std::set<std::string> names = folder.List();
-  names.erase(kOnnx);
+  const bool has_onnx = names.erase(kOnnx) > 0;
   if (names != std::set<std::string>{kDescription, kWeights}) return false;
   return Catching([&] {
            CheckHoldsOnlyASave(folder.path() / kWeights);
            Export::Read(folder.path());
+           // The user may have put a graph of their own there.
+           const auto whole = [&](const char* name) {
+             const File file = folder.OpenFile(name);
+             return file.Read(0, file.size());
+           };
+           TORCH_CHECK(!has_onnx ||
+                       Json::parse(whole(kDescription)).at(kOnnxChecksum) ==
+                           Crc32c(whole(kOnnx)));
            return absl::OkStatus();
          })
       .ok();
@@ -131,6 +140,7 @@ void Export::Write(const fs::path& folder) const {
                              {kChecksum, ChecksumOf(weights)}};
   if (!env_spaces.empty())
     description["env"]["spaces"] = OrderedJson::parse(env_spaces);
+  if (!onnx.empty()) description[kOnnxChecksum] = Crc32c(onnx);
   if (!group.empty())
     description["group"] = {{"name", group}, {"agents", agents}};
 
@@ -182,10 +192,10 @@ Export Export::Read(const fs::path& folder) {
                    .specs = SpecsFromJson(all.at("specs")),
                    .weights = OrThrow(Load(current / kWeights))};
     if (all.contains(kChecksum) && all[kChecksum] != ChecksumOf(read.weights)) {
-      file.Fail(kBad, absl::StrCat("the files in weights/ do not match its ",
-                                   kChecksum,
-                                   "; export the run again, or if you have "
-                                   "changed them yourself, remove that key"));
+      file.Fail(kBad, absl::StrCat(
+                          "the files in weights/ do not match its ", kChecksum,
+                          "; export the run to a new folder, or if you have "
+                          "changed them yourself, remove that key"));
     }
     if (all.contains("group")) read.group = all["group"].at("name");
     AddOptions(all.at("env").at("args"), "", read.env_args);

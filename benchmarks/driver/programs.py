@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from driver.process import RunError, run
+from driver.process import RunError, exit_on_sigterm, run
 from driver.results import Sample
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -70,6 +70,11 @@ class Programs:
             lines = Path(out, "metrics.jsonl").read_text().splitlines()
         return Training(summary, [json.loads(line) for line in lines], finished.peak_mb)
 
+    def sweep(self, config: str, words: Sequence[str]) -> None:
+        with tempfile.TemporaryDirectory() as out:
+            path = ROOT / "configs" / f"{config}.yaml"
+            run([self.folder / TANDEM, "sweep", path, "--out", out, *words])
+
     def start(self, config: str, overrides: Sequence[str]) -> Sample:
         """The seconds until the first line of metrics."""
         with tempfile.TemporaryDirectory() as out:
@@ -92,3 +97,18 @@ class Programs:
         if "items_per_second" not in found[0] or found[0].get("error_occurred"):
             raise RunError(f"{name}: {found[0].get('error_message', 'it counts no items')}")
         return Sample(found[0]["items_per_second"], finished.peak_mb)
+
+
+def prepare(
+    parser: argparse.ArgumentParser, repeats: int, program: str = TANDEM
+) -> tuple[argparse.Namespace, Programs]:
+    """Adds --repeats and --programs, reads the command line, and builds the program if need be."""
+    parser.add_argument("--repeats", type=int, default=repeats, help="each figure is their median")
+    add_option(parser)
+    args = parser.parse_args()
+    if args.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    exit_on_sigterm()
+    if not args.programs:
+        build([program])
+    return args, Programs.at(args.programs)

@@ -97,6 +97,7 @@ tandem_library(
         "//accelerator:generators",
         "//base:args_bytes",
         "//base:bytes",
+        "//base:status",
         "//base:streams",
         "//envs:env_specs_json",
         "//envs:registry",

@@ -158,14 +158,18 @@ class Session {
   }
 
   void Begin(ConnectionId learner, const CollectMessage& order) {
-    if (order.place) {
+    const TensorDict& weights = weights_[learner];
+    if (order.place || runner_->IsOutdated(order.shard, weights)) {
       link_.Watch(absl::StrCat("building shard ", order.shard),
                   job_.start_timeout_s);
-      link_.Send(learner, StartedMessage{order.shard}, /*wait=*/true);
-      runner_->Place(order.shard, order.snapshot);
+    } else {
+      WatchSteps(order);
     }
-    WatchSteps(order);
-    runner_->Begin(order.shard, order.unroll, weights_[learner]);
+    if (order.place) {
+      link_.Send(learner, StartedMessage{order.shard}, /*wait=*/true);
+      runner_->Place(order.shard, order.snapshot, weights);
+    }
+    runner_->Begin(order.shard, order.unroll, weights);
   }
 
   void WatchSteps(const CollectMessage& order) {

@@ -10,6 +10,7 @@
 #include "tandem/accelerator/generators.h"
 #include "tandem/base/args_bytes.h"
 #include "tandem/base/bytes.h"
+#include "tandem/base/status.h"
 #include "tandem/base/streams.h"
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/batched/batched_env.h"
@@ -125,11 +126,17 @@ Job WithEnvArgs(Job job, std::span<const Args::Entry> changes) {
   return job;
 }
 
-Job JobToEvaluate(const Job& job, const EvaluationOptions& options) {
-  Job own = WithEnvArgs(job, options.env_args);
-  own.envs_per_shard = std::min(job.envs_per_shard, options.episodes);
-  own.env_workers = std::min(job.env_workers, own.envs_per_shard);
-  return own;
+ShardEnv MakeEvaluationEnv(const Job& job, const EvaluationOptions& options) {
+  const Job whole = WithEnvArgs(job, options.env_args);
+  if (options.episodes < job.envs_per_shard) {
+    Job fewer = whole;
+    fewer.envs_per_shard = options.episodes;
+    fewer.env_workers = std::min(job.env_workers, options.episodes);
+    absl::StatusOr<ShardEnv> made =
+        Catching([&] { return absl::StatusOr<ShardEnv>(MakeShardEnv(fewer)); });
+    if (made.ok()) return *std::move(made);
+  }
+  return MakeShardEnv(whole);
 }
 
 Model MakeJobModel(const Job& job, EnvSpecs specs, at::Device device) {

@@ -48,9 +48,9 @@ ShardEnv MakeShardEnv(const Job& job,
 // The job with other options for its environment.
 Job WithEnvArgs(Job job, std::span<const Args::Entry> changes);
 
-// The job whose shard an evaluation plays in: with its options, and with no
-// more environments than episodes.
-Job JobToEvaluate(const Job& job, const EvaluationOptions& options);
+// What an evaluation plays in: with its options, and with no more environments
+// than episodes, unless the simulator takes only the size of a shard.
+ShardEnv MakeEvaluationEnv(const Job& job, const EvaluationOptions& options);
 
 // The job's first model, which is the same on every device. Throws ArgError for
 // several agents.

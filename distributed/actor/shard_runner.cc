@@ -154,10 +154,11 @@ ShardRunner::Shard& ShardRunner::Build(int64_t shard,
 }
 
 void ShardRunner::Place(int64_t shard,
-                        const std::optional<TensorDict>& snapshot) {
+                        const std::optional<TensorDict>& snapshot,
+                        const TensorDict& first_weights) {
   const ScopedThreads threads(job_.actor_threads);
   const TensorDict saved = snapshot ? UnpackSnapshot(*snapshot) : TensorDict();
-  Shard& own = Build(shard, EnvChanges::In(saved));
+  Shard& own = Build(shard, EnvChanges::In(snapshot ? saved : first_weights));
   absl::Cleanup undo = [&] { Release(shard); };
   own.notes.restarted = TryLoading([&] { own.collector->Load(saved); });
   if (saved.Contains(kRunningInfo))
@@ -165,14 +166,18 @@ void ShardRunner::Place(int64_t shard,
   std::move(undo).Cancel();
 }
 
+bool ShardRunner::IsOutdated(int64_t shard, const TensorDict& weights) const {
+  return shards_.contains(shard) &&
+         shards_.at(shard).changes != EnvChanges::In(weights);
+}
+
 void ShardRunner::Begin(int64_t shard, int64_t unroll,
                         const TensorDict& weights) {
   const ScopedThreads threads(job_.actor_threads);
   TORCH_CHECK(shards_.contains(shard), "shard ", shard,
               " is not on this actor");
-  const EnvChanges changes = EnvChanges::In(weights);
-  if (shards_.at(shard).changes != changes)
-    Build(shard, changes).notes.restarted = kNextStage;
+  if (IsOutdated(shard, weights))
+    Build(shard, EnvChanges::In(weights)).notes.restarted = kNextStage;
   Shard& own = shards_.at(shard);
   // Loaded for every unroll: a policy that updates its buffers as it runs would
   // otherwise depend on which other shards are here.
@@ -229,7 +234,7 @@ UnrollNotes ShardRunner::TakeNotes(int64_t shard) {
 Evaluation ShardRunner::Evaluate(const TensorDict& weights,
                                  EvaluationOptions options) {
   const ScopedThreads threads(job_.actor_threads);
-  auto [env, transforms] = MakeShardEnv(JobToEvaluate(job_, options));
+  auto [env, transforms] = MakeEvaluationEnv(job_, options);
   options.info_sums = job_.env_info_sums;
   options.before_step = before_step_;
   const Rng rng = StreamOf(job_.seed, Stream::kEvaluation);

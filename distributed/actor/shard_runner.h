@@ -48,7 +48,10 @@ class ShardRunner {
   // Builds the shard, replacing any earlier instance. Without a snapshot its
   // episodes start anew. So they do if the environment finds that it cannot get
   // back to the snapshot, and then the next notes say why.
-  void Place(int64_t shard, const std::optional<TensorDict>& snapshot);
+  void Place(int64_t shard, const std::optional<TensorDict>& snapshot,
+             const TensorDict& first_weights = {});
+  // Whether Begin with these weights would build it anew, for a curriculum.
+  bool IsOutdated(int64_t shard, const TensorDict& weights) const;
   void Release(int64_t shard) { shards_.erase(shard); }
 
   // How many unrolls are worth having under way at once, all with the same

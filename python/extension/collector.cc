@@ -47,9 +47,10 @@ class ConfiguredCollector {
          {std::pair("init_from", !settings_.start.from.empty()),
           {"freeze", !settings_.start.frozen.empty()},
           {"curriculum", !settings_.curriculum.empty()}}) {
-      if (is_given)
+      if (is_given) {
         config.Refuse(name,
                       "is for tandem.train, and not for a loop of your own");
+      }
     }
     description_ = EnvDescription::Of(settings_.job);
     const ShardEnv sample = MakeShardEnv(settings_.job, &description_);

@@ -62,12 +62,12 @@ TEST(Curriculum, AMetricCountsOnlyTheEpisodesOfItsOwnStage) {
 }
 
 TEST(Curriculum, RepeatsThroughAKilledActorAResumeAndOtherLearners) {
-  const Words job =
-      Limits({"curriculum.max_episode_steps={values: [20, 50, 70, 90], metric: "
-              "episode_length_mean, above: 1, episodes: 30}",
-              "curriculum.g={values: [2, 6, 9], frames: [700, 9000]}",
-              "schedule.lag=1", "learners.slices=2", "ppo.entropy_coef=0.1",
-              "ppo.entropy_coef_decay=linear", "ppo.entropy_coef_end=0.01"});
+  const Words job = Limits(
+      {("curriculum.max_episode_steps={values: [20, 50, 70, 90], metric: "
+        "episode_length_mean, above: 1, episodes: 30}"),
+       "curriculum.g={values: [2, 6, 9], frames: [700, 9000]}",
+       "schedule.lag=1", "learners.slices=2", "ppo.entropy_coef=0.1",
+       "ppo.entropy_coef_decay=linear", "ppo.entropy_coef_end=0.01"});
   Training first(Joined(job, {"total_frames=1024", "learners.count=2"}));
   first.Summary();
   Training rough(Joined(job, {"total_frames=1e12", "actors.count=2"}),
@@ -85,6 +85,18 @@ TEST(Curriculum, RepeatsThroughAKilledActorAResumeAndOtherLearners) {
   Training last(Joined(job, {total}), Setting{first.folder()});
   EXPECT_EQ(last.Digest(), Training(Joined(job, {total})).Digest());
   EXPECT_EQ(last.Events("curriculum").size(), 5);
+}
+
+// A tenth of a random policy's episodes have at most 11 steps, and those end
+// first.
+TEST(Curriculum, IsNotFooledByTheEpisodesThatEndFirst) {
+  Training run(
+      Limits({"env.id=CartPole-v1", "env.envs_per_shard=64", "unroll_length=4",
+              "total_frames=40000", "optimizer.lr=0",
+              ("curriculum.max_episode_steps={values: [400, 500], metric: "
+               "episode_length_mean, below: 13, episodes: 10}")}));
+  run.Summary();
+  EXPECT_TRUE(run.Events("curriculum").empty());
 }
 
 TEST(Curriculum, ServesSeveralAgents) {

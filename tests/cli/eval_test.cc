@@ -128,6 +128,19 @@ TEST(Best, IsTheSameInTheBackgroundAndAcrossAResume) {
   EXPECT_EQ(BestOf(rest), BestOf(run));
 }
 
+TEST(Best, OfAnAttemptWithoutACheckpointIsSetAside) {
+  const Words job =
+      Brief({"actors.count=0", "resume=true", "eval.every_frames=1024"});
+  Training first(job);
+  first.Summary();
+  for (const char* name : {"checkpoints", "weights", "summary.json"})
+    fs::remove_all(first.out() / name);
+  Training second(Joined(job, {"env.id=Pendulum-v1"}), Setting{first.folder()});
+  second.Summary();
+  EXPECT_LT(BestOf(second).at("best_value"), 0);
+  EXPECT_TRUE(fs::exists(second.out() / "best.earlier/weights"));
+}
+
 TEST(Best, MayBeTheLowestOfAnInfoMetric) {
   const Words job =
       Brief({"env.id=Spread-v0", "actors.count=0", "eval.every_frames=512",
@@ -143,6 +156,7 @@ TEST(Best, MayBeTheLowestOfAnInfoMetric) {
   Training misspelt(Joined(job, {"eval.best_by=info/sucess"}));
   EXPECT_THAT(misspelt.Summary().at("warnings").dump(),
               HasSubstr("which the evaluation has not reported"));
+  ExpectRefusal({"eval", misspelt.out(), "--best"}, "has no best policy");
 }
 
 TEST(Eval, HasOptionsOfItsOwnOnTheLearnerAndOnAnActor) {

@@ -130,6 +130,9 @@ TEST(InitFrom, RepeatsOnAnyActorsAndLearnersAndResumesWithoutItsSource) {
   EXPECT_EQ(rest.Summary().at("init_weights_sha256"),
             calm.Summary().at("init_weights_sha256"));
 
+  EXPECT_EQ(
+      Training(Joined(job, {From(calm.out())}), Setting{half.folder()}).Wait(),
+      2);
   Training plain(Normalised({}));
   plain.Summary();
   Training late(Normalised({From(calm.out()), "resume=true"}),

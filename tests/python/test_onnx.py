@@ -213,6 +213,9 @@ def test_what_cannot_be_exported_is_named_and_the_older_export_stays():
         tandem.export(run, "policy", onnx=True)
     assert kept.read_bytes() == before
     assert not (tandem.export(run, "policy") / "policy.onnx").exists()
+    kept.write_bytes(b"the user's own")
+    with pytest.raises(tandem.ConfigError, match="holds something other than an export"):
+        tandem.export(run, "policy")
 
 
 def test_the_score_in_gymnasium_is_the_same():

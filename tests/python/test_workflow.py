@@ -50,6 +50,10 @@ def test_a_video_has_each_frame_of_one_episode_from_one_instance(tmp_path):
     tandem.evaluate(run, 1, video="new/cut.mp4", eval={"max_steps": 2})
     assert len(frames("new/cut.mp4")) == 3
     assert [file.name for file in (tmp_path / "new").iterdir()] == ["cut.mp4"]
+    tandem.evaluate(
+        run, 1, video="a.gif", env={"transforms": [{"id": "StepCounter", "max_steps": 1}]}
+    )
+    assert len(frames("a.gif")) == 2
 
 
 @pytest.mark.parametrize(

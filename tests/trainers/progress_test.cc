@@ -85,10 +85,11 @@ TEST(Progress, ASilentEvaluationIsShownWithAHint) {
   std::once_flag once;
   Progress progress({.write =
                          [&](std::string_view text) {
-                           if (absl::StrContains(text, "episodes"))
+                           if (absl::StrContains(text, "episodes")) {
                              std::call_once(once, [&] {
                                first.set_value(std::string(text));
                              });
+                           }
                          }},
                     1, /*quiet_s=*/0.001);
   Watched({.episodes = 9}, progress).on_progress(2, 5000);

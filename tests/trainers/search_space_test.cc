@@ -1,5 +1,6 @@
 #include "tandem/trainers/sweep/search_space.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -63,7 +64,9 @@ TEST(SweepFile, ANameIsOneFileAndOneRunsAlone) {
 TEST(MachineShare, CountsWhatIsBusyAtOnceOrTheMemory) {
   const auto share = [](Args config, double bytes = 1e12) {
     config.Set({.name = "env.id", .items = {"CartPole-v1"}});
-    return MachineShareOf(config, 8, static_cast<int64_t>(bytes));
+    const auto [cores, memory] =
+        MachineShare::Of(config, 8, static_cast<int64_t>(bytes));
+    return std::max(cores, memory);
   };
   EXPECT_EQ(share({{"actors.count", "2"}}), 1.0 / 8);
   EXPECT_EQ(share({{"actors.count", "2"},

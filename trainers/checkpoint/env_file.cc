@@ -44,9 +44,10 @@ std::optional<EnvDescription> ReadEnvFile(const std::filesystem::path& folder) {
   try {
     const Json all =
         ParseJson(file.Read(0, file.size()), nullptr, kEnvFileDepth);
-    if (all.at("format_version") != kEnvFileVersion)
+    if (all.at("format_version") != kEnvFileVersion) {
       file.Fail(absl::StatusCode::kUnimplemented,
                 "it has a later format than this build reads");
+    }
     return EnvDescription{Batched(SpecsFromJson(all.at("specs")), 1),
                           all.at("spaces")};
   } catch (const Json::exception& error) {

@@ -19,10 +19,11 @@ bool HasKey(const Args& section, const std::string& name) {
 
 std::vector<std::string> ReadStageValues(const Args& section) {
   if (HasKey(section, "values")) return section.GetTexts("values");
-  if (!HasKey(section, "from") || !HasKey(section, "to"))
+  if (!HasKey(section, "from") || !HasKey(section, "to")) {
     section.Refuse(
         "values",
         "must list the option's values, unless from and to are given");
+  }
   constexpr Args::Range kFinite = {.min = -1e300, .max = 1e300};
   const double from = section.Get("from", 0.0, kFinite);
   const double to = section.Get("to", 0.0, kFinite);
@@ -60,10 +61,11 @@ void ReadStageMetric(const Args& section, int64_t changes,
   option.metric = section.Get("metric", "episode_return_mean");
   if (!option.metric.starts_with("info/") &&
       option.metric != "episode_return_mean" &&
-      option.metric != "episode_length_mean")
+      option.metric != "episode_length_mean") {
     section.Refuse(
         "metric",
         "must be episode_return_mean, episode_length_mean or info/NAME");
+  }
   option.below = HasKey(section, "below");
   const char* name = option.below ? "below" : "above";
   option.thresholds = section.GetNumbers(name, {});
@@ -84,9 +86,10 @@ CurriculumOption ReadCurriculumOption(const Args& all,
   option.values = ReadStageValues(section);
   option.is_ramp = !HasKey(section, "values");
   const auto changes = std::ssize(option.values) - 1;
-  if (changes < 1 || changes >= kMaxStages)
+  if (changes < 1 || changes >= kMaxStages) {
     section.Refuse("values",
                    absl::StrCat("must be from 2 to ", kMaxStages, " values"));
+  }
   const std::vector<std::string> rules = {"frames", "above", "below"};
   if (std::ranges::count_if(rules, std::bind_front(HasKey, section)) != 1)
     all.Refuse(name, "needs exactly one of frames, above and below");
@@ -105,18 +108,20 @@ std::vector<CurriculumOption> ReadCurriculum(Args config) {
   std::vector<CurriculumOption> options;
   for (const Args::Entry& entry : all.Given()) {
     const size_t dot = entry.name.rfind('.');
-    if (dot == std::string::npos)
+    if (dot == std::string::npos) {
       all.Refuse(entry.name,
                  "must be a section, with keys such as values and frames");
+    }
     const std::string name = entry.name.substr(0, dot);
     if (std::ranges::count(options, name, &CurriculumOption::name) > 0)
       continue;
     const CurriculumOption& option =
         options.emplace_back(ReadCurriculumOption(all, name));
-    if (!HasKey(config, "env.args." + name))
+    if (!HasKey(config, "env.args." + name)) {
       config.Set({.name = "env.args." + name,
                   .items = {option.values.back()},
                   .place = entry.place});
+    }
   }
   std::ranges::sort(options, {}, &CurriculumOption::name);
   return options;

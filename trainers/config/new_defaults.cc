@@ -74,7 +74,8 @@ void KeepSavedDefaults(Args config, const Args& saved) {
   TakeDefaultsFrom(then, config);
   if (const std::string source = ValueOr(saved, "init_from", "");
       !source.empty()) {
-    config.Set({.name = "init_from", .items = {source}});
+    if (ValueOr(config, "init_from", "").empty())
+      config.Set({.name = "init_from", .items = {source}});
   } else if (!ValueOr(config, "init_from", "").empty()) {
     config.Refuse("init_from",
                   "is for a new run, and this one resumes from its own "

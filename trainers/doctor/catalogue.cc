@@ -65,10 +65,11 @@ std::vector<std::pair<std::string, const Catalogue::Part*>> PartsNamed(
   std::erase_if(parts, [&](const auto& part) {
     return !only.empty() && part.first != only;
   });
-  if (parts.empty())
+  if (parts.empty()) {
     throw ArgError(
         "cannot list " + Quoted(only) +
         "; there are environments, transforms, models, algorithms and keys");
+  }
   return parts;
 }
 

@@ -221,9 +221,10 @@ std::string Graph::NameOf(const Value& value) const {
 void Graph::CheckNames(const std::vector<std::vector<bool>>& needed) const {
   std::set<std::string> names;
   const auto claim = [&](const std::string& name) {
-    if (!names.insert(name).second)
+    if (!names.insert(name).second) {
       throw ArgError("two of its inputs and outputs would be named " +
                      Quoted(name));
+    }
   };
   for (size_t i = 0; i < nodes_.size(); ++i) {
     if (needed[i].empty()) continue;

@@ -57,9 +57,10 @@ class PureStep {
         specs_(Batched(exported.specs, rows)),
         transforms_(MakeTransforms(exported.transforms)),
         outer_(transforms_->TransformSpecs(specs_)) {
-    if (exported.weights.Contains("transforms"))
+    if (exported.weights.Contains("transforms")) {
       transforms_->Statistics().UpdateInPlace(
           exported.weights.GetNested("transforms"));
+    }
   }
 
   TensorDict RandomObservation(Rng& rng) const {
@@ -128,6 +129,7 @@ Graph Traced(const Export& exported, TensorDictModule& policy, int64_t rows) {
   const ScopedSeed seed(rng);
   const TensorDict observation = step.RandomObservation(rng);
   const TensorDict state = step.FirstState();
+  const TensorDict before = state.Clone();
   std::optional<Recording> recording(std::in_place);
   const auto [actions, next] = step.Run(observation.ShallowCopy(), state);
   const std::vector<Call> calls = recording->Take();
@@ -139,9 +141,13 @@ Graph Traced(const Export& exported, TensorDictModule& policy, int64_t rows) {
   for (const auto& [key, part] : observation.Leaves())
     translator.AddInput(key.ToString(), part);
   for (const auto& [key, part] : state.Leaves()) {
-    if (part.dim() > 0 && part.size(0) == rows)
+    if (part.dim() > 0 && part.size(0) == rows) {
       unused.emplace_back(key,
                           translator.AddInput("state/" + key.ToString(), part));
+    } else if (!before[key].equal(next[key])) {
+      throw ArgError(c10::str("the state ", key,
+                              " changes, but has no row for each environment"));
+    }
   }
   translator.Translate(calls);
   for (const auto& [key, action] : actions.Leaves())

@@ -89,7 +89,6 @@ tandem_library(
 tandem_library(
     name = "text_files",
     implementation_deps = [
-        "//base:file",
         "//base:status",
         "//base:text",
     ],

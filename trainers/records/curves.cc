@@ -17,9 +17,10 @@ void Curve::Add(int64_t stretch, double frames, double value) {
 
 std::map<int64_t, Point> Curve::ByStretch() const {
   std::map<int64_t, Point> points;
-  for (const auto& [stretch, own] : stretches_)
+  for (const auto& [stretch, own] : stretches_) {
     points[stretch] = {own.sum.x / own.count, own.sum.y / own.count,
                        own.sum.low, own.sum.high};
+  }
   return points;
 }
 

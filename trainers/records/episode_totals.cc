@@ -13,9 +13,10 @@ namespace tandem::internal {
 void EpisodeTotals::Add(const Episode& episode) {
   const double value = episode.total_reward;
   // Welford's update.
-  if (const auto count = static_cast<double>(count_); count > 0)
+  if (const auto count = static_cast<double>(count_); count > 0) {
     squares_ +=
         std::pow(value - sum_.total_reward / count, 2) * count / (count + 1);
+  }
   ++count_;
   sum_.length += episode.length;
   sum_.total_reward += value;

@@ -46,9 +46,10 @@ std::optional<std::string> SamplingHint(const Evaluation& evaluation,
                                         double in_training) {
   const SampleMean& returns = evaluation.returns;
   const double gap = in_training - returns.mean;
-  if (!(gap > returns.margin() &&
-        gap > std::max(std::abs(in_training), std::abs(returns.mean)) / 3))
-    return std::nullopt;
+  const bool is_far_below =
+      gap > returns.margin() &&
+      gap > std::max(std::abs(in_training), std::abs(returns.mean)) / 3;
+  if (!is_far_below) return std::nullopt;
   return absl::StrCat(
       "the last episodes of training scored ", Rounded(in_training),
       " with sampled actions, and deterministic ones may be stuck in a loop; "

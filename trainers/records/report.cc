@@ -36,9 +36,10 @@ class Charts {
     for (const std::string_view prefix : prefixes) {
       for (auto next = curves_.begin(); next != curves_.end();) {
         const std::string name = (next++)->first;
-        if (name.starts_with(prefix))
+        if (name.starts_with(prefix)) {
           figures +=
               Drawn(name, {.points = curves_.extract(name).mapped().Points()});
+        }
       }
     }
     return figures;

@@ -36,6 +36,7 @@ constexpr const char* kWeights = "weights";
 constexpr const char* kCheckpoints = "checkpoints";
 constexpr const char* kReport = "report.html";
 constexpr const char* kTensorBoard = "tensorboard";
+constexpr const char* kEnvSpecs = "env_specs.json";
 constexpr const char* kLock = ".tandem-lock";
 constexpr double kVisibleSeconds = 70;
 
@@ -135,7 +136,7 @@ absl::Status RunFolder::Claim(std::string_view config_yaml) {
         FileError("make the run folder", path_, error.message()).message());
   }
   for (const char* name : {kConfig, kMetrics, kEvents, kSummaryFile, kWeights,
-                           kCheckpoints, kReport, kTensorBoard}) {
+                           kCheckpoints, kReport, kTensorBoard, kEnvSpecs}) {
     if (fs::exists(fs::symlink_status(path_ / name, error)))
       return absl::AlreadyExistsError((path_ / name).string());
   }

@@ -131,9 +131,10 @@ TensorDict RunLog::Save() {
                     {"actors_lost", Int64Scalar(actors_lost_)}},
                    {});
   unlogged_.episodes.SaveIn(state);
-  if (!source_.empty())
+  if (!source_.empty()) {
     state.Set("source", BytesAsTensor(source_))
         .Set("source_sha256", BytesAsTensor(source_sha256_));
+  }
   return state;
 }
 
@@ -330,10 +331,11 @@ absl::Status RunLog::OnFinish(const Outcome& outcome) {
   const Evaluation& evaluation = outcome.evaluation;
   // No other thread reads them any more.
   std::vector<std::string>& warnings = warnings_;
-  if (evaluation.episodes_cut > 0)
+  if (evaluation.episodes_cut > 0) {
     warnings.push_back(
         absl::StrCat(evaluation.episodes_cut,
                      " evaluation episodes were cut short at eval.max_steps"));
+  }
   for (const std::string& name : unseen_sums_) {
     if (evaluation.info.contains(name)) continue;
     warnings.push_back(absl::StrCat("env.info_sums has ", Quoted(name),
@@ -394,9 +396,10 @@ Record RunLog::SummaryOf(const Outcome& outcome) const {
                   {"warnings", warnings_}});
   if (outcome.best_frames)
     summary.emplace_back("best_frames", *outcome.best_frames);
-  if (!source_.empty())
+  if (!source_.empty()) {
     summary.insert(summary.end(), {{"init_from", source_},
                                    {"init_weights_sha256", source_sha256_}});
+  }
   return summary;
 }
 

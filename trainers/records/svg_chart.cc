@@ -57,10 +57,11 @@ std::string Drawn(const Series& series,
     line += text(x, y);
     upper += text(x, high);
     lower.insert(0, text(x, low));
-    if (series.points.size() <= kMaxDots)
+    if (series.points.size() <= kMaxDots) {
       absl::StrAppendFormat(
           &dots, R"(<circle class="dot" cx="%.1f" cy="%.1f" r="2.5"/>)",
           place(x, y).x, place(x, y).y);
+    }
   }
   return absl::StrCat(
       R"(<g class=")", series.colour, R"(">)",
@@ -114,9 +115,10 @@ std::string LineChart(std::span<const Series> all, double last_x) {
         &svg, R"(<text x="%.1f" y="%g" text-anchor="middle">%s</text>)",
         across(i * x_step), kHeight - 6, ShortNumber(i * x_step));
   }
-  for (const Series& series : all)
+  for (const Series& series : all) {
     svg += Drawn(series,
                  [&](double x, double y) { return Point{across(x), down(y)}; });
+  }
   return svg + "</svg>";
 }
 

@@ -17,7 +17,6 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 
@@ -94,9 +93,8 @@ absl::Status ReplaceText(const std::filesystem::path& path,
 }
 
 nlohmann::json ReadJsonObject(const std::filesystem::path& path) {
-  constexpr size_t kMaxBytes = size_t{1} << 26;
-  nlohmann::json object =
-      nlohmann::json::parse(ReadAtMost(path, kMaxBytes).value_or(""), nullptr,
+  const nlohmann::json object =
+      nlohmann::json::parse(std::ifstream(path), nullptr,
                             /*allow_exceptions=*/false);
   return object.is_object() ? object : nlohmann::json::object();
 }

@@ -24,15 +24,16 @@ std::string CriterionOf(const EvaluationSettings& settings) {
       settings.lowest_is_best ? "lowest " : "highest ", settings.best_by,
       " with ", options.sample ? "sampled" : "deterministic",
       " actions in at most ", options.max_steps, " steps");
-  for (const Args::Entry& entry : options.env_args)
+  for (const Args::Entry& entry : options.env_args) {
     absl::StrAppend(&text, ", ", entry.name, "=",
                     absl::StrJoin(entry.items, ","));
+  }
   return text;
 }
 
 }  // namespace
 
-BestPolicy::BestPolicy(const std::filesystem::path& run,
+BestPolicy::BestPolicy(const std::filesystem::path& run, int64_t frames,
                        const EvaluationSettings& settings, Texts texts)
     : folder_(BestOfRun(run)),
       by_(settings.best_by),
@@ -40,6 +41,13 @@ BestPolicy::BestPolicy(const std::filesystem::path& run,
       criterion_(CriterionOf(settings)),
       texts_(std::move(texts)) {
   nlohmann::json kept = ReadJsonObject(SummaryOfRun(CurrentPath(folder_)));
+  if (kept.contains("best_by") && kept["frames"] > frames) {
+    const std::filesystem::path aside = folder_.string() + ".earlier";
+    if (ReadJsonObject(SummaryOfRun(aside)).contains("best_by"))
+      std::filesystem::remove_all(aside);
+    std::filesystem::rename(CurrentPath(folder_), aside);
+    return;
+  }
   if (kept["criterion"] != criterion_ || !kept["frames"].is_number() ||
       !kept["best_value"].is_number())
     return;

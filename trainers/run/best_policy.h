@@ -23,7 +23,9 @@ class BestPolicy {
 
   // Goes on from any that the run has already, if it was chosen in the same
   // way.
-  BestPolicy(const std::filesystem::path& run,
+  // One from beyond `frames` is of updates that are to be made again, perhaps
+  // otherwise, so it is renamed to end in ".earlier". Throws.
+  BestPolicy(const std::filesystem::path& run, int64_t frames,
              const EvaluationSettings& settings, Texts texts);
 
   // Returns its value, if it is the new best. Throws if the evaluation lacks

@@ -40,7 +40,8 @@ Metrics Curriculum::Values() const {
   return metrics;
 }
 
-bool Curriculum::Track::Passes(std::span<const Episode> ended,
+bool Curriculum::Track::Passes(int64_t round_frames,
+                               std::span<const Episode> ended,
                                const InfoMeans& info) {
   if (stale_rounds > 0) {
     --stale_rounds;
@@ -53,12 +54,17 @@ bool Curriculum::Track::Passes(std::span<const Episode> ended,
     episodes += total.episodes;
   } else {
     const bool of_length = option.metric == "episode_length_mean";
-    for (const Episode& episode : ended)
+    for (const Episode& episode : ended) {
       sum += of_length ? static_cast<double>(episode.length)
                        : episode.total_reward;
+    }
     episodes += std::ssize(ended);
   }
-  if (episodes < option.episodes) return false;
+  frames += round_frames;
+  for (const Episode& episode : ended) ended_frames += episode.length;
+  // The first to end are the short ones, which may be all the successes.
+  if (episodes < option.episodes || 4 * ended_frames < 3 * frames) return false;
+  frames = ended_frames = 0;
   ++judged;
   const double mean =
       std::exchange(sum, 0) / static_cast<double>(std::exchange(episodes, 0));
@@ -66,7 +72,7 @@ bool Curriculum::Track::Passes(std::span<const Episode> ended,
                       : mean >= option.thresholds[stage];
 }
 
-std::vector<Event> Curriculum::Count(int64_t frames,
+std::vector<Event> Curriculum::Count(int64_t frames_before, int64_t frames,
                                      std::span<const Episode> episodes,
                                      const InfoMeans& info) {
   std::vector<Event> events;
@@ -76,7 +82,8 @@ std::vector<Event> Curriculum::Count(int64_t frames,
     if (!option.frames.empty()) {
       track.stage = std::ranges::upper_bound(option.frames, frames) -
                     option.frames.begin();
-    } else if (!track.is_over() && track.Passes(episodes, info)) {
+    } else if (!track.is_over() &&
+               track.Passes(frames - frames_before, episodes, info)) {
       ++track.stage;
       track.stale_rounds = lag_;
     }
@@ -109,9 +116,10 @@ TensorDict Curriculum::Save() const {
   for (size_t i = 0; const Track& track : tracks_) {
     const std::string place = absl::StrCat(i++);
     state.Set("format_version", Int64Scalar(kCurriculumVersion))
-        .Set({place, "counts"}, at::tensor({track.stage, track.stale_rounds,
-                                            track.episodes, track.judged},
-                                           at::kLong))
+        .Set({place, "counts"},
+             at::tensor({track.stage, track.stale_rounds, track.episodes,
+                         track.judged, track.frames, track.ended_frames},
+                        at::kLong))
         .Set({place, "sum"}, at::scalar_tensor(track.sum, at::kDouble));
   }
   return state;
@@ -129,7 +137,9 @@ void Curriculum::Load(const TensorDict& state) {
              counts.at(1),
              counts.at(2),
              own["sum"].item<double>(),
-             counts.at(3)};
+             counts.at(3),
+             counts.at(4),
+             counts.at(5)};
   }
 }
 

@@ -27,9 +27,11 @@ class Curriculum {
   // "curriculum/NAME": its value, or its stage if that is no number.
   Metrics Values() const;
 
-  // After the round that took the run to `frames`. Returns an event for each
+  // After the round that took the run from the first number of frames to the
+  // second. Returns an event for each
   // option that has moved on.
-  std::vector<Event> Count(int64_t frames, std::span<const Episode> episodes,
+  std::vector<Event> Count(int64_t frames_before, int64_t frames,
+                           std::span<const Episode> episodes,
                            const InfoMeans& info);
 
   // A sentence for each option that has not reached its last value.
@@ -49,9 +51,13 @@ class Curriculum {
     int64_t episodes = 0;
     double sum = 0;
     int64_t judged = 0;
+    // Meanwhile: all frames, and those of the episodes that have ended.
+    int64_t frames = 0;
+    int64_t ended_frames = 0;
 
     bool is_over() const { return stage + 1 == std::ssize(option.values); }
-    bool Passes(std::span<const Episode> ended, const InfoMeans& info);
+    bool Passes(int64_t round_frames, std::span<const Episode> ended,
+                const InfoMeans& info);
   };
 
   std::vector<Track> tracks_;

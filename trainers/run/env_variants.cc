@@ -23,11 +23,12 @@ void CheckSpacesFit(const Composite& usual, const Composite& other,
     const Spec own = other[key];
     bool fits = own.shape() == spec.shape() && own.dtype() == spec.dtype() &&
                 own.is_discrete() == spec.is_discrete();
-    if (fits && spec.is_discrete())
+    if (fits && spec.is_discrete()) {
       fits =
           (is_action ? own.high().eq(spec.high()) : own.high().le(spec.high()))
               .all()
               .item<bool>();
+    }
     TORCH_CHECK(fits, key, " is then ", own, ", but the model is made for ",
                 spec);
   }
@@ -70,12 +71,14 @@ void CheckEnvVariants(const Args& config, const Settings& settings,
     }
   }
   const EvaluationSettings& evaluation = settings.evaluation;
-  if (!evaluation.last.env_args.empty())
+  if (!evaluation.last.env_args.empty()) {
     blaming("eval.env_args", "cannot be used",
             [&] { CheckVariant(job, evaluation.last.env_args, env); });
-  if (!evaluation.video.empty())
+  }
+  if (!evaluation.video.empty()) {
     blaming("eval.video", "cannot be used",
             [&] { JobToFilm(job, "video." + evaluation.video, 1); });
+  }
 }
 
 }  // namespace tandem::internal

@@ -80,14 +80,20 @@ EvaluationProcess::EvaluationProcess(const Args& config) {
   config_ = entries.written();
 }
 
+void EvaluationProcess::Spawn() {
+  auto [own, theirs] = Channel::Pair();
+  const Handover handover(config_);
+  process_ = OrThrow(WorkerProcess::Spawn(
+      kEvaluatorRole, {}, {handover.descriptor(), theirs.descriptor()}));
+  channel_.emplace(std::move(own));
+}
+
 void EvaluationProcess::Start(const TensorDict& weights) {
-  if (process_ == nullptr) {
-    auto [own, theirs] = Channel::Pair();
-    const Handover handover(config_);
-    process_ = OrThrow(WorkerProcess::Spawn(
-        kEvaluatorRole, {}, {handover.descriptor(), theirs.descriptor()}));
-    channel_.emplace(std::move(own));
-  }
+  failure_ = Catching([this] {
+    if (process_ == nullptr || process_->Poll()) Spawn();
+    return absl::OkStatus();
+  });
+  if (!failure_.ok()) return;
   ByteWriter out;
   Encode(weights, out);
   // A failure shows in Await.
@@ -96,6 +102,7 @@ void EvaluationProcess::Start(const TensorDict& weights) {
 
 std::optional<absl::StatusOr<Evaluation>> EvaluationProcess::Await(
     double seconds) {
+  if (!failure_.ok()) return failure_;
   std::string answer;
   const Channel::Result result =
       channel_ ? channel_->Receive(answer, Deadline(seconds))

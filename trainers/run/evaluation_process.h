@@ -21,14 +21,17 @@ class EvaluationProcess {
   explicit EvaluationProcess(const Args& config);
 
   // The weights are under "policy". A process that has ended is replaced.
-  // Throws if none can be started.
   void Start(const TensorDict& weights);
 
   // Waits so long for the result of the last Start.
   std::optional<absl::StatusOr<Evaluation>> Await(double seconds);
 
  private:
+  void Spawn();
+
   std::string config_;
+  // Why the last Start had no process.
+  absl::Status failure_;
   std::optional<Channel> channel_;
   std::unique_ptr<WorkerProcess> process_;
 };

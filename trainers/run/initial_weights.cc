@@ -67,9 +67,10 @@ TensorDict WithStatisticsRenumbered(const TensorDict& given,
     renumbered.Set(place, left.GetNested(*match));
     left.Erase(*match);
   }
-  for (const std::string& place : left.Keys())
+  for (const std::string& place : left.Keys()) {
     renumbered.Set(renumbered.Contains(place) ? "former " + place : place,
                    left.GetNested(place));
+  }
   return given.ShallowCopy().Set(
       "policy",
       given.GetNested("policy").ShallowCopy().Set(kStatistics, renumbered));
@@ -91,6 +92,15 @@ std::string ShapeOf(const at::Tensor& tensor) {
 
 bool IsInPart(const std::string& name, const std::string& part) {
   return name == part || name.starts_with(part + "/");
+}
+
+std::string FirstAsLines(std::span<const std::string> items) {
+  constexpr size_t kMost = 20;
+  return absl::StrCat(
+      "\n  ", absl::StrJoin(items.first(std::min(items.size(), kMost)), "\n  "),
+      items.size() > kMost
+          ? absl::StrCat("\n  and ", items.size() - kMost, " more")
+          : "");
 }
 
 }  // namespace
@@ -142,21 +152,14 @@ std::vector<std::string> LoadInitialWeights(const Args& config,
     if (model.value != nullptr || !IsInPart(name, "value"))
       misfits.push_back(absl::StrCat(prefix, name, " has no place here"));
   }
-  constexpr size_t kMostShown = 20;
-  const std::string list = absl::StrCat(
-      "\n  ",
-      absl::StrJoin(
-          std::span(misfits).first(std::min(misfits.size(), kMostShown)),
-          "\n  "),
-      misfits.size() > kMostShown
-          ? absl::StrCat("\n  and ", misfits.size() - kMostShown, " more")
-          : "");
-  if (!misfits.empty() && !start.partial)
+  const std::string list = FirstAsLines(misfits);
+  if (!misfits.empty() && !start.partial) {
     config.Refuse(
         "init_from",
         "has weights that do not fit; give this run the same model and "
         "transforms, or set init_partial=true to load only those that do:" +
             list);
+  }
   if (loaded.empty() && source.Contains("policy"))
     config.Refuse("init_from", "has no weights that fit:" + list);
   return misfits;

@@ -71,15 +71,17 @@ void InterimEvaluations::Accept(int64_t frames,
 void InterimEvaluations::OfferAsBest(const RunLog::Score& score,
                                      const TensorDict& weights) {
   try {
-    if (const std::optional<double> value = best_.Offer(score, weights))
+    if (const std::optional<double> value = best_.Offer(score, weights)) {
       log_.OnEvent({.name = "best_policy",
                     .fields = {{"frames", score.frames},
                                {"value", FormatNumber(*value)}}});
+    }
   } catch (...) {
-    if (!std::exchange(has_warned_, true))
+    if (!std::exchange(has_warned_, true)) {
       log_.Warn("best_not_kept",
                 "cannot keep the best policy: " +
                     std::string(StatusOfCurrentException().message()));
+    }
   }
 }
 

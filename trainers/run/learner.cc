@@ -145,9 +145,10 @@ absl::Status Learner::MakeUpdates() {
 
 absl::Status Learner::Learn() {
   TANDEM_RETURN_IF_ERROR(MakeUpdates());
-  if (actors_evaluate_ && leads())
+  if (actors_evaluate_ && leads()) {
     last_evaluation_ =
         Evaluate(Watched(settings_.evaluation.last, log_->progress()));
+  }
   // An actor leaves all its learners when one lets it go.
   TANDEM_RETURN_IF_ERROR(group_.Agree(absl::OkStatus()));
   collector_->Stop();
@@ -159,13 +160,15 @@ absl::Status Learner::Finish() {
   relay_->Flush();
   const TensorDict weights = replica().AllWeights();
   TANDEM_RETURN_IF_ERROR(Save(weights, WeightsOfRun(out_)));
-  if (!actors_evaluate_)
+  if (!actors_evaluate_) {
     last_evaluation_ =
         Evaluate(Watched(settings_.evaluation.last, log_->progress()));
-  if (!last_evaluation_.ok())
+  }
+  if (!last_evaluation_.ok()) {
     return Annotate(
         last_evaluation_.status(),
         "the weights are saved, but the last evaluation has failed");
+  }
   for (const std::string& sentence : curriculum_.Unfinished())
     log_->Warn("curriculum_unfinished", sentence);
   const std::optional<int64_t> best_frames =
@@ -287,8 +290,8 @@ bool Learner::Report(const TensorDict& rollout, Metrics metrics,
     spent_.communicate_s += gathering.Seconds();
   }
   metrics.merge(curriculum_.Values());
-  const std::vector<Event> changes =
-      curriculum_.Count(FramesIn(updates_), tally.episodes, tally.info);
+  const std::vector<Event> changes = curriculum_.Count(
+      FramesIn(updates_ - 1), FramesIn(updates_), tally.episodes, tally.info);
   if (leads()) {
     for (const Event& event : changes) log_->OnEvent(event);
     std::optional<RunLog::Score> score = EvaluateOnTheWay();

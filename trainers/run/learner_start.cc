@@ -186,6 +186,13 @@ std::string Learner::AskAnActor() {
 }
 
 void Learner::CreateFolder(const std::string& config_yaml) {
+  const std::filesystem::path video = std::filesystem::path(settings_.out) /
+                                      ("video." + settings_.evaluation.video);
+  if (!settings_.out.empty() && std::filesystem::exists(video) &&
+      !std::filesystem::exists(ConfigOfRun(settings_.out))) {
+    config_.Refuse("eval.video",
+                   absl::StrCat("would overwrite ", Quoted(video.string())));
+  }
   folder_ = OrThrow(RunFolder::Create(
       settings_.out, settings_.job.env_id + "_" + settings_.algorithm,
       config_yaml));
@@ -323,8 +330,8 @@ void Learner::OpenLog() {
   OrThrow(ReplaceText(out_ / kEnvFile, env_file_));
   interim_ = std::make_unique<InterimEvaluations>(
       config_, settings_.evaluation,
-      BestPolicy(out_, settings_.evaluation, {config_yaml_, env_file_}), *log_,
-      std::bind_front(&Learner::Evaluate, this));
+      BestPolicy(out_, frames, settings_.evaluation, {config_yaml_, env_file_}),
+      *log_, std::bind_front(&Learner::Evaluate, this));
   if (saved_log_) log_->Load(*saved_log_);
   OrThrow(log_->Start(config_));
   ReportSource();

@@ -64,7 +64,7 @@ class SoloReplica final : public Replica {
   }
 
   Evaluation Evaluate(const EvaluationOptions& options) const override {
-    auto [env, transforms] = MakeShardEnv(JobToEvaluate(job_, options));
+    auto [env, transforms] = MakeEvaluationEnv(job_, options);
     transforms->Statistics().UpdateInPlace(
         trainer_.subject().transforms->Statistics());
     return internal::Evaluate(*FittedTo(model().policy, std::move(env)),

@@ -123,7 +123,7 @@ class TeamReplica final : public Replica {
   }
 
   Evaluation Evaluate(const EvaluationOptions& options) const override {
-    return team_.Evaluate(MakeShardEnv(JobToEvaluate(job_, options)).env,
+    return team_.Evaluate(MakeEvaluationEnv(job_, options).env,
                           {.random = league_.has_value()}, options,
                           StreamOf(job_.seed, Stream::kEvaluation));
   }

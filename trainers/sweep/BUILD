@@ -68,15 +68,18 @@ tandem_library(
 tandem_library(
     name = "sweep_file",
     implementation_deps = [
-        "//base:args",
         "//base:checksum",
+        "//base:file",
         "//base:status",
         "//base:text",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
         "//trainers/records:run_folder",
     ],
-    deps = [":search_space"],
+    deps = [
+        ":search_space",
+        "//base:args",
+    ],
 )
 
 tandem_library(

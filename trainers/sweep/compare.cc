@@ -13,9 +13,10 @@ namespace tandem::internal {
 
 void CompareRuns(std::span<const std::filesystem::path> folders,
                  const std::filesystem::path& page) {
-  if (page.extension() != ".html" && page.extension() != ".htm")
+  if (page.extension() != ".html" && page.extension() != ".htm") {
     throw ArgError("the page's name must end with .html, unlike " +
                    Quoted(page.string()));
+  }
   std::set<std::filesystem::path> seen;
   std::vector<ComparedRun> runs;
   for (const std::filesystem::path& folder : folders) {

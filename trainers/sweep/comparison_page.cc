@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 constexpr size_t kColoured = 8;
 // So many more are grey lines in the charts of returns.
 constexpr size_t kGrey = 100;
-constexpr int64_t kStretches = 80;
+constexpr int64_t kStretches = 40;
 
 std::string ColourOf(size_t rank) {
   return rank < kColoured ? absl::StrCat("c", rank) : "rest";
@@ -90,22 +90,32 @@ std::string RankingTable(const Ranking& ranking, const fs::path& page) {
   return html + "</table></div>\n";
 }
 
-std::string Failures(const Ranking& ranking) {
-  std::vector<ComparedRun> runs = ranking.unstarted;
+std::string NoteOn(const ComparedRun& run, const std::string& text) {
+  return text.empty() ? ""
+                      : absl::StrCat(R"(<p class="note">)",
+                                     Escaped(run.folder.filename().string()),
+                                     ": ", Escaped(text), "</p>\n");
+}
+
+std::string Troubles(const Ranking& ranking) {
+  std::string failures;
+  std::string warnings;
+  for (const ComparedRun& run : ranking.unstarted)
+    failures += NoteOn(run, run.error);
   for (const Ranking::Setting& setting : ranking.settings) {
-    for (const Ranking::Member& member : setting.members)
-      runs.push_back(member.run);
+    for (const Ranking::Member& member : setting.members) {
+      failures += NoteOn(member.run, member.run.error);
+      for (const std::string& warning : member.warnings)
+        warnings += NoteOn(member.run, warning);
+    }
   }
-  std::string html;
-  for (const auto& [folder, error] : runs) {
-    if (!error.empty())
-      absl::StrAppend(&html, R"(<p class="note">)",
-                      Escaped(folder.filename().string()), ": ", Escaped(error),
-                      "</p>\n");
-  }
-  return html.empty() ? ""
-                      : "<h2>Failed runs</h2>\n<div class=\"scroll\">" + html +
-                            "</div>\n";
+  const auto section = [](const char* heading, const std::string& notes) {
+    return notes.empty()
+               ? ""
+               : absl::StrCat("<h2>", heading, "</h2>\n<div class=\"scroll\">",
+                              notes, "</div>\n");
+  };
+  return section("Failed runs", failures) + section("Warnings", warnings);
 }
 
 // For each metric, the mean over the seeds in a band from the lowest to the
@@ -123,7 +133,7 @@ Curves OverSeeds(const Ranking::Setting& setting, double last_frames) {
   return all;
 }
 
-std::string Overlays(const Ranking& ranking) {
+std::string ChartsAndTroubles(const Ranking& ranking) {
   double last_frames = 1;
   for (const Ranking::Setting& setting : ranking.settings) {
     for (const Ranking::Member& member : setting.members)
@@ -136,9 +146,10 @@ std::string Overlays(const Ranking& ranking) {
        rank-- > 0;) {
     const Ranking::Setting& setting = ranking.settings[rank];
     for (const auto& [name, curve] : OverSeeds(setting, last_frames)) {
-      if (rank < kColoured || first.contains(name))
+      if (rank < kColoured || first.contains(name)) {
         charts[name].push_back({curve.Points(), rank < kColoured,
                                 ColourOf(rank), LabelOf(ranking, setting)});
+      }
     }
   }
   std::string results;
@@ -148,7 +159,7 @@ std::string Overlays(const Ranking& ranking) {
     (first.contains(name) ? results : others) +=
         Figure(name, LineChart(series, last_frames));
   }
-  return FigureSection("Results", results) +
+  return FigureSection("Results", results) + Troubles(ranking) +
          FigureSection("Other metrics", others);
 }
 
@@ -157,9 +168,10 @@ std::string Overlays(const Ranking& ranking) {
 std::string LabelOf(const Ranking& ranking, const Ranking::Setting& setting) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < ranking.keys.size(); ++i) {
-    if (!setting.values[i].empty())
+    if (!setting.values[i].empty()) {
       parts.push_back(
           absl::StrCat(ranking.keys[i], "=", Shortened(setting.values[i])));
+    }
   }
   return absl::StrJoin(parts, ", ");
 }
@@ -185,8 +197,8 @@ absl::Status WriteComparison(const Ranking& ranking, const fs::path& file,
                 "reverse the order. A curve is the mean over seeds, by frames, "
                 "in a band from the lowest seed to the highest. The first ",
                 kColoured, " settings have colours.</p>\n",
-                RankingTable(ranking, file), Failures(ranking),
-                Overlays(ranking), "</html>\n"));
+                RankingTable(ranking, file), ChartsAndTroubles(ranking),
+                "</html>\n"));
 }
 
 }  // namespace tandem::internal

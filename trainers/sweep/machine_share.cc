@@ -10,11 +10,12 @@
 
 namespace tandem::internal {
 
-double MachineShareOf(const Args& config, int cores, int64_t memory_bytes) {
+MachineShare MachineShare::Of(const Args& config, int cores,
+                              int64_t memory_bytes) {
   const absl::StatusOr<Settings> read = Catching([&] {
     return absl::StatusOr<Settings>(ReadSettings(WithChanges(config)));
   });
-  if (!read.ok()) return 1.0 / cores;
+  if (!read.ok()) return {1.0 / cores};
   const Settings& settings = *read;
   const Job& job = settings.job;
   const auto is_cpu = [](const std::string& name) {
@@ -22,7 +23,7 @@ double MachineShareOf(const Args& config, int cores, int64_t memory_bytes) {
   };
   if (!settings.learners.device.is_cpu() || !is_cpu(job.env_device) ||
       !std::ranges::all_of(settings.actors.devices, is_cpu))
-    return 1;
+    return {1, 1};
 
   const int64_t learners = settings.learners.size;
   const int64_t actors =
@@ -45,8 +46,8 @@ double MachineShareOf(const Args& config, int cores, int64_t memory_bytes) {
           : 0;
   const double bytes =
       kProcessBytes * static_cast<double>(learners + actors + pythons);
-  return std::min(
-      std::max(busy / cores, bytes / static_cast<double>(memory_bytes)), 1.0);
+  return {std::min(busy / cores, 1.0),
+          std::min(bytes / static_cast<double>(memory_bytes), 1.0)};
 }
 
 }  // namespace tandem::internal

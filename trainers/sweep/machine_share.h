@@ -7,11 +7,15 @@
 
 namespace tandem::internal {
 
-// The part of this machine that a run keeps busy: of its cores or of its
-// memory, whichever is more. A run on a GPU takes all, since only the user
-// knows how many fit there. A config that cannot be used takes as little as
-// any.
-double MachineShareOf(const Args& config, int cores, int64_t memory_bytes);
+// The parts of a machine's cores and of its memory that a run takes.
+struct MachineShare {
+  // A run on a GPU takes all, since only the user knows how many fit there. A
+  // config that cannot be used takes as little as any.
+  static MachineShare Of(const Args& config, int cores, int64_t memory_bytes);
+
+  double cores = 0;
+  double memory = 0;
+};
 
 }  // namespace tandem::internal
 

@@ -37,6 +37,9 @@ Ranking::Member MemberOf(const ComparedRun& run, const ConfigValues& config,
           : summary["eval_info"][metric.substr(slash + 1)];
   if (score.is_number()) member.score = score.get<double>();
   if (summary["frames"].is_number()) member.frames = summary["frames"];
+  for (const nlohmann::json& warning : summary["warnings"]) {
+    if (warning.is_string()) member.warnings.push_back(warning);
+  }
   return member;
 }
 
@@ -69,10 +72,11 @@ Ranking Ranking::Of(std::span<const ComparedRun> runs,
   for (const ComparedRun& run : runs) {
     const absl::StatusOr<Args> config =
         LoadStoredConfig(ConfigOfRun(run.folder), {});
-    if (!config.ok() && run.error.empty())
+    if (!config.ok() && run.error.empty()) {
       throw ArgError(Quoted(run.folder.string()) +
                      " is not the folder of a run: " +
                      std::string(config.status().message()));
+    }
     if (!config.ok()) {
       ranking.unstarted.push_back(run);
       continue;

@@ -27,6 +27,7 @@ struct Ranking {
     // Nothing if it has not finished, or lacks the metric.
     std::optional<double> score;
     int64_t frames = 0;
+    std::vector<std::string> warnings;
   };
 
   // Runs whose configs differ only in the seed, and in keys that do not change

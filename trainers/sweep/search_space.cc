@@ -42,9 +42,10 @@ struct Dimension {
 }
 
 void CheckCount(double runs) {
-  if (runs > kMaxSweepRuns)
+  if (runs > kMaxSweepRuns) {
     throw ArgError(
         absl::StrCat("a sweep may have at most ", kMaxSweepRuns, " runs"));
+  }
 }
 
 // At the commas that are in no brackets.
@@ -53,7 +54,11 @@ std::vector<std::string> SplitOutside(std::string_view text) {
   for (int depth = 0; const char c : text) {
     depth += static_cast<int>(c == '[' || c == '{' || c == '(') -
              static_cast<int>(c == ']' || c == '}' || c == ')');
-    c == ',' && depth == 0 ? parts.push_back("") : parts.back().push_back(c);
+    if (c == ',' && depth == 0) {
+      parts.emplace_back();
+    } else {
+      parts.back().push_back(c);
+    }
   }
   for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
   return parts;
@@ -70,9 +75,10 @@ void ReadRange(std::string_view typed, std::string_view text,
   if (!text.ends_with(')') || ends.size() != 2 ||
       !std::isfinite(dimension.high - dimension.low) ||
       dimension.low >= dimension.high ||
-      (dimension.logarithmic && dimension.low <= 0))
+      (dimension.logarithmic && dimension.low <= 0)) {
     RefuseVaried(
         typed, "a range needs two rising numbers, which for log are positive");
+  }
 }
 
 Dimension ReadDimension(const std::string& typed) {
@@ -123,10 +129,11 @@ std::vector<Choice> ChoicesOf(std::span<const std::string> varied,
                            &Choice::value_type::first) > 0)
       RefuseVaried(typed, "that key is varied already");
     const bool is_drawn = samples > 0 && dimension.key != "seed";
-    if (!is_drawn && dimension.values.empty())
+    if (!is_drawn && dimension.values.empty()) {
       RefuseVaried(typed, samples > 0
                               ? "seeds must be listed"
                               : "a range needs a number of samples to draw");
+    }
     if (!is_drawn)
       CheckCount(static_cast<double>(choices.size() * dimension.values.size()));
     std::vector<Choice> longer;

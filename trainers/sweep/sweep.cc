@@ -4,6 +4,7 @@
 #include <chrono>
 #include <list>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -35,7 +36,8 @@ class Sweep {
       SweepRun& run = runs_.emplace_back();
       run.name = NameOfChoice(choice);
       run.values = std::move(choice);
-      std::vector<Args::Entry> entries = ConfigOf(run).Given();
+      run.config = ConfigOf(run);
+      std::vector<Args::Entry> entries = run.config.Given();
       std::erase_if(entries, [](const Args::Entry& entry) {
         return entry.name == "out";
       });
@@ -70,9 +72,10 @@ class Sweep {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     const Ranking ranking = WritePage(/*is_live=*/false);
-    if (stopping)
+    if (stopping) {
       return absl::CancelledError(
           "interrupted; the same command goes on with the sweep");
+    }
     if (!ranking.settings.empty() &&
         ranking.settings.front().scores.count > 0) {
       const Ranking::Setting& best = ranking.settings.front();
@@ -89,7 +92,7 @@ class Sweep {
 
   struct Running {
     SweepRun* run;
-    double share;
+    MachineShare share;
     std::unique_ptr<SweepProcess> process;
   };
 
@@ -111,18 +114,28 @@ class Sweep {
 
   // Returns false if there is no room for it yet.
   bool Start(SweepRun& run) {
-    if (next_share_ == 0)
+    if (!next_share_) {
       next_share_ =
           options_.jobs > 0
-              ? 1.0 / options_.jobs
-              : MachineShareOf(ConfigOf(run), UsableCores(), PhysicalMemory());
-    double used = next_share_;
-    for (const Running& one : running_) used += one.share;
-    if (used > 1 + 1e-9) return false;
-    running_.emplace_back(
-        &run, std::exchange(next_share_, 0),
-        std::make_unique<SweepProcess>(ConfigOf(run),
-                                       options_.out / (run.name + ".log")));
+              ? MachineShare{.memory = 1.0 / options_.jobs}
+              : MachineShare::Of(run.config, UsableCores(), PhysicalMemory());
+    }
+    const MachineShare own = *next_share_;
+    MachineShare used;
+    for (const Running& one : running_)
+      used = {used.cores + one.share.cores, used.memory + one.share.memory};
+    // The last few share the cores with those before them, or most would idle
+    // at the end.
+    const double rest = own.cores * static_cast<double>(Count(State::kWaiting));
+    constexpr double kRounding = 1e-9;
+    if (used.memory + own.memory > 1 + kRounding ||
+        (used.cores + own.cores > 1 + kRounding &&
+         used.cores + rest > 1.5 + kRounding))
+      return false;
+    running_.emplace_back(&run, own,
+                          std::make_unique<SweepProcess>(
+                              run.config, options_.out / (run.name + ".log")));
+    next_share_.reset();
     run.state = State::kRunning;
     progress_.Doing(
         absl::StrCat("training, with ", running_.size(), " runs under way"));
@@ -142,14 +155,17 @@ class Sweep {
       }
       run.state = error->empty() ? State::kFinished : State::kFailed;
       run.error = *error;
-      const nlohmann::json score = ReadJsonObject(
-          SummaryOfRun(options_.out / run.name))["eval_return_mean"];
+      nlohmann::json summary =
+          error->empty() ? ReadJsonObject(SummaryOfRun(options_.out / run.name))
+                         : nlohmann::json::object();
+      const nlohmann::json score = summary["eval_return_mean"];
       progress_.Say(
           absl::StrCat("[", Count(State::kFinished) + Count(State::kFailed),
                        "/", runs_.size(), "] ", run.name, ": ",
-                       error->empty() && score.is_number()
-                           ? "evaluation return " + Rounded(score)
-                           : "failed: " + *error));
+                       score.is_number() ? "evaluation return " + Rounded(score)
+                                         : "failed: " + *error));
+      for (const nlohmann::json& warning : summary["warnings"])
+        progress_.Say("  " + warning.get<std::string>());
       return true;
     }) > 0;
   }
@@ -182,8 +198,8 @@ class Sweep {
   Progress progress_;
   std::vector<SweepRun> runs_;
   std::list<Running> running_;
-  // Of the run that is waiting for room, or 0.
-  double next_share_ = 0;
+  // Of the run that is waiting for room.
+  std::optional<MachineShare> next_share_;
   Deadline refresh_{5};
 };
 

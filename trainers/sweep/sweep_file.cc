@@ -14,6 +14,7 @@
 #include "nlohmann/json.hpp"
 #include "tandem/base/args.h"
 #include "tandem/base/checksum.h"
+#include "tandem/base/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/trainers/records/run_folder.h"
@@ -33,7 +34,7 @@ nlohmann::ordered_json AsJsonValue(const std::string& text) {
     return whole ? nlohmann::ordered_json(*whole)
                  : nlohmann::ordered_json(*number);
   }
-  nlohmann::ordered_json parsed =
+  const nlohmann::ordered_json parsed =
       nlohmann::ordered_json::parse(text, nullptr, /*allow_exceptions=*/false);
   return parsed.is_boolean() || parsed.is_array()
              ? parsed
@@ -72,14 +73,16 @@ void KeepFinishedRuns(const std::filesystem::path& folder,
                       std::span<SweepRun> runs) {
   const nlohmann::json version =
       ReadJsonObject(folder / kSweepFile)["format_version"];
-  if (version.is_number() && version != kSweepVersion)
+  if (version.is_number() && version != kSweepVersion) {
     throw ArgError(Quoted(folder.string()) +
                    " holds a sweep of a later format than this build reads");
+  }
   for (const char* name : {kSweepFile, "report.html"}) {
-    if (version.is_null() && std::filesystem::exists(folder / name))
+    if (version.is_null() && std::filesystem::exists(folder / name)) {
       throw ArgError(absl::StrCat("a sweep would overwrite ",
                                   Quoted((folder / name).string()),
                                   "; move it, or choose another folder"));
+    }
   }
   std::map<std::string, nlohmann::json> finished;
   for (nlohmann::json& run : RunsListed(folder)) {
@@ -113,6 +116,7 @@ void WriteSweepFile(const std::filesystem::path& folder,
          {"state", kStateNames.at(static_cast<size_t>(run.state))},
          {"eval_return_mean", summary["eval_return_mean"]},
          {"eval_info", summary["eval_info"]},
+         {"warnings", summary.value("warnings", nlohmann::json::array())},
          {"error", run.error},
          {"config_crc32c", run.config_crc32c}});
   }
@@ -125,9 +129,12 @@ void WriteSweepFile(const std::filesystem::path& folder,
 std::vector<std::filesystem::path> RunsIn(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(folder / kSweepFile)) return {folder};
   std::vector<std::filesystem::path> runs;
-  for (const nlohmann::json& run : RunsListed(folder)) {
-    const std::filesystem::path own = folder / run["name"].get<std::string>();
-    if (std::filesystem::exists(ConfigOfRun(own))) runs.push_back(own);
+  // An earlier command may have had other values, which the file no longer
+  // lists.
+  for (const std::string& name : File::Open(folder).List()) {
+    if (std::filesystem::is_directory(folder / name) &&
+        std::filesystem::exists(ConfigOfRun(folder / name)))
+      runs.push_back(folder / name);
   }
   return runs;
 }

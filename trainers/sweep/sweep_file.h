@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tandem/base/args.h"
 #include "tandem/trainers/sweep/search_space.h"
 
 namespace tandem::internal {
@@ -16,6 +17,7 @@ struct SweepRun {
   enum class State : uint8_t { kWaiting, kRunning, kFinished, kFailed };
 
   Choice values;
+  Args config;
   // Within the sweep's folder.
   std::string name;
   // Tells whether a finished run was made from the same config.
@@ -36,7 +38,7 @@ void KeepFinishedRuns(const std::filesystem::path& folder,
 void WriteSweepFile(const std::filesystem::path& folder,
                     std::span<const SweepRun> runs);
 
-// The folders of the runs, if this is a sweep's; otherwise itself.
+// The folders of all runs in it, if this is a sweep's; otherwise itself.
 std::vector<std::filesystem::path> RunsIn(const std::filesystem::path& folder);
 
 }  // namespace tandem::internal

@@ -75,6 +75,7 @@ tandem_library(
         "//third_party/abseil",
         "//trainers/checkpoint:checkpoints",
         "//trainers/checkpoint:weights_digest",
+        "//trainers/config:config_file",
         "//trainers/records:run_folder",
     ],
     deps = ["//tensordict:container"],

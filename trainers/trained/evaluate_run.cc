@@ -42,7 +42,7 @@ Evaluation PlayIn(const Job& job, const TrainedRun& run,
   SetKernelsEnabled(run.config().Get("kernels", true));
   at::set_num_threads(
       run.config().Get("learners.threads", 1, {.min = 1, .max = kMaxThreads}));
-  auto [env, transforms] = MakeShardEnv(job);
+  auto [env, transforms] = MakeEvaluationEnv(job, options);
   // The environment may have had a copy, and has refused what it does not know.
   for (const Args& section : {run.job().env_args, run.job().env_python}) {
     for (const Args::Entry& entry : section.Given()) section.MarkRead(entry);
@@ -62,7 +62,7 @@ Evaluation PlayIn(const Job& job, const TrainedRun& run,
 
 Evaluation EvaluateRun(const TrainedRun& run, const EvaluationOptions& options,
                        const Trial& trial) {
-  return PlayIn(JobToEvaluate(run.job(), options), run, options, trial);
+  return PlayIn(run.job(), run, options, trial);
 }
 
 void RecordVideo(const TrainedRun& run, const std::filesystem::path& file,
@@ -70,8 +70,14 @@ void RecordVideo(const TrainedRun& run, const std::filesystem::path& file,
   EvaluationOptions options = ReadEvaluation(run.config()).last;
   options.episodes = 1;
   options.max_steps = std::min(options.max_steps, kMaxVideoSteps);
-  PlayIn(JobToFilm(JobToEvaluate(run.job(), options), file, options.max_steps),
-         run, options, trial);
+  const Job job =
+      JobToFilm(WithEnvArgs(run.job(), std::exchange(options.env_args, {})),
+                file, options.max_steps);
+  std::error_code absent;
+  const auto before = std::filesystem::last_write_time(file, absent);
+  PlayIn(job, run, options, trial);
+  TORCH_CHECK(std::filesystem::last_write_time(file, absent) != before,
+              "the environment has not finished the video");
 }
 
 Record ScoreRun(const TrainedRun& run, const Trial& trial,

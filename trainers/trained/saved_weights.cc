@@ -8,6 +8,7 @@
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/checkpoint/checkpoints.h"
 #include "tandem/trainers/checkpoint/weights_digest.h"
+#include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/records/run_folder.h"
 
 namespace tandem::internal {
@@ -60,7 +61,10 @@ SavedWeights SavedWeights::Open(const std::filesystem::path& folder) {
 std::filesystem::path BestPolicyOf(const std::filesystem::path& run) {
   std::filesystem::path best = CurrentPath(BestOfRun(run));
   if (ReadJsonObject(SummaryOfRun(best)).contains("best_by")) return best;
-  if (IsThere(SummaryOfRun(run)) && !IsThere(best)) return run;
+  if (IsThere(SummaryOfRun(run)) && !IsThere(best) &&
+      OrThrow(LoadStoredConfig(ConfigOfRun(run), {}))
+              .Get("eval.every_frames", int64_t{0}) == 0)
+    return run;
   throw ArgError(Quoted(run.string()) +
                  " has no best policy; a run keeps one once it has evaluated "
                  "on the way, with eval.every_frames");

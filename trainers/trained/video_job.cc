@@ -46,10 +46,11 @@ void ChooseTwin(Job& job) {
 
 Job JobToFilm(Job job, const std::filesystem::path& file, int64_t steps) {
   const std::string ending = absl::AsciiStrToLower(file.extension().string());
-  if (ending != ".gif" && ending != ".mp4" && ending != ".webm")
+  if (ending != ".gif" && ending != ".mp4" && ending != ".webm") {
     throw ArgError(absl::StrCat(
         "a video's name must end with .gif, .mp4 or .webm, unlike ",
         Quoted(file.string())));
+  }
   if (!IsPythonEnv(job.env_id)) ChooseTwin(job);
   job.env_workers = 0;
   job.env_python = WithChanges(job.env_python);

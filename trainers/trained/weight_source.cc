@@ -52,10 +52,11 @@ WeightSource WeightSource::Open(const std::filesystem::path& path) {
     for (const std::string& name : File::Open(path).List())
       add(path / name, /*needs_group=*/true);
   }
-  if (source.weights.empty())
+  if (source.weights.empty()) {
     throw ArgError(Quoted(path.string()) +
                    " is no run, checkpoint or export: it has neither "
                    "config.yaml nor policy.json");
+  }
   source.sha256 = WeightsSha256(all);
   return source;
 }

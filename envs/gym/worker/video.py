@@ -51,8 +51,8 @@ class Video:
     """It is written beside its file, and takes that name once the episode is over."""
 
     def __init__(self, job: dict[str, Any], batch: Batch, closing: contextlib.ExitStack) -> None:
-        self.file, self.steps_left, self.batch = Path(job["video"]), job["video_steps"], batch
-        self.env = batch.first_env()
+        self.file, self.most_steps, self.batch = Path(job["video"]), job["video_steps"], batch
+        self.env, self.pictures = batch.first_env(), 0
         self.file.parent.mkdir(parents=True, exist_ok=True)
         scratch = closing.enter_context(tempfile.TemporaryDirectory("", ".", self.file.parent))
         self.partial = Path(scratch, self.file.name)
@@ -65,7 +65,7 @@ class Video:
             options |= {"format": "FFMPEG", "codec": codec, "macro_block_size": 2}
         try:
             imageio = importlib.import_module("imageio.v2")
-            self.writer = imageio.get_writer(self.partial, mode="I", **options)
+            self.writer: Any = imageio.get_writer(self.partial, mode="I", **options)
         except ImportError as error:
             raise BadOptionError(
                 f"{sys.executable} cannot write a video ({error}); install that with: "
@@ -80,16 +80,19 @@ class Video:
 
     def filming(self, handler: Handler, is_step: bool) -> Handler:
         def answer(data: memoryview) -> list[Any]:
-            parts = handler(data)
-            if self.steps_left > 0:
+            parts, outputs = handler(data), self.batch.outputs
+            if self.writer is None:
+                return parts
+            # A transform of Tandem's may end the episode, and only the next reset shows that.
+            over = not is_step and self.pictures > 0
+            if not over:
                 self.writer.append_data(self.picture())
-                outputs = self.batch.outputs
-                self.steps_left -= is_step
-                if is_step and (outputs.terminated[0] or outputs.truncated[0]):
-                    self.steps_left = 0
-                if self.steps_left == 0:
-                    self.writer.close()
-                    self.partial.replace(self.file)
+                self.pictures += 1
+                over = is_step and (outputs.terminated[0] or outputs.truncated[0])
+            if over or self.pictures > self.most_steps:
+                self.writer.close()
+                self.writer = None
+                self.partial.replace(self.file)
             return parts
 
         return answer
