@@ -23,9 +23,9 @@ def objective(trial: optuna.Trial) -> float:
         "cartpole_ppo",
         callback=report,
         progress=False,
-        total_frames=20_480,
+        total_frames=40_960,
         actors={"count": 0},
-        eval={"every_frames": 2048, "episodes": 20},
+        eval={"every_frames": 4096, "episodes": 20},
         optimizer={"lr": trial.suggest_float("lr", 1e-6, 1e-2, log=True)},
         ppo={"epochs": trial.suggest_int("epochs", 2, 20)},
     )

@@ -36,14 +36,17 @@ TEST(Cluster, AReplacementThatCannotStartIsTriedAgainWhileOthersCollect) {
   const Training run({"total_frames=1e9", "env.id=Faulty", "env.shards=1",
                       "env.args.busy=" + busy.string()});
   run.AwaitAnUpdate();
+  // Either of the first two may have the shard, but a replacement is the spare.
+  ASSERT_EQ(kill(run.AwaitEvent("actor_joined").at("pid"), SIGKILL), 0);
+  const pid_t spare = run.AwaitEvent("actor_joined", 2).at("pid");
+  AwaitMoreUpdates(run);
   WriteFile(busy, "");
-  // The second to join is the spare.
-  ASSERT_EQ(kill(run.AwaitEvent("actor_joined", 1).at("pid"), SIGKILL), 0);
+  ASSERT_EQ(kill(spare, SIGKILL), 0);
   EXPECT_THAT(
       run.AwaitEvent("actor_refused", 4).at("reason").get<std::string>(),
       HasSubstr("licence server"));
   fs::remove(busy);
-  run.AwaitEvent("actor_joined", 2);
+  run.AwaitEvent("actor_joined", 3);
   AwaitMoreUpdates(run);
 }
 

@@ -72,7 +72,8 @@ TEST(Resume, ALongerRunKeepsItsHorizonAndAFinishedOneStaysAsItIs) {
   Training longer(Brief({"resume=true"}), {.folder = first.folder()});
   EXPECT_EQ(longer.Digest(), Training(Brief({"decay_frames=1024"})).Digest());
   EXPECT_THAT(longer.Stderr(),
-              HasSubstr("optimizer.lr_decay reaches 0 at 1024 frames"));
+              HasSubstr("optimizer.lr_decay and ppo.clip_epsilon_decay will "
+                        "have run out at 1024 frames"));
 
   Training stretched(
       Brief({"resume=true", "total_frames=3000", "decay_frames=3000"}),

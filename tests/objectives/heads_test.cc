@@ -304,7 +304,12 @@ TEST(Heads, LeaveOutPadding) {
                                     },
                                     {padded.batch_size()[0], 4});
     const auto outcome = [&](const TensorDict& batch) {
-      return Outcome(loss, parameters, batch, TimeMode::kStep);
+      TensorDict all = Outcome(loss, parameters, batch, TimeMode::kStep);
+      // Some terms have a number for each step.
+      return all.Set("terms",
+                     all.GetNested("terms").Apply([](const at::Tensor& term) {
+                       return term.dim() == 2 ? term.slice(1, 0, 4) : term;
+                     }));
     };
     const TensorDict expected = outcome(real);
     EXPECT_TRUE(loss.IsPlanned(padded));

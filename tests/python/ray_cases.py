@@ -1,10 +1,7 @@
 """train_on_ray on a Ray of two nodes. test_ray.py runs this, in namespaces of its own."""
 
-import fcntl
 import os
 import signal
-import socket
-import struct
 import sys
 import time
 from pathlib import Path
@@ -22,22 +19,11 @@ from user_simulators import Reinforce, Walk
 NODES = {"lo:a": "127.0.0.2", "lo:b": "127.0.0.3"}
 # Each node has one of these.
 ONE_FOR_EACH_NODE = {"resources": {"seat": 1}}
-SIOCSIFFLAGS, SIOCSIFADDR, IFF_UP = 0x8914, 0x8916, 1
-
-
-def set_up_loopback():
-    with socket.socket() as control:
-        fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-        for label, address in NODES.items():
-            parts = label.encode(), socket.AF_INET, socket.inet_aton(address)
-            fcntl.ioctl(control, SIOCSIFADDR, struct.pack("16sH2x4s16x", *parts))
 
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
-    # Only a new namespace has no address at all, not even on loopback.
-    assert Path("/proc/net/fib_trie").read_text().count("LOCAL") == 0, "run test_ray.py instead"
-    set_up_loopback()
+    set_up_loopback(NODES)
     nodes = Cluster(shutdown_at_exit=False)
     try:
         for address in NODES.values():

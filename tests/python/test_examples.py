@@ -42,7 +42,8 @@ def test_optuna_prunes_some_trials_and_finds_good_settings():
 def test_weights_and_biases_gets_the_config_the_metrics_and_the_summary(tmp_path):
     """It looks for outside addresses even offline, so it gets a network without any."""
     variables = {"HOME": str(tmp_path), "WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
-    words = [*isolated(), sys.executable, ROOT / "examples/python/wandb_log.py"]
+    inside = [*isolated(), sys.executable, ROOT / "tests/python/loopback.py"]
+    words = [*inside, sys.executable, ROOT / "examples/python/wandb_log.py"]
     subprocess.run(words, env=os.environ | variables, timeout=630, check=True)
     (log,) = tmp_path.glob("wandb/offline-run-*/*.wandb")
     (run,) = tmp_path.glob("runs/*")
