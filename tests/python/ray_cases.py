@@ -11,6 +11,7 @@ import ray
 from ray.cluster_utils import Cluster
 
 import tandem
+from loopback import set_up_loopback
 from runs import COMMAND, ROOT, ROUND, SMALL, digest, events, python, running, train, wait_until
 from user_models import with_dropout
 from user_simulators import Reinforce, Walk
