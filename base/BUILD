@@ -1,6 +1,12 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
 tandem_library(
+    name = "arg_lists",
+    implementation_deps = ["//third_party/abseil"],
+    deps = [":args"],
+)
+
+tandem_library(
     name = "args",
     implementation_deps = [
         ":text",

@@ -37,13 +37,52 @@ double ClipScale(double norm, double max_norm) {
   return scale > 1 ? 1 : scale;  // NaN stays.
 }
 
+// The first that has the parameter, or null.
+const AdamGroup* GroupOf(const at::Tensor& parameter,
+                         const std::vector<AdamGroup>& groups) {
+  for (const AdamGroup& group : groups) {
+    for (const auto& [key, tensor] : group.parameters.Leaves()) {
+      if (tensor.is_same(parameter)) return &group;
+    }
+  }
+  return nullptr;
+}
+
+double NotNegative(const char* name, double value) {
+  TORCH_CHECK(value >= 0, name, " must not be negative, but is ", value);
+  return value;
+}
+
 }  // namespace
 
-Adam::Adam(const TensorDict& parameters, const AdamOptions& options)
+at::Tensor Adam::Stretch::Of(const at::Tensor& flat) const {
+  return end - start == flat.numel() ? flat : flat.slice(0, start, end);
+}
+
+Adam::Adam(const TensorDict& parameters, const AdamOptions& options,
+           const std::vector<AdamGroup>& groups)
     : options_(Checked(options)),
       flat_(std::make_unique<internal::FlatParameters>(parameters)),
       mean_(at::zeros_like(flat_->Values())),
-      variance_(at::zeros_like(flat_->Values())) {}
+      variance_(at::zeros_like(flat_->Values())) {
+  const AdamGroup others = {.weight_decay = options.weight_decay};
+  for (const auto& [offset, parameter] : flat_->ByOffset()) {
+    const AdamGroup* own = GroupOf(parameter, groups);
+    const AdamGroup& group = own == nullptr ? others : *own;
+    if (!stretches_.empty()) {
+      Stretch& last = stretches_.back();
+      if (last.rate_factor == group.rate_factor &&
+          last.weight_decay == group.weight_decay)
+        continue;
+      last.end = offset;
+    }
+    stretches_.push_back(
+        {.start = offset,
+         .end = mean_.numel(),
+         .rate_factor = NotNegative("rate_factor", group.rate_factor),
+         .weight_decay = NotNegative("weight_decay", group.weight_decay)});
+  }
+}
 
 Adam::Adam(Adam&& other) noexcept = default;
 Adam& Adam::operator=(Adam&& other) noexcept = default;
@@ -67,8 +106,7 @@ void Adam::Load(const TensorDict& state) {
 }
 
 double Adam::Step(double learning_rate) {
-  TORCH_CHECK(learning_rate >= 0,
-              "the learning rate must not be negative, but is ", learning_rate);
+  NotNegative("the learning rate", learning_rate);
   const at::NoGradGuard no_grad;
   const at::Tensor& values = flat_->Values();
   const at::Tensor& gradient = flat_->Gradients();
@@ -80,24 +118,34 @@ double Adam::Step(double learning_rate) {
             : gradient.norm().item<double>();
 
   const auto steps = static_cast<double>(++steps_);
-  const internal::kernels::AdamStep step = {
-      .gradient_scale = ClipScale(norm, options_.max_grad_norm),
-      .beta1 = options_.beta1,
-      .beta2 = options_.beta2,
-      .epsilon = options_.epsilon,
-      .step_size = learning_rate / (1 - std::pow(options_.beta1, steps)),
-      .correction = std::sqrt(1 - std::pow(options_.beta2, steps))};
-  if (fused) {
-    internal::kernels::ApplyAdam(
-        step, gradient.const_data_ptr<float>(), mean_.data_ptr<float>(),
-        variance_.data_ptr<float>(), {values.data_ptr<float>(), size});
-  } else {
-    const at::Tensor clipped = gradient.mul(step.gradient_scale);
-    mean_.mul_(step.beta1).add_(clipped, 1 - step.beta1);
-    variance_.mul_(step.beta2).addcmul_(clipped, clipped, 1 - step.beta2);
-    values.addcdiv_(mean_,
-                    variance_.sqrt().div_(step.correction).add_(step.epsilon),
-                    -step.step_size);
+  for (const Stretch& stretch : stretches_) {
+    const double rate = learning_rate * stretch.rate_factor;
+    if (stretch.weight_decay > 0)
+      stretch.Of(values).mul_(1 - (rate * stretch.weight_decay));
+    const internal::kernels::AdamStep step = {
+        .gradient_scale = ClipScale(norm, options_.max_grad_norm),
+        .beta1 = options_.beta1,
+        .beta2 = options_.beta2,
+        .epsilon = options_.epsilon,
+        .step_size = rate / (1 - std::pow(options_.beta1, steps)),
+        .correction = std::sqrt(1 - std::pow(options_.beta2, steps))};
+    if (fused) {
+      const auto start = [&](const at::Tensor& flat) {
+        return flat.data_ptr<float>() + stretch.start;
+      };
+      internal::kernels::ApplyAdam(
+          step, start(gradient), start(mean_), start(variance_),
+          {start(values), static_cast<size_t>(stretch.end - stretch.start)});
+      continue;
+    }
+    const at::Tensor clipped = stretch.Of(gradient).mul(step.gradient_scale);
+    const at::Tensor mean = stretch.Of(mean_);
+    const at::Tensor variance = stretch.Of(variance_);
+    mean.mul_(step.beta1).add_(clipped, 1 - step.beta1);
+    variance.mul_(step.beta2).addcmul_(clipped, clipped, 1 - step.beta2);
+    stretch.Of(values).addcdiv_(
+        mean, variance.sqrt().div_(step.correction).add_(step.epsilon),
+        -step.step_size);
   }
   flat_->MarkChanged();
   return norm;
@@ -119,11 +167,20 @@ at::Tensor internal::StepOnDevice(Adam& adam, const TensorDict& numbers) {
     divisor =
         norm.add(1e-6).div(options.max_grad_norm).clamp_min(1).to(at::kFloat);
   }
-  at::_fused_adam_(adam.flat_->Values(), gradient, adam.mean_, adam.variance_,
-                   /*max_exp_avg_sqs=*/{}, numbers["steps"], numbers["rate"],
-                   options.beta1, options.beta2, /*weight_decay=*/0,
-                   options.epsilon, /*amsgrad=*/false, /*maximize=*/false,
-                   divisor);
+  for (const Adam::Stretch& stretch : adam.stretches_) {
+    const at::Tensor values = stretch.Of(adam.flat_->Values());
+    const at::Tensor rate = stretch.rate_factor == 1
+                                ? numbers["rate"]
+                                : numbers["rate"].mul(stretch.rate_factor);
+    if (stretch.weight_decay > 0)
+      values.mul_(rate.mul(-stretch.weight_decay).add(1));
+    at::_fused_adam_(values, stretch.Of(gradient), stretch.Of(adam.mean_),
+                     stretch.Of(adam.variance_),
+                     /*max_exp_avg_sqs=*/{}, numbers["steps"], rate,
+                     options.beta1, options.beta2, /*weight_decay=*/0,
+                     options.epsilon, /*amsgrad=*/false, /*maximize=*/false,
+                     divisor);
+  }
   adam.flat_->MarkChanged();
   return norm;
 }

@@ -33,6 +33,17 @@ struct AdamOptions {
   // A gradient with a greater norm, over all parameters together, is scaled
   // down to this one.
   double max_grad_norm = std::numeric_limits<double>::infinity();
+  // Each step first multiplies a parameter by 1 - weight_decay * its learning
+  // rate, as in AdamW.
+  double weight_decay = 0;
+};
+
+// Parameters with a learning rate and a weight decay of their own.
+struct AdamGroup {
+  TensorDict parameters;
+  // Times the rate that Step is given.
+  double rate_factor = 1;
+  double weight_decay = 0;
 };
 
 // Adam with gradient clipping, as clip_grad_norm_ and torch::optim::Adam do it,
@@ -42,8 +53,10 @@ class Adam {
  public:
   // Moves the parameters into the buffer, so put them on their device first.
   // They must share that and a dtype. Those that require no gradient are left
-  // alone, and one listed twice counts once.
-  explicit Adam(const TensorDict& parameters, const AdamOptions& options = {});
+  // alone, and one listed twice counts once. Each follows the first of the
+  // groups that has it, or else the options.
+  explicit Adam(const TensorDict& parameters, const AdamOptions& options = {},
+                const std::vector<AdamGroup>& groups = {});
   Adam(Adam&& other) noexcept;
   Adam& operator=(Adam&& other) noexcept;
   ~Adam();
@@ -68,8 +81,19 @@ class Adam {
                                            const TensorDict& numbers);
   friend std::vector<at::Tensor> internal::TensorsOf(Adam& adam);
 
+  // A part of the buffer whose parameters are all stepped alike.
+  struct Stretch {
+    int64_t start;
+    int64_t end;
+    double rate_factor;
+    double weight_decay;
+
+    at::Tensor Of(const at::Tensor& flat) const;
+  };
+
   AdamOptions options_;
   std::unique_ptr<internal::FlatParameters> flat_;
+  std::vector<Stretch> stretches_;
   at::Tensor mean_;
   at::Tensor variance_;
   int64_t steps_ = 0;

@@ -31,6 +31,8 @@ tandem_library(
     name = "optimizer",
     implementation_deps = [
         ":device_descent",
+        ":parameter_groups",
+        "//tensordict:key_ops",
         "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
     ],
@@ -39,6 +41,20 @@ tandem_library(
         "//base:args",
         "//objectives:adam",
         "//objectives:schedule",
+    ],
+)
+
+tandem_library(
+    name = "parameter_groups",
+    implementation_deps = [
+        "//base:arg_lists",
+        "//base:text",
+        "//third_party/abseil",
+    ],
+    deps = [
+        ":algorithm",
+        "//base:args",
+        "//objectives:adam",
     ],
 )
 

@@ -1,13 +1,17 @@
 #include "tandem/trainers/optimizer.h"
 
 #include <ATen/ops/full_like.h>
+#include <ATen/ops/scalar_tensor.h>
 
+#include <cmath>
 #include <memory>
 #include <string>
 #include <utility>
 
+#include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/trainers/device_descent.h"
+#include "tandem/trainers/parameter_groups.h"
 
 namespace tandem {
 namespace {
@@ -41,8 +45,12 @@ Optimizer::Optimizer(const AlgorithmInputs& inputs,
     : learners_(inputs.learners),
       learning_rate_(internal::ReadSchedule(inputs.config.Section("optimizer"),
                                             "lr", 3e-4, inputs.decay_frames)),
-      adam_(parameters, ReadAdamOptions(inputs.config.Section("optimizer"),
-                                        defaults.max_grad_norm)) {
+      adam_(parameters,
+            ReadAdamOptions(inputs.config.Section("optimizer"),
+                            defaults.max_grad_norm),
+            internal::ReadParameterGroups(inputs.config.Section("optimizer"),
+                                          learning_rate_.start, inputs.model,
+                                          parameters)) {
   if (const at::Device device = adam_.Gradients().device(); !device.is_cpu())
     on_device_ = std::make_shared<internal::DeviceDescent>(device);
 }
@@ -52,6 +60,26 @@ void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
   adam_.ZeroGrad();
   loss.backward(at::full_like(loss, share));
   Descend(terms, frames, share, nullptr);
+}
+
+void Optimizer::SetLearningRate(double rate) {
+  TORCH_CHECK(std::isfinite(rate) && rate >= 0,
+              "the learning rate must be finite and not negative, but is ",
+              rate);
+  learning_rate_.start = rate;
+  is_rate_set_ = true;
+}
+
+TensorDict Optimizer::Save() const {
+  TensorDict state = adam_.Save();
+  if (is_rate_set_)
+    state.Set("lr", at::scalar_tensor(learning_rate(), at::kDouble));
+  return state;
+}
+
+void Optimizer::Load(const TensorDict& state) {
+  adam_.Load(Exclude(state, {"lr"}));
+  if (state.Contains("lr")) SetLearningRate(state["lr"].item<double>());
 }
 
 void internal::ZeroGradients(Optimizer& optimizer) {

@@ -57,8 +57,13 @@ class Optimizer {
   // learners; with grad_norm, lr and gradient_steps.
   Metrics TakeMetrics();
 
-  TensorDict Save() const { return adam_.Save(); }
-  void Load(const TensorDict& state) { adam_.Load(state); }
+  // At first optimizer.lr. A decay applies on top of it, and groups' rates keep
+  // their proportion to it. All learners must set the same. Save keeps it.
+  double learning_rate() const { return learning_rate_.start; }
+  void SetLearningRate(double rate);
+
+  TensorDict Save() const;
+  void Load(const TensorDict& state);
 
  private:
   friend void internal::ZeroGradients(Optimizer& optimizer);
@@ -72,6 +77,7 @@ class Optimizer {
 
   Learners learners_;
   Schedule learning_rate_;
+  bool is_rate_set_ = false;
   Adam adam_;
   // Null on the CPU.
   std::shared_ptr<internal::DeviceDescent> on_device_;

@@ -136,6 +136,16 @@ TensorDict FlatParameters::ByKey(const at::Tensor& flat) const {
   return views;
 }
 
+std::vector<std::pair<int64_t, at::Tensor>> FlatParameters::ByOffset() const {
+  std::vector<std::pair<int64_t, at::Tensor>> placed;
+  for (const Slot& slot : slots_) {
+    if (slot.parameter.numel() > 0)
+      placed.emplace_back(slot.offset, slot.parameter);
+  }
+  std::ranges::sort(placed, {}, [](const auto& one) { return one.first; });
+  return placed;
+}
+
 void FlatParameters::MarkChanged() const {
   for (const Slot& slot : slots_)
     slot.parameter.unsafeGetTensorImpl()->bump_version();

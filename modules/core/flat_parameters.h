@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <utility>
 #include <vector>
 
 #include "tandem/tensordict/tensordict.h"
@@ -33,6 +34,9 @@ class FlatParameters {
 
   // Views of a buffer like these two, under the parameters' keys.
   TensorDict ByKey(const at::Tensor& flat) const;
+
+  // The parameters, each with its offset in the buffers, in the order of those.
+  std::vector<std::pair<int64_t, at::Tensor>> ByOffset() const;
 
   // Tells autograd that the buffer was written, so that a stale graph fails
   // instead of misleading.

@@ -68,6 +68,7 @@ tandem_library(
 tandem_library(
     name = "model_options",
     implementation_deps = [
+        "//base:arg_lists",
         "//third_party/abseil",
     ],
     torch_nn = True,

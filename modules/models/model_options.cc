@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "tandem/base/arg_lists.h"
 
 namespace tandem::internal {
 namespace {
@@ -25,18 +26,9 @@ Activation ReadActivation(const Args& args, const char* name,
 std::vector<ConvLayer> ReadConvLayers(const Args& args, bool residual) {
   constexpr Args::Range kSide = {.min = 1, .max = 64};
   std::vector<ConvLayer> layers;
-  for (;;) {
-    const std::string name = absl::StrCat("conv.", layers.size());
-    const Args layer = args.Section(name);
-    if (layer.Given().empty()) {
-      if (std::ranges::count(args.Given(), name, &Args::Entry::name) == 0)
-        break;
-      args.Refuse(name, "must be a layer such as {channels: 16, kernel: 3}");
-    }
-    if (layers.size() == kMaxLayers) {
-      layer.Refuse("channels", absl::StrCat("is past the limit of ", kMaxLayers,
-                                            " layers"));
-    }
+  for (const Args& layer :
+       ListOfSections(args, "conv", "layer",
+                      "{channels: 16, kernel: 3, stride: 1}", kMaxLayers)) {
     layers.push_back(
         {.channels =
              layer.Get("channels", int64_t{32}, {.min = 1, .max = 4096}),
@@ -45,11 +37,6 @@ std::vector<ConvLayer> ReadConvLayers(const Args& args, bool residual) {
          .padding = residual ? 0
                              : layer.Get("padding", int64_t{0},
                                          {.min = 0, .max = kSide.max})});
-  }
-  if (layers.empty() && !args.GetTexts("conv").empty()) {
-    args.Refuse("conv",
-                "must be a list of layers such as {channels: 16, kernel: 3, "
-                "stride: 1}");
   }
   return layers;
 }

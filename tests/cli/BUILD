@@ -343,6 +343,18 @@ tandem_test(
 )
 
 tandem_test(
+    name = "optimizer_test",
+    size = "medium",
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//tensordict:files",
+        "//tensordict:value_ops",
+    ],
+)
+
+tandem_test(
     name = "curriculum_test",
     size = "medium",
     tags = ["threaded"],

@@ -57,7 +57,7 @@ TEST(OffPolicy, DamagedRowsThatAllCheckpointsShareCostOnlyThoseRows) {
 }
 
 TEST(OffPolicy, KeepsItsPaceAndItsSchedule) {
-  Training run(Quick(Cases().at(5), {"dqn.epsilon_end=0.1"}), "cartpole_dqn");
+  Training run(Quick(Cases().at(6), {"dqn.epsilon_end=0.1"}), "cartpole_dqn");
   run.Summary();
   double steps = 0;
   for (const nlohmann::json& line : run.Metrics()) {

@@ -4,9 +4,11 @@
 #include <ATen/ops/zeros.h>
 #include <torch/nn/utils/clip_grad.h>
 #include <torch/optim/adam.h>
+#include <torch/optim/adamw.h>
 
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -87,6 +89,44 @@ TEST(Adam, MatchesLibtorchWithNanAndInfinityToo) {
 
 TEST(Adam, WorksOnAnyDevice) {
   ExpectMatchesLibtorch(test::TestDevice(1), 0.5, 0);
+}
+
+void ExpectGroupsMatchAdamW(at::Device device) {
+  using torch::optim::AdamWOptions;
+  const TensorDict ours = Parameters(device);
+  const TensorDict theirs = Parameters();
+  Adam adam(ours, {.max_grad_norm = 0.5, .weight_decay = 0.3},
+            {{.parameters = ours.Select({"b"}), .rate_factor = 3},
+             {.parameters = ours.Select({"a", "b"}),
+              .rate_factor = 0.5,
+              .weight_decay = 2}});
+  const auto group = [&](const char* key, double rate, double decay) {
+    return torch::optim::OptimizerParamGroup(
+        {theirs[key]},
+        std::make_unique<AdamWOptions>(AdamWOptions(rate).weight_decay(decay)));
+  };
+  torch::optim::AdamW reference(
+      {group("a", 0.005, 2), group("b", 0.03, 0), group("c", 0.01, 0.3)});
+  for (int step = 0; step < 10; ++step) {
+    adam.ZeroGrad();
+    reference.zero_grad();
+    Backward(ours);
+    Backward(theirs);
+    if (device.is_cpu()) {
+      adam.Step(0.01);
+    } else {
+      internal::StepOnDevice(adam, internal::CountStep(adam, 0.01).To(device));
+    }
+    torch::nn::utils::clip_grad_norm_({theirs["a"], theirs["b"], theirs["c"]},
+                                      0.5);
+    reference.step();
+  }
+  EXPECT_TRUE(Near(ours, theirs, 1e-5, 0));
+}
+
+TEST(Adam, GroupsHaveTheirOwnRatesAndDecaysAsInAdamW) {
+  test::OnEveryPath([] { ExpectGroupsMatchAdamW(at::kCPU); });
+  ExpectGroupsMatchAdamW(test::TestDevice(1));
 }
 
 TEST(Adam, KeepsParametersAlignedInOneBuffer) {

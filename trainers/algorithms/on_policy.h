@@ -31,6 +31,8 @@ class Minibatches {
   Minibatches(const AlgorithmInputs& inputs, const Args& section, int fallback,
               bool whole_unrolls);
 
+  int count() const { return count_; }
+
   // What the modules need to be called with.
   TimeMode time() const {
     return recurrent_ && length_ > 1 ? TimeMode::kSequence : TimeMode::kStep;

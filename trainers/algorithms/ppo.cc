@@ -3,6 +3,7 @@
 //
 //   tandem train configs/cartpole_ppo.yaml
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 
@@ -19,6 +20,15 @@ namespace tandem::internal {
 namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
+
+// One step towards a rate at which `kl` is within a factor 2 of `target`. It
+// moves no further than to 1e-6 or 0.01.
+double RateForKl(double rate, double kl, double target) {
+  constexpr double kFactor = 1.5;
+  if (kl > 2 * target) return std::clamp(1e-6, rate / kFactor, rate);
+  if (kl < target / 2) return std::clamp(0.01, rate, rate * kFactor);
+  return rate;
+}
 
 class Ppo final : public Algorithm, public RunsPlans {
  public:
@@ -49,14 +59,14 @@ class Ppo final : public Algorithm, public RunsPlans {
         if (stepped && max_kl_ != kNever &&
             learners_.Sum(share * terms["kl_approx"].item<double>()) >
                 max_kl_) {
-          return WithExplainedVariance(optimizer_.TakeMetrics());
+          return FinishUpdate();
         }
         Descend(optimizer_, terms, round.frames_before, share,
                 [&] { pass.Advance(); });
         stepped = true;
       }
     }
-    return WithExplainedVariance(optimizer_.TakeMetrics());
+    return FinishUpdate();
   }
 
   std::vector<Key> RolloutKeys() const override {
@@ -92,7 +102,27 @@ class Ppo final : public Algorithm, public RunsPlans {
             .normalize_advantage = false},
         normalize_advantage_(ppo.Get("normalize_advantage", true)),
         max_kl_(ppo.Get("max_kl", kNever, {.min = 0})),
-        backward_(inputs, optimizer_, std::bind_front(&Ppo::Loss, this)) {}
+        target_kl_(ppo.Get("target_kl", 0.0, {.min = 0, .max = 1e6})),
+        backward_(inputs, optimizer_, std::bind_front(&Ppo::Loss, this)) {
+    if (target_kl_ == 0) return;
+    if (inputs.config.Get("optimizer.lr_decay", "none") != "none")
+      ppo.Refuse("target_kl",
+                 "would undo the decay; set optimizer.lr_decay=none");
+    if (epochs_ == 1 && minibatches_.count() == 1) {
+      ppo.Refuse("target_kl",
+                 "needs several epochs or minibatches, since the KL is "
+                 "measured before each step");
+    }
+  }
+
+  Metrics FinishUpdate() {
+    Metrics metrics = WithExplainedVariance(optimizer_.TakeMetrics());
+    if (target_kl_ > 0) {
+      optimizer_.SetLearningRate(RateForKl(
+          optimizer_.learning_rate(), metrics.at("kl_approx"), target_kl_));
+    }
+    return metrics;
+  }
 
   TensorDict Loss(const TensorDict& picked, Rng& rng, double weight) {
     return loss_.Backward(minibatches_.Take(picked), options_,
@@ -112,6 +142,7 @@ class Ppo final : public Algorithm, public RunsPlans {
   // Done here, over all learners, and not by the loss.
   bool normalize_advantage_;
   double max_kl_;
+  double target_kl_;
   BackwardPass backward_;
 };
 
