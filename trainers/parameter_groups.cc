@@ -80,15 +80,17 @@ std::vector<AdamGroup> ReadParameterGroups(const Args& section, double rate,
             return Holds(earlier.parameters, leaf.second);
           });
         });
-    if (is_hidden)
+    if (is_hidden) {
       group.Refuse("parameters",
                    "has only what earlier groups have taken; put this group "
                    "before them");
+    }
     const double own_rate = group.Get("lr", rate, kRange);
-    if (rate == 0 && own_rate > 0)
+    if (rate == 0 && own_rate > 0) {
       group.Refuse("lr",
                    "follows optimizer.lr in proportion, so that must not be 0; "
                    "to hold the other parameters still, use freeze");
+    }
     groups.push_back(
         {.parameters = parameters,
          .rate_factor = rate == 0 ? 1 : own_rate / rate,

@@ -63,8 +63,9 @@ TEST(Curriculum, AMetricCountsOnlyTheEpisodesOfItsOwnStage) {
 
 TEST(Curriculum, RepeatsThroughAKilledActorAResumeAndOtherLearners) {
   const Words job = Limits(
-      {("curriculum.max_episode_steps={values: [20, 50, 70, 90], metric: "
-        "episode_length_mean, above: 1, episodes: 30}"),
+      {std::string(
+           "curriculum.max_episode_steps={values: [20, 50, 70, 90], metric: "
+           "episode_length_mean, above: 1, episodes: 30}"),
        "curriculum.g={values: [2, 6, 9], frames: [700, 9000]}",
        "schedule.lag=1", "learners.slices=2", "ppo.entropy_coef=0.1",
        "ppo.entropy_coef_decay=linear", "ppo.entropy_coef_end=0.01"});
@@ -90,11 +91,11 @@ TEST(Curriculum, RepeatsThroughAKilledActorAResumeAndOtherLearners) {
 // A tenth of a random policy's episodes have at most 11 steps, and those end
 // first.
 TEST(Curriculum, IsNotFooledByTheEpisodesThatEndFirst) {
-  Training run(
-      Limits({"env.id=CartPole-v1", "env.envs_per_shard=64", "unroll_length=4",
-              "total_frames=40000", "optimizer.lr=0",
-              ("curriculum.max_episode_steps={values: [400, 500], metric: "
-               "episode_length_mean, below: 13, episodes: 10}")}));
+  Training run(Limits(
+      {"env.id=CartPole-v1", "env.envs_per_shard=64", "unroll_length=4",
+       "total_frames=40000", "optimizer.lr=0",
+       std::string("curriculum.max_episode_steps={values: [400, 500], metric: "
+                   "episode_length_mean, below: 13, episodes: 10}")}));
   run.Summary();
   EXPECT_TRUE(run.Events("curriculum").empty());
 }

@@ -105,9 +105,10 @@ class Ppo final : public Algorithm, public RunsPlans {
         target_kl_(ppo.Get("target_kl", 0.0, {.min = 0, .max = 1e6})),
         backward_(inputs, optimizer_, std::bind_front(&Ppo::Loss, this)) {
     if (target_kl_ == 0) return;
-    if (inputs.config.Get("optimizer.lr_decay", "none") != "none")
+    if (inputs.config.Get("optimizer.lr_decay", "none") != "none") {
       ppo.Refuse("target_kl",
                  "would undo the decay; set optimizer.lr_decay=none");
+    }
     if (epochs_ == 1 && minibatches_.count() == 1) {
       ppo.Refuse("target_kl",
                  "needs several epochs or minibatches, since the KL is "

@@ -84,6 +84,15 @@ TensorDict WeightsOfGroup(const StartSettings& start,
                                    : TensorDict();
 }
 
+std::string MissingGroup(const StartSettings& start, const std::string& group) {
+  return absl::StrCat(
+      "it has the groups ",
+      absl::StrJoin(
+          start.weights, ", ",
+          [](std::string* out, const auto& one) { *out += one.first; }),
+      ", and none for ", group.empty() ? "a single agent" : group);
+}
+
 std::string ShapeOf(const at::Tensor& tensor) {
   return c10::str(tensor.sizes(), tensor.scalar_type() == at::kFloat
                                       ? ""
@@ -116,14 +125,7 @@ std::vector<std::string> LoadInitialWeights(const Args& config,
   TensorsByName given = ByShortName(source);
   const std::string prefix = group.empty() ? "" : group + "'s ";
   std::vector<std::string> misfits;
-  if (!source.Contains("policy")) {
-    misfits.push_back(absl::StrCat(
-        "it has the groups ",
-        absl::StrJoin(
-            start.weights, ", ",
-            [](std::string* out, const auto& one) { *out += one.first; }),
-        ", and none for ", group.empty() ? "a single agent" : group));
-  }
+  if (!source.Contains("policy")) misfits.push_back(MissingGroup(start, group));
   const at::NoGradGuard no_grad;
   // The policy comes first, and decides a trunk that the critic shares.
   std::set<const c10::TensorImpl*> loaded;
