@@ -183,4 +183,10 @@ tandem_library(
     implementation_deps = ["//third_party/abseil"],
 )
 
+tandem_library(
+    name = "paths",
+    implementation_deps = ["//third_party/abseil"],
+    deps = [":args"],
+)
+
 tandem_units()

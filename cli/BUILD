@@ -83,7 +83,10 @@ tandem_library(
         "//trainers/algorithms:dqn",
         "//trainers/algorithms:impala",
         "//trainers/algorithms:ppo",
+        "//trainers/algorithms:pqn",
+        "//trainers/algorithms:r2d2",
         "//trainers/algorithms:sac",
+        "//trainers/algorithms:td3",
     ],
 )
 

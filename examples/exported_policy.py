@@ -104,7 +104,7 @@ class Policy(nn.Module):
             picks = [logits.argmax().item() for logits in x.split(self.space.nvec.tolist())]
             return self.space.start + picks, state
         low, high = self.space.low, self.space.high
-        if self.model["id"] == "soft_actor_critic":
+        if self.model["id"] in ("soft_actor_critic", "deterministic_actor_critic"):
             return low + (x[: len(low)].tanh().numpy() + 1) * (high - low) / 2, state
         if self.model.get("normalize_actions"):
             x = torch.tensor(list(map(in_units, x.tolist(), low.tolist(), high.tolist())))

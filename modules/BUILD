@@ -53,9 +53,11 @@ tandem_library(
     name = "exploration",
     implementation_deps = [
         ":distributions",
+        "//accelerator:host_values",
         "//modules/core:module_specs",
         "//modules/core:samplers",
         "//modules/operations:action_values",
+        "//modules/operations:bounded_actions",
         "//modules/operations:columns",
         "//tensordict/layout",
         "//third_party/libtorch",
@@ -289,6 +291,7 @@ tandem_package(
         ":mlp",
         ":model",
         ":module",
+        ":observation_encoder",
         ":policies",
         ":q_values",
         ":recurrent",
@@ -302,6 +305,15 @@ tandem_package(
         "//modules/func",
         "//modules/models:built_in_models",
         "//specs",
+    ],
+)
+
+tandem_library(
+    name = "observation_encoder",
+    deps = [
+        ":module",
+        "//base:args",
+        "//specs:env_specs",
     ],
 )
 

@@ -1,8 +1,11 @@
 #include "tandem/modules/exploration.h"
 
+#include <ATen/ops/linspace.h>
 #include <ATen/ops/where.h>
 #include <ATen/ops/zeros.h>
+#include <c10/util/accumulate.h>
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -13,10 +16,12 @@
 #include <variant>
 #include <vector>
 
+#include "tandem/accelerator/host_values.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/distributions.h"
 #include "tandem/modules/operations/action_values.h"
+#include "tandem/modules/operations/bounded_actions.h"
 #include "tandem/modules/operations/columns.h"
 #include "tandem/tensordict/layout/layout.h"
 
@@ -42,9 +47,6 @@ class Disturbance : public Exploration {
   Disturbance(const ModulePtr& policy, Key buffer, double amount, double most,
               const ExplorationOptions& options);
 
-  const std::vector<Key>& actions() const {
-    return internal::PartsOf(*this).actions;
-  }
   const std::optional<Key>& mask() const { return mask_; }
   const at::Tensor& buffer() const { return tensor(buffer_); }
   Spec SpecOf(const Key& action) const;
@@ -60,9 +62,7 @@ class Disturbance : public Exploration {
   virtual void Disturb(TensorDict& data, Rng& rng) const = 0;
   // As a hook, after the policy inside.
   virtual const char* LowerDisturb(
-      internal::plan::Lowering& /*lowering*/) const {
-    return "it has no kernel";
-  }
+      internal::plan::Lowering& lowering) const = 0;
 
   std::optional<Key> mask_;
   Key buffer_;
@@ -77,12 +77,18 @@ Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
       most_(most) {
   internal::ModuleParts& parts = internal::PartsOf(*this);
   if (options.action == Key("action") &&
-      !internal::Has(out_keys(), options.action))
+      !internal::Has(out_keys(), options.action)) {
     parts.actions = internal::SampledActions(*policy);
+    if (const auto* all = std::get_if<Composite>(&options.spec);
+        all != nullptr && actions().empty()) {
+      for (const auto& [key, spec] : all->Leaves())
+        parts.actions.push_back(key);
+    }
+  }
   if (actions().empty()) parts.actions = {options.action};
-  TORCH_CHECK(internal::Has(out_keys(), actions().front()),
-              "the policy does not write ", options.action);
   for (const Key& action : actions()) {
+    TORCH_CHECK(internal::Has(out_keys(), action), "the policy does not write ",
+                action);
     if (!std::holds_alternative<std::monostate>(options.spec)) {
       parts.outputs.Set(
           action, internal::SpecOfAction(options.spec, action, "exploration"));
@@ -148,7 +154,12 @@ class EpsilonGreedyModule final : public Disturbance {
  public:
   EpsilonGreedyModule(const ModulePtr& policy, double epsilon,
                       const ExplorationOptions& options)
-      : Disturbance(policy, "epsilon", epsilon, 1, options) {
+      : Disturbance(policy, "epsilon", epsilon, 1, options),
+        spread_(options.spread) {
+    TORCH_CHECK(
+        spread_ >= 0 && std::isfinite(spread_),
+        "the spread of epsilon must be finite and not negative, but is ",
+        spread_);
     const Spec spec = SpecOf(actions().front());
     TORCH_CHECK(!mask() || (actions().size() == 1 &&
                             spec.kind() == Spec::Kind::kCategorical),
@@ -169,8 +180,8 @@ class EpsilonGreedyModule final : public Disturbance {
       const at::IntArrayRef batch =
           action.sizes().slice(0, action.dim() - spec.shape().size());
       if (!explores.defined()) {
-        explores =
-            internal::UniformNoise(batch, action.device(), rng).lt(buffer());
+        explores = internal::UniformNoise(batch, action.device(), rng)
+                       .lt(EpsilonsOf(batch));
       }
       std::vector<int64_t> one_each = explores.sizes().vec();
       one_each.resize(action.dim(), 1);
@@ -179,6 +190,14 @@ class EpsilonGreedyModule final : public Disturbance {
                          Drawn(data, action, spec, rng).to(action.options()),
                          action));
     }
+  }
+
+  at::Tensor EpsilonsOf(at::IntArrayRef batch) const {
+    if (spread_ == 0) return buffer();
+    return buffer().pow(at::linspace(1, 1 + spread_,
+                                     c10::multiply_integers(batch),
+                                     buffer().options())
+                            .view(batch));
   }
 
   at::Tensor Drawn(const TensorDict& data, const at::Tensor& action,
@@ -218,10 +237,12 @@ class EpsilonGreedyModule final : public Disturbance {
         return internal::plan::kOddInputs;
     }
     for (size_t i = 0; const internal::plan::Slot slot : EmitEpsilonGreedy(
-                           lowering, buffer(), slots, specs, allowed))
+                           lowering, buffer(), spread_, slots, specs, allowed))
       lowering.Write(actions()[i++], slot);
     return nullptr;
   }
+
+  double spread_;
 };
 
 class GaussianNoiseModule final : public Disturbance {
@@ -229,11 +250,17 @@ class GaussianNoiseModule final : public Disturbance {
   GaussianNoiseModule(const ModulePtr& policy, double sigma,
                       const ExplorationOptions& options)
       : Disturbance(policy, "sigma", sigma, std::numeric_limits<float>::max(),
-                    options) {
+                    options),
+        clip_(options.noise_clip),
+        relative_(options.relative) {
+    TORCH_CHECK(clip_ >= 0, "noise_clip must not be negative, but is ", clip_);
     for (const Key& action : actions()) {
       const Spec spec = SpecOf(action);
       TORCH_CHECK(!spec.is_discrete() && at::isFloatingType(spec.dtype()),
                   "GaussianNoise needs a continuous action, not ", spec);
+      TORCH_CHECK(!relative_ ||
+                      spec.high().sub(spec.low()).isfinite().all().item<bool>(),
+                  "relative noise needs finite bounds, not ", spec);
     }
     TORCH_CHECK(!options.mask, "only a discrete action can have a mask");
   }
@@ -247,12 +274,37 @@ class GaussianNoiseModule final : public Disturbance {
   void Disturb(TensorDict& data, Rng& rng) const override {
     for (const Key& key : actions()) {
       const at::Tensor action = data.Get(key);
-      data.Set(key,
-               SpecOf(key).Project(action.add(
-                   internal::NormalNoise(action.sizes(), action.options(), rng)
-                       .mul(buffer()))));
+      const Spec spec = SpecOf(key);
+      at::Tensor noise =
+          internal::NormalNoise(action.sizes(), action.options(), rng)
+              .mul(buffer());
+      if (std::isfinite(clip_)) noise = noise.clamp(-clip_, clip_);
+      if (relative_)
+        noise = noise.mul(internal::FromHost(spec.high().sub(spec.low()).div(2),
+                                             action.options()));
+      data.Set(key, spec.Project(action.add(noise)));
     }
   }
+
+  const char* LowerDisturb(internal::plan::Lowering& lowering) const override {
+    std::vector<internal::plan::Slot> slots;
+    std::vector<Spec> specs;
+    for (const Key& key : actions()) {
+      const internal::plan::SlotInfo& info =
+          lowering.info(slots.emplace_back(lowering.Read(key)));
+      const Spec& spec = specs.emplace_back(SpecOf(key));
+      if (info.dtype != at::kFloat || spec.dtype() != at::kFloat ||
+          spec.shape() != at::IntArrayRef(info.shape))
+        return internal::plan::kOddInputs;
+    }
+    for (size_t i = 0; const internal::plan::Slot slot : EmitGaussianNoise(
+                           lowering, buffer(), clip_, relative_, slots, specs))
+      lowering.Write(actions()[i++], slot);
+    return nullptr;
+  }
+
+  double clip_;
+  bool relative_;
 };
 
 }  // namespace

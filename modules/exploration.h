@@ -5,8 +5,10 @@
 #ifndef TANDEM_MODULES_EXPLORATION_H_
 #define TANDEM_MODULES_EXPLORATION_H_
 
+#include <limits>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "tandem/modules/module.h"
 #include "tandem/modules/wrapper.h"
@@ -17,17 +19,31 @@ namespace tandem {
 struct ExplorationOptions {
   // Of the action, as ModuleOptions::spec. By default the policy's own.
   Composite::Value spec = kNoSpec;
-  // If the policy does not write it, all the actions of its samplers.
+  // If the policy does not write it, all the actions of its samplers; or
+  // without any, those of a composite `spec`.
   Key action = "action";
   // For EpsilonGreedy on a Categorical action: a bool input, [*batch,
   // categories], which is true for those that may be chosen.
   std::optional<Key> mask;
+  // For EpsilonGreedy: row i of a batch of n explores with epsilon ^ (1 +
+  // spread * i / (n - 1)), as in Ape-X (Horgan et al., 2018).
+  double spread = 0;
+  // For GaussianNoise: the noise is clipped to lie within this of 0.
+  double noise_clip = std::numeric_limits<double>::infinity();
+  // For GaussianNoise: sigma and noise_clip are in units in which the spec's
+  // bounds, which must be finite, are -1 and 1.
+  bool relative = false;
 };
 
 // How much it explores is a buffer, so it reaches actors with the weights.
 class Exploration : public ModuleWrapper {
  public:
   using ModuleWrapper::ModuleWrapper;
+
+  // Those that it disturbs.
+  const std::vector<Key>& actions() const {
+    return internal::PartsOf(*this).actions;
+  }
 
   // Epsilon, or sigma.
   virtual double amount() const = 0;

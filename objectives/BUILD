@@ -6,6 +6,7 @@ tandem_library(
         "//kernels:adam",
         "//kernels:switch",
         "//modules/core:flat_parameters",
+        "//tensordict/core:holds",
         "//tensordict/core:restore",
         "//third_party/libtorch",
     ],
@@ -70,12 +71,10 @@ tandem_library(
 tandem_library(
     name = "sac_loss",
     implementation_deps = [
-        "//modules/core:module_tensors",
         "//modules/core:samplers",
         "//objectives/core:columns",
         "//objectives/core:passes",
         "//objectives/core:soft_actions",
-        "//third_party/abseil",
         "//third_party/libtorch",
     ],
     deps = [
@@ -123,18 +122,50 @@ tandem_package(
     objects = [
         ":units",
         "//objectives/core:units",
+        "//objectives/heads:units",
     ],
     deps = [
         ":adam",
+        ":autograd_head",
         ":dqn_loss",
         ":impala_loss",
         ":keys",
+        ":loss_head",
         ":ppo_loss",
         ":sac_loss",
         ":schedule",
         ":target_network",
         ":value_estimators",
         "//modules",
+    ],
+)
+
+tandem_library(
+    name = "loss_head",
+    implementation_deps = [
+        "//objectives/heads:dqn_head",
+        "//objectives/heads:impala_head",
+        "//objectives/heads:ppo_head",
+        "//objectives/heads:sac_head",
+    ],
+    deps = [
+        ":dqn_loss",
+        ":impala_loss",
+        ":ppo_loss",
+        ":sac_loss",
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "autograd_head",
+    implementation_deps = [
+        "//objectives/core:columns",
+        "//objectives/heads:planned_calls",
+    ],
+    deps = [
+        ":keys",
+        ":loss_head",
     ],
 )
 

@@ -13,6 +13,7 @@
 #include "tandem/kernels/adam.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/core/flat_parameters.h"
+#include "tandem/tensordict/core/holds.h"
 #include "tandem/tensordict/core/restore.h"
 
 namespace tandem {
@@ -41,9 +42,7 @@ double ClipScale(double norm, double max_norm) {
 const AdamGroup* GroupOf(const at::Tensor& parameter,
                          const std::vector<AdamGroup>& groups) {
   for (const AdamGroup& group : groups) {
-    for (const auto& [key, tensor] : group.parameters.Leaves()) {
-      if (tensor.is_same(parameter)) return &group;
-    }
+    if (internal::Holds(group.parameters, parameter)) return &group;
   }
   return nullptr;
 }

@@ -16,7 +16,7 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
                       const ImpalaLossOptions& options,
                       const Context& context) {
   return Exclude(internal::ImpalaLossWithTargets(policy, value, rollout,
-                                                 options, context, false),
+                                                 options, context, {}),
                  {"value_target", "value_error"});
 }
 
@@ -25,7 +25,7 @@ TensorDict internal::ImpalaLossWithTargets(TensorDictModule& policy,
                                            const TensorDict& rollout,
                                            const ImpalaLossOptions& options,
                                            const Context& context,
-                                           bool entropy_varies) {
+                                           const at::Tensor& entropy_coef) {
   const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
   internal::CheckHasTime(rollout);
   const internal::ActorCriticPass pass =
@@ -56,7 +56,7 @@ TensorDict internal::ImpalaLossWithTargets(TensorDictModule& policy,
                               at::Reduction::None),
                  rollout),
              pass, log_ratio, options.value_coef, options.entropy_coef,
-             entropy_varies)
+             entropy_coef)
       .Set("value_target", targets)
       .Set("value_error", traced.correction);
 }

@@ -25,12 +25,14 @@ TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
 
 namespace internal {
 
-// With "value_target" and "value_error" for each step as well.
+// With "value_target" and "value_error" for each step as well. `entropy_coef`
+// is as for PpoLossWithSchedules.
 TensorDict ImpalaLossWithTargets(TensorDictModule& policy,
                                  TensorDictModule& value,
                                  const TensorDict& rollout,
                                  const ImpalaLossOptions& options,
-                                 const Context& context, bool entropy_varies);
+                                 const Context& context,
+                                 const at::Tensor& entropy_coef);
 
 }  // namespace internal
 }  // namespace tandem

@@ -33,14 +33,14 @@ at::Tensor CriticLoss(const at::Tensor& values, const TensorDict& batch,
 TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
                    const TensorDict& batch, const PpoLossOptions& options,
                    const Context& context) {
-  return internal::PpoLossWithClip(policy, value, batch, options, context, {},
-                                   false);
+  return internal::PpoLossWithSchedules(policy, value, batch, options, context,
+                                        {}, {});
 }
 
-TensorDict internal::PpoLossWithClip(
+TensorDict internal::PpoLossWithSchedules(
     TensorDictModule& policy, TensorDictModule& value, const TensorDict& batch,
     const PpoLossOptions& options, const Context& context,
-    const at::Tensor& clip_epsilon, bool entropy_varies) {
+    const at::Tensor& clip_epsilon, const at::Tensor& entropy_coef) {
   const ObjectiveKeys& keys = options.keys;
   const internal::ActorCriticPass pass =
       internal::RunActorCritic(policy, value, batch, keys.action, context);
@@ -74,7 +74,7 @@ TensorDict internal::PpoLossWithClip(
              batch, objective,
              CriticLoss(OnePerRow(pass.data, keys.state_value), batch, options),
              pass, log_ratio, options.value_coef, options.entropy_coef,
-             entropy_varies)
+             entropy_coef)
       .Set("clip_fraction",
            MeanOfSteps(clipped.ne(ratio.detach()).to(ratio.scalar_type()),
                        batch));

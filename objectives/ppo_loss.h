@@ -38,13 +38,12 @@ TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
 
 namespace internal {
 
-// `clip_epsilon`, if it is defined, replaces that of the options, which a
+// The last two, if they are defined, replace those of the options, which a
 // captured step would freeze.
-TensorDict PpoLossWithClip(TensorDictModule& policy, TensorDictModule& value,
-                           const TensorDict& batch,
-                           const PpoLossOptions& options,
-                           const Context& context,
-                           const at::Tensor& clip_epsilon, bool entropy_varies);
+TensorDict PpoLossWithSchedules(
+    TensorDictModule& policy, TensorDictModule& value, const TensorDict& batch,
+    const PpoLossOptions& options, const Context& context,
+    const at::Tensor& clip_epsilon, const at::Tensor& entropy_coef);
 
 }  // namespace internal
 }  // namespace tandem

@@ -5,8 +5,6 @@
 #include <memory>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
-#include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/core/columns.h"
 #include "tandem/objectives/core/passes.h"
@@ -47,29 +45,12 @@ OwnAction Choose(TensorDictModule& policy, const TensorDict& state,
   return own;
 }
 
-at::Tensor ValuesOf(TensorDictModule& q, const TensorDict& data,
-                    const ObjectiveKeys& keys, const Context& context) {
-  at::Tensor values =
-      internal::Evaluated(q, data, context).Get(keys.state_action_value);
-  TORCH_CHECK(values.dim() == data.batch_dims() + 1, keys.state_action_value,
+at::Tensor ValuesIn(const TensorDict& outputs, const ObjectiveKeys& keys) {
+  at::Tensor values = outputs.Get(keys.state_action_value);
+  TORCH_CHECK(values.dim() == outputs.batch_dims() + 1, keys.state_action_value,
               " must have one dim, of critics, after the batch size ",
-              data.batch_size(), ", but its shape is ", values.sizes());
+              outputs.batch_size(), ", but its shape is ", values.sizes());
   return values;
-}
-
-// Their gradient flows to the action, but not to the critics' parameters.
-at::Tensor FrozenValuesOf(TensorDictModule& q, const TensorDict& data,
-                          const ObjectiveKeys& keys, const Context& context) {
-  std::vector<at::Tensor> frozen;
-  const absl::Cleanup thaw = [&] {
-    for (const at::Tensor& parameter : frozen)
-      parameter.set_requires_grad(true);
-  };
-  for (const internal::Slot& slot : internal::TensorsByKey(q)) {
-    if (slot.tensor.requires_grad())
-      frozen.push_back(slot.tensor.set_requires_grad(false));
-  }
-  return ValuesOf(q, data, keys, context);
 }
 
 }  // namespace
@@ -90,12 +71,14 @@ TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
     const at::NoGradGuard no_grad;
     const OwnAction next =
         Choose(policy, batch.GetNested("next"), actions, keys, context);
-    const at::Tensor soft_value = ValuesOf(target, next.data, keys, context)
-                                      .amin(-1)
-                                      .sub(next.log_prob.mul(alpha));
+    const at::Tensor soft_value =
+        ValuesIn(internal::Evaluated(target, next.data, context), keys)
+            .amin(-1)
+            .sub(next.log_prob.mul(alpha));
     wanted = internal::Bootstrapped(batch, soft_value, options.gamma, keys);
   }
-  const at::Tensor values = ValuesOf(q, batch, keys, context);
+  const at::Tensor values =
+      ValuesIn(internal::Evaluated(q, batch, context), keys);
   const at::Tensor errors = values.sub(wanted.unsqueeze(-1));
   const at::Tensor critic =
       internal::WeightedMean(errors.mul(errors).sum(-1), batch, keys);
@@ -103,7 +86,9 @@ TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
   const OwnAction own = Choose(policy, batch, actions, keys, context);
   const at::Tensor log_prob = own.log_prob.mean();
   const at::Tensor actor = log_prob.mul(alpha).sub(
-      FrozenValuesOf(q, own.data, keys, context).amin(-1).mean());
+      ValuesIn(internal::EvaluatedFrozen(q, own.data, context), keys)
+          .amin(-1)
+          .mean());
 
   const at::Tensor entropy = log_prob.detach().neg();
   const at::Tensor temperature =

@@ -115,6 +115,7 @@ tandem_library(
         "//tensordict/core:traverse",
         "//tensordict/layout",
         "//tensordict/layout:direct_copy",
+        "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
     deps = [

@@ -17,9 +17,10 @@ class ReplayBuffer;
 
 namespace internal {
 
-// Sample in two halves, for a buffer of single rows on a device, without a
+// Sample in two halves, for a buffer of single rows without a
 // transform. The first gives, on the host, the rows' "slot" and what Sample
-// would add to them. The second takes that on the device, and can be captured.
+// would add to them. The second takes that where the rows are, and can be
+// captured.
 TensorDict DrawSlots(ReplayBuffer& buffer, int64_t count, Rng& rng);
 TensorDict RowsInSlots(const ReplayBuffer& buffer, const TensorDict& drawn);
 

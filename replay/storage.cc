@@ -19,6 +19,7 @@
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {
@@ -169,6 +170,7 @@ TensorDict Storage::Gather(const std::vector<int64_t>& slots) const {
 }
 
 TensorDict Storage::Gather(const at::Tensor& slots) const {
+  if (slots.is_cpu()) return Gather(ToVector<int64_t>(slots));
   return rows_.Apply(
       [&](const at::Tensor& leaf) { return leaf.index_select(0, slots); },
       slots.sizes());

@@ -4,7 +4,6 @@ tandem_library(
     name = "algorithm",
     implementation_deps = [
         "//base:registry",
-        "//modules/core:module_specs",
     ],
     deps = [
         ":learners",
@@ -31,6 +30,7 @@ tandem_library(
     name = "optimizer",
     implementation_deps = [
         ":device_descent",
+        ":explained_variance",
         ":parameter_groups",
         "//tensordict:key_ops",
         "//tensordict/layout:plain_tensor",
@@ -49,6 +49,7 @@ tandem_library(
     implementation_deps = [
         "//base:arg_lists",
         "//base:text",
+        "//tensordict/core:holds",
         "//third_party/abseil",
     ],
     deps = [
@@ -61,7 +62,10 @@ tandem_library(
 # What users depend on, for an algorithm of their own.
 tandem_package(
     name = "trainers",
-    objects = [":units"],
+    objects = [
+        ":units",
+        "//trainers/update:units",
+    ],
     deps = [
         ":algorithm",
         ":learners",
@@ -69,6 +73,13 @@ tandem_package(
         "//distributed",
         "//objectives",
         "//replay",
+        "//trainers/update:batches",
+        "//trainers/update:experience",
+        "//trainers/update:gradient_step",
+        "//trainers/update:minibatches",
+        "//trainers/update:policy_checks",
+        "//trainers/update:q_policy",
+        "//trainers/update:value_norm",
     ],
 )
 
@@ -106,6 +117,14 @@ tandem_library(
         "//distributed/collective:group",
         "//distributed/collective:meanwhile",
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "explained_variance",
+    deps = [
+        ":learners",
+        "//tensordict:container",
     ],
 )
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "tandem/base/registry.h"
-#include "tandem/modules/core/module_specs.h"
 
 namespace tandem {
 namespace {
@@ -29,18 +28,6 @@ std::vector<std::string> internal::AlgorithmIds() { return Algorithms().Ids(); }
 
 internal::AlgorithmEntry internal::FindAlgorithm(std::string_view id) {
   return Algorithms().Find(id);
-}
-
-void internal::RefuseInputs(const Model& model, const std::vector<Key>& keys) {
-  for (const ModulePtr& module : {model.policy, model.value}) {
-    for (const Key& key : keys) {
-      if (module == nullptr || !Has(module->in_keys(), key)) continue;
-      throw ArgError(
-          c10::str("the model reads ", key,
-                   ", which is a name that the algorithm needs; give the "
-                   "observation another with the transform RenameKeys"));
-    }
-  }
 }
 
 }  // namespace tandem

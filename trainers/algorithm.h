@@ -22,6 +22,21 @@
 namespace tandem {
 
 class ReplayBuffer;
+class Transform;
+
+namespace internal {
+
+// What the pieces of an algorithm have to tell its run.
+struct AlgorithmNotes {
+  // Whether it has a GradientStep, and whether any has run.
+  bool has_head = false;
+  bool stepped = false;
+  // What those have found.
+  std::vector<GeneralPath> general;
+  std::vector<std::string> stale_normalisers;
+};
+
+}  // namespace internal
 
 struct Round {
   // This learner's part, [environments, steps].
@@ -69,6 +84,12 @@ struct AlgorithmInputs {
 
   // The horizon for schedules.
   int64_t decay_frames = 1;
+
+  // Those of the environment, with the run's present statistics. May be null.
+  std::shared_ptr<Transform> transforms;
+  // Tandem's own.
+  std::shared_ptr<internal::AlgorithmNotes> notes =
+      std::make_shared<internal::AlgorithmNotes>();
 };
 
 // It throws ArgError for a model or a config that the algorithm cannot serve.
@@ -99,15 +120,6 @@ void RegisterAlgorithm(std::string_view id,
 
 namespace internal {
 
-// A second base for an algorithm that runs its model by a plan.
-class RunsPlans {
- public:
-  virtual ~RunsPlans() = default;
-
-  // After the first update.
-  virtual std::vector<GeneralPath> general() const = 0;
-};
-
 struct AlgorithmEntry {
   AlgorithmFactory factory;
   std::string model;
@@ -116,9 +128,6 @@ struct AlgorithmEntry {
 // In alphabetical order.
 std::vector<std::string> AlgorithmIds();
 AlgorithmEntry FindAlgorithm(std::string_view id);
-
-// Throws ArgError if the model reads one of these, which the algorithm sets.
-void RefuseInputs(const Model& model, const std::vector<Key>& keys);
 
 }  // namespace internal
 }  // namespace tandem

@@ -11,6 +11,7 @@
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/trainers/device_descent.h"
+#include "tandem/trainers/explained_variance.h"
 #include "tandem/trainers/parameter_groups.h"
 
 namespace tandem {
@@ -27,8 +28,8 @@ AdamOptions ReadAdamOptions(const Args& section, double max_grad_norm) {
 
 }  // namespace
 
-Schedule internal::ReadSchedule(const Args& section, const std::string& name,
-                                double fallback, int64_t decay_frames) {
+Schedule ReadSchedule(const Args& section, const std::string& name,
+                      double fallback, int64_t decay_frames) {
   Schedule schedule = {
       .start = section.Get(name, fallback, {.min = 0, .max = 1e6}),
       .horizon = decay_frames};
@@ -36,6 +37,9 @@ Schedule internal::ReadSchedule(const Args& section, const std::string& name,
       section.Choose(name + "_decay", {"none", "linear", "cosine"}, "none");
   if (decay != "none")
     schedule.decay = decay == "linear" ? Decay::kLinear : Decay::kCosine;
+  schedule.end = section.Get(name + "_end", 0.0, {.min = 0, .max = 1e6});
+  if (schedule.end != 0 && schedule.decay == Decay::kNone)
+    section.Refuse(name + "_end", "needs " + name + "_decay");
   return schedule;
 }
 
@@ -43,8 +47,8 @@ Optimizer::Optimizer(const AlgorithmInputs& inputs,
                      const TensorDict& parameters,
                      const OptimizerDefaults& defaults)
     : learners_(inputs.learners),
-      learning_rate_(internal::ReadSchedule(inputs.config.Section("optimizer"),
-                                            "lr", 3e-4, inputs.decay_frames)),
+      learning_rate_(ReadSchedule(inputs.config.Section("optimizer"), "lr",
+                                  3e-4, inputs.decay_frames)),
       adam_(parameters,
             ReadAdamOptions(inputs.config.Section("optimizer"),
                             defaults.max_grad_norm),
@@ -82,20 +86,6 @@ void Optimizer::Load(const TensorDict& state) {
   if (state.Contains("lr")) SetLearningRate(state["lr"].item<double>());
 }
 
-void internal::ZeroGradients(Optimizer& optimizer) {
-  optimizer.adam_.ZeroGrad();
-}
-
-void internal::Descend(Optimizer& optimizer, const TensorDict& terms,
-                       int64_t frames, double share,
-                       c10::function_ref<void()> prepare) {
-  optimizer.Descend(terms, frames, share, prepare);
-}
-
-const at::Tensor& internal::GradientsOf(Optimizer& optimizer) {
-  return optimizer.adam_.Gradients();
-}
-
 void Optimizer::Descend(const TensorDict& terms, int64_t frames, double share,
                         c10::function_ref<void()> prepare) {
   internal::SumWhile(learners_, adam_.Gradients(),
@@ -125,7 +115,7 @@ Metrics Optimizer::TakeMetrics() {
   for (auto& [name, sum] : metrics) sum /= steps;
   if (steps > 0) metrics["lr"] = last_rate_;
   metrics["gradient_steps"] = steps;
-  return metrics;
+  return internal::WithExplainedVariance(std::move(metrics));
 }
 
 }  // namespace tandem

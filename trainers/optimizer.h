@@ -14,26 +14,16 @@
 
 namespace tandem {
 
-class Optimizer;
+class GradientStep;
 
 namespace internal {
-
 class DeviceDescent;
+}  // namespace internal
 
-// From the keys NAME and NAME_decay. Throws ArgError.
+// From the keys NAME, NAME_decay and NAME_end in an algorithm's section. Throws
+// ArgError.
 Schedule ReadSchedule(const Args& section, const std::string& name,
                       double fallback, int64_t decay_frames);
-
-// Optimizer::Step in two halves, for a loss that computes its own gradients.
-// That adds `share` times its own in between. `prepare` gets the next batch
-// ready: on the CPU as SumWhile's work, and on a device once the step is
-// queued.
-void ZeroGradients(Optimizer& optimizer);
-void Descend(Optimizer& optimizer, const TensorDict& terms, int64_t frames,
-             double share, c10::function_ref<void()> prepare);
-const at::Tensor& GradientsOf(Optimizer& optimizer);
-
-}  // namespace internal
 
 // What an algorithm would have for the keys of the section "optimizer" that a
 // config leaves out.
@@ -66,12 +56,10 @@ class Optimizer {
   void Load(const TensorDict& state);
 
  private:
-  friend void internal::ZeroGradients(Optimizer& optimizer);
-  friend void internal::Descend(Optimizer& optimizer, const TensorDict& terms,
-                                int64_t frames, double share,
-                                c10::function_ref<void()> prepare);
-  friend const at::Tensor& internal::GradientsOf(Optimizer& optimizer);
+  friend class GradientStep;
 
+  // The second half of Step. `prepare` gets the next batch ready: on the CPU as
+  // SumWhile's work, and on a device once the step is queued.
   void Descend(const TensorDict& terms, int64_t frames, double share,
                c10::function_ref<void()> prepare);
 

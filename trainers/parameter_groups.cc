@@ -7,18 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/arg_lists.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/core/holds.h"
 
 namespace tandem::internal {
 namespace {
 
 constexpr size_t kMostGroups = 64;
 constexpr Args::Range kRange = {.min = 0, .max = 1e6};
-
-bool Holds(const TensorDict& all, const at::Tensor& parameter) {
-  return std::ranges::any_of(all.Leaves(), [&](const auto& leaf) {
-    return leaf.second.is_same(parameter);
-  });
-}
 
 // For every start of a parameter's name, those that have it.
 std::map<std::string, TensorDict> PartsOf(const TensorDict& named) {

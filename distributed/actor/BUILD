@@ -164,6 +164,7 @@ tandem_library(
         "//modules:weights",
         "//modules/core:module_tensors",
         "//modules/models:inputs",
+        "//modules/models:model_ids",
         "//tensordict/core:restore",
         "//tensordict/layout:numbers",
         "//third_party/abseil",

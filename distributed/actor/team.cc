@@ -14,6 +14,7 @@
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/models/inputs.h"
+#include "tandem/modules/models/model_ids.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/tensordict/layout/numbers.h"
@@ -54,8 +55,7 @@ void MarkReadByAll(const Args& model,
 // A built-in critic reads the central observations beside its agent's own.
 void AddCriticInputs(const std::string& model_id, const EnvSpecs& specs,
                      Args& model) {
-  if (specs.provenance.central.empty() ||
-      (model_id != "actor_critic" && model_id != "soft_actor_critic") ||
+  if (specs.provenance.central.empty() || !HasActorAndCritic(model_id) ||
       !model.GetTexts("critic.inputs").empty())
     return;
   Args::Entry inputs = {.name = "critic.inputs", .is_list = true};

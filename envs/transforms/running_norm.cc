@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -49,6 +50,11 @@ std::vector<Key> DefaultKeysToNormalise(const EnvSpecs& specs) {
               "there is no float observation to normalise; name in_keys among ",
               specs.observation);
   return floats;
+}
+
+// On whatever device.
+bool StillHas(const Composite& specs, const Key& key, const Spec& spec) {
+  return specs.Has(key) && specs[key].To(at::kCPU) == spec.To(at::kCPU);
 }
 
 double CheckedClip(double clip) {
@@ -143,6 +149,7 @@ class ObservationStatistics final : public Transform, public internal::Staged {
     if (by_default_)
       keys_.in_keys = keys_.out_keys = DefaultKeysToNormalise(specs);
     moments_.clear();
+    normalised_.clear();
     for (size_t i = 0; i < keys_.in_keys.size(); ++i) {
       const Key& key = keys_.in_keys[i];
       TORCH_CHECK(&internal::PartWith(specs, key) == &specs.observation &&
@@ -155,11 +162,11 @@ class ObservationStatistics final : public Transform, public internal::Staged {
       const Spec spec = specs.observation[key];
       moments_.emplace_back(spec);
       internal::PassOnCentral(specs, key, keys_.out_keys[i]);
+      normalised_.push_back(
+          Bounded(-clip_, clip_, spec.shape(),
+                  at::device(spec.device()).dtype(Floating(spec.dtype()))));
       specs.observation.Set(Raw(key), spec)
-          .Set(
-              keys_.out_keys[i],
-              Bounded(-clip_, clip_, spec.shape(),
-                      at::device(spec.device()).dtype(Floating(spec.dtype()))));
+          .Set(keys_.out_keys[i], normalised_.back());
     }
     return specs;
   }
@@ -200,11 +207,29 @@ class ObservationStatistics final : public Transform, public internal::Staged {
     return true;
   }
 
+  void AddRenormalizers(const EnvSpecs& outermost,
+                        std::vector<internal::Renormalizer>& all) const {
+    for (size_t i = 0; i < moments_.size(); ++i) {
+      const Key& key = keys_.out_keys[i];
+      const Key raw = Raw(keys_.in_keys[i]);
+      all.push_back(
+          {.key = key,
+           .is_last = StillHas(outermost.observation, key, normalised_[i]) &&
+                      outermost.observation.Has(raw),
+           .raw = raw,
+           .clip = clip_,
+           .normalize =
+               std::bind_front(&ObservationStatistics::Standardised, this, i)});
+    }
+  }
+
  private:
+  at::Tensor Standardised(size_t i, const at::Tensor& raw) const {
+    return moments_[i].Scaled(
+        moments_[i].Centred(raw.to(Floating(raw.scalar_type()))));
+  }
   at::Tensor Normalised(size_t i, const at::Tensor& raw) const {
-    return moments_[i]
-        .Scaled(moments_[i].Centred(raw.to(Floating(raw.scalar_type()))))
-        .clamp(-clip_, clip_);
+    return Standardised(i, raw).clamp(-clip_, clip_);
   }
 
   // Does Forward for one key of a stage's tensors, and returns the task that
@@ -234,6 +259,7 @@ class ObservationStatistics final : public Transform, public internal::Staged {
   bool by_default_;
   TransformKeys keys_;
   std::vector<Moments> moments_;
+  std::vector<Spec> normalised_;
 };
 
 class ReturnStatistics final : public Transform, public internal::Staged {
@@ -341,6 +367,18 @@ class ReturnStatistics final : public Transform, public internal::Staged {
                          given));
   }
 
+  void AddRenormalizers(const EnvSpecs& outermost,
+                        std::vector<internal::Renormalizer>& all) const {
+    all.push_back({.key = "reward",
+                   .is_last = scaled_ &&
+                              StillHas(outermost.reward, "reward", *scaled_) &&
+                              outermost.observation.Has(Raw("return")),
+                   .raw = Raw("return"),
+                   .gamma = gamma_,
+                   .clip = clip_,
+                   .normalize = std::bind_front(&Moments::Scaled, &moments())});
+  }
+
  private:
   const Moments& moments() const {
     if (moments_) return *moments_;
@@ -370,6 +408,24 @@ TensorDict internal::WithEarlyRewardsScaled(Transform& transform,
       returns->ScaleEarlyRewards(reward, scaled);
   }
   return scaled;
+}
+
+std::vector<internal::Renormalizer> internal::RenormalizersIn(
+    Transform& transform, const EnvSpecs& outermost) {
+  std::vector<Renormalizer> all;
+  for (const Transform* leaf : LeavesOf(transform)) {
+    if (const auto* observations =
+            dynamic_cast<const ObservationStatistics*>(leaf)) {
+      observations->AddRenormalizers(outermost, all);
+    } else if (const auto* returns =
+                   dynamic_cast<const ReturnStatistics*>(leaf)) {
+      returns->AddRenormalizers(outermost, all);
+    } else if (dynamic_cast<const Staged*>(leaf) == nullptr) {
+      // Only a built-in transform is known to show its changes in the specs.
+      for (Renormalizer& earlier : all) earlier.is_last = false;
+    }
+  }
+  return all;
 }
 
 TransformPtr RunningObservationNorm(double clip, const TransformKeys& keys) {

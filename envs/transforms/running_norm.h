@@ -9,6 +9,7 @@
 #ifndef TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
 #define TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
 
+#include <functional>
 #include <vector>
 
 #include "tandem/envs/transforms/transform_keys.h"
@@ -36,6 +37,26 @@ std::vector<Key> KeysOfStatistics(const Transform& transform);
 // any. `reward` is what the whole of `transform` makes of the reward specs.
 TensorDict WithEarlyRewardsScaled(Transform& transform, const Composite& reward,
                                   const TensorDict& rollout);
+
+// How to normalise an entry of a stored step again, by the statistics of a
+// later time.
+struct Renormalizer {
+  // What a normaliser writes: an observation, or "reward".
+  Key key;
+  // Whether no later transform changes that. Otherwise the rest does not apply.
+  bool is_last = false;
+  // What it is made from. That is "raw/return" for a reward, which follows from
+  // two of those and `gamma`.
+  Key raw;
+  double gamma = 0;
+  double clip = 0;
+  // Without the clip. It can be captured, and needs the transform to last.
+  std::function<at::Tensor(const at::Tensor&)> normalize;
+};
+
+// `outermost` are the specs that the whole of `transform` gives.
+std::vector<Renormalizer> RenormalizersIn(Transform& transform,
+                                          const EnvSpecs& outermost);
 
 }  // namespace internal
 }  // namespace tandem

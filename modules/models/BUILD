@@ -119,6 +119,7 @@ tandem_library(
         "//modules:exploration",
         "//modules:policies",
         "//modules:q_values",
+        "//modules/operations:bounded_actions",
         "//specs:composite",
         "//tensordict/layout",
         "//tensordict/layout:numbers",
@@ -130,6 +131,19 @@ tandem_library(
         ":layers",
         "//modules/core:action_form",
         "//specs:env_specs",
+    ],
+)
+
+tandem_library(
+    name = "model_ids",
+)
+
+tandem_library(
+    name = "observation_encoder",
+    hdrs = [],
+    implementation_deps = [
+        ":sides",
+        "//modules:observation_encoder",
     ],
 )
 

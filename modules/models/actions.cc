@@ -20,6 +20,7 @@
 #include "tandem/base/args.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/models/encoder.h"
+#include "tandem/modules/operations/bounded_actions.h"
 #include "tandem/modules/policies.h"
 #include "tandem/modules/q_values.h"
 #include "tandem/specs/spec_ops.h"
@@ -190,6 +191,44 @@ bool HasRoomBetweenBounds(const ActionLeaf& leaf) {
   return width.isfinite().logical_and(width.gt(0)).all().item<bool>();
 }
 
+std::vector<ActionLeaf> BoundedLeaves(const EnvSpecs& specs,
+                                      const char* model) {
+  std::vector<ActionLeaf> leaves = ActionLeaves(specs);
+  if (!std::ranges::all_of(leaves, HasRoomBetweenBounds)) {
+    throw ArgError(c10::str("the model \"", model,
+                            "\" needs continuous actions with finite bounds "
+                            "that differ, but the environment has ",
+                            specs.action));
+  }
+  return leaves;
+}
+
+ModulePtr SquashInto(const ActionLeaf& leaf, const Key& in_key) {
+  const Spec spec = leaf.form.spec().To(at::kCPU);
+  return Layer(
+      "Squash", {in_key}, {leaf.key},
+      [spec](const std::vector<at::Tensor>& inputs) {
+        const at::Tensor& x = inputs[0];
+        const at::TensorOptions options = x.options().dtype(spec.dtype());
+        const at::Tensor low = FromHost(spec.low(), options);
+        const at::Tensor high = FromHost(spec.high(), options);
+        const at::Tensor unit = x.tanh().add(1).reshape(
+            ReplacePrefix(spec.shape(), 0, x.sizes().slice(0, x.dim() - 1)));
+        return std::vector{
+            low.add(unit.to(spec.dtype()).mul(high.sub(low).div(2)))
+                .clamp(low, high)};
+      },
+      [spec, size = leaf.form.size()](TensorDictModule& self,
+                                      plan::Lowering& lowering) -> const char* {
+        const plan::Slot input = lowering.Read(self.in_keys().front());
+        if (spec.dtype() != at::kFloat) return "its action is not float32";
+        if (!lowering.IsVector(input, size)) return plan::kOddInputs;
+        lowering.Write(self.out_keys().front(),
+                       EmitSquash(lowering, input, spec));
+        return nullptr;
+      });
+}
+
 // Null if the leaf is such a vector already.
 ModulePtr ActionAsInput(const ActionLeaf& leaf, bool normalized,
                         const Key& out_key) {
@@ -252,16 +291,26 @@ Acting StochasticActions(const std::vector<ActionLeaf>& leaves,
        }});
 }
 
-Acting SquashedActions(const EnvSpecs& specs) {
-  const std::vector<ActionLeaf> leaves = ActionLeaves(specs);
-  if (!std::ranges::all_of(leaves, HasRoomBetweenBounds)) {
-    throw ArgError(c10::str(
-        R"(the model "soft_actor_critic" needs continuous actions with finite bounds that differ, but the environment has )",
-        specs.action));
-  }
-
+Acting DeterministicActions(const EnvSpecs& specs) {
   return ForEachLeaf(
-      leaves,
+      BoundedLeaves(specs, "deterministic_actor_critic"),
+      {.outputs = [](const ActionLeaf& leaf) { return leaf.form.size(); },
+       .in_key = [](const ActionLeaf& /*leaf*/) { return "loc"; },
+       .parts = [](const ActionLeaf& leaf, const Key& in_key,
+                   const std::string& /*suffix*/) -> NamedParts {
+         return {{"squash", SquashInto(leaf, in_key)}};
+       }});
+}
+
+ModulePtr NoisyPolicy(const ModulePtr& actor, const EnvSpecs& specs) {
+  return EpsilonGreedy(
+      GaussianNoise(actor, 0.1, {.spec = specs.action, .relative = true}), 0,
+      {.spec = specs.action});
+}
+
+Acting SquashedActions(const EnvSpecs& specs) {
+  return ForEachLeaf(
+      BoundedLeaves(specs, "soft_actor_critic"),
       {.outputs = [](const ActionLeaf& leaf) { return 2 * leaf.form.size(); },
        .in_key = [](const ActionLeaf& /*leaf*/) { return "loc_and_log_scale"; },
        .parts = [](const ActionLeaf& leaf, const Key& in_key,
@@ -333,14 +382,16 @@ Combinations CombinationsOf(const EnvSpecs& specs) {
           join, Layer("DecodeActions", {index}, keys, decode, HasNoKernel)};
 }
 
-ModulePtr GreedyPolicy(NamedParts values, const Combinations& actions) {
+ModulePtr GreedyPolicy(NamedParts values, const Combinations& actions,
+                       double epsilon_spread) {
   values.emplace_back("masks", actions.join_masks);
   values.emplace_back(
       "greedy", GreedyAction(actions.count,
                              {.mask = actions.mask, .action = actions.index}));
-  const ModulePtr explorer =
-      EpsilonGreedy(Named(std::move(values)), 1,
-                    {.action = actions.index, .mask = actions.mask});
+  const ModulePtr explorer = EpsilonGreedy(Named(std::move(values)), 1,
+                                           {.action = actions.index,
+                                            .mask = actions.mask,
+                                            .spread = epsilon_spread});
   return actions.decode == nullptr
              ? explorer
              : Named({{"", explorer}, {"decode", actions.decode}});

@@ -43,6 +43,12 @@ Acting StochasticActions(const std::vector<ActionLeaf>& leaves,
 // bounds.
 Acting SquashedActions(const EnvSpecs& specs);
 
+// The head's outputs, which tanh squashes into the bounds. Throws likewise.
+Acting DeterministicActions(const EnvSpecs& specs);
+
+// For those: Gaussian noise, and round that EpsilonGreedy for a warm-up.
+ModulePtr NoisyPolicy(const ModulePtr& actor, const EnvSpecs& specs);
+
 // For a critic: each leaf as a vector; with `normalized`, from -1 to 1.
 struct ActionInputs {
   // They write those of the `keys` that are not the actions' own.
@@ -67,7 +73,8 @@ Combinations CombinationsOf(const EnvSpecs& specs);
 
 // Follows `values`, which write "action_value" with one for each combination,
 // by an epsilon-greedy choice.
-ModulePtr GreedyPolicy(NamedParts values, const Combinations& actions);
+ModulePtr GreedyPolicy(NamedParts values, const Combinations& actions,
+                       double epsilon_spread);
 
 }  // namespace tandem::internal
 

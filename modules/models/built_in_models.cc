@@ -22,15 +22,30 @@ namespace {
 // A first policy that is nearly uniform explores best.
 constexpr double kPolicyGain = 0.01;
 
-std::string ReadRecurrent(const Args& args) {
-  return args.Choose("recurrent", {"none", "gru", "lstm"}, "none");
+std::string ReadRecurrent(const Args& args, const char* fallback = "none") {
+  return args.Choose("recurrent", {"none", "gru", "lstm"}, fallback);
+}
+
+int64_t ReadRecurrentSize(const Args& args) {
+  return args.Get("recurrent_size", int64_t{64}, kLayerWidth);
+}
+
+Trunk WithMemory(Trunk trunk, const std::string& kind, int64_t size) {
+  if (kind == "none") return trunk;
+  const RecurrentOptions memory = {.input_size = trunk.features,
+                                   .hidden_size = size,
+                                   .in_key = trunk.key,
+                                   .out_key = "recurrent_output"};
+  trunk.parts.emplace_back("memory",
+                           kind == "gru" ? Gru(memory) : Lstm(memory));
+  return {trunk.parts, memory.out_key, size};
 }
 
 void RefuseRecurrent(const Args& args) {
   if (ReadRecurrent(args) != "none") {
     args.Refuse("recurrent",
                 "must be none for a model that learns from single replayed "
-                "steps; ppo and impala train recurrent ones");
+                "steps; r2d2, ppo and impala train recurrent ones");
   }
 }
 
@@ -54,27 +69,17 @@ Model MakeActorCritic(const EnvSpecs& specs, const Args& args) {
   const ModelOptions options(args, "tanh");
   const Side actor(specs, args, options, 64, "actor");
   const Side critic(specs, args, options, 64, "critic");
-  CheckConvIsUsed(args, options, {&actor, &critic});
+  CheckConvIsUsed(args, options, {&actor.encoder(), &critic.encoder()});
   const bool shared = SharesTrunk(args, actor, critic);
   const std::string recurrent = ReadRecurrent(args);
-  const int64_t memory_size =
-      args.Get("recurrent_size", int64_t{64}, kLayerWidth);
+  const int64_t memory_size = ReadRecurrentSize(args);
   const double initial_scale =
       args.Get("initial_scale", 1.0, {.min = 1e-6, .max = 1e6});
   const Acting acting = StochasticActions(ActionLeaves(specs), initial_scale,
                                           args.Get("normalize_actions", false));
 
-  auto [parts, features, width] = actor.MakeTrunk("features");
-  if (recurrent != "none") {
-    const RecurrentOptions memory = {.input_size = width,
-                                     .hidden_size = memory_size,
-                                     .in_key = features,
-                                     .out_key = "recurrent_output"};
-    parts.emplace_back("memory",
-                       recurrent == "gru" ? Gru(memory) : Lstm(memory));
-    features = memory.out_key;
-    width = memory_size;
-  }
+  auto [parts, features, width] =
+      WithMemory(actor.MakeTrunk("features"), recurrent, memory_size);
   const ModulePtr trunk = Named(parts);
   const ModulePtr policy =
       Named(Joined({{"trunk", trunk},
@@ -84,7 +89,7 @@ Model MakeActorCritic(const EnvSpecs& specs, const Args& args) {
 
   NamedParts value = {{"trunk", trunk}};
   if (!shared) {
-    const Side::Trunk own = critic.MakeTrunk("critic_features");
+    const Trunk own = critic.MakeTrunk("critic_features");
     value = {{"trunk", Named(own.parts)}};
     if (recurrent == "none") {
       features = own.key;
@@ -106,15 +111,20 @@ Model MakeActorCritic(const EnvSpecs& specs, const Args& args) {
   return {.policy = policy, .value = Named(std::move(value))};
 }
 
+template <bool kRecurrent>
 Model MakeQNetwork(const EnvSpecs& specs, const Args& args) {
-  const ModelOptions options(args, "relu");
+  const ModelOptions options(args, "relu", /*improved=*/kRecurrent);
   const Side side(specs, args, options, 64);
-  CheckConvIsUsed(args, options, {&side});
-  RefuseRecurrent(args);
-  const bool dueling = args.Get("dueling", false);
+  CheckConvIsUsed(args, options, {&side.encoder()});
+  if (!kRecurrent) RefuseRecurrent(args);
+  const bool dueling = args.Get("dueling", kRecurrent);
   const Combinations actions = CombinationsOf(specs);
 
-  const Side::Trunk trunk = side.MakeTrunk("features");
+  Trunk trunk = side.MakeTrunk("features");
+  if (kRecurrent) {
+    const std::string kind = ReadRecurrent(args, "lstm");
+    trunk = WithMemory(trunk, kind, ReadRecurrentSize(args));
+  }
   const auto head = [&](const Key& out_key, int64_t outputs) {
     return side.MakeHead(trunk.key, trunk.features, out_key, outputs);
   };
@@ -125,11 +135,11 @@ Model MakeQNetwork(const EnvSpecs& specs, const Args& args) {
                {"state_head", dueling ? head("state_value", 1) : nullptr},
                {"dueling", dueling ? Dueling("state_value", "action_advantage")
                                    : nullptr}},
-              actions)};
+              actions, ReadEpsilonSpread(args, kRecurrent))};
 }
 
 ModulePtr TwinCritics(const Side& critic, const ActionInputs& actions) {
-  const Side::Trunk trunk = critic.MakeTrunk("features");
+  const Trunk trunk = critic.MakeTrunk("features");
   const NamedParts parts =
       Joined({{"trunk", Named(trunk.parts)}}, actions.parts);
   std::vector<Key> inputs = actions.keys;
@@ -146,24 +156,27 @@ ModulePtr TwinCritics(const Side& critic, const ActionInputs& actions) {
                                           "state_action_value")}}));
 }
 
-Model MakeSoftActorCritic(const EnvSpecs& specs, const Args& args) {
-  const ModelOptions options(args, "relu");
+template <bool kDeterministic>
+Model MakeActorWithTwinCritics(const EnvSpecs& specs, const Args& args) {
+  const ModelOptions options(args, "relu", /*improved=*/kDeterministic);
   const Side actor(specs, args, options, 256, "actor");
   const Side critic(specs, args, options, 256, "critic");
-  CheckConvIsUsed(args, options, {&actor, &critic});
+  CheckConvIsUsed(args, options, {&actor.encoder(), &critic.encoder()});
   RefuseRecurrent(args);
-  const Acting acting = SquashedActions(specs);
-  const Side::Trunk trunk = actor.MakeTrunk("features");
+  const Acting acting =
+      kDeterministic ? DeterministicActions(specs) : SquashedActions(specs);
+  const Trunk trunk = actor.MakeTrunk("features");
   const ModulePtr policy =
       Named(Joined({{"trunk", Named(trunk.parts)},
                     {"head", actor.MakeHead(trunk.key, trunk.features,
                                             acting.key, acting.outputs)}},
                    acting.parts));
   // With epsilon at 1, actions are uniform: the warm-up.
-  return {.policy = EpsilonGreedy(policy, 0),
+  return {.policy = kDeterministic ? NoisyPolicy(policy, specs)
+                                   : EpsilonGreedy(policy, 0),
           .value = TwinCritics(
-              critic,
-              ActionsAsInputs(specs, args.Get("normalize_actions", false)))};
+              critic, ActionsAsInputs(specs, args.Get("normalize_actions",
+                                                      kDeterministic)))};
 }
 
 // What a model writes lies beside the observations.
@@ -184,8 +197,12 @@ Model Harmless(const EnvSpecs& specs, const Args& args) {
 }
 
 TANDEM_REGISTER_MODEL("actor_critic", Harmless<MakeActorCritic>);
-TANDEM_REGISTER_MODEL("q_network", Harmless<MakeQNetwork>);
-TANDEM_REGISTER_MODEL("soft_actor_critic", Harmless<MakeSoftActorCritic>);
+TANDEM_REGISTER_MODEL("q_network", Harmless<MakeQNetwork<false>>);
+TANDEM_REGISTER_MODEL("recurrent_q_network", Harmless<MakeQNetwork<true>>);
+TANDEM_REGISTER_MODEL("soft_actor_critic",
+                      Harmless<MakeActorWithTwinCritics<false>>);
+TANDEM_REGISTER_MODEL("deterministic_actor_critic",
+                      Harmless<MakeActorWithTwinCritics<true>>);
 
 }  // namespace
 }  // namespace tandem::internal

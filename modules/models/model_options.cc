@@ -55,15 +55,22 @@ ConvNetOptions ReadConv(const Args& args, bool layer_norm) {
 
 }  // namespace
 
-ModelOptions::ModelOptions(const Args& args, const char* activation)
+ModelOptions::ModelOptions(const Args& args, const char* activation,
+                           bool improved)
     : mlp{.activation = ReadActivation(args, "activation", activation),
           .layer_norm = args.Get("layer_norm", false)},
       trunk_hidden(ReadWidths(args, "trunk_hidden", {})),
       conv(ReadConv(args, mlp.layer_norm)),
-      binary_images(args.Get("binary_images", false)),
-      scale_by_bounds(args.Get("scale_by_bounds", false)),
-      max_one_hot(args.Get("max_one_hot", int64_t{0}, {.min = 0})),
+      binary_images(args.Get("binary_images", improved)),
+      scale_by_bounds(args.Get("scale_by_bounds", improved)),
+      max_one_hot(
+          args.Get("max_one_hot", int64_t{improved ? 256 : 0}, {.min = 0})),
       embedding_size(args.Get("embedding_size", int64_t{32}, kLayerWidth)) {}
+
+double ReadEpsilonSpread(const Args& args, bool recurrent) {
+  return args.Get("epsilon_spread", recurrent ? 7.0 : 0.0,
+                  {.min = 0, .max = 100});
+}
 
 bool HasValue(const Args& args, const std::string& name) {
   return std::ranges::any_of(args.Given(), [&](const Args::Entry& entry) {

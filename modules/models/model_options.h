@@ -17,8 +17,9 @@ namespace tandem::internal {
 inline constexpr Args::Range kLayerWidth = {.min = 1, .max = 16384};
 
 struct ModelOptions {
-  // `activation` is its default.
-  ModelOptions(const Args& args, const char* activation);
+  // `activation` is its default. Without `improved`, the others are those of
+  // release 1.0.0, which a new run replaces.
+  ModelOptions(const Args& args, const char* activation, bool improved = false);
 
   MlpOptions mlp;
   std::vector<int64_t> trunk_hidden;
@@ -30,6 +31,9 @@ struct ModelOptions {
   int64_t max_one_hot;
   int64_t embedding_size;
 };
+
+// How epsilon differs between a shard's environments.
+double ReadEpsilonSpread(const Args& args, bool recurrent);
 
 // Whether the user gave the option a value, or a list.
 bool HasValue(const Args& args, const std::string& name);

@@ -44,23 +44,28 @@ Side::Side(const EnvSpecs& specs, const Args& args, const ModelOptions& options,
     hidden_ = ReadWidths(args, name, usual(encoder_));
 }
 
-Side::Trunk Side::MakeTrunk(const Key& key) const {
-  const Key free =
-      specs_.observation.Has(key) ? Key("encoded_" + key.ToString()) : key;
-  const Encoder::Built built = encoder_.Build(free);
+Trunk MakeTrunk(const Encoder& encoder, const ModelOptions& options,
+                const Key& key) {
+  const Encoder::Built built = encoder.Build(key);
   Trunk trunk = {{{"encoder", built.module}}, built.key, built.features};
-  if (options_.trunk_hidden.empty()) return trunk;
-  std::vector<int64_t> hidden = options_.trunk_hidden;
+  if (options.trunk_hidden.empty()) return trunk;
+  std::vector<int64_t> hidden = options.trunk_hidden;
   hidden.pop_back();
-  MlpOptions mlp = options_.mlp;
+  MlpOptions mlp = options.mlp;
   mlp.orthogonal_gain = std::numbers::sqrt2;
   mlp.activate_output = true;
-  trunk.features = options_.trunk_hidden.back();
-  trunk.key = free;
+  trunk.features = options.trunk_hidden.back();
+  trunk.key = key;
   trunk.parts.emplace_back(
       "dense", Wrap(Mlp(built.features, hidden, trunk.features, mlp),
-                    {built.key}, {free}));
+                    {built.key}, {key}));
   return trunk;
+}
+
+Trunk Side::MakeTrunk(const Key& key) const {
+  return internal::MakeTrunk(
+      encoder_, options_,
+      specs_.observation.Has(key) ? Key("encoded_" + key.ToString()) : key);
 }
 
 ModulePtr Side::MakeHead(const Key& in_key, int64_t inputs, const Key& out_key,
@@ -71,11 +76,9 @@ ModulePtr Side::MakeHead(const Key& in_key, int64_t inputs, const Key& out_key,
 }
 
 void CheckConvIsUsed(const Args& args, const ModelOptions& options,
-                     std::initializer_list<const Side*> sides) {
+                     std::initializer_list<const Encoder*> encoders) {
   if ((options.conv.layers.empty() && !options.conv.residual) ||
-      std::ranges::any_of(sides, [](const Side* side) {
-        return side->encoder().has_image();
-      })) {
+      std::ranges::any_of(encoders, &Encoder::has_image)) {
     return;
   }
   args.Refuse(options.conv.residual ? "residual" : "conv.0.channels",

@@ -14,6 +14,17 @@
 
 namespace tandem::internal {
 
+struct Trunk {
+  // There may be none, and `key` is then the observation's.
+  NamedParts parts;
+  Key key;
+  int64_t features;
+};
+
+// The encoder and any dense layers, with new weights on each call.
+Trunk MakeTrunk(const Encoder& encoder, const ModelOptions& options,
+                const Key& key);
+
 // The actor or the critic of a built-in model: what it reads, and its sizes.
 class Side {
  public:
@@ -24,14 +35,7 @@ class Side {
 
   const Encoder& encoder() const { return encoder_; }
 
-  struct Trunk {
-    // There may be none.
-    NamedParts parts;
-    Key key;
-    int64_t features;
-  };
-  // The encoder and any dense layers, with new weights on each call. They write
-  // `key`, unless that is an observation.
+  // Under another key, if this one is an observation.
   Trunk MakeTrunk(const Key& key) const;
 
   // The MLP at its end.
@@ -48,7 +52,7 @@ class Side {
 
 // Throws ArgError if a ConvNet is asked for, and none of these has an image.
 void CheckConvIsUsed(const Args& args, const ModelOptions& options,
-                     std::initializer_list<const Side*> sides);
+                     std::initializer_list<const Encoder*> encoders);
 
 }  // namespace tandem::internal
 

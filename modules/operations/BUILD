@@ -86,4 +86,13 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "bounded_actions",
+    implementation_deps = ["//tensordict/layout:numbers"],
+    deps = [
+        "//modules/plan:lowering",
+        "//specs:spec",
+    ],
+)
+
 tandem_units()

@@ -1,6 +1,7 @@
 #include "tandem/modules/operations/action_values.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <numeric>
@@ -110,18 +111,25 @@ class Explorer final : public Copyable<Explorer> {
     int64_t width;
   };
 
-  Explorer(const at::Tensor& epsilon, std::vector<Action> actions,
-           std::optional<Slot> mask, int64_t noise_width)
+  Explorer(const at::Tensor& epsilon, double spread,
+           std::vector<Action> actions, std::optional<Slot> mask,
+           int64_t noise_width)
       : epsilon_(epsilon),
+        spread_(static_cast<float>(spread)),
         actions_(std::move(actions)),
         mask_(mask),
         noise_width_(noise_width) {}
 
   void Draw(Rng& rng, int64_t rows, float* noise) const override {
     const float epsilon = *epsilon_.const_data_ptr<float>();
+    const float rung =
+        spread_ / static_cast<float>(std::max<int64_t>(rows - 1, 1));
     bool any = false;
     for (int64_t row = 0; row < rows; ++row) {
-      const bool explores = rng.Uniform() < epsilon;
+      const bool explores =
+          rng.Uniform() <
+          (rung == 0 ? epsilon
+                     : std::pow(epsilon, 1 + rung * static_cast<float>(row)));
       noise[row * noise_width_] = explores ? 1 : 0;
       any = any || explores;
     }
@@ -147,6 +155,22 @@ class Explorer final : public Copyable<Explorer> {
         Choose<int64_t>(block, action, column);
       }
       column += action.width;
+    }
+  }
+
+  // A float action that it has kept passes its gradient on.
+  void Backward(const Block& block) override {
+    for (const Action& action : actions_) {
+      const float* from = block.gradient(action.output);
+      float* to = block.gradient(action.input);
+      if (from == nullptr || to == nullptr) continue;
+      for (int64_t row = 0; row < block.rows; ++row) {
+        if (block.noise != nullptr && block.noise[row * noise_width_] != 0)
+          continue;
+        for (int64_t at = row * action.width; at < (row + 1) * action.width;
+             ++at)
+          to[at] += from[at];
+      }
     }
   }
 
@@ -181,6 +205,7 @@ class Explorer final : public Copyable<Explorer> {
   }
 
   const at::Tensor& epsilon_;
+  float spread_;
   std::vector<Action> actions_;
   std::optional<Slot> mask_;
   int64_t noise_width_;
@@ -209,14 +234,12 @@ std::pair<Slot, Slot> EmitGreedy(Lowering& lowering, Slot values,
 }
 
 std::vector<Slot> EmitEpsilonGreedy(Lowering& lowering,
-                                    const at::Tensor& epsilon,
+                                    const at::Tensor& epsilon, double spread,
                                     const std::vector<Slot>& actions,
                                     std::vector<Spec> specs,
                                     std::optional<Slot> mask) {
-  Signature signature = {.inputs = actions,
-                         .tensors = {&epsilon},
-                         .noise_width = 1,
-                         .differentiable = false};
+  Signature signature = {
+      .inputs = actions, .tensors = {&epsilon}, .noise_width = 1};
   if (mask) signature.inputs.push_back(*mask);
   std::vector<Explorer::Action> all;
   for (size_t i = 0; i < actions.size(); ++i) {
@@ -227,8 +250,8 @@ std::vector<Slot> EmitEpsilonGreedy(Lowering& lowering,
     signature.noise_width += all.back().width;
   }
   lowering.Emit(signature,
-                std::make_shared<Explorer>(epsilon, std::move(all), mask,
-                                           signature.noise_width));
+                std::make_shared<Explorer>(epsilon, spread, std::move(all),
+                                           mask, signature.noise_width));
   return signature.outputs;
 }
 

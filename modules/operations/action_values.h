@@ -22,7 +22,7 @@ std::pair<Slot, Slot> EmitGreedy(Lowering& lowering, Slot values,
 // As EpsilonGreedy, for actions that are int64 or float32. `mask` is for a
 // single index. Returns the actions in their order.
 std::vector<Slot> EmitEpsilonGreedy(Lowering& lowering,
-                                    const at::Tensor& epsilon,
+                                    const at::Tensor& epsilon, double spread,
                                     const std::vector<Slot>& actions,
                                     std::vector<Spec> specs,
                                     std::optional<Slot> mask);

@@ -170,13 +170,15 @@ Inference::~Inference() = default;
 std::optional<TensorDict> Inference::Run(const TensorDict& data,
                                          const Context& context) {
   if (!std::exchange(lowered_, true)) {
-    plan::TryPlanning("", data, [&] {
-      plan::Lowering lowering(data, context);
-      lowering.Add(module_);
-      slots_ = SlotsFor(outputs_, lowering);
-      executor_ = std::make_unique<plan::Executor>(lowering.Finish(slots_),
-                                                   /*trainable=*/false);
-    });
+    const std::optional<GeneralPath> unplanned =
+        plan::TryPlanning(module_.name(), data, [&] {
+          plan::Lowering lowering(data, context);
+          lowering.Add(module_);
+          slots_ = SlotsFor(outputs_, lowering);
+          executor_ = std::make_unique<plan::Executor>(lowering.Finish(slots_),
+                                                       /*trainable=*/false);
+        });
+    general_ = unplanned ? std::vector{*unplanned} : executor_->plan().general;
   }
   if (executor_ == nullptr || !executor_->Applies() ||
       !executor_->feed().Take(data))

@@ -60,10 +60,14 @@ class Inference {
   // A new container with those outputs, or nothing if no plan serves `data`.
   std::optional<TensorDict> Run(const TensorDict& data, const Context& context);
 
+  // After Run.
+  const std::vector<GeneralPath>& general() const { return general_; }
+
  private:
   TensorDictModule& module_;
   std::vector<Key> outputs_;
   bool lowered_ = false;
+  std::vector<GeneralPath> general_;
   std::unique_ptr<plan::Executor> executor_;
   std::vector<int> slots_;
 };

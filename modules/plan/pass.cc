@@ -91,7 +91,8 @@ bool Pass::HasGradient(Slot slot) const {
 
 bool Pass::Leads(Slot slot, Towards towards) const {
   const SlotInfo& info = plan_.slots[slot];
-  return towards == Towards::kParameters ? info.to_parameters : info.to_tracked;
+  return (towards != Towards::kTracked && info.to_parameters) ||
+         (towards != Towards::kParameters && info.to_tracked);
 }
 
 void Pass::Backward(Towards towards) {
@@ -125,7 +126,7 @@ void Pass::RunKernels(size_t begin, size_t end,
                      .rows = rows.count,
                      .steps = rows.steps,
                      .remembered = trainable_ ? rows.first - own.first : 0,
-                     .to_parameters = backward == Towards::kParameters};
+                     .to_parameters = backward != Towards::kTracked};
       for (size_t n = begin; n < end; ++n) {
         const size_t i = backward ? begin + end - 1 - n : n;
         if (!active_[i]) continue;

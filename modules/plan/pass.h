@@ -14,7 +14,7 @@
 namespace tandem::internal::plan {
 
 // What a backward pass computes gradients for.
-enum class Towards : uint8_t { kParameters, kTracked };
+enum class Towards : uint8_t { kParameters, kTracked, kBoth };
 
 // Takes some rows forward through a plan and back, in memory that lasts from
 // one call to the next. Not thread-safe.

@@ -84,6 +84,14 @@ struct Plan {
   bool has_opaque() const { return !general.empty(); }
 };
 
+// Adds those that `all` lacks.
+inline void AddPaths(const std::vector<GeneralPath>& paths,
+                     std::vector<GeneralPath>& all) {
+  for (const GeneralPath& path : paths) {
+    if (std::ranges::count(all, path) == 0) all.push_back(path);
+  }
+}
+
 }  // namespace tandem::internal::plan
 
 #endif  // TANDEM_MODULES_PLAN_PLAN_H_

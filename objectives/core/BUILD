@@ -28,8 +28,10 @@ tandem_library(
     implementation_deps = [
         ":columns",
         "//modules/core:module_specs",
+        "//modules/core:module_tensors",
         "//modules/core:samplers",
         "//tensordict:shape_ops",
+        "//third_party/abseil",
     ],
     deps = [
         "//modules:module",

@@ -5,7 +5,9 @@
 #include <ranges>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/core/columns.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -42,6 +44,20 @@ TensorDict Evaluated(TensorDictModule& module, const TensorDict& data,
   return Reshape(
       module.Forward(Flatten(inputs), context).Select(module.out_keys()),
       data.batch_size());
+}
+
+TensorDict EvaluatedFrozen(TensorDictModule& module, const TensorDict& data,
+                           const Context& context) {
+  std::vector<at::Tensor> frozen;
+  const absl::Cleanup thaw = [&] {
+    for (const at::Tensor& parameter : frozen)
+      parameter.set_requires_grad(true);
+  };
+  for (const Slot& slot : TensorsByKey(module)) {
+    if (slot.tensor.requires_grad())
+      frozen.push_back(slot.tensor.set_requires_grad(false));
+  }
+  return Evaluated(module, data, context);
 }
 
 std::vector<Key> InputsOf(const TensorDictModule& module) {

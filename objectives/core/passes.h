@@ -16,6 +16,11 @@ namespace tandem::internal {
 TensorDict Evaluated(TensorDictModule& module, const TensorDict& data,
                      const Context& context);
 
+// Likewise, with gradients that flow to the inputs, and not to the module's
+// parameters.
+TensorDict EvaluatedFrozen(TensorDictModule& module, const TensorDict& data,
+                           const Context& context);
+
 // The keys that Evaluated passes on.
 std::vector<Key> InputsOf(const TensorDictModule& module);
 

@@ -105,10 +105,25 @@ tandem_library(
     name = "head",
     deps = [
         ":raw_results",
+        "//accelerator:host_values",
         "//modules:module",
         "//modules/plan:lowering",
         "//third_party/libtorch",
     ],
+)
+
+tandem_library(
+    name = "planned_calls",
+    implementation_deps = [
+        "//modules/core:module_specs",
+        "//modules/plan:executor",
+        "//modules/plan:inference",
+        "//modules/plan:lowering",
+        "//objectives/core:passes",
+        "//tensordict/layout",
+        "//tensordict/layout:plain_tensor",
+    ],
+    deps = ["//objectives:autograd_head"],
 )
 
 tandem_units()

@@ -53,7 +53,7 @@ std::vector<GeneralPath> DqnHead::Lower(const TensorDict& example,
         keys.action_value, " is not one float32 vector for both networks");
     network->executor = std::make_unique<plan::Executor>(
         lowering.Finish({network->values, network->best}), network == &q_);
-    AddOpaqueSteps(network->executor->plan(), general);
+    plan::AddPaths(network->executor->plan().general, general);
   }
   next_ = std::make_unique<plan::Feed>(q_.executor->plan());
   return general;

@@ -2,12 +2,14 @@
 #define TANDEM_OBJECTIVES_HEADS_HEAD_H_
 
 #include <ATen/ops/full_like.h>
+#include <ATen/ops/scalar_tensor.h>
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "tandem/accelerator/host_values.h"
 #include "tandem/modules/module.h"
 #include "tandem/modules/plan/lowering.h"
 #include "tandem/objectives/heads/raw_results.h"
@@ -36,8 +38,6 @@ class Head {
     planned_ = !unplanned;
     if (unplanned) general_ = {*unplanned};
   }
-
-  bool prepared() const { return prepared_; }
 
   // After Prepare.
   const std::vector<GeneralPath>& general() const { return general_; }
@@ -82,6 +82,14 @@ class Head {
   std::vector<GeneralPath> general_;
 };
 
+// An option as a tensor that follows it in a captured step, which it must
+// outlive. Undefined on the CPU.
+inline at::Tensor ReadAtEachReplay(const double& option, at::Device device) {
+  if (device.is_cpu()) return {};
+  return MadeOnHost(
+      device, [&option] { return at::scalar_tensor(option, at::kFloat); });
+}
+
 // Throws unless it has one number of this dtype for each row.
 inline plan::Slot OneForEachRow(const plan::Lowering& lowering, plan::Slot slot,
                                 const Key& key,
@@ -90,14 +98,6 @@ inline plan::Slot OneForEachRow(const plan::Lowering& lowering, plan::Slot slot,
   TORCH_CHECK(info.dtype == dtype && info.width == 1 && info.shape.size() <= 1,
               key, " is not one ", dtype, " for each row");
   return slot;
-}
-
-// Those of several plans, each once.
-inline void AddOpaqueSteps(const plan::Plan& plan,
-                           std::vector<GeneralPath>& all) {
-  for (const GeneralPath& step : plan.general) {
-    if (std::ranges::count(all, step) == 0) all.push_back(step);
-  }
 }
 
 }  // namespace tandem::internal

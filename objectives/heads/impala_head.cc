@@ -114,8 +114,9 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
 TensorDict ImpalaHead::Reference(const TensorDict& batch,
                                  const ImpalaLossOptions& options,
                                  const Context& context) {
-  return ImpalaLossWithTargets(policy_, value_, batch, options, context,
-                               entropy_varies_);
+  return ImpalaLossWithTargets(
+      policy_, value_, batch, options, context,
+      ReadAtEachReplay(options.entropy_coef, policy_.device()));
 }
 
 }  // namespace tandem::internal

@@ -22,9 +22,8 @@ namespace tandem::internal {
 class ImpalaHead final : public Head<ImpalaLossOptions> {
  public:
   // The modules must outlive it.
-  ImpalaHead(TensorDictModule& policy, TensorDictModule& value,
-             bool entropy_varies = false)
-      : policy_(policy), value_(value), entropy_varies_(entropy_varies) {}
+  ImpalaHead(TensorDictModule& policy, TensorDictModule& value)
+      : policy_(policy), value_(value) {}
 
  private:
   std::vector<GeneralPath> Lower(const TensorDict& example,
@@ -39,7 +38,7 @@ class ImpalaHead final : public Head<ImpalaLossOptions> {
 
   TensorDictModule& policy_;
   TensorDictModule& value_;
-  bool entropy_varies_;  // From one batch to another.
+
   std::unique_ptr<plan::Executor> executor_;
   std::unique_ptr<ValuePass> successors_;
   plan::Slot log_prob_ = 0;

@@ -1,7 +1,5 @@
 #include "tandem/objectives/heads/ppo_head.h"
 
-#include <ATen/ops/scalar_tensor.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -9,7 +7,6 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/accelerator/host_values.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/heads/raw_batch.h"
 #include "tandem/objectives/heads/raw_results.h"
@@ -152,7 +149,7 @@ std::vector<GeneralPath> PpoHead::Lower(const TensorDict& example,
   }
   std::vector<GeneralPath> general;
   for (const Strand& strand : strands_)
-    AddOpaqueSteps(strand.executor->plan(), general);
+    plan::AddPaths(strand.executor->plan().general, general);
   return general;
 }
 
@@ -217,15 +214,9 @@ TensorDict PpoHead::Reference(const TensorDict& batch,
                               const PpoLossOptions& options,
                               const Context& context) {
   const at::Device device = policy_.device();
-  return PpoLossWithClip(
-      policy_, value_, batch, options, context,
-      device.is_cpu() ? at::Tensor()
-                      : MadeOnHost(device,
-                                   [&options] {
-                                     return at::scalar_tensor(
-                                         options.clip_epsilon, at::kFloat);
-                                   }),
-      entropy_varies_);
+  return PpoLossWithSchedules(policy_, value_, batch, options, context,
+                              ReadAtEachReplay(options.clip_epsilon, device),
+                              ReadAtEachReplay(options.entropy_coef, device));
 }
 
 }  // namespace tandem::internal

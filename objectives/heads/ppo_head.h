@@ -22,11 +22,9 @@ namespace tandem::internal {
 //                          or 0 where the clipped value's error is the greater
 class PpoHead final : public Head<PpoLossOptions> {
  public:
-  // The modules must outlive it. In a captured step, so must the options, whose
-  // clip_epsilon is read again for each replay.
-  PpoHead(TensorDictModule& policy, TensorDictModule& value,
-          bool entropy_varies = false)
-      : policy_(policy), value_(value), entropy_varies_(entropy_varies) {}
+  // The modules must outlive it.
+  PpoHead(TensorDictModule& policy, TensorDictModule& value)
+      : policy_(policy), value_(value) {}
 
  private:
   struct Strand {
@@ -46,7 +44,7 @@ class PpoHead final : public Head<PpoLossOptions> {
 
   TensorDictModule& policy_;
   TensorDictModule& value_;
-  bool entropy_varies_;  // From one batch to another.
+
   // One for both modules if they share a part, and otherwise one for each.
   std::vector<Strand> strands_;
 };

@@ -240,7 +240,7 @@ std::vector<GeneralPath> SacHead::Lower(const TensorDict& example,
 
   std::vector<GeneralPath> general;
   for (const SacNetwork* network : {&policy, &plans_->q, &plans_->target})
-    AddOpaqueSteps(network->executor->plan(), general);
+    plan::AddPaths(network->executor->plan().general, general);
   return general;
 }
 

@@ -8,6 +8,7 @@
 #include "tandem/base/host.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/models/actions.h"
+#include "tandem/modules/models/model_options.h"
 #include "tandem/modules/policies.h"
 #include "tandem/objectives/core/passes.h"
 #include "tandem/objectives/value_estimators.h"
@@ -104,6 +105,14 @@ void BindHeads(nb::module_& module) {
            })
       .def("squashed_head",
            [](const EnvSpecs& specs) { return ToHead(SquashedActions(specs)); })
+      .def("deterministic_head",
+           [](const EnvSpecs& specs) {
+             return ToHead(DeterministicActions(specs));
+           })
+      .def("with_noise",
+           [](const ModuleHandle& actor, const EnvSpecs& specs) {
+             return ModuleHandle{NoisyPolicy(actor.module, specs)};
+           })
       .def("with_warm_up",
            [](const ModuleHandle& policy) {
              return ModuleHandle{EpsilonGreedy(policy.module, 0)};
@@ -111,9 +120,11 @@ void BindHeads(nb::module_& module) {
       .def("count_combinations",
            [](const EnvSpecs& specs) { return CombinationsOf(specs).count; })
       .def("greedy_policy",
-           [](const Handles& values, const EnvSpecs& specs) {
+           [](const Handles& values, const EnvSpecs& specs, const Args& options,
+              bool recurrent) {
              return ModuleHandle{
-                 GreedyPolicy(PartsFrom(values), CombinationsOf(specs))};
+                 GreedyPolicy(PartsFrom(values), CombinationsOf(specs),
+                              ReadEpsilonSpread(options, recurrent))};
            })
       .def("action_inputs", [](const EnvSpecs& specs) {
         const ActionInputs inputs = ActionsAsInputs(specs, /*normalized=*/true);

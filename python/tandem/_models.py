@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import gymnasium
 
 # The keys of the section `model` that are not the factory's.
-OWN_OPTIONS = ("id", "code", "form", "inputs", "initial_scale")
+OWN_OPTIONS = ("id", "code", "form", "inputs", "initial_scale", "epsilon_spread")
 
 Steps = list[tuple[str, _core.Module]]
 Pair = tuple[_core.Module, _core.Module | None]
@@ -163,21 +163,30 @@ class _Assembly:
             return policy, None
         return policy, _core.named([("critic", self.network(critic, ("state_value",), 1))])
 
-    def q_network(self, values: nn.Module) -> Pair:
+    def q_network(self, values: nn.Module, recurrent: bool = False) -> Pair:
         made = self.network(values, ("action_value",), _core.count_combinations(self.specs))
-        return _core.greedy_policy([("values", made)], self.specs), None
+        return _core.greedy_policy([("values", made)], self.specs, self.options, recurrent), None
 
     def soft_actor_critic(self, actor: nn.Module, first: nn.Module, second: nn.Module) -> Pair:
         policy = self.policy(actor, _core.squashed_head(self.specs))
+        return _core.with_warm_up(policy), self.twin_critics(first, second)
+
+    def deterministic_actor_critic(
+        self, actor: nn.Module, first: nn.Module, second: nn.Module
+    ) -> Pair:
+        policy = self.policy(actor, _core.deterministic_head(self.specs))
+        return _core.with_noise(policy, self.specs), self.twin_critics(first, second)
+
+    def twin_critics(self, first: nn.Module, second: nn.Module) -> _core.Module:
         keys, steps = _core.action_inputs(self.specs)
         steps = self.own([*steps, ("actions", _core.concatenate(keys, ("unit_action",)))])
         for name, critic in (("first", first), ("second", second)):
             steps.append((name, self.critic(critic, (f"{name}_value",))))
         both = _core.concatenate([("first_value",), ("second_value",)], ("state_action_value",))
-        return _core.with_warm_up(policy), _core.named([*steps, ("both", both)])
+        return _core.named([*steps, ("both", both)])
 
     def critic(self, module: nn.Module, key: Key) -> _core.Module:
-        """One of SAC's."""
+        """One of the twins."""
         if is_keyed(module):
             usual = ("state_action_value",)
             steps = [
@@ -196,6 +205,16 @@ class _Assembly:
 _FORMS: dict[str, tuple[Callable[..., Pair], tuple[int, ...], str]] = {
     "actor_critic": (_Assembly.actor_critic, (1, 2), "an actor and a critic"),
     "q_network": (_Assembly.q_network, (1,), "one module, for the values of the actions"),
+    "recurrent_q_network": (
+        functools.partial(_Assembly.q_network, recurrent=True),
+        (1,),
+        "one module, for the values of the actions",
+    ),
+    "deterministic_actor_critic": (
+        _Assembly.deterministic_actor_critic,
+        (3,),
+        "an actor and two critics",
+    ),
     "soft_actor_critic": (_Assembly.soft_actor_critic, (3,), "an actor and two critics"),
 }
 

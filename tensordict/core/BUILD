@@ -112,4 +112,9 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "holds",
+    deps = ["//tensordict:container"],
+)
+
 tandem_units()

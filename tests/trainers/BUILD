@@ -54,7 +54,10 @@ tandem_test(
         "//trainers/algorithms:dqn",
         "//trainers/algorithms:impala",
         "//trainers/algorithms:ppo",
+        "//trainers/algorithms:pqn",
+        "//trainers/algorithms:r2d2",
         "//trainers/algorithms:sac",
+        "//trainers/algorithms:td3",
     ],
 )
 
@@ -70,7 +73,10 @@ tandem_test(
         "//trainers/algorithms:dqn",
         "//trainers/algorithms:impala",
         "//trainers/algorithms:ppo",
+        "//trainers/algorithms:pqn",
+        "//trainers/algorithms:r2d2",
         "//trainers/algorithms:sac",
+        "//trainers/algorithms:td3",
         "//trainers/config:new_defaults",
         "//trainers/config:settings",
         "//trainers/doctor:catalogue",
@@ -113,7 +119,7 @@ tandem_test(
     name = "report_test",
     deps = [
         "//third_party/abseil",
-        "//trainers/algorithms:explained_variance",
+        "//trainers:explained_variance",
         "//trainers/records:episode_totals",
         "//trainers/records:report",
     ],

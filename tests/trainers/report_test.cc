@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/trainers/algorithms/explained_variance.h"
+#include "tandem/trainers/explained_variance.h"
 #include "tandem/trainers/records/episode_totals.h"
 
 namespace tandem::internal {

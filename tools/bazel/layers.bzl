@@ -59,7 +59,7 @@ FOLDERS = {
         "layout": [],
     },
     "trainers": {
-        "algorithms": ["config"],
+        "algorithms": ["update"],
         "checkpoint": ["config"],
         "config": [],
         "doctor": ["run"],
@@ -68,6 +68,7 @@ FOLDERS = {
         "run": ["trained"],
         "sweep": ["run"],
         "trained": ["checkpoint", "onnx", "records"],
+        "update": [],
     },
 }
 

@@ -4,19 +4,19 @@
 //   tandem train configs/cartpole_ppo.yaml
 
 #include <algorithm>
-#include <functional>
 #include <limits>
+#include <optional>
 
-#include "tandem/modules/core/module_specs.h"
-#include "tandem/objectives/heads/ppo_head.h"
+#include "tandem/objectives/loss_head.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/trainers/algorithm.h"
-#include "tandem/trainers/algorithms/backward_pass.h"
-#include "tandem/trainers/algorithms/explained_variance.h"
-#include "tandem/trainers/algorithms/on_policy.h"
 #include "tandem/trainers/optimizer.h"
+#include "tandem/trainers/update/gradient_step.h"
+#include "tandem/trainers/update/minibatches.h"
+#include "tandem/trainers/update/policy_checks.h"
+#include "tandem/trainers/update/value_norm.h"
 
-namespace tandem::internal {
+namespace tandem {
 namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
@@ -30,58 +30,48 @@ double RateForKl(double rate, double kl, double target) {
   return rate;
 }
 
-class Ppo final : public Algorithm, public RunsPlans {
+class Ppo final : public Algorithm {
  public:
   explicit Ppo(const AlgorithmInputs& inputs)
       : Ppo(inputs, inputs.config.Section("ppo")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
     TensorDict rollout = round.rollout.ShallowCopy();
-    Gae(*model_.value, rollout, gae_,
-        {.rng = &rng, .time = minibatches_.time()});
-    RowPicker data = minibatches_.Arrange(
-        rollout, {"advantage", "state_value", "value_target"});
-
+    const Context context = {.rng = &rng, .time = minibatches_.time()};
+    if (value_norm_) {
+      value_norm_->Gae(*model_.value, rollout, gae_, context);
+    } else {
+      Gae(*model_.value, rollout, gae_, context);
+    }
+    minibatches_.Start(rollout, {"advantage", "state_value", "value_target"});
     options_.clip_epsilon = clip_.At(round.frames_before);
     options_.entropy_coef = entropy_.At(round.frames_before);
-    bool stepped = false;
-    for (int epoch = 0; epoch < epochs_; ++epoch) {
-      for (Minibatches::Epoch pass(minibatches_, data, rng,
-                                   normalize_advantage_);
-           !pass.done();) {
-        const double share = pass.share();
-        TensorDict terms = backward_.Run(pass.picked(), rng, share);
-        if (!stepped) {
-          terms = WithValueSums(
-              terms, rollout["value_target"], rollout["advantage"],
-              rollout.Get(PaddingMask(), at::Tensor()), share);
-        }
-        if (stepped && max_kl_ != kNever &&
-            learners_.Sum(share * terms["kl_approx"].item<double>()) >
-                max_kl_) {
-          return FinishUpdate();
-        }
-        Descend(optimizer_, terms, round.frames_before, share,
-                [&] { pass.Advance(); });
-        stepped = true;
-      }
+    RunEpochs(round.frames_before, rng);
+
+    Metrics metrics = optimizer_.TakeMetrics();
+    if (target_kl_ > 0) {
+      optimizer_.SetLearningRate(RateForKl(
+          optimizer_.learning_rate(), metrics.at("kl_approx"), target_kl_));
     }
-    return FinishUpdate();
+    return metrics;
   }
 
   std::vector<Key> RolloutKeys() const override {
     return minibatches_.RolloutKeys();
   }
 
-  std::vector<GeneralPath> general() const override {
-    return backward_.General(loss_.general());
-  }
-
   TensorDict Save() const override {
-    return TensorDict().Set("adam", optimizer_.Save());
+    TensorDict state = TensorDict().Set("adam", optimizer_.Save());
+    if (value_norm_) state.Set("value_norm", value_norm_->Save());
+    return state;
   }
   void Load(const TensorDict& state) override {
     optimizer_.Load(state.GetNested("adam"));
+    if (!value_norm_) return;
+    if (!state.Contains("value_norm"))
+      throw ArgError(
+          "ppo.normalize_values cannot be turned on in a resumed run");
+    value_norm_->Load(state.GetNested("value_norm"));
   }
 
  private:
@@ -90,20 +80,22 @@ class Ppo final : public Algorithm, public RunsPlans {
         learners_(inputs.learners),
         optimizer_(inputs, ActorCriticParameters(inputs, "PPO")),
         epochs_(ppo.Get("epochs", 4, {.min = 1, .max = 100'000})),
-        minibatches_(inputs, ppo, 4, /*whole_unrolls=*/false),
+        minibatches_(
+            inputs, ppo,
+            {.normalize_advantage = ppo.Get("normalize_advantage", true)}),
         gae_{.gamma = ppo.Get("gamma", 0.99, {.min = 0, .max = 1}),
              .lambda = ppo.Get("gae_lambda", 0.95, {.min = 0, .max = 1})},
         clip_(ReadSchedule(ppo, "clip_epsilon", 0.2, inputs.decay_frames)),
-        entropy_(ReadEntropyCoef(ppo, 0, inputs.decay_frames)),
-        loss_(*model_.policy, *model_.value, entropy_.decay != Decay::kNone),
+        entropy_(ReadSchedule(ppo, "entropy_coef", 0, inputs.decay_frames)),
         options_{
             .value_clip = ppo.Get("value_clip", kNever, {.min = 0}),
             .value_coef = ppo.Get("value_coef", 0.5, {.min = 0, .max = 1e6}),
             .normalize_advantage = false},
-        normalize_advantage_(ppo.Get("normalize_advantage", true)),
         max_kl_(ppo.Get("max_kl", kNever, {.min = 0})),
         target_kl_(ppo.Get("target_kl", 0.0, {.min = 0, .max = 1e6})),
-        backward_(inputs, optimizer_, std::bind_front(&Ppo::Loss, this)) {
+        step_(inputs, optimizer_, minibatches_,
+              PpoLossHead(*model_.policy, *model_.value, &options_)) {
+    if (ppo.Get("normalize_values", false)) value_norm_.emplace(inputs);
     if (target_kl_ == 0) return;
     if (inputs.config.Get("optimizer.lr_decay", "none") != "none") {
       ppo.Refuse("target_kl",
@@ -114,20 +106,26 @@ class Ppo final : public Algorithm, public RunsPlans {
                  "needs several epochs or minibatches, since the KL is "
                  "measured before each step");
     }
+    const auto trains = [](const auto& leaf) {
+      return leaf.second.requires_grad();
+    };
+    if (std::ranges::none_of(model_.policy->Parameters().Leaves(), trains))
+      ppo.Refuse("target_kl", "needs a policy that is not wholly frozen");
   }
 
-  Metrics FinishUpdate() {
-    Metrics metrics = WithExplainedVariance(optimizer_.TakeMetrics());
-    if (target_kl_ > 0) {
-      optimizer_.SetLearningRate(RateForKl(
-          optimizer_.learning_rate(), metrics.at("kl_approx"), target_kl_));
+  void RunEpochs(int64_t frames, Rng& rng) {
+    bool stepped = false;
+    for (int epoch = 0; epoch < epochs_; ++epoch) {
+      for (minibatches_.Shuffle(rng); minibatches_.Next(); stepped = true) {
+        const TensorDict terms = step_.Backward(rng);
+        if (stepped && max_kl_ != kNever &&
+            learners_.Sum(minibatches_.share() *
+                          terms["kl_approx"].item<double>()) > max_kl_) {
+          return;
+        }
+        step_.Descend(terms, frames);
+      }
     }
-    return metrics;
-  }
-
-  TensorDict Loss(const TensorDict& picked, Rng& rng, double weight) {
-    return loss_.Backward(minibatches_.Take(picked), options_,
-                          {.rng = &rng, .time = minibatches_.time()}, weight);
   }
 
   Model model_;
@@ -136,18 +134,16 @@ class Ppo final : public Algorithm, public RunsPlans {
   int epochs_;
   Minibatches minibatches_;
   LambdaOptions gae_;
+  std::optional<ValueNorm> value_norm_;
   Schedule clip_;
   Schedule entropy_;
-  PpoHead loss_;
   PpoLossOptions options_;
-  // Done here, over all learners, and not by the loss.
-  bool normalize_advantage_;
   double max_kl_;
   double target_kl_;
-  BackwardPass backward_;
+  GradientStep step_;
 };
 
 TANDEM_REGISTER_ALGORITHM("ppo", Ppo);
 
 }  // namespace
-}  // namespace tandem::internal
+}  // namespace tandem

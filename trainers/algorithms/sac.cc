@@ -7,34 +7,22 @@
 #include <c10/util/accumulate.h>
 
 #include <cmath>
-#include <functional>
 #include <limits>
 
-#include "tandem/modules/core/module_specs.h"
-#include "tandem/modules/core/samplers.h"
 #include "tandem/modules/weights.h"
-#include "tandem/objectives/heads/sac_head.h"
+#include "tandem/objectives/loss_head.h"
 #include "tandem/objectives/target_network.h"
-#include "tandem/tensordict/core/restore.h"
 #include "tandem/trainers/algorithm.h"
-#include "tandem/trainers/algorithms/backward_pass.h"
-#include "tandem/trainers/algorithms/off_policy.h"
-#include "tandem/trainers/algorithms/policy_checks.h"
 #include "tandem/trainers/optimizer.h"
+#include "tandem/trainers/update/experience.h"
+#include "tandem/trainers/update/gradient_step.h"
+#include "tandem/trainers/update/policy_checks.h"
 
-namespace tandem::internal {
+namespace tandem {
 namespace {
 
-constexpr const char* kNeeds =
+constexpr const char* kSacNeeds =
     R"(SAC needs a model like "soft_actor_critic": EpsilonGreedy round a policy that ends with SampleTanhNormal, and a value module that writes "state_action_value")";
-
-const TensorDictModule& CriticsOf(const Model& model) {
-  if (model.value == nullptr ||
-      !Has(model.value->out_keys(), "state_action_value")) {
-    throw ArgError(kNeeds);
-  }
-  return *model.value;
-}
 
 double ElementsOf(const Composite& actions) {
   int64_t elements = 0;
@@ -43,16 +31,16 @@ double ElementsOf(const Composite& actions) {
   return static_cast<double>(elements);
 }
 
-class Sac final : public Algorithm, public RunsPlans {
+class Sac final : public Algorithm {
  public:
   explicit Sac(const AlgorithmInputs& inputs)
       : Sac(inputs, inputs.config.Section("sac")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
-    if (!loss_.prepared())
-      loss_.Prepare(experience_.Example(round), options_, {});
-    experience_.Learn(round, rng, backward_, optimizer_,
-                      [this](int64_t /*step*/) { target_.SoftUpdate(tau_); });
+    for (experience_.Start(round, rng); experience_.Next();) {
+      step_.Take(rng, round.frames_before);
+      target_.SoftUpdate(tau_);
+    }
     AlignBuffers(learners_, target_.module());
     Explore(round.frames);
     return optimizer_.TakeMetrics();
@@ -61,10 +49,7 @@ class Sac final : public Algorithm, public RunsPlans {
   std::vector<Key> RolloutKeys() const override {
     return experience_.RolloutKeys();
   }
-
-  std::vector<GeneralPath> general() const override {
-    return backward_.General(loss_.general());
-  }
+  ReplayBuffer* replay() override { return experience_.replay(); }
 
   TensorDict Save() const override {
     return {{{"adam", optimizer_.Save()},
@@ -73,30 +58,32 @@ class Sac final : public Algorithm, public RunsPlans {
             {}};
   }
   void Load(const TensorDict& state) override {
-    Restore(Save(), state, "the checkpoint does not fit SAC");
     optimizer_.Load(state.GetNested("adam"));
+    LoadWeights(target_.module(), state.GetNested("target"));
+    log_alpha_.detach().copy_(state["log_alpha"]);
   }
-  ReplayBuffer* replay() override { return &experience_.buffer(); }
 
  private:
   Sac(const AlgorithmInputs& inputs, const Args& sac)
       : model_(inputs.model),
         learners_(inputs.learners),
-        explorer_(ExplorerOf(model_, "action_log_prob", kNeeds)),
-        target_(CriticsOf(model_)),
+        explorer_(ExplorerOf(*model_.policy, "EpsilonGreedy", kSacNeeds)),
+        actor_(
+            ModuleThatWrites(&explorer_.inner(), "action_log_prob", kSacNeeds)),
+        target_(ModuleThatWrites(model_.value.get(), "state_action_value",
+                                 kSacNeeds)),
         log_alpha_(
             at::scalar_tensor(
                 std::log(sac.Get("alpha", 1.0, {.min = 1e-12, .max = 1e6})),
-                explorer_.device())
+                actor_.device())
                 .set_requires_grad(sac.Get("learn_alpha", true))),
         optimizer_(inputs,
-                   {{{"policy", explorer_.Parameters()},
+                   {{{"policy", actor_.Parameters()},
                      {"value", model_.value->Parameters()},
                      {"log_alpha", log_alpha_}},
                     {}},
                    {.max_grad_norm = std::numeric_limits<double>::infinity()}),
-        experience_(inputs, sac, SampledActions(explorer_.inner())),
-        loss_(explorer_.inner(), *model_.value, target_.module(), log_alpha_),
+        experience_(inputs, sac),
         options_{.gamma = experience_.gamma(),
                  .target_entropy =
                      sac.Get("target_entropy", -ElementsOf(inputs.specs.action),
@@ -104,8 +91,10 @@ class Sac final : public Algorithm, public RunsPlans {
                  .keys = ObjectiveKeys(),
                  .normalize_entropy = sac.Get("normalize_entropy", false)},
         tau_(sac.Get("tau", 0.005, {.min = 0, .max = 1})),
-        backward_(inputs, optimizer_, std::bind_front(&Sac::Loss, this)) {
-    RefuseUnscoredActions(explorer_.inner(), inputs.specs);
+        step_(inputs, optimizer_, experience_,
+              SacLossHead(actor_, *model_.value, target_.module(), log_alpha_,
+                          &options_)) {
+    CheckActionsAreScored(actor_, inputs.specs);
     Explore(0);
   }
 
@@ -114,25 +103,20 @@ class Sac final : public Algorithm, public RunsPlans {
     explorer_.SetAmount(experience_.IsWarmingUp(frames) ? 1 : 0);
   }
 
-  TensorDict Loss(const TensorDict& picked, Rng& rng, double weight) {
-    return loss_.Backward(experience_.Take(picked), options_, {.rng = &rng},
-                          weight);
-  }
-
   Model model_;
   Learners learners_;
   Exploration& explorer_;
+  TensorDictModule& actor_;
   TargetNetwork target_;
   at::Tensor log_alpha_;
   Optimizer optimizer_;
   Experience experience_;
-  SacHead loss_;
   SacLossOptions options_;
   double tau_;
-  BackwardPass backward_;
+  GradientStep step_;
 };
 
 TANDEM_REGISTER_ALGORITHM("sac", Sac, "soft_actor_critic");
 
 }  // namespace
-}  // namespace tandem::internal
+}  // namespace tandem

@@ -11,6 +11,7 @@ tandem_library(
     ],
     deps = [
         "//base:args",
+        "//base:paths",
         "//third_party/abseil",
     ],
 )
@@ -41,20 +42,12 @@ tandem_library(
     implementation_deps = [
         "//base:host",
         "//envs:python_options",
+        "//modules/models:model_ids",
         "//trainers:algorithm",
     ],
     deps = [
         "//base:args",
     ],
-)
-
-tandem_library(
-    name = "paths",
-    implementation_deps = [
-        ":config_file",
-        "//third_party/abseil",
-    ],
-    deps = ["//base:args"],
 )
 
 tandem_library(
@@ -66,6 +59,7 @@ tandem_library(
         "//distributed/net:frame",
         "//envs/agents:agent_specs",
         "//modules/models:inputs",
+        "//modules/models:model_ids",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -81,8 +75,8 @@ tandem_library(
     implementation_deps = [
         ":early_limits",
         ":new_defaults",
-        ":paths",
         "//base:host",
+        "//base:paths",
         "//base:status",
         "//base:text",
         "//distributed/device:devices",

@@ -9,11 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "tandem/base/args.h"
+#include "tandem/base/paths.h"
 
 namespace tandem::internal {
-
-// The place of an override.
-inline constexpr const char* kCommandLine = "command line";
 
 // Reads a file, then overrides of the form a.b=value. Every error is
 // InvalidArgument, and names the place. Whether the keys mean anything is for

@@ -14,14 +14,10 @@
 #include "tandem/distributed/net/frame.h"
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/modules/models/inputs.h"
+#include "tandem/modules/models/model_ids.h"
 
 namespace tandem::internal {
 namespace {
-
-bool HasBuiltInModel(const Job& job) {
-  return job.model_id == "actor_critic" || job.model_id == "q_network" ||
-         job.model_id == "soft_actor_critic";
-}
 
 // Of the matrices between the layers that a built-in model's option lists.
 void CheckLayerBytes(const Args& config, const Args::Entry& widths) {
@@ -54,7 +50,7 @@ void CheckStepBytes(const Settings& settings, int64_t bytes) {
 
 void CheckEarlyLimits(const Args& config, const Settings& settings) {
   const Job& job = settings.job;
-  if (HasBuiltInModel(job)) {
+  if (IsBuiltInModel(job.model_id)) {
     for (const Args::Entry& entry : config.Given()) {
       if (entry.name.starts_with("model.") && entry.name.ends_with("hidden"))
         CheckLayerBytes(config, entry);
@@ -68,7 +64,7 @@ void CheckEarlyLimits(const Args& config, const Settings& settings) {
 void CheckEarlyLimits(const EnvSpecs& specs, const Settings& settings) {
   const Job& job = settings.job;
   // With inputs for each side, the common ones may go unread.
-  if (!HasBuiltInModel(job) || !AgentsIn(specs).empty() ||
+  if (!IsBuiltInModel(job.model_id) || !AgentsIn(specs).empty() ||
       std::ranges::any_of(job.model_args.Given(), [](const Args::Entry& entry) {
         return entry.name.ends_with("actor.inputs");
       })) {

@@ -6,6 +6,7 @@
 
 #include "tandem/base/host.h"
 #include "tandem/envs/python_options.h"
+#include "tandem/modules/models/model_ids.h"
 #include "tandem/trainers/algorithm.h"
 
 namespace tandem::internal {
@@ -50,12 +51,18 @@ void AddNewDefaults(Args config) {
 
   const std::string algorithm = ValueOr(config, "algorithm", "ppo");
   if (algorithm == "sac") add("sac.normalize_entropy", "true");
+  if (algorithm == "sac" || algorithm == "dqn")
+    add("replay.renormalize", "true");
   if (std::ranges::count(AlgorithmIds(), algorithm) == 0 &&
       !IsHosted(algorithm))
     return;
   const std::string usual = FindAlgorithm(algorithm).model;
   const std::string model = ValueOr(config, "model.id", usual);
   if (IsHosted(model)) add("model.form", usual);
+  // Without it PQN, which has no target network, diverges.
+  if (algorithm == "pqn" && IsBuiltInModel(model))
+    add("model.layer_norm", "true");
+  // The models that release 1.0.0 lacked have the following by themselves.
   const bool has_actor =
       model == "actor_critic" || model == "soft_actor_critic";
   if (has_actor) add("model.normalize_actions", "true");

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tandem/base/host.h"
+#include "tandem/base/paths.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/device/devices.h"
@@ -28,7 +29,6 @@
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/early_limits.h"
 #include "tandem/trainers/config/new_defaults.h"
-#include "tandem/trainers/config/paths.h"
 
 namespace tandem::internal {
 namespace {

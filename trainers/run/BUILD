@@ -134,6 +134,7 @@ tandem_library(
         "//envs/transforms:stage",
         "//modules:weights",
         "//modules/core:global_generator",
+        "//modules/plan",
         "//tensordict/core:restore",
         "//tensordict/layout:numbers",
         "//third_party/abseil",

@@ -87,7 +87,7 @@ absl::Status Learner::MakeUpdates() {
   const double earlier_s = leads() ? log_->seconds() : 0;
   const Stopwatch training;
   since_saving_ = {};
-  const int64_t first_update = updates_;
+
   // Rank 0 waits longer, so that it can restart a rank that it was only waiting
   // for.
   const double limit_s = settings_.learner_deadline_s;
@@ -122,8 +122,8 @@ absl::Status Learner::MakeUpdates() {
     const double sharing_s = state_->TakeSharingSeconds();
     spent_.update_s += updating.Seconds() - sharing_s;
     spent_.communicate_s += sharing_s;
-    if (updates_++ == first_update && leads())
-      log_->OnExecution(FactsOf(*collector_).general, replica().GeneralPaths());
+    ++updates_;
+    if (leads()) ReportExecution();
     if (const std::optional<std::string> cause =
             replica().Divergence(metrics)) {
       FinishCheckpoint().IgnoreError();
@@ -245,6 +245,13 @@ Download Learner::StartDownload(const TensorDict& rollout) const {
 bool Learner::Passed(int64_t frames) const {
   return frames > 0 &&
          FramesIn(updates_) / frames > FramesIn(updates_ - 1) / frames;
+}
+
+void Learner::ReportExecution() {
+  const std::optional<std::vector<GeneralPath>> paths =
+      replica().GeneralPaths();
+  if (paths && std::exchange(general_paths_, paths) != paths)
+    log_->OnExecution(FactsOf(*collector_).general, *paths);
 }
 
 void Learner::ReportCaptureFailures() {

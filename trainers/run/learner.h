@@ -100,6 +100,7 @@ class Learner {
   std::string MakeVideo();
   // Not copies.
   TensorDict ForActors() const;
+  void ReportExecution();
   void ReportCaptureFailures();
   // Returns whether any rank finds a checkpoint due.
   bool Report(const TensorDict& rollout, Metrics metrics, double seconds);
@@ -124,6 +125,8 @@ class Learner {
   EnvDescription env_;
   bool actors_evaluate_ = false;
   std::set<std::string> not_captured_;
+  // Of the update, as last reported.
+  std::optional<std::vector<GeneralPath>> general_paths_;
 
   // Rank 0's.
   std::unique_ptr<RunFolder> folder_;  // Until the log has it.

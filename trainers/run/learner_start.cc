@@ -343,6 +343,8 @@ void Learner::OpenLog() {
     log_->OnEvent({.name = "learners_restarted",
                    .fields = {{"reason", settings_.restarted_after}}});
   }
+  for (const std::string& reason : replica().StaleNormalisers())
+    log_->Warn("stale_normaliser", reason);
   if (!saved_log_) return;
   SetAsideDamagedWeights();
   log_->OnEvent({.name = "resumed",

@@ -44,7 +44,9 @@ ModelTrainer::ModelTrainer(const Args& config, const Settings& settings,
                     .unroll_length = job.unroll_length,
                     .own_envs = shards.count * rows,
                     .fewest_envs = job.shards / learners.count() * rows,
-                    .decay_frames = decay_frames});
+                    .decay_frames = decay_frames,
+                    .transforms = subject_.transforms,
+                    .notes = notes_});
 }
 
 bool ModelTrainer::HasUnknownStatistics() const {
@@ -71,7 +73,9 @@ Metrics ModelTrainer::Update(const Round& round,
   // These were collected before there were any statistics.
   const bool early = update <= LagOf(settings_.job);
   // Otherwise they come last, when the device has been waited for anyway.
-  const bool first = early || settings_.learners.device.is_cpu();
+  // Replayed steps are normalised by them.
+  const bool first = early || settings_.learners.device.is_cpu() ||
+                     algorithm_->replay() != nullptr;
   if (first) LearnStatistics(round.rollout, on_host);
   Round given = round;
   if (early) {
@@ -113,11 +117,12 @@ void ModelTrainer::LearnStatistics(const TensorDict& rollout,
   });
 }
 
-std::vector<GeneralPath> ModelTrainer::GeneralPaths() const {
-  if (const auto* planned = dynamic_cast<const RunsPlans*>(algorithm_.get()))
-    return planned->general();
-  return {{"the loss",
-           absl::StrCat(settings_.algorithm, " is not a built-in algorithm")}};
+std::optional<std::vector<GeneralPath>> ModelTrainer::GeneralPaths() const {
+  if (notes_->stepped) return notes_->general;
+  if (notes_->has_head) return std::nullopt;
+  return std::vector<GeneralPath>{
+      {"the loss",
+       absl::StrCat(settings_.algorithm, " does not use a loss head")}};
 }
 
 }  // namespace tandem::internal

@@ -49,8 +49,11 @@ class ModelTrainer {
   // Those that Update reads, or none if it may read any.
   std::vector<Key> RolloutKeys() const;
 
-  // After the first update.
-  std::vector<GeneralPath> GeneralPaths() const;
+  // Nothing until it has taken a gradient step.
+  std::optional<std::vector<GeneralPath>> GeneralPaths() const;
+  const std::vector<std::string>& stale_normalisers() const {
+    return notes_->stale_normalisers;
+  }
 
  private:
   void LearnStatistics(const TensorDict& rollout,
@@ -65,6 +68,7 @@ class ModelTrainer {
   std::vector<std::string> misfits_;
   FrozenParts frozen_;
   std::vector<Key> host_keys_;
+  std::shared_ptr<AlgorithmNotes> notes_ = std::make_shared<AlgorithmNotes>();
   std::unique_ptr<Algorithm> algorithm_;
 };
 

@@ -8,6 +8,7 @@
 #include "tandem/base/streams.h"
 #include "tandem/envs/acting_weights.h"
 #include "tandem/envs/agents/agent_specs.h"
+#include "tandem/modules/plan/plan.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/tensordict/layout/numbers.h"
@@ -111,14 +112,21 @@ Rng Replica::StreamOfUpdate(const Job& job, const Learners& learners,
   return learners.rank() > 0 ? rng.Fork(learners.rank()) : rng;
 }
 
-std::vector<GeneralPath> Replica::GeneralPaths() const {
-  std::vector<GeneralPath> paths;
+std::optional<std::vector<GeneralPath>> Replica::GeneralPaths() const {
+  std::optional<std::vector<GeneralPath>> all;
   for (const ModelTrainer& trainer : trainers()) {
-    for (const GeneralPath& path : trainer.GeneralPaths()) {
-      if (std::ranges::count(paths, path) == 0) paths.push_back(path);
-    }
+    if (const auto own = trainer.GeneralPaths())
+      plan::AddPaths(*own, all ? *all : all.emplace());
   }
-  return paths;
+  return all;
+}
+
+std::set<std::string> Replica::StaleNormalisers() const {
+  std::set<std::string> all;
+  for (const ModelTrainer& trainer : trainers())
+    all.insert(trainer.stale_normalisers().begin(),
+               trainer.stale_normalisers().end());
+  return all;
 }
 
 std::vector<std::string> Replica::Misfits() const {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,8 +41,11 @@ class Replica {
   // Those that Update reads, or none if it may read any.
   virtual std::vector<Key> RolloutKeys() const = 0;
 
-  // After the first update.
-  std::vector<GeneralPath> GeneralPaths() const;
+  // Nothing until a gradient step has been taken. A later one may add to them.
+  std::optional<std::vector<GeneralPath>> GeneralPaths() const;
+
+  // A sentence for each running normaliser that does not reach replayed steps.
+  std::set<std::string> StaleNormalisers() const;
 
   // The weights that init_from has not loaded.
   std::vector<std::string> Misfits() const;

@@ -1,4 +1,4 @@
-#include "tandem/trainers/algorithms/row_picker.h"
+#include "tandem/trainers/update/row_picker.h"
 
 #include <ATen/EmptyTensor.h>
 

@@ -1,11 +1,14 @@
-#ifndef TANDEM_TRAINERS_CONFIG_PATHS_H_
-#define TANDEM_TRAINERS_CONFIG_PATHS_H_
+#ifndef TANDEM_BASE_PATHS_H_
+#define TANDEM_BASE_PATHS_H_
 
 #include <string>
 
 #include "tandem/base/args.h"
 
 namespace tandem::internal {
+
+// The place of an override.
+inline constexpr const char* kCommandLine = "command line";
 
 // An option that names a file or a folder, and is empty by default. A leading ~
 // is expanded. So are $NAME and ${NAME}, but on the command line, where the
@@ -14,4 +17,4 @@ std::string ReadPath(const Args& config, const std::string& name);
 
 }  // namespace tandem::internal
 
-#endif  // TANDEM_TRAINERS_CONFIG_PATHS_H_
+#endif  // TANDEM_BASE_PATHS_H_

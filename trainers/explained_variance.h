@@ -1,8 +1,8 @@
 // 1 - Var(target - value) / Var(target): near 1 if the critic predicts its
 // targets, and 0 or less if it does no better than their mean.
 
-#ifndef TANDEM_TRAINERS_ALGORITHMS_EXPLAINED_VARIANCE_H_
-#define TANDEM_TRAINERS_ALGORITHMS_EXPLAINED_VARIANCE_H_
+#ifndef TANDEM_TRAINERS_EXPLAINED_VARIANCE_H_
+#define TANDEM_TRAINERS_EXPLAINED_VARIANCE_H_
 
 #include "tandem/tensordict/tensordict.h"
 #include "tandem/trainers/learners.h"
@@ -16,10 +16,10 @@ TensorDict WithValueSums(const TensorDict& terms, const at::Tensor& target,
                          const at::Tensor& error, const at::Tensor& mask,
                          double share);
 
-// Replaces those sums with "explained_variance", unless the targets are all
+// Replaces any such sums with "explained_variance", unless the targets are all
 // alike.
 Metrics WithExplainedVariance(Metrics metrics);
 
 }  // namespace tandem::internal
 
-#endif  // TANDEM_TRAINERS_ALGORITHMS_EXPLAINED_VARIANCE_H_
+#endif  // TANDEM_TRAINERS_EXPLAINED_VARIANCE_H_

@@ -1,4 +1,4 @@
-#include "tandem/trainers/config/paths.h"
+#include "tandem/base/paths.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -9,7 +9,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "tandem/trainers/config/config_file.h"
 
 namespace tandem::internal {
 namespace {

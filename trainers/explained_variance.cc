@@ -1,4 +1,4 @@
-#include "tandem/trainers/algorithms/explained_variance.h"
+#include "tandem/trainers/explained_variance.h"
 
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
@@ -29,6 +29,7 @@ TensorDict WithValueSums(const TensorDict& terms, const at::Tensor& target,
 }
 
 Metrics WithExplainedVariance(Metrics metrics) {
+  if (!metrics.contains(kValueSums.front())) return metrics;
   std::array<double, kValueSums.size()> sums{};
   for (size_t i = 0; i < sums.size(); ++i) {
     sums.at(i) = metrics[kValueSums.at(i)];

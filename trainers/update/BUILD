@@ -1,0 +1,175 @@
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
+
+tandem_library(
+    name = "row_picker",
+    implementation_deps = [
+        "//modules/plan:parallel",
+        "//tensordict/layout",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:plain_tensor",
+        "//third_party/libtorch",
+    ],
+    deps = ["//tensordict:container"],
+)
+
+tandem_library(
+    name = "batches",
+    deps = [
+        "//modules:context",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "experience",
+    implementation_deps = [
+        ":model_keys",
+        ":replay_setup",
+        ":row_picker",
+        ":sequences",
+        ":transitions",
+        "//accelerator:transfer",
+        "//envs:step_layout",
+        "//modules/core:module_specs",
+        "//tensordict:shape_ops",
+    ],
+    deps = [
+        ":batches",
+        "//objectives:autograd_head",
+        "//objectives:schedule",
+        "//objectives:value_estimators",
+        "//replay:replay_buffer",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "gradient_step",
+    implementation_deps = [
+        "//accelerator:captured_step",
+        "//accelerator:host_values",
+        "//modules/plan",
+    ],
+    deps = [
+        ":batches",
+        "//objectives:loss_head",
+        "//trainers:algorithm",
+        "//trainers:optimizer",
+    ],
+)
+
+tandem_library(
+    name = "minibatches",
+    implementation_deps = [
+        ":model_keys",
+        ":row_picker",
+        "//accelerator:captured_step",
+        "//accelerator:transfer",
+        "//modules/core:module_specs",
+        "//modules/core:samplers",
+        "//objectives:keys",
+        "//tensordict:shape_ops",
+        "//tensordict/layout:direct_copy",
+        "//tensordict/layout:numbers",
+        "//trainers:explained_variance",
+    ],
+    deps = [
+        ":batches",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "policy_checks",
+    implementation_deps = [
+        "//modules:sequential",
+        "//modules/core:module_specs",
+        "//modules/core:samplers",
+        "//tensordict/core:holds",
+    ],
+    deps = [
+        "//modules:exploration",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "q_policy",
+    implementation_deps = [
+        ":policy_checks",
+        "//modules/core:module_specs",
+        "//objectives/core:passes",
+    ],
+    deps = [
+        "//modules:exploration",
+        "//objectives:schedule",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "value_norm",
+    implementation_deps = [
+        "//objectives/core:columns",
+        "//tensordict/core:restore",
+    ],
+    deps = [
+        "//objectives:value_estimators",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "sequences",
+    implementation_deps = [
+        "//modules/core:module_specs",
+        "//specs:env_specs",
+        "//tensordict:shape_ops",
+    ],
+    deps = ["//replay:replay_buffer"],
+)
+
+tandem_library(
+    name = "replay_setup",
+    implementation_deps = [
+        ":model_keys",
+        "//base:memory",
+        "//base:paths",
+        "//base:status",
+        "//envs:step_layout",
+        "//modules/core:module_specs",
+        "//replay:footprint",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//replay:replay_buffer",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "model_keys",
+    implementation_deps = [
+        "//modules:exploration",
+        "//modules/core:module_specs",
+        "//modules/core:samplers",
+    ],
+    deps = ["//modules:model"],
+)
+
+tandem_library(
+    name = "transitions",
+    implementation_deps = [
+        ":model_keys",
+        "//modules/core:module_specs",
+        "//tensordict:key_ops",
+    ],
+    deps = [
+        "//envs/transforms:running_norm",
+        "//objectives:value_estimators",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_units()

@@ -1,0 +1,49 @@
+#ifndef TANDEM_TRAINERS_UPDATE_BATCHES_H_
+#define TANDEM_TRAINERS_UPDATE_BATCHES_H_
+
+#include "tandem/modules/context.h"
+#include "tandem/tensordict/tensordict.h"
+
+namespace tandem {
+
+// The batches of an update, one after the other, for a GradientStep.
+// Minibatches and Experience are the two kinds. Not thread-safe.
+class Batches {
+ public:
+  Batches(const Batches&) = delete;
+  Batches& operator=(const Batches&) = delete;
+  virtual ~Batches() = default;
+
+  // Moves to the first batch, or the next. False once there is none. All
+  // learners must call it alike.
+  virtual bool Next() = 0;
+
+  // The current batch, on the model's device, for Optimizer::Step. Next may
+  // overwrite it.
+  virtual TensorDict Get() = 0;
+  // This learner's part of it.
+  virtual double share() const = 0;
+  // What the modules need to be called with.
+  virtual TimeMode time() const = 0;
+
+ private:
+  friend class Experience;
+  friend class GradientStep;
+  friend class Minibatches;
+  Batches() = default;
+
+  // Get in two halves. The first runs on the host, and the second can be
+  // captured.
+  virtual const TensorDict& Picked() = 0;
+  virtual TensorDict Take(const TensorDict& picked) const = 0;
+
+  // The terms of a loss on the current batch, with what it adds to the metrics.
+  virtual TensorDict Annotated(const TensorDict& terms) { return terms; }
+  // Picks the next batch, while the learners add up the gradients of these
+  // terms.
+  virtual void Prefetch(const TensorDict& terms) = 0;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_TRAINERS_UPDATE_BATCHES_H_

@@ -1,0 +1,58 @@
+// One gradient step of a loss on a batch, by all learners together:
+//
+//   for (minibatches_.Shuffle(rng); minibatches_.Next();)
+//     step_.Take(rng, round.frames_before);
+//   return optimizer_.TakeMetrics();
+#ifndef TANDEM_TRAINERS_UPDATE_GRADIENT_STEP_H_
+#define TANDEM_TRAINERS_UPDATE_GRADIENT_STEP_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "tandem/objectives/loss_head.h"
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/optimizer.h"
+#include "tandem/trainers/update/batches.h"
+
+namespace tandem {
+
+namespace internal {
+class CapturedStep;
+}  // namespace internal
+
+// On a GPU it is captured as a graph, and waits for nothing. Several may share
+// their batches. Not thread-safe.
+class GradientStep {
+ public:
+  // The optimiser and the batches must outlive it.
+  GradientStep(const AlgorithmInputs& inputs, Optimizer& optimizer,
+               Batches& batches, std::unique_ptr<LossHead> loss);
+  ~GradientStep();
+
+  // On the current batch, at the learning rate for `frames`.
+  void Take(Rng& rng, int64_t frames) { Descend(Backward(rng), frames); }
+
+  // The same in two halves, to look at the loss's terms in between. Those are
+  // this learner's own, and last until the next call.
+  TensorDict Backward(Rng& rng);
+  void Descend(const TensorDict& terms, int64_t frames);
+
+ private:
+  TensorDict Compute(const TensorDict& picked, Rng& rng, double weight);
+  TensorDict ComputeOnDevice(const TensorDict& picked, std::span<Rng> rngs);
+  void NoteGeneralPaths() const;
+
+  Optimizer& optimizer_;
+  Batches& batches_;
+  std::unique_ptr<LossHead> loss_;
+  std::shared_ptr<internal::AlgorithmNotes> notes_;
+  at::Device device_;
+  bool alone_;
+  bool has_run_ = false;
+  std::unique_ptr<internal::CapturedStep> captured_;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_TRAINERS_UPDATE_GRADIENT_STEP_H_

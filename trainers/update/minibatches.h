@@ -1,0 +1,112 @@
+// Deals a rollout out at random, as single steps or as sequences:
+//
+//   minibatches_.Start(rollout, {"advantage", "value_target"});
+//   for (int epoch = 0; epoch < epochs_; ++epoch) {
+//     for (minibatches_.Shuffle(rng); minibatches_.Next();)
+//       step_.Take(rng, round.frames_before);
+//   }
+#ifndef TANDEM_TRAINERS_UPDATE_MINIBATCHES_H_
+#define TANDEM_TRAINERS_UPDATE_MINIBATCHES_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/update/batches.h"
+
+namespace tandem {
+
+namespace internal {
+class CapturedStep;
+class RowPicker;
+}  // namespace internal
+
+struct MinibatchOptions {
+  // The default of the key "minibatches".
+  int count = 4;
+  // Even a model without memory gets whole unrolls, and "sequence_length" is no
+  // key.
+  bool whole_unrolls = false;
+  // Each minibatch's "advantage" gets mean 0 and deviation 1, over all
+  // learners.
+  bool normalize_advantage = false;
+};
+
+// A batch is [steps] or [sequences, length]. With several agents it has
+// padding, which BatchMean leaves out.
+//
+// The optimiser's metrics gain "explained_variance" from a rollout's
+// "value_target" and "advantage", or from a loss's terms "value_target" and
+// "value_error".
+class Minibatches final : public Batches {
+ public:
+  // Reads "minibatches" and "sequence_length" in the algorithm's section.
+  // Throws ArgError.
+  Minibatches(const AlgorithmInputs& inputs, const Args& section,
+              const MinibatchOptions& options = {});
+  ~Minibatches() override;
+
+  // In each epoch.
+  int count() const { return count_; }
+
+  // For Algorithm::RolloutKeys: what Start and the value estimators read.
+  std::vector<Key> RolloutKeys() const;
+
+  // Batches will have the entries that the model reads, its actions with their
+  // log-probability, and `more`.
+  void Start(const TensorDict& rollout, std::vector<Key> more);
+  // Begins an epoch.
+  void Shuffle(Rng& rng);
+
+  bool Next() override;
+  TensorDict Get() override;
+  double share() const override { return Current().pooled.share; }
+  TimeMode time() const override {
+    return recurrent_ && length_ > 1 ? TimeMode::kSequence : TimeMode::kStep;
+  }
+
+ private:
+  struct Dealt {
+    // In what Start has arranged.
+    at::Tensor rows;
+    // Has this learner's share of all learners' rows, and on the CPU the
+    // moments of their advantages.
+    Learners::Pooled pooled;
+  };
+
+  const TensorDict& Picked() override;
+  TensorDict Take(const TensorDict& picked) const override;
+  TensorDict Annotated(const TensorDict& terms) override;
+  void Prefetch(const TensorDict& terms) override;
+
+  const Dealt& Current() const;
+  // It may overwrite the minibatch before.
+  void Pick(int64_t index);
+  TensorDict AdvantageMoments(const TensorDict& picked) const;
+
+  Learners learners_;
+  MinibatchOptions options_;
+  std::vector<Key> inputs_;
+  at::Device device_;
+  bool recurrent_;
+  int count_;
+  int64_t length_ = 1;
+
+  // Until the first step: the rollout's value targets, advantages and mask.
+  std::optional<TensorDict> estimates_;
+  // On a device, the same tensors for every rollout.
+  std::unique_ptr<internal::RowPicker> arranged_;
+  std::unique_ptr<internal::CapturedStep> moments_;
+
+  std::vector<Dealt> dealt_;
+  int64_t index_ = -1;
+  // On the CPU a minibatch, and on a device its rows.
+  TensorDict picked_;
+  int64_t picked_index_ = -1;
+};
+
+}  // namespace tandem
+
+#endif  // TANDEM_TRAINERS_UPDATE_MINIBATCHES_H_
