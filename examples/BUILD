@@ -55,6 +55,7 @@ tandem_binary(
     torch_nn = True,
     deps = [
         "//cli:main",
+        "//modules:observation_encoder",
         "//trainers",
     ],
 )

@@ -8,6 +8,7 @@
 
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/model.h"
+#include "tandem/modules/observation_encoder.h"
 #include "tandem/modules/policies.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
@@ -19,15 +20,18 @@ namespace {
 
 using tandem::TensorDict;
 
-// One MLP under both policy and value.
+// An encoder for any observations, and one MLP, under both policy and value.
 tandem::Model MakeSharedModel(const tandem::EnvSpecs& specs,
                               const tandem::Args& args) {
   const int64_t width = args.Get("width", 64, {.min = 1, .max = 4096});
-  const int64_t inputs = specs.observation["observation"].shape().back();
+  const tandem::ObservationEncoder encoder =
+      tandem::MakeObservationEncoder(specs, args, "encoded");
   const int64_t actions = specs.action["action"].categories();
   return tandem::SharedActorCritic(
-      tandem::Wrap(tandem::Mlp(inputs, {width}, width), {"observation"},
-                   {"features"}),
+      tandem::Sequential(
+          {encoder.module,
+           tandem::Wrap(tandem::Mlp(encoder.features, {width}, width),
+                        {"encoded"}, {"features"})}),
       tandem::Sequential({tandem::Wrap(tandem::Mlp(width, {}, actions),
                                        {"features"}, {"logits"}),
                           tandem::SampleCategorical("logits", "action")}),

@@ -116,7 +116,9 @@ class Locomotion {
                                       : 0),
         healthy_reward_(robot.min_height ? args.Get("healthy_reward", 1.0) : 0),
         terminates_(robot.min_height &&
-                    args.Get("terminate_when_unhealthy", true)) {
+                    args.Get("terminate_when_unhealthy", true)),
+        shows_contacts_(robot.spatial &&
+                        args.Get("include_cfrc_ext_in_observation", true)) {
     if (physics_->positions().size() < 3 || physics_->bodies() <= kTorso)
       args.Refuse("xml_file", "has no robot with a position and a height");
     if (std::cmp_greater(physics_->state_size(), kMaxState) ||
@@ -188,7 +190,7 @@ class Locomotion {
       values.push_back(std::clamp(velocity, -robot_.max_observed_speed,
                                   robot_.max_observed_speed));
     }
-    if (!robot_.spatial) return values;
+    if (!shows_contacts_) return values;
     for (const double force : physics_->ContactForces().subspan(6))
       values.push_back(std::clamp(force, -1.0, 1.0));
     return values;
@@ -225,6 +227,7 @@ class Locomotion {
   double contact_weight_;
   double healthy_reward_;
   bool terminates_;
+  bool shows_contacts_;
 };
 
 template <const Robot& kRobot>

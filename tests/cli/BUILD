@@ -208,6 +208,7 @@ tandem_test(
     deps = [
         ":algorithm_cases",
         ":tandem_program",
+        "//tensordict:files",
     ],
 )
 

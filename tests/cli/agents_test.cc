@@ -125,6 +125,16 @@ TEST(Agents, LearnWithEveryAlgorithmFromRewardsOnAnothersTurn) {
            {"cartpole_dqn",
             Joined(replay, {"env.args.alike=true", "replay.folder=scratch",
                             "replay.sampler=prioritized"})},
+           {"cartpole_pqn",
+            {"pqn.epsilon_frames=5000", "pqn.minibatches=2",
+             "model.hidden=[16]"}},
+           {"cartpole_novelocity_dqn",
+            Joined(replay,
+                   {"env.args.memory=true", "env.transforms=[]",
+                    "model.recurrent_size=16",
+                    "r2d2={sequence_length: 4, burn_in: 2, n_steps: 2}"})},
+           {"pendulum_td3",
+            Joined(replay, {"env.args.continuous=true", "optimizer.lr=0.003"})},
            {"pendulum_sac", Joined(replay, {"env.args.continuous=true"})}}) {
     SCOPED_TRACE(config + testing::PrintToString(words));
     Training run(

@@ -3,6 +3,7 @@
 #ifndef TANDEM_TESTS_CLI_ALGORITHM_CASES_H_
 #define TANDEM_TESTS_CLI_ALGORITHM_CASES_H_
 
+#include <algorithm>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -39,9 +40,9 @@ inline std::vector<Case> Cases() {
                     "model.layer_norm=true", "model.activation=gelu",
                     "env.transforms=[RunningReturnNorm, RewardSum]",
                     "schedule.lag=1"})},
-      {"PpoWithGroupsAndAnAdaptedRate", "cartpole_ppo",
+      {"PpoWithGroupsAnAdaptedRateAndNormalisedValues", "cartpole_ppo",
        Joined(ppo, {"ppo.target_kl=0.01", "optimizer.lr_decay=none",
-                    "optimizer.weight_decay=0.1",
+                    "optimizer.weight_decay=0.1", "ppo.normalize_values=true",
                     "optimizer.groups=[{parameters: value, lr: 0.002}]"})},
       {"Impala", "cartpole_impala", {"schedule.mode=sync", "schedule.lag=2"}},
       {"ImpalaWithGru",
@@ -54,7 +55,25 @@ inline std::vector<Case> Cases() {
       {"DqnOnImages", "cartpole_dqn",
        Joined(replay,
               {"env.id=Camera-v0", "replay.folder=scratch", "schedule.lag=1"})},
-      {"Sac", "pendulum_sac", Joined(replay, {"sac.n_steps=2"})}};
+      {"Sac", "pendulum_sac", Joined(replay, {"sac.n_steps=2"})},
+      {"SacWithRunningNormalisers", "pendulum_sac",
+       Joined(replay,
+              {"sac.n_steps=2",
+               "env.transforms=[RunningObservationNorm, RunningReturnNorm]"})},
+      {"Pqn",
+       "cartpole_pqn",
+       {"pqn.epochs=2", "pqn.minibatches=2", "pqn.epsilon_frames=900",
+        "model.hidden=[9]"}},
+      {"Td3", "pendulum_td3",
+       Joined(replay, {"td3.n_steps=2", "replay.sampler=prioritized"})},
+      {"R2d2", "cartpole_novelocity_dqn",
+       Joined(replay, {"r2d2.sequence_length=8", "r2d2.burn_in=3",
+                       "r2d2.target_every_steps=7"})}};
+}
+
+inline Case CaseNamed(const std::string& name) {
+  const std::vector<Case> all = Cases();
+  return all.at(std::ranges::find(all, name, &Case::name) - all.begin());
 }
 
 // Eight updates.

@@ -31,28 +31,38 @@ std::vector<Job> Jobs() {
   const Words replay = {"replay.warmup_frames=64",
                         "replay.steps_per_frame=0.0625", "replay.batch_size=8",
                         "model.hidden=[16]"};
-  return {{"Mlp", "pendulum_ppo", ppo},
-          {"Lstm", "cartpole_ppo",
-           Joined(ppo, {"model.recurrent=lstm", "ppo.sequence_length=4"})},
-          {"ConvNet", "cartpole_ppo",
-           Joined(ppo, {"env.id=Camera-v0",
-                        "model.conv=[{channels: 4, kernel: 4, stride: 4}]"})},
-          {"Dropout", "cartpole_ppo", Joined(ppo, {"model.id=dropout"})},
-          {"BatchNorm", "cartpole_ppo", Joined(ppo, {"model.id=batch_norm"})},
-          {"DeviceEnv", "cartpole_ppo",
-           Joined(ppo, {"env.id=DeviceCartPole-v1", "env.device=test"})},
-          {"TwoLearners", "cartpole_ppo",
-           Joined(ppo, {"learners.count=2", "env.shards=3"})},
-          {"Impala",
-           "cartpole_impala",
-           {"impala.minibatches=2", "impala.entropy_coef_decay=cosine",
-            "model.recurrent=gru", "schedule.mode=sync", "schedule.lag=1"}},
-          {"Dqn", "cartpole_dqn",
-           Joined(replay, {"dqn.n_steps=3", "dqn.target_every_steps=5",
-                           "replay.sampler=prioritized"})},
-          {"Sac", "pendulum_sac", replay},
-          {"ReplayOnTheHost", "pendulum_sac",
-           Joined(replay, {"replay.device=cpu"})}};
+  return {
+      {"Mlp", "pendulum_ppo", Joined(ppo, {"ppo.normalize_values=true"})},
+      {"Lstm", "cartpole_ppo",
+       Joined(ppo, {"model.recurrent=lstm", "ppo.sequence_length=4"})},
+      {"ConvNet", "cartpole_ppo",
+       Joined(ppo, {"env.id=Camera-v0",
+                    "model.conv=[{channels: 4, kernel: 4, stride: 4}]"})},
+      {"Dropout", "cartpole_ppo", Joined(ppo, {"model.id=dropout"})},
+      {"BatchNorm", "cartpole_ppo", Joined(ppo, {"model.id=batch_norm"})},
+      {"DeviceEnv", "cartpole_ppo",
+       Joined(ppo, {"env.id=DeviceCartPole-v1", "env.device=test"})},
+      {"TwoLearners", "cartpole_ppo",
+       Joined(ppo, {"learners.count=2", "env.shards=3"})},
+      {"Impala",
+       "cartpole_impala",
+       {"impala.minibatches=2", "impala.entropy_coef_decay=cosine",
+        "model.recurrent=gru", "schedule.mode=sync", "schedule.lag=1"}},
+      {"Dqn", "cartpole_dqn",
+       Joined(replay, {"dqn.n_steps=3", "dqn.target_every_steps=5",
+                       "replay.sampler=prioritized"})},
+      {"Sac", "pendulum_sac", replay},
+      {"Pqn",
+       "cartpole_pqn",
+       {"pqn.epochs=2", "pqn.minibatches=2", "model.hidden=[16]"}},
+      {"Td3", "pendulum_td3",
+       Joined(replay,
+              {"env.transforms=[RunningObservationNorm, RunningReturnNorm]"})},
+      {"R2d2", "cartpole_novelocity_dqn",
+       Joined(replay, {"r2d2.sequence_length=4", "r2d2.burn_in=2",
+                       "r2d2.n_steps=2", "r2d2.target_every_steps=5"})},
+      {"ReplayOnTheHost", "pendulum_sac",
+       Joined(replay, {"replay.device=cpu"})}};
 }
 
 class Captured : public testing::TestWithParam<Job> {
@@ -112,6 +122,7 @@ TEST(DeviceCosts, GrowOnlyAsTheDocsSay) {
   EXPECT_EQ(waits({"gpu_dqn", "replay.sampler=prioritized"}), 2 + 8);
   EXPECT_EQ(waits({"gpu_dqn", "replay.device=cpu"}), 2 + 1);
   EXPECT_EQ(waits({"gpu_mlp", "ppo.max_kl=100"}), 2 + 15);
+  EXPECT_EQ(waits({"gpu_mlp", "ppo.normalize_values=true"}), 2);
   const nlohmann::json eager =
       Costs({"gpu_mlp", "capture=false",
              "env.transforms=[RunningObservationNorm, RunningReturnNorm]"})

@@ -19,7 +19,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 Words OnCue(const std::string& algorithm, const Words& more) {
-  Words pace = algorithm == "ppo" || algorithm == "impala"
+  Words pace = algorithm == "ppo" || algorithm == "impala" || algorithm == "pqn"
                    ? Words{"total_frames=12800"}
                    : Words{"total_frames=2560", "replay.batch_size=32",
                            "replay.steps_per_frame=0.5"};
@@ -35,7 +35,9 @@ Words OnCue(const std::string& algorithm, const Words& more) {
 
 double Learned(const std::string& algorithm, const Words& more) {
   return Training(OnCue(algorithm, more),
-                  algorithm == "sac" ? "pendulum_sac" : "cartpole_" + algorithm)
+                  algorithm == "sac" || algorithm == "td3"
+                      ? "pendulum_" + algorithm
+                      : "cartpole_" + algorithm)
       .Summary()
       .at("eval_return_mean");
 }
@@ -45,11 +47,14 @@ TEST(Models, LearnNestedActionsOfEveryKind) {
   EXPECT_GT(Learned("impala", {"env.args.space=mixed", "model.recurrent=gru"}),
             -0.15);
   EXPECT_EQ(Learned("dqn", {"env.args.space=discrete", "dqn.n_steps=1"}), 0);
+  EXPECT_EQ(Learned("pqn", {"env.args.space=discrete",
+                            "pqn.epsilon_frames=9000", "pqn.minibatches=2"}),
+            0);
   EXPECT_GT(Learned("ppo", {"model.id=two_samplers"}), -0.1);
 }
 
 TEST(Models, LearnAlikeInAnyUnitsOfTheAction) {
-  for (const char* algorithm : {"ppo", "sac"}) {
+  for (const char* algorithm : {"ppo", "sac", "td3"}) {
     const double plain = Learned(algorithm, {});
     EXPECT_GT(plain, -0.15) << algorithm;
     EXPECT_NEAR(
@@ -151,6 +156,10 @@ TEST(Execution, EveryShippedConfigIsOnTheFastPath) {
                 "env.envs_per_shard=4"};
       if (file.stem() == "gpu_cartpole") placed.emplace_back("env.device=test");
     }
+    // The event follows the first gradient step.
+    if (ReadFile(file).find("replay:") != std::string::npos)
+      placed.insert(placed.end(), {"replay.warmup_frames=0",
+                                   "replay.steps_per_frame=0.0625"});
     Training run(OneUpdate(placed),
                  file.lexically_relative(folder).replace_extension().string());
     EXPECT_THAT(GeneralIn(run), ElementsAre(IsEmpty(), IsEmpty())) << file;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <string>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/tensordict/files.h"
 #include "tandem/tests/cli/algorithm_cases.h"
 #include "tandem/tests/cli/tandem_program.h"
 
@@ -15,7 +17,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 TEST(OffPolicy, ServesARemoteActorAndAnotherNumberOfLearners) {
-  const Case sac = Cases().back();
+  const Case sac = CaseNamed("Sac");
   Training first(Quick(sac, {"total_frames=384", "actors.remote_only=true"}),
                  sac.config);
   EXPECT_EQ(Tandem({"actor", "--run-dir", first.out()}).Wait(), 0);
@@ -33,7 +35,7 @@ TEST(OffPolicy, ServesARemoteActorAndAnotherNumberOfLearners) {
 }
 
 TEST(OffPolicy, DamagedRowsThatAllCheckpointsShareCostOnlyThoseRows) {
-  const Case sac = Cases().back();
+  const Case sac = CaseNamed("Sac");
   Training first(Quick(sac, {"total_frames=384", "checkpoint.every_frames=1"}),
                  sac.config);
   first.Summary();
@@ -56,8 +58,38 @@ TEST(OffPolicy, DamagedRowsThatAllCheckpointsShareCostOnlyThoseRows) {
   EXPECT_EQ(third.Events("resume_differs").size(), 1);
 }
 
+TEST(OffPolicy, SaysWhenANormaliserCannotReachReplayedSteps) {
+  const auto warnings = [](const std::string& transforms) {
+    Training run(Quick(CaseNamed("Sac"),
+                       {"total_frames=256", "env.transforms=" + transforms}),
+                 "pendulum_sac");
+    run.Summary();
+    return run.Events("stale_normaliser").size();
+  };
+  EXPECT_EQ(warnings("[RunningObservationNorm, CatFrames]"), 1);
+  EXPECT_EQ(
+      warnings(
+          "[CatFrames, RunningObservationNorm, RunningReturnNorm, RewardSum]"),
+      0);
+}
+
+TEST(OffPolicy, Td3MovesItsActorOnlyAtEachDelay) {
+  const Case td3 = CaseNamed("Td3");
+  const auto policy_after = [&](const Words& more) {
+    Training run(Quick(td3, more), td3.config);
+    run.Summary();
+    return Load(run.out() / "weights")
+        .value()[{"policy", "parameters", "head", "0", "weight"}];
+  };
+  // The run has 24 gradient steps.
+  const at::Tensor first = policy_after({"freeze=policy", "kernels=false"});
+  EXPECT_TRUE(first.equal(policy_after({"td3.policy_delay=25"})));
+  EXPECT_FALSE(first.equal(policy_after({"td3.policy_delay=24"})));
+}
+
 TEST(OffPolicy, KeepsItsPaceAndItsSchedule) {
-  Training run(Quick(Cases().at(6), {"dqn.epsilon_end=0.1"}), "cartpole_dqn");
+  Training run(Quick(CaseNamed("Dqn"), {"dqn.epsilon_end=0.1"}),
+               "cartpole_dqn");
   run.Summary();
   double steps = 0;
   for (const nlohmann::json& line : run.Metrics()) {

@@ -85,6 +85,14 @@ TEST(TargetKl, TheRateFollowsEachUpdatesKlWithinItsBounds) {
   }
 }
 
+TEST(Optimizer, DecaysItsRateToTheEndThatIsGiven) {
+  Training run(Steady({"optimizer={lr: 0.003, lr_decay: linear, lr_end: 0.001}",
+                       "decay_frames=512"}));
+  run.Summary();
+  EXPECT_NEAR(run.Metrics().at(1).at("lr"), 0.002, 1e-9);
+  EXPECT_NEAR(run.Metrics().back().at("lr"), 0.001, 1e-9);
+}
+
 TEST(Optimizer, RefusesWhatWouldNotDoAsItSays) {
   for (const auto& [words, message] :
        std::vector<std::pair<Words, const char*>>{
@@ -99,6 +107,8 @@ TEST(Optimizer, RefusesWhatWouldNotDoAsItSays) {
             "use freeze"},
            {{"ppo.target_kl=0.01", "optimizer.lr_decay=linear"},
             "would undo the decay"},
+           {{"ppo.target_kl=0.01", "freeze=policy"}, "not wholly frozen"},
+           {{"optimizer.lr_end=0.001"}, "needs lr_decay"},
            {{"ppo.target_kl=0.01", "ppo.epochs=1", "ppo.minibatches=1"},
             "needs several epochs or minibatches"}}) {
     ExpectFailure(Training(Steady(words)), 2, message);

@@ -22,6 +22,12 @@ TEST(Scores, AcrobotPpo) { EXPECT_GE(Score("acrobot_ppo", 500'000), -90); }
 TEST(Scores, PendulumPpo) { EXPECT_GE(Score("pendulum_ppo", 300'000), -200); }
 TEST(Scores, PendulumSac) { EXPECT_GE(Score("pendulum_sac", 20'000), -170); }
 
+TEST(Scores, PendulumTd3) { EXPECT_GE(Score("pendulum_td3", 20'000), -170); }
+TEST(Scores, CartPolePqn) { EXPECT_GE(Score("cartpole_pqn", 500'000), 475); }
+TEST(Scores, CartPoleWithoutVelocitiesR2d2) {
+  EXPECT_GE(Score("cartpole_novelocity_dqn", 500'000), 450);
+}
+
 TEST(Scores, CartPoleWithoutVelocitiesNeedsMemory) {
   EXPECT_GE(Score("cartpole_novelocity_gru", 1'000'000), 450);
   EXPECT_LT(

@@ -89,6 +89,18 @@ def test_it_passes_the_check_with_exact_snapshots(tandem, name):
     assert "It has snapshots" in tandem("check-env", name, "max_episode_steps=70", "--steps", "100")
 
 
+def test_ant_without_contact_forces_differs_only_in_what_it_shows(tandem, tmp_path):
+    for shown in ("true", "false"):
+        option = f"include_cfrc_ext_in_observation={shown}"
+        tandem("rollout", "Ant-v5", option, "--steps", "30", "--out", tmp_path / shown)
+    full, bare = (TensorDict.load(tmp_path / shown)["next"] for shown in ("true", "false"))
+    (size,) = gymnasium.make(
+        "Ant-v5", include_cfrc_ext_in_observation=False
+    ).observation_space.shape
+    assert bare["observation"].equal(full["observation"][..., :size])
+    assert bare["reward"].equal(full["reward"])
+
+
 def test_a_model_file_of_ones_own(tandem, tmp_path):
     heavy = tmp_path / "my robot.xml"
     source = gymnasium.make("Hopper-v5").unwrapped.fullpath

@@ -208,6 +208,7 @@ tandem_test(
     name = "built_in_models_test",
     deps = [
         "//modules:model",
+        "//modules:observation_encoder",
         "//modules/core:module_specs",
         "//modules/models:built_in_models",
         "//tensordict/layout",

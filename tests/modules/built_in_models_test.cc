@@ -12,6 +12,7 @@
 #include "gtest/gtest.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/model.h"
+#include "tandem/modules/observation_encoder.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
@@ -37,6 +38,24 @@ Composite Mixed() {
           {"lit", Binary(2)},
           {"step_count", Unbounded({1}, at::kLong)},
           {{"raw", "room"}, Unbounded({1})}};
+}
+
+TEST(ObservationEncoder, MakesOneVectorOfAnyObservations) {
+  const auto features = [](const Composite& observation, const Args& args) {
+    const EnvSpecs specs =
+        Batched({.observation = observation, .action = Categorical(2)}, 5);
+    const ObservationEncoder encoder =
+        MakeObservationEncoder(specs, args, "seen");
+    args.CheckAllRead();
+    EXPECT_THAT(
+        encoder.module->Forward(specs.observation.Zero())["seen"].sizes(),
+        ElementsAre(5, encoder.features));
+    return encoder.features;
+  };
+  EXPECT_EQ(features({{"observation", Unbounded({3})}}, {}), 3);
+  EXPECT_EQ(features(Mixed(), {{"conv_features", "10"}}), 10 + 6 + 4 + 6 + 2);
+  EXPECT_EQ(features(Mixed(), {{"inputs", "room"}, {"trunk_hidden", "7"}}), 7);
+  EXPECT_ERROR("also an observation", features({{"seen", Unbounded({3})}}, {}));
 }
 
 TEST(BuiltInModels, FitEveryKindOfObservationAndAction) {

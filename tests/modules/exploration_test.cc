@@ -43,6 +43,35 @@ TEST(EpsilonGreedy, ExploresAsOftenAsItSaysAndOnlyWhenSampling) {
                    Floats({0.2, 0, 0.8, 0}), 0, 0.05));
 }
 
+TEST(EpsilonGreedy, SpreadsItsEpsilonOverTheRows) {
+  const auto policy =
+      EpsilonGreedy(Constant(), 0.5, {.spec = Bounded(1, 2, {}), .spread = 2});
+  const TensorDict three({{"action_value", Floats({0, 0, 0})}}, {3});
+  Rng rng(0);
+  const Tensor explored = Floats({0, 0, 0});
+  for (int i = 0; i < 4000; ++i)
+    explored.add_(
+        policy->Forward(three.ShallowCopy(), {.rng = &rng})["action"].ne(0));
+  EXPECT_TRUE(Near(explored.div(4000), Floats({0.5, 0.25, 0.125}), 0.02));
+  EXPECT_ERROR("spread", EpsilonGreedy(GreedyAction(4), 0.5, {.spread = -1}));
+}
+
+TEST(GaussianNoise, CanBeRelativeToTheBoundsAndClipped) {
+  Rng rng(0);
+  const Tensor noise =
+      GaussianNoise(
+          Constant(), 0.1,
+          {.spec = Bounded(-50, 150, {4}), .noise_clip = 0.1, .relative = true})
+          ->Forward(Rows(), {.rng = &rng})["action"]
+          .abs();
+  EXPECT_NEAR(noise.max().item<double>(), 10, 1e-4);
+  EXPECT_NEAR(noise.gt(9.999).to(at::kFloat).mean().item<double>(), 0.317,
+              0.01);
+  EXPECT_ERROR("finite bounds",
+               GaussianNoise(Constant(), 0.1,
+                             {.spec = Unbounded({4}), .relative = true}));
+}
+
 TEST(EpsilonGreedy, ReplacesAVectorActionWhole) {
   Rng rng(0);
   const Tensor changed =

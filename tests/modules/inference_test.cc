@@ -35,7 +35,8 @@ constexpr int64_t kEnvs = 70;
 
 std::vector<test::ModelCase> Policies(double epsilon) {
   std::vector<test::ModelCase> all = test::ActorCriticCases();
-  for (const auto& more : {test::QNetworkCases(), test::SoftActorCriticCases()})
+  for (const auto& more : {test::QNetworkCases(), test::SoftActorCriticCases(),
+                           test::DeterministicActorCriticCases()})
     all.insert(all.end(), more.begin(), more.end());
   for (const test::ModelCase& one : all) {
     if (auto* explorer =
@@ -45,7 +46,7 @@ std::vector<test::ModelCase> Policies(double epsilon) {
   test::ModelCase noisy = all[1];
   noisy.model.policy =
       GaussianNoise(noisy.model.policy, 0.3, {.spec = Bounded(-1, 1, {2})});
-  noisy.opaque_acting = 1;
+
   all.push_back(noisy);
   return all;
 }

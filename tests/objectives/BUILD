@@ -131,3 +131,18 @@ tandem_test(
         "//third_party/libtorch",
     ],
 )
+
+tandem_test(
+    name = "autograd_head_test",
+    deps = [
+        "//modules:exploration",
+        "//modules:mlp",
+        "//modules:wrap",
+        "//objectives:autograd_head",
+        "//tests/support:expect",
+        "//tests/support:kernel_paths",
+        "//tests/support:model_cases",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+    ],
+)

@@ -103,12 +103,21 @@ def torchrl_lstm(_):
     ]
 
 
+def recurrent_values(_):
+    state = ("next", "h")
+    return TensorDictSequential(
+        TensorDictModule(nn.GRUCell(4, 8), ["observation", "h"], [state]),
+        TensorDictModule(nn.Linear(8, 2), [state], ["action_value"]),
+    )
+
+
 def shared_trunk(_):
     trunk = mlp(4, 8)
     return [nn.Sequential(trunk, nn.Tanh(), nn.Linear(8, width)) for width in (2, 1)]
 
 
 DQN = {"algorithm": "dqn", "replay": REPLAY, "dqn": {"target_every_steps": 5}}
+R2D2 = {"algorithm": "r2d2", "replay": REPLAY, "r2d2": {"sequence_length": 4, "n_steps": 2}}
 SAC = {"algorithm": "sac", "replay": REPLAY, **PENDULUM}
 CASES = {
     "dropout": (with_dropout, {}),
@@ -122,6 +131,9 @@ CASES = {
     "dqn_mlp": (lambda _: mlp(4, 2), DQN),
     "dqn_keyed": (lambda _: TensorDictModule(mlp(4, 2), ["observation"], ["action_value"]), DQN),
     "sac": (lambda _: (mlp(3, 2), mlp(4, 1), Opaque(mlp(4, 1))), SAC),
+    "td3": (lambda _: (mlp(3, 1), mlp(4, 1), Opaque(mlp(4, 1))), SAC | {"algorithm": "td3"}),
+    "pqn": (lambda specs: with_dropout(specs)[0], {"algorithm": "pqn", "pqn": {"minibatches": 2}}),
+    "r2d2": (recurrent_values, R2D2),
     "sac_keyed": (lambda _: (squashed_actor(), keyed_critic(), keyed_critic()), SAC),
 }
 

@@ -162,6 +162,23 @@ CASES = {
         {"algorithm": "dqn", "replay": REPLAY},
         {"observation", "action_mask"},
     ),
+    "masked_r2d2": (
+        (VECTOR, spaces.Discrete(3), True),
+        [],
+        {
+            "algorithm": "r2d2",
+            "replay": REPLAY,
+            "model.recurrent": "gru",
+            "r2d2": {"sequence_length": 4, "n_steps": 2},
+        },
+        {"observation", "action_mask", "state/started", "state/recurrent_state"},
+    ),
+    "td3": (
+        (VECTOR, spaces.Box(2, 6, (2, 2))),
+        [],
+        {"algorithm": "td3", "replay": REPLAY, "model.hidden": [16]},
+        {"observation"},
+    ),
     "sac": (
         (VECTOR, spaces.Box(2, 6, (2, 2))),
         [],

@@ -170,6 +170,9 @@ std::vector<ModelCase> QNetworkCases(uint64_t seed) {
       {{"dueling", "true"}, {"trunk_hidden", "9"}, {"layer_norm", "true"}});
   cases.Add("combinations", Masked(DiscreteParts(), {"action", "pick"}, {2, 3}),
             {}, 2, 1);
+  cases.Add("an epsilon for each row",
+            {.observation = Vector(), .action = Categorical(3)},
+            {{"epsilon_spread", "3"}});
   return cases.all();
 }
 
@@ -198,6 +201,19 @@ std::vector<ModelCase> SoftActorCriticCases(uint64_t seed) {
                             Wrap(torch::nn::Linear(4, 4), {"y"}, {"z"}),
                             Dense("z", 4, "state_action_value", 3)})},
       0, 2);
+  return cases.all();
+}
+
+std::vector<ModelCase> DeterministicActorCriticCases(uint64_t seed) {
+  Cases cases("deterministic_actor_critic", seed);
+  const std::vector<ModelCase> soft = SoftActorCriticCases(seed);
+  cases.Add("a vector", soft[0].specs);
+  cases.Add("nested actions", soft[1].specs,
+            {{"trunk_hidden", "8"}, {"activation", "elu"}});
+  cases.AddOwn("critics of the user's", soft[2].specs,
+               {.policy = cases.all().front().model.policy->Clone(),
+                .value = soft[2].model.value},
+               0, 2);
   return cases.all();
 }
 

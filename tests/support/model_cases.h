@@ -26,6 +26,7 @@ struct ModelCase {
 std::vector<ModelCase> ActorCriticCases(uint64_t seed = 0);
 std::vector<ModelCase> QNetworkCases(uint64_t seed = 0);
 std::vector<ModelCase> SoftActorCriticCases(uint64_t seed = 0);
+std::vector<ModelCase> DeterministicActorCriticCases(uint64_t seed = 0);
 
 // Random observations, with masks that allow something, and for a recurrent
 // model its state and "is_init".

@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "tandem_test")
+load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
 
 tandem_test(
     name = "progress_test",
@@ -168,5 +168,52 @@ tandem_test(
         "//trainers/sweep:machine_share",
         "//trainers/sweep:search_space",
         "//trainers/sweep:sweep_file",
+    ],
+)
+
+tandem_library(
+    name = "update_fixture",
+    testonly = True,
+    deps = [
+        "//distributed/collective:group",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_test(
+    name = "formulas_test",
+    deps = [
+        ":update_fixture",
+        "//tensordict:join",
+        "//tests/support:kernel_paths",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+        "//trainers/algorithms:pqn",
+        "//trainers/algorithms:r2d2",
+        "//trainers/algorithms:td3",
+        "//trainers/update:experience",
+    ],
+)
+
+tandem_test(
+    name = "update_test",
+    deps = [
+        ":update_fixture",
+        "//envs:collector",
+        "//envs:registry",
+        "//envs/transforms:history",
+        "//envs/transforms:running_norm",
+        "//envs/transforms:transformed_env",
+        "//modules:sequential",
+        "//modules:wrap",
+        "//tensordict:shape_ops",
+        "//tests/support:expect",
+        "//tests/support:tensors",
+        "//third_party/libtorch",
+        "//trainers/update:experience",
+        "//trainers/update:gradient_step",
+        "//trainers/update:minibatches",
+        "//trainers/update:policy_checks",
+        "//trainers/update:value_norm",
     ],
 )

@@ -63,7 +63,8 @@ TEST(ConfigReference, HasEveryKeyWithItsDefaultAndNoOther) {
   Defaults documented = Documented();
   Defaults read = Read();
   ASSERT_THAT(AlgorithmIds(),
-              testing::ElementsAre("dqn", "impala", "ppo", "sac"));
+              testing::ElementsAre("dqn", "impala", "ppo", "pqn", "r2d2", "sac",
+                                   "td3"));
   // Each of the runs that were tried has named one.
   read["algorithm"] = {ReadSettings({{"env.id", "CartPole-v1"}}).algorithm};
   for (const auto& [key, values] : read) {

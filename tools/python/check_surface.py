@@ -2,7 +2,8 @@
 
 docs/compatibility.md must list just the public ones, under targets that reach them. Each of those
 must compile alone and without warnings, with gcc and with clang. And a build that brings its own
-abseil must be told of every part that the library includes.
+abseil must be told of every part that the library includes. The built-in algorithms may use nothing
+else, so that users can copy them.
 """
 
 import ast
@@ -16,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from compile_commands import CLANG, ROOT, Command, bazel, fingerprint, gcc, parallel_jobs
-from public_headers import public_among, with_includes
+from public_headers import internal_uses, public_among, with_includes
 
 _WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 _HEADERS_GIVEN = (
@@ -121,6 +122,11 @@ def main(files: list[str]) -> int:
     public = {str(header.relative_to(ROOT)) for header in public_among(ROOT, headers)}
     passes = Path(os.environ["TANDEM_CACHE"]) / "tidy"
     faults = _listing_faults(public) + _abseil_faults(files)
+    faults += [
+        f"{source.relative_to(ROOT)} uses {name}, which is not public"
+        for source in (ROOT / "trainers/algorithms").glob("*.cc")
+        for name in internal_uses(source, public)
+    ]
     for compiler in _compilers():
         faults += _compile_faults(compiler, public, passes)
     for fault in faults:

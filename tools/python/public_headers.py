@@ -26,3 +26,11 @@ def public_among(root: Path, headers: Iterable[Path]) -> set[Path]:
     declaring = {header for header in headers if _DECLARES_PUBLIC.search(header.read_text())}
     reached = with_includes(root, declaring)
     return declaring | {header for header in reached if _PUBLIC_MACRO.search(header.read_text())}
+
+
+def internal_uses(source: Path, public: set[str]) -> list[str]:
+    """The headers and the names in it that a user's program could not rely on."""
+    code = re.sub(rb"//.*", b"", source.read_bytes())
+    headers = [name.decode() for name in _OWN_INCLUDE.findall(code)]
+    names = re.findall(r"\binternal\b[:\w]*|\bTANDEM_INTERNAL\w+", code.decode())
+    return [header for header in headers if header not in public] + names
