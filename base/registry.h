@@ -25,9 +25,11 @@ class Registry {
   // `kind` names the things in messages, such as "environment".
   explicit Registry(std::string_view kind) : kind_(kind) {}
 
-  void Add(std::string_view id, Factory factory) {
+  // One that `yields` serves only if no other has its id.
+  void Add(std::string_view id, Factory factory, bool yields = false) {
     const std::scoped_lock lock(mutex_);
-    factories_[std::string(id)].push_back(std::move(factory));
+    Claims& claims = factories_[std::string(id)];
+    (yields ? claims.yielding : claims.firm).push_back(std::move(factory));
   }
 
   // Throws ArgError unless exactly one factory has this id.
@@ -47,11 +49,13 @@ class Registry {
       throw ArgError(absl::StrCat("unknown ", kind_, " ", Quoted(id),
                                   Alternatives(id, ids)));
     }
-    if (found->second.size() > 1) {
+    const auto& [firm, yielding] = found->second;
+    const std::vector<Factory>& claims = firm.empty() ? yielding : firm;
+    if (claims.size() > 1) {
       throw ArgError(absl::StrCat("the ", kind_, " ", Quoted(id),
                                   " is registered more than once"));
     }
-    return found->second.front();
+    return claims.front();
   }
 
   // In alphabetical order.
@@ -66,10 +70,15 @@ class Registry {
   }
 
  private:
+  struct Claims {
+    std::vector<Factory> firm;
+    std::vector<Factory> yielding;
+  };
+
   std::string kind_;
   mutable std::mutex mutex_;
   // Guarded by mutex_.
-  std::map<std::string, std::vector<Factory>, std::less<>> factories_;
+  std::map<std::string, Claims, std::less<>> factories_;
 };
 
 }  // namespace tandem::internal

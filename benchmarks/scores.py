@@ -1,22 +1,26 @@
-"""Trains the shipped configs on five seeds each, and prints their scores as a Markdown table.
+"""Trains the shipped configs on several seeds each, and prints their scores as a Markdown table.
 
 Run it on a quiet machine, with a Python that has benchmarks/scores_requirements.txt. It takes
-about 35 minutes on 2 cores. Runs that are already in the folder are not made again, and the exit
-status is 1 if a median misses its mark.
+about two hours on 2 cores. Runs that are already in the folder are not made again, and the exit
+status is 1 if a row misses its mark.
 """
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from disturbed_run import train_disturbed
+
 ROOT = Path(__file__).resolve().parents[1]
 # The configs were tuned on seeds below 100.
-SEEDS = range(101, 106)
+FIRST_SEED = 101
 CURVE_POINTS = 60
 
 
@@ -27,6 +31,13 @@ class Row:
     mark: float
     # The same config without memory, whose score must stay under the mark.
     control: bool = False
+    seeds: int = 5
+    # For each seed's training.
+    most_seconds: float = math.inf
+    # All seeds train at once, as suits a long run with one thread.
+    together: bool = False
+    # The last seed's processes are killed on the way, and every seed must reach the mark.
+    disturbed: bool = False
 
     @property
     def name(self) -> str:
@@ -42,10 +53,18 @@ ROWS = [
     Row("acrobot_ppo", 500_000, -90),
     Row("pendulum_ppo", 300_000, -200),
     Row("pendulum_sac", 20_000, -170),
+    Row("pendulum_td3", 20_000, -170),
+    Row("cartpole_pqn", 500_000, 475),
+    Row("cartpole_novelocity_dqn", 500_000, 450),
     Row("hopper_ppo", 1_000_000, 2000),
     Row("halfcheetah_ppo", 1_000_000, 1500),
     Row("lunarlander_ppo", 1_000_000, 200),
     Row("minigrid_ppo", 100_000, 0.9),
+    Row("ant_ppo", 1_500_000, 3000, seeds=3, most_seconds=300),
+    Row("walker2d_ppo", 2_000_000, 3000, seeds=3, most_seconds=300),
+    Row("halfcheetah_sac", 300_000, 8000, seeds=3, together=True),
+    Row("minatar_breakout_pqn", 5_000_000, 20, seeds=3, together=True),
+    Row("pong_fast_ppo", 701_000, 18, seeds=2, most_seconds=3600, disturbed=True),
 ]
 
 
@@ -58,15 +77,27 @@ def trained(row: Row, seed: int, program: Path, folder: Path) -> Path:
             words.append("model.recurrent=none")
         if "id: gym:" in config.read_text():
             words.append(f"env.args.python={sys.executable}")
-        subprocess.run([program, "train", config, *words], check=True)
+        command: list[str | Path] = [program, "train", config, *words]
+        if row.disturbed and seed == FIRST_SEED + row.seeds - 1:
+            train_disturbed(command, out, row.most_frames)
+        else:
+            subprocess.run(command, check=True)
     return out
+
+
+def all_trained(row: Row, program: Path, folder: Path) -> list[Path]:
+    seeds = range(FIRST_SEED, FIRST_SEED + row.seeds)
+    with ThreadPoolExecutor(row.seeds if row.together else 1) as pool:
+        return list(pool.map(lambda seed: trained(row, seed, program, folder), seeds))
 
 
 def table_line(row: Row, runs: list[Path]) -> tuple[str, bool]:
     summaries = [json.loads((run / "summary.json").read_text()) for run in runs]
     scores = [summary["eval_return_mean"] for summary in summaries]
     median, frames = statistics.median(scores), max(summary["frames"] for summary in summaries)
-    met = frames <= row.most_frames and (median < row.mark if row.control else median >= row.mark)
+    seconds = [summary["wall_s"] for summary in summaries]
+    reached = (min(scores) if row.disturbed else median) >= row.mark
+    met = frames <= row.most_frames and max(seconds) <= row.most_seconds and reached != row.control
     digits = 3 if abs(row.mark) < 1 else 1
     cells = [
         row.name,
@@ -74,7 +105,7 @@ def table_line(row: Row, runs: list[Path]) -> tuple[str, bool]:
         f"{'under ' if row.control else ''}{row.mark:,}",
         f"**{median:,.{digits}f}**{'' if met else ' (missed)'}",
         "; ".join(f"{score:,.{digits}f}" for score in scores),
-        "; ".join(f"{summary['wall_s']:.0f}" for summary in summaries),
+        "; ".join(f"{each:,.0f}" for each in seconds) + (", at once" if row.together else ""),
     ]
     return f"| {' | '.join(cells)} |", met
 
@@ -125,7 +156,7 @@ def main() -> int:
     program = options.program or ROOT / "bazel-bin/cli/tandem"
 
     results = {
-        row: [trained(row, seed, program, options.folder) for seed in SEEDS]
+        row: all_trained(row, program, options.folder)
         for row in ROWS
         if not options.only or row.config in options.only
     }

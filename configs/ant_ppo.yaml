@@ -1,10 +1,13 @@
-# PPO teaches Ant to run within 2,000,000 frames. docs/config.md describes every key.
+# PPO teaches Ant to run within 1,500,000 frames. docs/config.md describes every key.
 algorithm: ppo
 seed: 0
-total_frames: 1_998_000
+total_frames: 1_499_000
 
 env:
   id: Ant-v5
+  # The 78 contact forces slow learning down. They still cost reward.
+  args:
+    include_cfrc_ext_in_observation: false
   shards: 4
   envs_per_shard: 16
   transforms: [RunningObservationNorm]
@@ -16,13 +19,13 @@ schedule:
 model:
   hidden: [128, 64]
   activation: elu
-  initial_scale: 0.3
+  initial_scale: 0.4
 
 actors:
   count: 2
 
 ppo:
-  epochs: 5
+  epochs: 8
   minibatches: 4
   gamma: 0.98
   gae_lambda: 0.9

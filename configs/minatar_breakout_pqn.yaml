@@ -23,8 +23,6 @@ model:
 
 actors:
   count: 2
-learners:
-  threads: 2
 
 pqn:
   minibatches: 32

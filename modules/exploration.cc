@@ -90,8 +90,10 @@ Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
     TORCH_CHECK(internal::Has(out_keys(), action), "the policy does not write ",
                 action);
     if (!std::holds_alternative<std::monostate>(options.spec)) {
-      parts.outputs.Set(
-          action, internal::SpecOfAction(options.spec, action, "exploration"));
+      const Spec spec =
+          internal::SpecOfAction(options.spec, action, "exploration");
+      // The policy may have been moved to a device before it is wrapped.
+      parts.outputs.Set(action, device().is_cpu() ? spec : spec.To(device()));
     }
     TORCH_CHECK(internal::OutputSpec(*this, action).has_value(),
                 "exploration needs a spec for ", action,

@@ -1,9 +1,9 @@
 // The first part of the built-in models, for a model of your own:
 //
 //   const ObservationEncoder encoder = MakeObservationEncoder(specs, args);
-//   Sequential({encoder.module,
-//               Wrap(Mlp(encoder.features, {64}, 2), {"features"},
-//               {"logits"})})
+//   ModulePtr head = Wrap(Mlp(encoder.features, {64}, 2), {"features"}, {"y"});
+//   ModulePtr network = Sequential({encoder.module, head});
+
 #ifndef TANDEM_MODULES_OBSERVATION_ENCODER_H_
 #define TANDEM_MODULES_OBSERVATION_ENCODER_H_
 

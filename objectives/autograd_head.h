@@ -3,11 +3,11 @@
 //
 //   AutogradHead([&](const TensorDict& batch, Passes& passes,
 //                    const Context& context) {
-//     at::Tensor value = passes.Run(critic, batch, {"value"},
-//     context)["value"]; at::Tensor errors =
-//     value.sub(batch["value_target"]).squeeze(-1); return
-//     TensorDict().Set("loss", BatchMean(errors.square(), batch));
+//     TensorDict own = passes.Run(critic, batch, {"value"}, context);
+//     at::Tensor errors = own["value"].sub(batch["value_target"]).squeeze(-1);
+//     return TensorDict().Set("loss", BatchMean(errors.square(), batch));
 //   })
+
 #ifndef TANDEM_OBJECTIVES_AUTOGRAD_HEAD_H_
 #define TANDEM_OBJECTIVES_AUTOGRAD_HEAD_H_
 

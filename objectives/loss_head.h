@@ -1,5 +1,6 @@
 // A loss that is bound to its model, for a GradientStep. On a CPU a head runs
 // the networks on the kernels; docs/fast_path.md says which.
+
 #ifndef TANDEM_OBJECTIVES_LOSS_HEAD_H_
 #define TANDEM_OBJECTIVES_LOSS_HEAD_H_
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -96,19 +97,23 @@ struct AlgorithmInputs {
 using AlgorithmFactory =
     std::function<std::unique_ptr<Algorithm>(const AlgorithmInputs&)>;
 
-// `model` is the default of model.id.
-void RegisterAlgorithm(std::string_view id, AlgorithmFactory factory,
-                       std::string_view model = "actor_critic");
+// `model` is the default of model.id. With the id of a built-in algorithm,
+// yours takes its place.
+void RegisterAlgorithm(
+    std::string_view id, AlgorithmFactory factory,
+    std::string_view model = "actor_critic",
+    std::source_location caller = std::source_location::current());
 
 template <typename Type>
-void RegisterAlgorithm(std::string_view id,
-                       std::string_view model = "actor_critic") {
+void RegisterAlgorithm(
+    std::string_view id, std::string_view model = "actor_critic",
+    std::source_location caller = std::source_location::current()) {
   RegisterAlgorithm(
       id,
       [](const AlgorithmInputs& inputs) {
         return std::make_unique<Type>(inputs);
       },
-      model);
+      model, caller);
 }
 
 // Registers, before `main`, a type that is constructed from AlgorithmInputs. A
@@ -123,6 +128,7 @@ namespace internal {
 struct AlgorithmEntry {
   AlgorithmFactory factory;
   std::string model;
+  bool is_built_in = false;
 };
 
 // In alphabetical order.

@@ -3,10 +3,12 @@
 #include <ATen/ops/full_like.h>
 #include <ATen/ops/scalar_tensor.h>
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
@@ -24,6 +26,19 @@ AdamOptions ReadAdamOptions(const Args& section, double max_grad_norm) {
           .epsilon = section.Get("epsilon", 1e-5, {.min = 1e-30, .max = 1e6}),
           .max_grad_norm =
               section.Get("max_grad_norm", max_grad_norm, {.min = 1e-12})};
+}
+
+const TensorDict& WithSomeToTrain(const TensorDict& parameters) {
+  const std::vector<TensorDict::Leaf> all = parameters.Leaves();
+  const auto trains = [](const TensorDict::Leaf& leaf) {
+    return leaf.second.requires_grad();
+  };
+  if (!all.empty() && std::ranges::none_of(all, trains)) {
+    throw ArgError(
+        "there are no parameters to train for one of the algorithm's "
+        "optimisers, since all of its own are frozen; freeze fewer");
+  }
+  return parameters;
 }
 
 }  // namespace
@@ -49,7 +64,7 @@ Optimizer::Optimizer(const AlgorithmInputs& inputs,
     : learners_(inputs.learners),
       learning_rate_(ReadSchedule(inputs.config.Section("optimizer"), "lr",
                                   3e-4, inputs.decay_frames)),
-      adam_(parameters,
+      adam_(WithSomeToTrain(parameters),
             ReadAdamOptions(inputs.config.Section("optimizer"),
                             defaults.max_grad_norm),
             internal::ReadParameterGroups(inputs.config.Section("optimizer"),

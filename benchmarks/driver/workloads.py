@@ -150,7 +150,7 @@ def _w10(programs: Programs) -> Workload:
 
 
 def _w11(programs: Programs) -> Workload:
-    ours = _steady(programs, "halfcheetah_sac", settings.W11.copy, settings.W11_WARM_UP_FRAMES)
+    ours = _steady(programs, "bench/w11", settings.W11.copy, settings.W11_WARM_UP_FRAMES)
     others = [_peer(SBX, "w11", [{}]), _peer(SB3, "w11", settings.SB3)]
     form = Result("W11: SAC on HalfCheetah", "frames/s", against=[[one.name] for one in others])
     return Workload(form, TANDEM, [ours, *others])

@@ -142,7 +142,7 @@ def w10(seed: int, trial: bool, threads: int) -> Sample:
 
 
 def w11(seed: int, trial: bool, threads: int) -> Sample:
-    """As in configs/halfcheetah_sac.yaml."""
+    """As in configs/bench/w11.yaml."""
     torch_setup.configure(threads, seed)
     model = SAC(
         "MlpPolicy",

@@ -4,7 +4,7 @@ from sbx import SAC
 
 from workloads import Sample, rate
 
-# As in configs/halfcheetah_sac.yaml. SBX compiles the gradient steps of a round into one call.
+# As in configs/bench/w11.yaml. SBX compiles the gradient steps of a round into one call.
 _ROUND = 100
 
 

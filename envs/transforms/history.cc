@@ -34,6 +34,11 @@ class History : public Transform, public internal::Staged {
     return specs;
   }
 
+  // A sum of rewards is only bookkeeping.
+  bool Uses(const Key& key) const final {
+    return key == output_ || (key == input_ && key != Key("reward"));
+  }
+
   TensorDict Forward(TensorDict data, const Context& /*context*/) final {
     if (!data.Contains("next")) {
       return data.Contains(input_) ? data.Set(output_, Start(data.Get(input_)))

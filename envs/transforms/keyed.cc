@@ -220,6 +220,12 @@ std::optional<std::vector<Stage::Task>> KeyedTransform::ExtendInward(
   return tasks;
 }
 
+bool KeyedTransform::Uses(const Key& key) const {
+  return std::ranges::count(keys_.in_keys, key) +
+             std::ranges::count(keys_.out_keys, key) >
+         0;
+}
+
 bool KeyedTransform::Extend(Stage& stage) {
   const std::optional<std::vector<Stage::Task>> inward =
       ExtendInward(stage.inputs);

@@ -53,6 +53,7 @@ class KeyedTransform : public Transform, public Staged {
   TensorDict Forward(TensorDict data, const Context& context) override;
   TensorDict Inverse(TensorDict data, const Context& context) override;
   bool Extend(Stage& stage) override;
+  bool Uses(const Key& key) const final;
 
  protected:
   const TransformKeys& keys() const { return keys_; }

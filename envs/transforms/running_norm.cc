@@ -52,11 +52,6 @@ std::vector<Key> DefaultKeysToNormalise(const EnvSpecs& specs) {
   return floats;
 }
 
-// On whatever device.
-bool StillHas(const Composite& specs, const Key& key, const Spec& spec) {
-  return specs.Has(key) && specs[key].To(at::kCPU) == spec.To(at::kCPU);
-}
-
 double CheckedClip(double clip) {
   TORCH_CHECK(clip > 0, "a running normalisation needs a positive clip, not ",
               clip);
@@ -149,7 +144,7 @@ class ObservationStatistics final : public Transform, public internal::Staged {
     if (by_default_)
       keys_.in_keys = keys_.out_keys = DefaultKeysToNormalise(specs);
     moments_.clear();
-    normalised_.clear();
+
     for (size_t i = 0; i < keys_.in_keys.size(); ++i) {
       const Key& key = keys_.in_keys[i];
       TORCH_CHECK(&internal::PartWith(specs, key) == &specs.observation &&
@@ -162,11 +157,11 @@ class ObservationStatistics final : public Transform, public internal::Staged {
       const Spec spec = specs.observation[key];
       moments_.emplace_back(spec);
       internal::PassOnCentral(specs, key, keys_.out_keys[i]);
-      normalised_.push_back(
-          Bounded(-clip_, clip_, spec.shape(),
-                  at::device(spec.device()).dtype(Floating(spec.dtype()))));
       specs.observation.Set(Raw(key), spec)
-          .Set(keys_.out_keys[i], normalised_.back());
+          .Set(
+              keys_.out_keys[i],
+              Bounded(-clip_, clip_, spec.shape(),
+                      at::device(spec.device()).dtype(Floating(spec.dtype()))));
     }
     return specs;
   }
@@ -207,19 +202,18 @@ class ObservationStatistics final : public Transform, public internal::Staged {
     return true;
   }
 
-  void AddRenormalizers(const EnvSpecs& outermost,
-                        std::vector<internal::Renormalizer>& all) const {
+  bool Uses(const Key& key) const override {
+    return internal::Has(keys_.in_keys, key) ||
+           internal::Has(keys_.out_keys, key);
+  }
+
+  void AddRenormalizers(std::vector<internal::Renormalizer>& all) const {
     for (size_t i = 0; i < moments_.size(); ++i) {
-      const Key& key = keys_.out_keys[i];
-      const Key raw = Raw(keys_.in_keys[i]);
-      all.push_back(
-          {.key = key,
-           .is_last = StillHas(outermost.observation, key, normalised_[i]) &&
-                      outermost.observation.Has(raw),
-           .raw = raw,
-           .clip = clip_,
-           .normalize =
-               std::bind_front(&ObservationStatistics::Standardised, this, i)});
+      all.push_back({.key = keys_.out_keys[i],
+                     .raw = Raw(keys_.in_keys[i]),
+                     .clip = clip_,
+                     .normalize = std::bind_front(
+                         &ObservationStatistics::Standardised, this, i)});
     }
   }
 
@@ -259,7 +253,6 @@ class ObservationStatistics final : public Transform, public internal::Staged {
   bool by_default_;
   TransformKeys keys_;
   std::vector<Moments> moments_;
-  std::vector<Spec> normalised_;
 };
 
 class ReturnStatistics final : public Transform, public internal::Staged {
@@ -367,12 +360,10 @@ class ReturnStatistics final : public Transform, public internal::Staged {
                          given));
   }
 
-  void AddRenormalizers(const EnvSpecs& outermost,
-                        std::vector<internal::Renormalizer>& all) const {
+  bool Uses(const Key& key) const override { return key == Key("reward"); }
+
+  void AddRenormalizers(std::vector<internal::Renormalizer>& all) const {
     all.push_back({.key = "reward",
-                   .is_last = scaled_ &&
-                              StillHas(outermost.reward, "reward", *scaled_) &&
-                              outermost.observation.Has(Raw("return")),
                    .raw = Raw("return"),
                    .gamma = gamma_,
                    .clip = clip_,
@@ -411,19 +402,19 @@ TensorDict internal::WithEarlyRewardsScaled(Transform& transform,
 }
 
 std::vector<internal::Renormalizer> internal::RenormalizersIn(
-    Transform& transform, const EnvSpecs& outermost) {
+    Transform& transform) {
   std::vector<Renormalizer> all;
   for (const Transform* leaf : LeavesOf(transform)) {
-    if (const auto* observations =
-            dynamic_cast<const ObservationStatistics*>(leaf)) {
-      observations->AddRenormalizers(outermost, all);
-    } else if (const auto* returns =
-                   dynamic_cast<const ReturnStatistics*>(leaf)) {
-      returns->AddRenormalizers(outermost, all);
-    } else if (dynamic_cast<const Staged*>(leaf) == nullptr) {
-      // Only a built-in transform is known to show its changes in the specs.
-      for (Renormalizer& earlier : all) earlier.is_last = false;
+    const auto* built_in = dynamic_cast<const Staged*>(leaf);
+    for (Renormalizer& earlier : all) {
+      if (built_in == nullptr || built_in->Uses(earlier.key) ||
+          built_in->Uses(earlier.raw))
+        earlier.is_last = false;
     }
+    if (const auto* own = dynamic_cast<const ObservationStatistics*>(leaf))
+      own->AddRenormalizers(all);
+    if (const auto* own = dynamic_cast<const ReturnStatistics*>(leaf))
+      own->AddRenormalizers(all);
   }
   return all;
 }

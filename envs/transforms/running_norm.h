@@ -43,8 +43,8 @@ TensorDict WithEarlyRewardsScaled(Transform& transform, const Composite& reward,
 struct Renormalizer {
   // What a normaliser writes: an observation, or "reward".
   Key key;
-  // Whether no later transform changes that. Otherwise the rest does not apply.
-  bool is_last = false;
+  // Whether no later transform may use that. Otherwise the rest does not apply.
+  bool is_last = true;
   // What it is made from. That is "raw/return" for a reward, which follows from
   // two of those and `gamma`.
   Key raw;
@@ -54,9 +54,8 @@ struct Renormalizer {
   std::function<at::Tensor(const at::Tensor&)> normalize;
 };
 
-// `outermost` are the specs that the whole of `transform` gives.
-std::vector<Renormalizer> RenormalizersIn(Transform& transform,
-                                          const EnvSpecs& outermost);
+// After TransformSpecs.
+std::vector<Renormalizer> RenormalizersIn(Transform& transform);
 
 }  // namespace internal
 }  // namespace tandem

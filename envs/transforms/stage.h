@@ -57,6 +57,10 @@ class Staged {
   // Does what Run and Reset do, round `stage`. False if it cannot for such
   // tensors. The transform must outlive the stage.
   virtual bool Extend(Stage& stage) = 0;
+
+  // After TransformSpecs: whether it changes this observation or reward, or
+  // makes an input for the model of it.
+  virtual bool Uses(const Key& /*key*/) const { return false; }
 };
 
 // A second base for a transform that stands for another.

@@ -38,6 +38,10 @@ class Repeat final : public Transform, public internal::Staged {
  public:
   explicit Repeat(int64_t frames) : frames_(frames) {}
 
+  bool Uses(const Key& key) const override {
+    return std::ranges::count(rewards_, key) > 0;
+  }
+
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
     observations_ = internal::KeysOf({specs.observation});
     rewards_ = internal::KeysOf({specs.reward});

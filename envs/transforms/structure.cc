@@ -79,6 +79,10 @@ class Concatenation final : public Transform, public internal::Staged {
   Concatenation(std::vector<Key> in_keys, Key out_key)
       : in_keys_(std::move(in_keys)), out_key_(std::move(out_key)) {}
 
+  bool Uses(const Key& key) const override {
+    return key == out_key_ || std::ranges::count(in_keys_, key) > 0;
+  }
+
   EnvSpecs TransformSpecs(EnvSpecs specs) override {
     if (in_keys_.empty()) {
       for (const auto& [key, spec] : specs.observation.Leaves()) {

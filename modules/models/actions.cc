@@ -341,9 +341,9 @@ Combinations CombinationsOf(const EnvSpecs& specs) {
   if (!std::ranges::all_of(leaves, [](const ActionLeaf& leaf) {
         return leaf.form.is_discrete();
       })) {
-    throw ArgError(c10::str(
-        R"(the model "q_network" needs discrete actions, but the environment has )",
-        specs.action));
+    throw ArgError(
+        c10::str("a Q-network needs discrete actions, but the environment has ",
+                 specs.action));
   }
   constexpr int64_t kMaxCombinations = 4096;
   if (const ActionLeaf& first = leaves.front();

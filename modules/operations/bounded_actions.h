@@ -1,4 +1,5 @@
 // Operations on float32 actions that lie between bounds.
+
 #ifndef TANDEM_MODULES_OPERATIONS_BOUNDED_ACTIONS_H_
 #define TANDEM_MODULES_OPERATIONS_BOUNDED_ACTIONS_H_
 

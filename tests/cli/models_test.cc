@@ -158,8 +158,9 @@ TEST(Execution, EveryShippedConfigIsOnTheFastPath) {
     }
     // The event follows the first gradient step.
     if (ReadFile(file).find("replay:") != std::string::npos)
-      placed.insert(placed.end(), {"replay.warmup_frames=0",
-                                   "replay.steps_per_frame=0.0625"});
+      placed.insert(placed.end(),
+                    {"replay.warmup_frames=0", "replay.steps_per_frame=0.0625",
+                     "total_frames=32"});
     Training run(OneUpdate(placed),
                  file.lexically_relative(folder).replace_extension().string());
     EXPECT_THAT(GeneralIn(run), ElementsAre(IsEmpty(), IsEmpty())) << file;

@@ -82,7 +82,7 @@ TEST(OffPolicy, Td3MovesItsActorOnlyAtEachDelay) {
         .value()[{"policy", "parameters", "head", "0", "weight"}];
   };
   // The run has 24 gradient steps.
-  const at::Tensor first = policy_after({"freeze=policy", "kernels=false"});
+  const at::Tensor first = policy_after({"optimizer.lr=0"});
   EXPECT_TRUE(first.equal(policy_after({"td3.policy_delay=25"})));
   EXPECT_FALSE(first.equal(policy_after({"td3.policy_delay=24"})));
 }

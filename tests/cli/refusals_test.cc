@@ -37,6 +37,7 @@ TEST(Algorithms, RefuseAtTheStartWhatTheyCannotServe) {
           {"pendulum_td3", "model.id=soft_actor_critic", "TD3 needs a model"},
           {"pendulum_sac", "model.id=deterministic_actor_critic",
            "SAC needs a model"},
+          {"pendulum_td3", "freeze=policy", "all of its own are frozen"},
           {"cartpole_pqn", "model.id=actor_critic", "PQN needs a model"},
           {"cartpole_dqn", "model.id=recurrent_q_network",
            "its model cannot be recurrent"},

@@ -1,4 +1,5 @@
 // A made-up round, and an algorithm's inputs for it.
+
 #ifndef TANDEM_TESTS_TRAINERS_UPDATE_FIXTURE_H_
 #define TANDEM_TESTS_TRAINERS_UPDATE_FIXTURE_H_
 

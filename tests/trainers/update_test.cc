@@ -13,6 +13,7 @@
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/history.h"
 #include "tandem/envs/transforms/running_norm.h"
+#include "tandem/envs/transforms/scaling.h"
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
@@ -90,9 +91,10 @@ TEST(Minibatches, GiveSeveralStepsTheSameBatchAndEachRowOnce) {
       {"number"});
   std::vector<at::Tensor> all;
   for (minibatches.Shuffle(rng); minibatches.Next(); seen.clear()) {
+    all.push_back(minibatches.Get()["number"]);
     step.Take(rng, 0);
     step.Take(rng, 0);
-    all.push_back(minibatches.Get()["number"].clone());
+
     EXPECT_TRUE(Equal(seen.at(0), all.back()));
     EXPECT_TRUE(Equal(seen.at(1), all.back()));
   }
@@ -220,7 +222,10 @@ TEST(Experience, KeepsStepsAsTheyWereIfAskedOrIfALaterTransformChangesThem) {
     EXPECT_TRUE(Equal(batch["observation"], stored["observation"]));
   }
   for (const TransformPtr& later :
-       {CatFrames(2), std::make_shared<Transform>()}) {
+       {CatFrames(2), ObservationNorm(Floats({0}), Floats({-1})),
+        ObservationNorm(Floats({0}), Floats({1}),
+                        {.in_keys = {"observation"}, .out_keys = {"copy"}}),
+        std::make_shared<Transform>()}) {
     Learning learning = WithConfig({});
     const auto [stored, batch] =
         ReplayedLater(learning, {RunningObservationNorm(), later});
@@ -229,6 +234,14 @@ TEST(Experience, KeepsStepsAsTheyWereIfAskedOrIfALaterTransformChangesThem) {
                 testing::ElementsAre(
                     testing::HasSubstr("put the running normaliser last")));
   }
+}
+
+TEST(RegisterAlgorithm, GivesAProgramTheIdOfABuiltInOne) {
+  EXPECT_EQ(internal::FindAlgorithm("td3").model, "deterministic_actor_critic");
+  RegisterAlgorithm("td3", nullptr, "mine");
+  EXPECT_EQ(internal::FindAlgorithm("td3").model, "mine");
+  RegisterAlgorithm("td3", nullptr);
+  EXPECT_ERROR("more than once", internal::FindAlgorithm("td3"));
 }
 
 TEST(OwnParameters, LeaveOutASharedTrunk) {

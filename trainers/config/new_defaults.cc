@@ -56,11 +56,12 @@ void AddNewDefaults(Args config) {
   if (std::ranges::count(AlgorithmIds(), algorithm) == 0 &&
       !IsHosted(algorithm))
     return;
-  const std::string usual = FindAlgorithm(algorithm).model;
+  const AlgorithmEntry entry = FindAlgorithm(algorithm);
+  const std::string& usual = entry.model;
   const std::string model = ValueOr(config, "model.id", usual);
   if (IsHosted(model)) add("model.form", usual);
   // Without it PQN, which has no target network, diverges.
-  if (algorithm == "pqn" && IsBuiltInModel(model))
+  if (algorithm == "pqn" && entry.is_built_in && IsBuiltInModel(model))
     add("model.layer_norm", "true");
   // The models that release 1.0.0 lacked have the following by themselves.
   const bool has_actor =

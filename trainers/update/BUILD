@@ -32,6 +32,7 @@ tandem_library(
         "//envs:step_layout",
         "//modules/core:module_specs",
         "//tensordict:shape_ops",
+        "//third_party/abseil",
     ],
     deps = [
         ":batches",
@@ -71,6 +72,7 @@ tandem_library(
         "//tensordict:shape_ops",
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
+        "//third_party/abseil",
         "//trainers:explained_variance",
     ],
     deps = [

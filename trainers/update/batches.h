@@ -18,8 +18,7 @@ class Batches {
   // learners must call it alike.
   virtual bool Next() = 0;
 
-  // The current batch, on the model's device, for Optimizer::Step. Next may
-  // overwrite it.
+  // The current batch, on the model's device, for Optimizer::Step.
   virtual TensorDict Get() = 0;
   // This learner's part of it.
   virtual double share() const = 0;

@@ -4,6 +4,7 @@
 //     step_.Take(rng, round.frames_before);
 //     target_.SoftUpdate(tau_);
 //   }
+
 #ifndef TANDEM_TRAINERS_UPDATE_EXPERIENCE_H_
 #define TANDEM_TRAINERS_UPDATE_EXPERIENCE_H_
 

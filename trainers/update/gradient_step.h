@@ -3,6 +3,7 @@
 //   for (minibatches_.Shuffle(rng); minibatches_.Next();)
 //     step_.Take(rng, round.frames_before);
 //   return optimizer_.TakeMetrics();
+
 #ifndef TANDEM_TRAINERS_UPDATE_GRADIENT_STEP_H_
 #define TANDEM_TRAINERS_UPDATE_GRADIENT_STEP_H_
 

@@ -172,7 +172,9 @@ const Minibatches::Dealt& Minibatches::Current() const {
 }
 
 TensorDict Minibatches::Get() {
-  return Take(internal::SentTo(Picked(), device_));
+  // On the CPU, the next minibatch goes into the same tensors.
+  return device_.is_cpu() ? Picked().Clone()
+                          : Take(internal::SentTo(Picked(), device_));
 }
 
 const TensorDict& Minibatches::Picked() {

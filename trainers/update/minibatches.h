@@ -5,6 +5,7 @@
 //     for (minibatches_.Shuffle(rng); minibatches_.Next();)
 //       step_.Take(rng, round.frames_before);
 //   }
+
 #ifndef TANDEM_TRAINERS_UPDATE_MINIBATCHES_H_
 #define TANDEM_TRAINERS_UPDATE_MINIBATCHES_H_
 

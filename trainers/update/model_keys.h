@@ -1,4 +1,5 @@
 // What the two kinds of Batches need to know of a model.
+
 #ifndef TANDEM_TRAINERS_UPDATE_MODEL_KEYS_H_
 #define TANDEM_TRAINERS_UPDATE_MODEL_KEYS_H_
 

@@ -1,5 +1,6 @@
 // What an algorithm looks for in its model. Each throws ArgError if the model
 // does not serve.
+
 #ifndef TANDEM_TRAINERS_UPDATE_POLICY_CHECKS_H_
 #define TANDEM_TRAINERS_UPDATE_POLICY_CHECKS_H_
 

@@ -1,5 +1,6 @@
 // A learner's replay buffer, as the config's section "replay" describes it.
 // These throw ArgError.
+
 #ifndef TANDEM_TRAINERS_UPDATE_REPLAY_SETUP_H_
 #define TANDEM_TRAINERS_UPDATE_REPLAY_SETUP_H_
 

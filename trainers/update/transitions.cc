@@ -44,13 +44,12 @@ Transitions::Transitions(const AlgorithmInputs& inputs,
     if (!states.Has(key)) keys_.push_back(Next(key));
   }
   if (!ReadRenormalize(inputs.config) || transforms_ == nullptr) return;
-  for (const Renormalizer& normaliser :
-       RenormalizersIn(*transforms_, inputs.specs)) {
-    if (!normaliser.is_last) {
+  for (const Renormalizer& normaliser : RenormalizersIn(*transforms_)) {
+    if (!normaliser.is_last || !inputs.specs.observation.Has(normaliser.raw)) {
       inputs.notes->stale_normalisers.push_back(
           c10::str("replayed steps keep the ", normaliser.key,
                    " that they were collected with, since a later transform "
-                   "may change it; put the running normaliser last"));
+                   "may use it; put the running normaliser last"));
     } else if (Has(keys_, Next(normaliser.key))) {
       KeepRaw(normaliser);
     }
