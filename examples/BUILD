@@ -55,7 +55,6 @@ tandem_binary(
     torch_nn = True,
     deps = [
         "//cli:main",
-        "//modules:observation_encoder",
         "//trainers",
     ],
 )

@@ -68,7 +68,12 @@ inline std::vector<Case> Cases() {
        Joined(replay, {"td3.n_steps=2", "replay.sampler=prioritized"})},
       {"R2d2", "cartpole_novelocity_dqn",
        Joined(replay, {"r2d2.sequence_length=8", "r2d2.burn_in=3",
-                       "r2d2.target_every_steps=7"})}};
+                       "r2d2.target_every_steps=7"})},
+      {"R2d2OnImages", "cartpole_novelocity_dqn",
+       Joined(replay,
+              {"env.id=Camera-v0", "env.transforms=[]", "model.recurrent=lstm",
+               "r2d2={sequence_length: 4, burn_in: 2, n_steps: 2}",
+               "replay.batch_size=5"})}};
 }
 
 inline Case CaseNamed(const std::string& name) {
