@@ -121,6 +121,9 @@ TEST(DeviceCosts, GrowOnlyAsTheDocsSay) {
   // An update of these has 8 gradient steps, and one of gpu_mlp has 16.
   EXPECT_EQ(waits({"gpu_dqn", "replay.sampler=prioritized"}), 2 + 8);
   EXPECT_EQ(waits({"gpu_dqn", "replay.device=cpu"}), 2 + 1);
+  EXPECT_EQ(waits({"gpu_sac", "algorithm=td3"}), 2 + 1);
+  EXPECT_EQ(waits({"gpu_sac", "env.transforms=[RunningObservationNorm]"}),
+            2 + 1);
   EXPECT_EQ(waits({"gpu_mlp", "ppo.max_kl=100"}), 2 + 15);
   EXPECT_EQ(waits({"gpu_mlp", "ppo.normalize_values=true"}), 2);
   const nlohmann::json eager =

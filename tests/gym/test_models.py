@@ -27,6 +27,7 @@ def test_a_plain_mask_is_for_the_only_part_that_can_have_one(new_run, tmp_path, 
         ("bench/w12", []),
         ("lunarlander_ppo", []),
         ("minigrid_ppo", []),
+        ("pong_fast_ppo", ['ConvNet that writes "features"']),
         ("pong_ppo", ['ConvNet that writes "features"']),
     ],
 )
