@@ -281,9 +281,10 @@ class GaussianNoiseModule final : public Disturbance {
           internal::NormalNoise(action.sizes(), action.options(), rng)
               .mul(buffer());
       if (std::isfinite(clip_)) noise = noise.clamp(-clip_, clip_);
-      if (relative_)
+      if (relative_) {
         noise = noise.mul(internal::FromHost(spec.high().sub(spec.low()).div(2),
                                              action.options()));
+      }
       data.Set(key, spec.Project(action.add(noise)));
     }
   }

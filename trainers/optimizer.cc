@@ -28,7 +28,7 @@ AdamOptions ReadAdamOptions(const Args& section, double max_grad_norm) {
               section.Get("max_grad_norm", max_grad_norm, {.min = 1e-12})};
 }
 
-const TensorDict& WithSomeToTrain(const TensorDict& parameters) {
+TensorDict WithSomeToTrain(const TensorDict& parameters) {
   const std::vector<TensorDict::Leaf> all = parameters.Leaves();
   const auto trains = [](const TensorDict::Leaf& leaf) {
     return leaf.second.requires_grad();

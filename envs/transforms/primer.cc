@@ -35,6 +35,8 @@ class InitTrackerTransform final : public Transform, public internal::Staged {
     return observation.Set(kIsInit, mask.unsqueeze(-1));
   }
 
+  bool Uses(const Key& /*key*/) const override { return false; }
+
   bool Extend(internal::Stage& stage) override {
     stage.next.Set(kIsInit, internal::BufferLike(stage.next["done"]));
     stage.fresh.Set(kIsInit, stage.next[kIsInit].logical_not());
@@ -83,6 +85,8 @@ class PrimerTransform final : public Transform, public internal::Staged {
     for (const auto& [key, spec] : batched_) observation.Set(key, spec.Zero());
     return observation;
   }
+
+  bool Uses(const Key& /*key*/) const override { return false; }
 
   bool Extend(internal::Stage& stage) override {
     for (const auto& [key, spec] : batched_) {

@@ -60,7 +60,7 @@ class Staged {
 
   // After TransformSpecs: whether it changes this observation or reward, or
   // makes an input for the model of it.
-  virtual bool Uses(const Key& /*key*/) const { return false; }
+  virtual bool Uses(const Key& key) const = 0;
 };
 
 // A second base for a transform that stands for another.

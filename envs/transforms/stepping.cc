@@ -179,6 +179,8 @@ class Masking final : public Transform, public internal::Staged {
     mask_ = state.Get("mask").to(mask_.device());
   }
 
+  bool Uses(const Key& /*key*/) const override { return false; }
+
   bool Extend(internal::Stage& stage) override {
     const at::Tensor action = stage.inputs.Get(action_key_, at::Tensor());
     if (!action.defined() || action.scalar_type() != at::kLong ||

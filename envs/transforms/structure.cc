@@ -54,6 +54,8 @@ class Filter final : public Transform, public internal::Staged {
     return data.Select(kept);
   }
 
+  bool Uses(const Key& /*key*/) const override { return false; }
+
   bool Extend(internal::Stage& stage) override {
     stage.next = Forward(stage.next, {});
     stage.fresh = Forward(stage.fresh, {});

@@ -16,9 +16,10 @@ ObservationEncoder MakeObservationEncoder(const EnvSpecs& specs,
   const internal::Encoder encoder(specs, args, "inputs", options);
   internal::CheckConvIsUsed(args, options, {&encoder});
   internal::Trunk trunk = internal::MakeTrunk(encoder, options, out_key);
-  if (trunk.key != out_key)
+  if (trunk.key != out_key) {
     trunk.parts.emplace_back("copy",
                              internal::Concatenate({trunk.key}, out_key));
+  }
   return {internal::Named(trunk.parts), trunk.features};
 }
 

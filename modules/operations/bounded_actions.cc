@@ -98,9 +98,10 @@ class NoiseOperation final : public Copyable<NoiseOperation> {
     ForEachElement(block.rows, [&](const Action& action, const Interval& own,
                                    int64_t at, int64_t in_noise) {
       float y = block.value(action.input)[at];
-      if (block.noise != nullptr)
+      if (block.noise != nullptr) {
         y = std::clamp(std::isnan(y) ? 0 : y + block.noise[in_noise], own.low,
                        own.high);
+      }
       block.value(action.output)[at] = y;
     });
   }

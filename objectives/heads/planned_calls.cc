@@ -108,10 +108,11 @@ class PlannedCalls::Call {
     if (!kind_.towards || std::ranges::none_of(outputs, has_gradient)) return;
     plan::Pass& pass = (*executor_)[0];
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (has_gradient(outputs[i]))
+      if (has_gradient(outputs[i])) {
         at::from_blob(pass.gradient(output_slots_[i]), outputs[i].sizes(),
                       at::kFloat)
             .add_(outputs[i].grad());
+      }
     }
     pass.Backward(*kind_.towards);
     if (kind_.towards != plan::Towards::kTracked) executor_->AddGradients();

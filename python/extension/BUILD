@@ -41,6 +41,7 @@ tandem_library(
         "//modules/core:step_through",
         "//modules/models:actions",
         "//modules/models:inputs",
+        "//modules/models:model_options",
         "//modules/operations:mlp_operation",
         "//objectives:value_estimators",
         "//objectives/core:passes",

@@ -157,10 +157,11 @@ TEST(Execution, EveryShippedConfigIsOnTheFastPath) {
       if (file.stem() == "gpu_cartpole") placed.emplace_back("env.device=test");
     }
     // The event follows the first gradient step.
-    if (ReadFile(file).find("replay:") != std::string::npos)
+    if (ReadFile(file).find("replay:") != std::string::npos) {
       placed.insert(placed.end(),
                     {"replay.warmup_frames=0", "replay.steps_per_frame=0.0625",
                      "total_frames=32"});
+    }
     Training run(OneUpdate(placed),
                  file.lexically_relative(folder).replace_extension().string());
     EXPECT_THAT(GeneralIn(run), ElementsAre(IsEmpty(), IsEmpty())) << file;

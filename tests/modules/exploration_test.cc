@@ -49,9 +49,10 @@ TEST(EpsilonGreedy, SpreadsItsEpsilonOverTheRows) {
   const TensorDict three({{"action_value", Floats({0, 0, 0})}}, {3});
   Rng rng(0);
   const Tensor explored = Floats({0, 0, 0});
-  for (int i = 0; i < 4000; ++i)
+  for (int i = 0; i < 4000; ++i) {
     explored.add_(
         policy->Forward(three.ShallowCopy(), {.rng = &rng})["action"].ne(0));
+  }
   EXPECT_TRUE(Near(explored.div(4000), Floats({0.5, 0.25, 0.125}), 0.02));
   EXPECT_ERROR("spread", EpsilonGreedy(GreedyAction(4), 0.5, {.spread = -1}));
 }

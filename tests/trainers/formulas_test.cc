@@ -26,10 +26,10 @@ constexpr Context kGreedy = {.actions = ActionMode::kDeterministic};
 
 // With this rate and no clip, an update leaves its gradient to be read.
 std::unique_ptr<Algorithm> Motionless(const char* id, Learning& learning) {
-  learning.inputs.config.Set({.name = "optimizer.lr", .items = {"0"}});
-  learning.inputs.config.Set(
+  learning.inputs().config.Set({.name = "optimizer.lr", .items = {"0"}});
+  learning.inputs().config.Set(
       {.name = "optimizer.max_grad_norm", .items = {"inf"}});
-  return internal::FindAlgorithm(id).factory(learning.inputs);
+  return internal::FindAlgorithm(id).factory(learning.inputs());
 }
 
 ModulePtr InDouble(const TensorDictModule& module) {
@@ -73,7 +73,7 @@ TEST(Pqn, RegressesOnLambdaReturnsOfTheBestActions) {
                        {"pqn.minibatches", "1"},
                        {"pqn.gamma", "0.9"},
                        {"pqn.lambda", "0.6"}});
-    const TensorDictModule& policy = *learning.inputs.model.policy;
+    const TensorDictModule& policy = *learning.inputs().model.policy;
     const ModulePtr q = InDouble(policy);
     const Round round = learning.NextRound();
     const TensorDict& data = round.rollout;
@@ -84,7 +84,7 @@ TEST(Pqn, RegressesOnLambdaReturnsOfTheBestActions) {
     for (int64_t env = 0; env < kEnvs; ++env) {
       double target = 0;
       for (int64_t t = kSteps; t-- > 0;) {
-        double future =
+        auto future =
             values({"next", "observation"}, env, t).max().item<double>();
         if (t + 1 < kSteps && !Flag(data, "done", env, t))
           future = 0.4 * future + 0.6 * target;
@@ -111,9 +111,10 @@ std::pair<Metrics, TensorDict> Replayed(Algorithm& algorithm, Experience& twin,
   EXPECT_EQ(algorithm.Update(first, own).at("gradient_steps"), 0);
   twin.Start(first, rng);
   const at::Tensor index = at::arange(kFrames);
-  for (ReplayBuffer* buffer : {algorithm.replay(), twin.replay()})
+  for (ReplayBuffer* buffer : {algorithm.replay(), twin.replay()}) {
     buffer->UpdatePriorities(index,
                              index.floor_divide(4).remainder(3).mul(3).add(1));
+  }
   twin.Start(second, rng);
   EXPECT_TRUE(twin.Next());
   return {algorithm.Update(second, own), twin.Get()};
@@ -139,11 +140,11 @@ TEST(Td3, TrainsItsCriticsOnASmoothedTargetAndItsActorOnTheFirst) {
                                    {"td3.policy_delay", "1"},
                                    {"td3.target_noise", "0.8"},
                                    {"td3.target_noise_clip", "0.9"}}));
-    const Model& model = learning.inputs.model;
+    const Model& model = learning.inputs().model;
     const std::unique_ptr<Algorithm> td3 = Motionless("td3", learning);
     const ModulePtr next_actor = Shaken(*td3, "actor_target", *model.policy);
     const ModulePtr next_critics = Shaken(*td3, "critic_target", *model.value);
-    Experience twin(learning.inputs, learning.inputs.config.Section("td3"));
+    Experience twin(learning.inputs(), learning.inputs().config.Section("td3"));
     const Round first = learning.NextRound();
     Rng rng(0);
     const auto [metrics, batch] =
@@ -171,7 +172,7 @@ TEST(Td3, TrainsItsCriticsOnASmoothedTargetAndItsActorOnTheFirst) {
       const at::Tensor smoothed = act(next_actor, next).detach();
       for (int64_t k = 0; k < 2; ++k)
         smoothed[k].add_(2 * std::clamp(0.8 * noise.Normal(), -0.9, 0.9));
-      const double future =
+      const auto future =
           q(next_critics, next, smoothed.clamp(1, 5)).min().item<double>();
       const at::Tensor target =
           row({"next", "reward"})
@@ -230,10 +231,10 @@ void ExpectR2d2Follows(const char* memory) {
                    {"r2d2.sequence_length", "4"},
                    {"r2d2.burn_in", "3"},
                    {"replay.beta", "0.5"}}));
-  const TensorDictModule& policy = *learning.inputs.model.policy;
+  const TensorDictModule& policy = *learning.inputs().model.policy;
   const std::unique_ptr<Algorithm> r2d2 = Motionless("r2d2", learning);
   const ModulePtr target = Shaken(*r2d2, "target", policy);
-  Experience twin(learning.inputs, learning.inputs.config.Section("r2d2"),
+  Experience twin(learning.inputs(), learning.inputs().config.Section("r2d2"),
                   {.sequences = true});
   const Round first = learning.NextRound();
   const Round second = learning.NextRound();
@@ -260,9 +261,10 @@ void ExpectR2d2Follows(const char* memory) {
           Flag(data, "terminated", env, start + last)
               ? 0
               : other[last].second[own[last].second.argmax()].item<double>();
-      for (int64_t j = last; j >= k; --j)
+      for (int64_t j = last; j >= k; --j) {
         sum = At(data, {"next", "reward"}, env, start + j).item<double>() +
               kGamma * sum;
+      }
       errors.push_back(
           own[k].first[At(data, "action", env, start + k)].sub(sum));
     }

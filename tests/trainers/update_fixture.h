@@ -25,19 +25,21 @@ class Learning {
  public:
   Learning(std::string_view model_id, const Spec& action, const Args& model,
            const Args& config)
-      : inputs{.specs = Batched(
-                   {.observation = Composite{{"observation", Unbounded({2})}},
-                    .action = action},
-                   kEnvs),
-               .config = config,
-               .learners = Learners(alone_),
-               .unroll_length = kSteps,
-               .own_envs = kEnvs,
-               .fewest_envs = kEnvs,
-               .decay_frames = 1000} {
+      : inputs_{.specs = Batched(
+                    {.observation = Composite{{"observation", Unbounded({2})}},
+                     .action = action},
+                    kEnvs),
+                .config = config,
+                .learners = Learners(alone_),
+                .unroll_length = kSteps,
+                .own_envs = kEnvs,
+                .fewest_envs = kEnvs,
+                .decay_frames = 1000} {
     at::manual_seed(1);
-    inputs.model = MakeModel(model_id, inputs.specs, model, Rng(1));
+    inputs_.model = MakeModel(model_id, inputs_.specs, model, Rng(1));
   }
+
+  AlgorithmInputs& inputs() { return inputs_; }
 
   // Episodes are terminated and truncated at random. Recurrent states are
   // noise, so that a stored one differs from one that is reached.
@@ -52,9 +54,9 @@ class Learning {
         at::randn({kEnvs, kSteps, 2}).where(done, now.roll(-1, 1));
     Rng rng(frames_);
     TensorDict rollout =
-        inputs.model.policy->state_spec().Rand(rng, {kEnvs, kSteps});
+        inputs_.model.policy->state_spec().Rand(rng, {kEnvs, kSteps});
     rollout.Set("observation", now)
-        .Set("action", inputs.specs.action["action"]
+        .Set("action", inputs_.specs.action["action"]
                            .Rand(rng, {kSteps})
                            .transpose(0, 1)
                            .contiguous())
@@ -70,10 +72,8 @@ class Learning {
 
  private:
   Group alone_;
+  AlgorithmInputs inputs_;
   int64_t frames_ = 0;
-
- public:
-  AlgorithmInputs inputs;
 };
 
 // An entry of one step.

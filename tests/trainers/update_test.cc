@@ -32,8 +32,8 @@ namespace {
 
 TEST(ValueNorm, IsGaeOnTheCriticsValuesInRealUnits) {
   Learning learning("actor_critic", Categorical(2), {}, {});
-  const ModulePtr value = learning.inputs.model.value;
-  ValueNorm norm(learning.inputs);
+  const ModulePtr value = learning.inputs().model.value;
+  ValueNorm norm(learning.inputs());
   double mean = 0;
   double deviation = 1;
   const ModulePtr real = Sequential(
@@ -69,7 +69,7 @@ TEST(ValueNorm, IsGaeOnTheCriticsValuesInRealUnits) {
 
 TEST(Minibatches, GiveSeveralStepsTheSameBatchAndEachRowOnce) {
   Learning learning("actor_critic", Categorical(2), {}, {});
-  const AlgorithmInputs& inputs = learning.inputs;
+  const AlgorithmInputs& inputs = learning.inputs();
   Optimizer optimizer(inputs, inputs.model.value->Parameters());
   Minibatches minibatches(inputs, {}, {.count = 3});
   std::vector<at::Tensor> seen;
@@ -110,7 +110,7 @@ TEST(Experience, NeverJoinsTheStepsOfTwoUnrollsIntoOneSequence) {
                      {"burn_in", "6"},
                      {"replay.capacity", "101"},
                      {"replay.warmup_frames", "0"}});
-  const AlgorithmInputs& inputs = learning.inputs;
+  const AlgorithmInputs& inputs = learning.inputs();
   const auto numbered = [&] {
     Round round = learning.NextRound();
     const at::Tensor unrolls = Counting({kEnvs, 1}).add(round.frames).mul(100);
@@ -159,7 +159,7 @@ TEST(Experience, NeverJoinsTheStepsOfTwoUnrollsIntoOneSequence) {
 // batch from after they have been learned.
 std::pair<TensorDict, TensorDict> ReplayedLater(
     Learning& learning, const std::vector<TransformPtr>& transforms) {
-  AlgorithmInputs& inputs = learning.inputs;
+  AlgorithmInputs& inputs = learning.inputs();
   inputs.transforms = Compose(transforms);
   const auto env =
       Transformed(MakeEnv("Pendulum-v1", {.batch = kEnvs}), inputs.transforms);
@@ -210,7 +210,7 @@ TEST(Experience, NormalisesStoredStepsByThePresentStatistics) {
                    stored[reward].div(
                        returns->Statistics()["variance"].sqrt().to(at::kFloat)),
                    1e-5));
-  EXPECT_THAT(learning.inputs.notes->stale_normalisers, testing::IsEmpty());
+  EXPECT_THAT(learning.inputs().notes->stale_normalisers, testing::IsEmpty());
 }
 
 TEST(Experience, KeepsStepsAsTheyWereIfAskedOrIfALaterTransformChangesThem) {
@@ -230,7 +230,7 @@ TEST(Experience, KeepsStepsAsTheyWereIfAskedOrIfALaterTransformChangesThem) {
     const auto [stored, batch] =
         ReplayedLater(learning, {RunningObservationNorm(), later});
     EXPECT_TRUE(Equal(batch["observation"], stored["observation"]));
-    EXPECT_THAT(learning.inputs.notes->stale_normalisers,
+    EXPECT_THAT(learning.inputs().notes->stale_normalisers,
                 testing::ElementsAre(
                     testing::HasSubstr("put the running normaliser last")));
   }
@@ -245,9 +245,9 @@ TEST(RegisterAlgorithm, GivesAProgramTheIdOfABuiltInOne) {
 }
 
 TEST(OwnParameters, LeaveOutASharedTrunk) {
-  const Learning learning("actor_critic", Categorical(2),
-                          {{"trunk_hidden", "4"}}, {});
-  const Model& model = learning.inputs.model;
+  Learning learning("actor_critic", Categorical(2), {{"trunk_hidden", "4"}},
+                    {});
+  const Model& model = learning.inputs().model;
   EXPECT_EQ(KeysIn(OwnParameters(*model.policy, *model.value)),
             KeysIn(model.policy->Parameters().Select({"head"})));
   EXPECT_TRUE(model.policy->Parameters().Contains("trunk"));

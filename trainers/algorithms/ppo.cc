@@ -68,9 +68,10 @@ class Ppo final : public Algorithm {
   void Load(const TensorDict& state) override {
     optimizer_.Load(state.GetNested("adam"));
     if (!value_norm_) return;
-    if (!state.Contains("value_norm"))
+    if (!state.Contains("value_norm")) {
       throw ArgError(
           "ppo.normalize_values cannot be turned on in a resumed run");
+    }
     value_norm_->Load(state.GetNested("value_norm"));
   }
 

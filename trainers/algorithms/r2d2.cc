@@ -77,7 +77,7 @@ class R2d2 final : public Algorithm {
     std::vector<Key> outputs = {"action_value"};
     for (const auto& [key, spec] : q.state_spec().Leaves())
       outputs.push_back(Key("next") / key);
-    TensorDict now = passes.Run(q, steps, outputs, context);
+    const TensorDict now = passes.Run(q, steps, outputs, context);
     const at::NoGradGuard no_grad;
     TensorDict next = policy_.Successors(steps);
     if (now.Contains("next")) next.Update(now.GetNested("next"));

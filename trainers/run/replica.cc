@@ -123,9 +123,10 @@ std::optional<std::vector<GeneralPath>> Replica::GeneralPaths() const {
 
 std::set<std::string> Replica::StaleNormalisers() const {
   std::set<std::string> all;
-  for (const ModelTrainer& trainer : trainers())
+  for (const ModelTrainer& trainer : trainers()) {
     all.insert(trainer.stale_normalisers().begin(),
                trainer.stale_normalisers().end());
+  }
   return all;
 }
 

@@ -30,14 +30,16 @@ std::unique_ptr<internal::Sequences> ReadSequences(const Args& section,
                                                    int64_t n_steps) {
   const int64_t length =
       section.Get("sequence_length", int64_t{32}, {.min = 1});
-  if (unroll % length != 0)
+  if (unroll % length != 0) {
     section.Refuse(
         "sequence_length",
         absl::StrCat("must divide unroll_length, which is ", unroll));
-  if (n_steps > length)
+  }
+  if (n_steps > length) {
     section.Refuse(
         "n_steps",
         absl::StrCat("must be at most sequence_length, which is ", length));
+  }
   const int64_t room = unroll - length;
   const int64_t burn_in =
       section.Get("burn_in", std::min(length / 2, room), {.min = 0});
@@ -70,10 +72,11 @@ Experience::Experience(const AlgorithmInputs& inputs, const Args& section,
   }
   internal::RefuseInputs(
       inputs.model, {"index", n_step_.keys.weight, n_step_.keys.steps_to_next});
-  if (n_step_.steps > inputs.unroll_length)
+  if (n_step_.steps > inputs.unroll_length) {
     section.Refuse("n_steps",
                    absl::StrCat("must be at most unroll_length, which is ",
                                 inputs.unroll_length));
+  }
   if (options.sequences)
     sequences_ = ReadSequences(section, inputs.unroll_length, n_step_.steps);
   transitions_ = std::make_unique<internal::Transitions>(inputs, n_step_,
@@ -90,11 +93,12 @@ Experience::Experience(const AlgorithmInputs& inputs, const Args& section,
                                        options.prioritized, options.priorities);
   rows_on_device_ = buffer_->options().device != at::Device(at::kCPU);
   if (const auto* priorities =
-          std::get_if<PrioritizedSampling>(&buffer_->options().sampling))
+          std::get_if<PrioritizedSampling>(&buffer_->options().sampling)) {
     beta_ = {.start = priorities->beta,
              .decay = Decay::kLinear,
              .horizon = inputs.decay_frames,
              .end = 1};
+  }
 }
 
 Experience::~Experience() = default;
@@ -107,7 +111,7 @@ std::vector<Key> Experience::RolloutKeys() const {
 
 TensorDict Experience::Stored(const TensorDict& rollout,
                               int64_t written) const {
-  const TensorDict steps = transitions_->ToStore(rollout);
+  TensorDict steps = transitions_->ToStore(rollout);
   const at::Tensor mask = rollout.Get(PaddingMask(), at::Tensor());
   if (sequences_ != nullptr)
     return internal::Sequences::Marked(steps, mask, written);

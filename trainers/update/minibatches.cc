@@ -106,9 +106,10 @@ std::vector<Key> Minibatches::RolloutKeys() const {
 void Minibatches::Start(const TensorDict& rollout, std::vector<Key> more) {
   dealt_.clear();
   estimates_.reset();
-  if (rollout.Contains("value_target") && rollout.Contains("advantage"))
+  if (rollout.Contains("value_target") && rollout.Contains("advantage")) {
     estimates_ = rollout.Select({"value_target", "advantage", PaddingMask()},
                                 /*strict=*/false);
+  }
   more.insert(more.end(), inputs_.begin(), inputs_.end());
   TensorDict data = rollout.Select(more, /*strict=*/false);
   if (!options_.whole_unrolls)

@@ -53,9 +53,10 @@ TensorDict ZeroRollout(const AlgorithmInputs& inputs) {
   const Composite states = inputs.model.policy->state_spec();
   for (const auto& [key, spec] : states.Leaves())
     step.Set(key, spec.Zero(step.batch_size()));
-  if (!states.Leaves().empty())
+  if (!states.Leaves().empty()) {
     step.Set(kIsInit, step[Next("done")])
         .Set(Next(kIsInit), step[Next("done")]);
+  }
   return Unsqueeze(step, -1);
 }
 
