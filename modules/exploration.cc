@@ -5,6 +5,7 @@
 #include <ATen/ops/zeros.h>
 #include <c10/util/accumulate.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -27,6 +28,8 @@
 
 namespace tandem {
 namespace {
+
+using Slots = std::vector<internal::plan::Slot>;
 
 // The mask, unless the policy itself writes that.
 std::vector<Key> MaskToRead(const ModulePtr& policy,
@@ -60,9 +63,11 @@ class Disturbance : public Exploration {
 
   // Replaces the actions.
   virtual void Disturb(TensorDict& data, Rng& rng) const = 0;
-  // As a hook, after the policy inside.
-  virtual const char* LowerDisturb(
-      internal::plan::Lowering& lowering) const = 0;
+  // The same in a plan, for slots that fit these specs. Returns the new ones,
+  // or none if its kernel does not take them.
+  virtual Slots EmitDisturb(internal::plan::Lowering& lowering,
+                            const Slots& slots,
+                            const std::vector<Spec>& specs) const = 0;
 
   std::optional<Key> mask_;
   Key buffer_;
@@ -128,11 +133,23 @@ void Disturbance::DoForward(TensorDict& data, const Context& context) {
 
 void Disturbance::Lower(internal::plan::Lowering& lowering) {
   lowering.Add(inner());
-  const char* reason = LowerDisturb(lowering);
-  if (reason == nullptr) return;
+  Slots slots;
+  std::vector<Spec> specs;
+  bool fits = true;
+  for (const Key& key : actions()) {
+    const internal::plan::SlotInfo& info =
+        lowering.info(slots.emplace_back(lowering.Read(key)));
+    const Spec& spec = specs.emplace_back(SpecOf(key));
+    fits = fits && info.dtype == spec.dtype() &&
+           spec.shape() == at::IntArrayRef(info.shape);
+  }
+  slots = fits ? EmitDisturb(lowering, slots, specs) : Slots();
+  for (size_t i = 0; i < slots.size(); ++i)
+    lowering.Write(actions()[i], slots[i]);
+  if (!slots.empty()) return;
   std::vector<Key> read = actions();
   if (mask_) read.push_back(*mask_);
-  lowering.EmitOpaque(*this, reason, read, actions(),
+  lowering.EmitOpaque(*this, internal::plan::kOddInputs, read, actions(),
                       std::bind_front(&Disturbance::Explore, this));
 }
 
@@ -216,32 +233,24 @@ class EpsilonGreedyModule final : public Disturbance {
     return CategoricalDistribution(equal, data.Get(*key)).Sample(rng);
   }
 
-  const char* LowerDisturb(internal::plan::Lowering& lowering) const override {
+  Slots EmitDisturb(internal::plan::Lowering& lowering, const Slots& slots,
+                    const std::vector<Spec>& specs) const override {
     // The operation keeps its draws as float32.
     constexpr int64_t kMaxCategories = 1 << 24;
-    std::vector<internal::plan::Slot> slots;
-    std::vector<Spec> specs;
-    for (const Key& key : actions()) {
-      const internal::plan::SlotInfo& info =
-          lowering.info(slots.emplace_back(lowering.Read(key)));
-      const Spec& spec = specs.emplace_back(SpecOf(key));
-      const bool index = info.dtype == at::kLong && spec.is_discrete() &&
+    for (const Spec& spec : specs) {
+      const bool index = spec.dtype() == at::kLong && spec.is_discrete() &&
                          spec.categories() <= kMaxCategories;
-      if ((!index && info.dtype != at::kFloat) || info.dtype != spec.dtype() ||
-          spec.shape() != at::IntArrayRef(info.shape))
-        return internal::plan::kOddInputs;
+      if (!index && spec.dtype() != at::kFloat) return {};
     }
     std::optional<internal::plan::Slot> allowed;
     if (const std::optional<Key>& key = mask()) {
       allowed = EmitCast(lowering, lowering.Read(*key), at::kBool);
       if (!specs[0].shape().empty() ||
           !lowering.IsVector(*allowed, specs[0].categories(), at::kBool))
-        return internal::plan::kOddInputs;
+        return {};
     }
-    for (size_t i = 0; const internal::plan::Slot slot : EmitEpsilonGreedy(
-                           lowering, buffer(), spread_, slots, specs, allowed))
-      lowering.Write(actions()[i++], slot);
-    return nullptr;
+    return EmitEpsilonGreedy(lowering, buffer(), spread_, slots, specs,
+                             allowed);
   }
 
   double spread_;
@@ -289,21 +298,14 @@ class GaussianNoiseModule final : public Disturbance {
     }
   }
 
-  const char* LowerDisturb(internal::plan::Lowering& lowering) const override {
-    std::vector<internal::plan::Slot> slots;
-    std::vector<Spec> specs;
-    for (const Key& key : actions()) {
-      const internal::plan::SlotInfo& info =
-          lowering.info(slots.emplace_back(lowering.Read(key)));
-      const Spec& spec = specs.emplace_back(SpecOf(key));
-      if (info.dtype != at::kFloat || spec.dtype() != at::kFloat ||
-          spec.shape() != at::IntArrayRef(info.shape))
-        return internal::plan::kOddInputs;
-    }
-    for (size_t i = 0; const internal::plan::Slot slot : EmitGaussianNoise(
-                           lowering, buffer(), clip_, relative_, slots, specs))
-      lowering.Write(actions()[i++], slot);
-    return nullptr;
+  Slots EmitDisturb(internal::plan::Lowering& lowering, const Slots& slots,
+                    const std::vector<Spec>& specs) const override {
+    const auto is_float = [](const Spec& spec) {
+      return spec.dtype() == at::kFloat;
+    };
+    if (!std::ranges::all_of(specs, is_float)) return {};
+    return EmitGaussianNoise(lowering, buffer(), clip_, relative_, slots,
+                             specs);
   }
 
   double clip_;
