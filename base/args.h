@@ -1,3 +1,8 @@
+// Args: the options of an environment, a model or a run, as a config file or a
+// command line gives them.
+//
+//   const double gamma = args.Get("gamma", 0.99, {.min = 0, .max = 1});
+
 #ifndef TANDEM_BASE_ARGS_H_
 #define TANDEM_BASE_ARGS_H_
 
@@ -32,15 +37,13 @@ class ArgError : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-// Named options for an environment, a model or a whole run, held as the text
-// that was typed.
+// Named options, held as the text that was typed.
 //
-// Reading an option is what declares it: Args remembers every name asked for,
-// with the value given or its default. So it can point out misspelt names
-// afterwards, and list the complete configuration. Readers throw ArgError.
+// Reading an option declares it: Args records each name that is asked for, with
+// its value or default. It can therefore report misspelt names, and list the
+// resolved config. Getters throw ArgError.
 //
-// Copies and sections share their contents. Not thread-safe, not even for
-// reading.
+// Copies and sections share their contents. Not thread-safe, even for reading.
 class Args {
  public:
   struct Entry {
@@ -58,7 +61,7 @@ class Args {
   Args(std::initializer_list<std::pair<std::string_view, std::string_view>>
            options);
 
-  // Gives an option, replacing any earlier value.
+  // Sets an option, replacing any earlier value.
   void Set(Entry entry);
   void SetIntegers(std::string_view name, const std::vector<int64_t>& values);
 
@@ -94,12 +97,12 @@ class Args {
                                    const std::vector<int64_t>& fallback,
                                    Range range = {}) const;
 
-  // Likewise for numbers, and for texts, of which there are by default none.
+  // Lists of numbers and of strings. GetTexts defaults to an empty list.
   std::vector<double> GetNumbers(std::string_view name,
                                  const std::vector<double>& fallback) const;
   std::vector<std::string> GetTexts(std::string_view name) const;
 
-  // Counts an option as read with this value, for a reader that hands it on to
+  // Records an option as read with this value, for a caller that forwards it to
   // another program.
   void MarkRead(const Entry& entry) const {
     Resolve(entry.name, entry.items, entry.is_list);
@@ -110,8 +113,7 @@ class Args {
       std::string_view name, const std::vector<std::string>& choices,
       std::optional<std::string_view> fallback = std::nullopt) const;
 
-  // Refuses the option's value for a reason of the caller's, such as "must be
-  // even".
+  // Throws ArgError for the option, with a reason such as "must be even".
   [[noreturn]] void Refuse(std::string_view name,
                            std::string_view reason) const;
 
@@ -119,8 +121,9 @@ class Args {
   // nearest name.
   void CheckAllRead() const;
 
-  // The options given, and the options read with the values in force. Both are
-  // in order of first mention, with names relative to this section.
+  // The options that were set, and the options that were read, with their
+  // resolved values. Both are in order of first mention, with names relative to
+  // this section.
   [[nodiscard]] std::vector<Entry> Given() const;
   [[nodiscard]] std::vector<Entry> Resolved() const;
 

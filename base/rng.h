@@ -6,17 +6,17 @@
 
 namespace tandem {
 
-// A counter-based (Philox4x32-10) random stream. What it yields depends only on
-// the seed, on the path of forks that led to it, and on how much has been
+// A counter-based (Philox4x32-10) random number generator. Its output depends
+// only on the seed, the sequence of forks that led to it, and how much has been
 // drawn. A copy repeats the original's draws. Trivially copyable; not
 // thread-safe.
 class Rng {
  public:
   explicit Rng(uint64_t seed) : key_(seed) {}
 
-  // The independent stream with this id. It does not depend on what has been
-  // drawn from this one, and costs a few multiplications, so one for each row
-  // of each step is fine.
+  // The independent stream with this id, whatever has been drawn from this one.
+  // It costs a few multiplications, so forking for each row of each step is
+  // fine.
   [[nodiscard]] Rng Fork(uint64_t id) const {
     // A Feistel network: different ids give different streams, and so do
     // different parents.

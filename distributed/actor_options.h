@@ -1,3 +1,5 @@
+// The options of a job's local and remote actors. docs/cluster.md is the guide.
+
 #ifndef TANDEM_DISTRIBUTED_ACTOR_OPTIONS_H_
 #define TANDEM_DISTRIBUTED_ACTOR_OPTIONS_H_
 
@@ -10,8 +12,8 @@
 
 namespace tandem {
 
-// Something that happened to a job's actors. docs/training.md lists the names
-// and their fields.
+// An event about a job's actors. docs/training.md lists the names and their
+// fields.
 struct Event {
   using Value = std::variant<int64_t, std::string>;
 
@@ -20,15 +22,15 @@ struct Event {
 };
 
 enum class ActorTransport : uint8_t {
-  // Actors may come and go.
+  // Actors may join and leave at any time.
   kTcp,
   // A fixed set of them forms a Group with its learner, through which unrolls
   // and weights travel. The loss of one is a failure.
   kCollective,
 };
 
-// Who collects for one learner. None of this changes the data, except that
-// devices differ in rounding.
+// The actors of one learner. No option changes the data, except that devices
+// differ in rounding.
 struct ActorOptions {
   // Actor processes to start here; one that dies is replaced. With 0, and
   // without remote_only, Next collects in the caller's thread and nothing
@@ -38,40 +40,41 @@ struct ActorOptions {
   bool remote_only = false;
   // Collecting begins when this many have joined, and all local ones.
   int min_count = 1;
-  // Those of the local actors' policies, which take them in turn, on through
-  // the learners of one machine.
+  // The devices of the local actors' policies, assigned round-robin across all
+  // learners of a machine.
   std::vector<std::string> devices = {"cpu"};
   ActorTransport transport = ActorTransport::kTcp;
 
   // HOST:PORT. Port 0 picks a free one, and to any other the learner's local
   // rank is added. Beyond loopback it needs `token_file` or `insecure`.
   std::string listen = "127.0.0.1:0";
-  // The host that actors dial. By default the one above, or this machine's name
-  // if that stands for every interface.
+  // The host that actors connect to. By default that of `listen`, or this
+  // machine's name if `listen` is a wildcard address.
   std::string advertise;
   // Actors that were not started here must have the same token, and use TLS.
   // Without one they must be this user's, on this machine.
   std::string token_file;
   // Without a token, lets in whoever can reach the port.
   bool insecure = false;
-  // Lets in actors that are not this very program, which may collect
-  // differently.
+  // Admits actors that run another executable, and so may collect different
+  // data.
   bool allow_other_builds = false;
 
-  // Silence after which an actor, or the learner, counts as dead.
+  // The heartbeat timeout, after which an actor or the learner counts as dead.
   double timeout_s = 30;
-  // For an actor to start or to build a shard, and to be without any.
+  // The time limit for an actor to start or to build a shard, and for the job
+  // to have no actor.
   double start_timeout_s = 300;
   double step_timeout_s = 300;  // For one step of a shard on an actor.
 
-  // Called as things happen, from any thread. Must not throw or block for long.
+  // Called from any thread. It must not throw or block for long.
   std::function<void(const Event&)> on_event;
   // Polled while a call waits or collects. Once it returns true, the call
   // returns Cancelled.
   std::function<bool()> cancelled;
 };
 
-// How an actor that no learner has started joins a job.
+// The options of an actor that joins a job by itself, as `tandem actor` does.
 struct RemoteActorOptions {
   // The HOST:PORT of any of the job's learners.
   std::string learner;
@@ -84,12 +87,13 @@ struct RemoteActorOptions {
   std::string device = "cpu";
   // How long to keep trying to reach the learner, at first and after each loss.
   double wait_s = 300;
-  // Gets a line for the user when the actor has joined, and when it begins to
-  // wait.
+  // Gets a message for the user when the actor joins, and when it starts
+  // waiting.
   std::function<void(const std::string&)> on_news;
-  // With 0 this process collects. Otherwise it is a host: it keeps this many
-  // actor processes running behind its one connection, which needs tandem::Init
-  // in `main`. They take the devices of a kind, such as "cuda", in turn.
+  // With 0 this process collects. Otherwise it is an actor host: it keeps this
+  // many actor processes running behind one connection, which needs
+  // tandem::Init in `main`. A `device` without an index, such as "cuda", is
+  // assigned round-robin.
   int count = 0;
 };
 

@@ -1,3 +1,14 @@
+// DistributedCollector gives a custom training loop its rollouts, a round at a
+// time, from any number of actor processes:
+//
+//   while (training) {
+//     status = collector->Publish(Weights(*policy));
+//     rollout = collector->Next();
+//     ...
+//   }
+//
+// examples/own_loop.cc is a whole program.
+
 #ifndef TANDEM_DISTRIBUTED_DISTRIBUTED_COLLECTOR_H_
 #define TANDEM_DISTRIBUTED_DISTRIBUTED_COLLECTOR_H_
 
@@ -23,11 +34,11 @@ struct EnvDescription;
 struct LearnerOptions {
   // Where Next puts the data.
   at::Device device = at::kCPU;
-  // All of the job's learners, if there are several; each then gets a slice of
-  // the shards. Create, Start and Next become calls of this group, which
-  // succeed or fail on all ranks alike. It must outlive the collector.
+  // All of the job's learners, if there are several; each then gets its part of
+  // the shards. Create, Start and Next become collective calls, which succeed
+  // or fail on all ranks together. It must outlive the collector.
   Group* group = nullptr;
-  // Tandem's own. With it, only what collects builds a simulator.
+  // Internal: lets the learner do without a simulator.
   const internal::EnvDescription* description = nullptr;
 };
 
@@ -60,30 +71,22 @@ int64_t BytesOfRound(const DistributedCollector& collector);
 // Where `envs_per_shard` consecutive rows of a round come from.
 struct UnrollOrigin {
   int64_t shard = 0;
-  // How many rounds old its weights were.
+  // The policy lag: how many rounds old the collecting weights were.
   int64_t lag = 0;
-  // It does not continue the shard's unroll before, because the shard had to
-  // move and its environment has no snapshots.
+  // True if the shard's episodes restarted before this unroll, because it moved
+  // to another actor without a snapshot.
   bool restarted = false;
 };
 
-// Gives a training loop its data, a round at a time, from any number of actors:
-//
-//   while (training) {
-//     status = collector->Publish(Weights(*policy));
-//     rollout = collector->Next();
-//     ...
-//   }
-//
-// In sync mode the data depends only on the job and on the weights published,
-// not on how many actors there are or on which of them die. Actor processes
-// need tandem::Init in `main`. Not thread-safe. No method throws, and once
-// collecting has failed, every call but Save returns that failure.
+// In sync mode the data depends only on the job and on the published weights,
+// and not on the number of actors or on their failures. Actor processes need
+// tandem::Init in `main`. Not thread-safe. No method throws. Once collecting
+// has failed, every call except Save returns that error.
 class DistributedCollector {
  public:
-  // Checks the job by building its environment and model, and takes the port. A
-  // bad job or option is InvalidArgument, as is one whose unroll or weights
-  // exceed 1 GiB.
+  // Validates the job by building its environment and model, and binds the
+  // port. Returns InvalidArgument for a bad job or option, or if an unroll or
+  // the weights exceed 1 GiB.
   static absl::StatusOr<std::unique_ptr<DistributedCollector>> Create(
       const Job& job, const ActorOptions& actors = {},
       const LearnerOptions& learner = {});
@@ -98,9 +101,9 @@ class DistributedCollector {
   // in all. Publish does this if it has not been done.
   absl::Status Start();
 
-  // Copies the policy's Weights for the coming round, and lets actors go ahead.
-  // It may be called once before each Next, and must be before the first; a
-  // round without it keeps the last weights.
+  // Copies the policy's Weights for the next round, and lets the actors start
+  // on it. Call it at most once before each Next, and always before the first.
+  // A round without it uses the previous weights.
   absl::Status Publish(const TensorDict& weights);
 
   // Blocks for this learner's part of the next round: new contiguous tensors of
@@ -108,12 +111,12 @@ class DistributedCollector {
   // async mode a shard may come several times, and another not at all.
   absl::StatusOr<TensorDict> Next();
 
-  // Of the last round, in the order of its rows.
+  // The origins of the last round's unrolls, in row order.
   const std::vector<UnrollOrigin>& origins() const;
 
-  // Where this learner's shards stood at the end of the last round that Next
-  // gave, also after a failure or Stop. Load takes that of every learner in
-  // rank order, however many there were, and must precede Start.
+  // Save returns the state of this learner's shards after the last round that
+  // Next returned, also after a failure or Stop. Load takes the saves of all
+  // learners in rank order, whatever their number was, and must precede Start.
   absl::StatusOr<TensorDict> Save() const;
   absl::Status Load(const std::vector<TensorDict>& parts);
 

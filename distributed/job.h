@@ -14,13 +14,13 @@ namespace tandem {
 enum class ScheduleMode : uint8_t {
   // A round is one unroll of each shard.
   kSync,
-  // A round is as many unrolls, of whichever shards deliver them. It does not
-  // repeat.
+  // A round has the same number of unrolls, from whichever shards deliver
+  // first. It is not reproducible.
   kAsync,
 };
 
-// What is to be collected. In sync mode, this and the weights that are
-// published decide every bit of the data.
+// What the actors collect. In sync mode, the job and the published weights
+// determine every bit of the data.
 struct Job {
   uint64_t seed = 0;
 
@@ -32,27 +32,27 @@ struct Job {
   // "transforms" beside the policy's Weights.
   Args env_transforms;
   std::string env_device = "cpu";
-  // Among which a shard's environments are shared out; with 0 they are one
-  // batch.
+  // The workers among which a shard's environments are split. With 0 they are
+  // one batch.
   int64_t env_workers = 0;
   WorkerKind env_worker_kind = WorkerKind::kThread;
   double env_worker_timeout_s = 300;
-  // The names in the environment's info that are added up over an episode.
+  // The names in the environment's info that are summed over an episode.
   std::vector<std::string> env_info_sums;
-  // Whether an observation counts as a transform's bookkeeping by its name
-  // alone, such as "step_count", even if it is the environment's own.
+  // If true, built-in models skip an observation with a name that transforms
+  // use, such as "step_count", even if it is the environment's own.
   bool env_entries_by_name = true;
   std::string model_id = "actor_critic";
   Args model_args;
 
-  // A shard is a batch of environments.
+  // A shard is a batch of environments that one actor steps at a time.
   int64_t shards = 4;
   int64_t envs_per_shard = 16;
   int64_t unroll_length = 128;
 
   ScheduleMode mode = ScheduleMode::kSync;
   // In sync mode, round k is collected with the weights published for round k -
-  // lag. At 0, collecting and learning take turns; at 1 or more they overlap.
+  // lag. At 0, collecting and learning alternate; at 1 or more they overlap.
   int64_t lag = 0;
   // In async mode, unrolls start with the newest weights, and actors are held
   // back so that no round gets one that is older than this.
@@ -61,14 +61,14 @@ struct Job {
   // libtorch's compute threads in each actor. Some operators round differently
   // with another count.
   int actor_threads = 1;
-  // For policies on a GPU, as in CollectorOptions.
+  // As in CollectorOptions.
   bool device_path = false;
 
-  // The entries that unrolls are to have, or empty for all. A key may stand for
-  // a nested container, and one that there is not is ignored.
+  // The entries that actors send, or empty for all. A key may name a nested
+  // container, and one that does not exist is ignored.
   std::vector<Key> unroll_keys;
 
-  // Tandem's own: a config's section "agents".
+  // Internal: the config section "agents".
   Args agents;
 };
 

@@ -6,13 +6,13 @@
 
 namespace tandem {
 
-// What `tandem actor` does, for a program with a `main` of its own: collects in
-// this thread, or in the processes of a host, until the job is over, which is
-// success.
+// Does what `tandem actor` does, for a program with its own `main`: collects in
+// this thread, or in the processes of an actor host. Returns OK when the job
+// has finished.
 //
-// Meant to be all that a process does. It adopts the job's kernel switch, and
-// since a simulator that is stuck in a step cannot be unwound, it then tells
-// the learner and exits with status 1.
+// Call it as the only work of a process. It adopts the job's SetKernelsEnabled
+// setting. If a simulator hangs in a step, it tells the learner and exits the
+// process with status 1, since the step cannot be unwound.
 absl::Status RunActor(const RemoteActorOptions& options);
 
 }  // namespace tandem

@@ -1,3 +1,6 @@
+// CheckEnvSpecs tests an environment against its specs, as `tandem check-env`
+// does.
+
 #ifndef TANDEM_ENVS_CHECK_ENV_H_
 #define TANDEM_ENVS_CHECK_ENV_H_
 
@@ -11,31 +14,30 @@
 namespace tandem {
 
 struct CheckEnvOptions {
-  // With random actions.
+  // Steps to take, with random actions.
   int64_t steps = 100;
   uint64_t seed = 0;
-  // False for a simulator whose rows share one random generator, so that a
-  // reset of some changes the steps of the others.
+  // Set it to false for a simulator whose rows share one random generator, so
+  // that resetting some rows changes the others.
   bool independent_rows = true;
 };
 
 struct CheckEnvReport {
   int64_t episodes_ended = 0;
   bool has_snapshots = false;
-  // Why it has none, if the environment found that out only in loading one.
+  // Why a snapshot failed to load, if one did.
   std::string snapshot_failure;
 };
 
-// Plays the environment that `make` builds, through episode ends and partial
-// resets, and throws at the first of these faults, naming the step and the key:
+// Steps the environment that `make` builds, through episode ends and partial
+// resets. Throws at the first of these faults, naming the step and the key:
 //
-// - an entry whose key, shape, dtype, device or domain is not its spec's, NaN
-// included
-// - flags that contradict each other
-// - a partial reset that disturbs the other rows
-// - an output that changes after it was handed out
-// - data that differs for the same seed, in a new instance or in a used one
-// - a snapshot from which a new instance does not go on identically
+// - a key, shape, dtype, device or value that violates its spec, or NaN
+// - inconsistent done flags
+// - a partial reset that changes other rows
+// - an output that changes after it was returned
+// - different data for the same seed, in a new instance or a used one
+// - a snapshot from which a new instance does not continue identically
 CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
                              const CheckEnvOptions& options = {});
 

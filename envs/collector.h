@@ -1,3 +1,10 @@
+// Collecting rollouts in the calling thread. Rollout does it once:
+//
+//   TensorDict data = Rollout(env, policy, {.steps = 100, .seed = 0});
+//
+// A Collector does it repeatedly, without allocating. For actor processes, see
+// distributed/distributed_collector.h.
+
 #ifndef TANDEM_ENVS_COLLECTOR_H_
 #define TANDEM_ENVS_COLLECTOR_H_
 
@@ -32,11 +39,10 @@ struct CollectorOptions {
   ActionMode actions = ActionMode::kSample;
   // Called before each step. It may throw to abandon the collection.
   std::function<void()> before_step;
-  // Tandem's own, for what the environment reports. It must outlive the
-  // collector.
+  // Internal: receives the environment's info, and must outlive the collector.
   internal::InfoTracker* info = nullptr;
-  // For a policy on a GPU: its steps are captured, and the environment may be
-  // on the CPU. docs/devices.md says what that asks of both.
+  // Runs a policy that is on a GPU as a captured graph. The environment may
+  // then be on the CPU. docs/devices.md has the requirements for both.
   bool device_path = false;
 };
 
@@ -45,20 +51,21 @@ struct CollectorOptions {
 // environment then write straight into them. Not thread-safe.
 class Collector {
  public:
-  // `env` must outlive the collector. A null policy draws actions from their
-  // specs. To learn what the policy writes, this tries it on made-up inputs.
+  // `env` must outlive the collector. A null policy samples actions from their
+  // specs. The constructor calls the policy on dummy inputs, to find its
+  // outputs.
   Collector(Env& env, ModulePtr policy, CollectorOptions options);
 
-  // The next steps, with the batch size [environments, steps]. They depend only
-  // on the state that Save gives, the policy's weights and `rng`, so pass a
-  // different stream each time.
+  // Returns the next steps, with the batch size [environments, steps]. They
+  // depend only on the state that Save returns, the policy's weights and `rng`,
+  // so pass a different stream each time.
   //
-  // The result is a view of the buffers, which the next call overwrites: Clone
-  // it to keep it. After an exception, the next call starts new episodes.
+  // The result is a view of buffers that the next call overwrites: Clone it to
+  // keep it. After an exception, the next call starts new episodes.
   TensorDict Collect(const Rng& rng);
 
-  // Has the keys, shapes and dtypes of what Collect returns; its values mean
-  // nothing.
+  // A container with the keys, shapes and dtypes that Collect returns, and
+  // unspecified values.
   TensorDict Layout() const { return result_.ShallowCopy(); }
 
   // Makes the next Collect start new episodes in all rows, as the first one

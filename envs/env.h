@@ -1,3 +1,6 @@
+// Env: the base class of batched environments. MakeEnv (registry.h) builds one
+// by id. To write a small simulator, plain_env.h is easier.
+
 #ifndef TANDEM_ENVS_ENV_H_
 #define TANDEM_ENVS_ENV_H_
 
@@ -56,31 +59,30 @@ std::string TryLoading(c10::function_ref<void()> load);
 
 }  // namespace internal
 
-// All that an environment needs to go on exactly where it was. `version` is the
-// environment's own number for the layout of `state`.
+// The state from which an environment continues exactly. `version` is the
+// environment's own version number for the layout of `state`.
 struct EnvSnapshot {
   int64_t version = 1;
   TensorDict state;
 };
 
-// A batch of environments that speak TensorDicts. Derive from it for a
-// simulator that is heavy, already batched, or on a GPU; plain_env.h has the
-// easier way for all others.
+// A batch of environments that read and write TensorDicts. Derive from it for a
+// simulator that is heavy, already batched, or on a GPU.
 //
 // One step's container holds:
 //
 //   observation, action, done, terminated, truncated          at time t
 //   next/{observation, reward, done, terminated, truncated}   at time t + 1
 //
-// where next/observation is the true successor, also at an episode's end. Not
-// thread-safe.
+// At an episode's end, next/observation is the final observation, and not the
+// first of the new episode. Not thread-safe.
 class Env {
  public:
   Env(const Env&) = delete;
   Env& operator=(const Env&) = delete;
   virtual ~Env();
 
-  // With the batch dim.
+  // The specs include the batch dim.
   const EnvSpecs& specs() const { return specs_; }
   int64_t batch() const { return specs_.done.shape().front(); }
 
@@ -107,27 +109,27 @@ class Env {
   // "next". Sets the entries of "next" to new tensors, and returns `data`.
   TensorDict Step(TensorDict data, const Context& context = {});
 
-  // The container for the step after `stepped`: its "next", with the finished
-  // rows reset.
+  // Returns the input of the step after `stepped`: its "next", with the
+  // finished rows reset. TorchRL calls this step_mdp.
   TensorDict Advance(const TensorDict& stepped, const Context& context = {});
 
-  // Optional. Without them, episodes restart when their shard moves to another
-  // actor, and the run is no longer repeatable. A snapshot must not share
-  // tensors with the live state.
+  // Optional. Without Save and Load, episodes restart when their shard moves to
+  // another actor or the run resumes, so the run is not reproducible through
+  // faults. A snapshot must not share tensors with the live state.
   virtual std::optional<EnvSnapshot> Save() const { return std::nullopt; }
   virtual void Load(const EnvSnapshot& snapshot);
 
-  // For a simulator on a GPU: true lets a collector run it without ever waiting
-  // for the device. DoReset is then called after every step, also with a mask
-  // that has no row, and must not branch on it. If all of its snapshot is on
-  // the device too, whole steps are captured: see docs/devices.md.
+  // For a simulator on a GPU: return true to let a collector run it without
+  // synchronising. DoReset is then called after every step, also with an
+  // all-false mask, and must not branch on the mask. If the whole snapshot is
+  // on the device too, entire steps are captured: see docs/devices.md.
   virtual bool ResetsItself() const { return false; }
 
  protected:
   // `specs` must have the batch dim: see Batched.
   explicit Env(EnvSpecs specs);
 
-  // Throws unless each has its spec's shape and dtype.
+  // Throws unless each action has its spec's shape and dtype.
   void CheckActions(const TensorDict& data) const;
 
  private:
@@ -142,12 +144,12 @@ class Env {
   // NewRowStreams. ReportInfo takes numbers that are for the user alone.
 
   // Starts an episode in the rows where `mask` (bool, [batch]) is true, and
-  // gives their observation. What it gives for the other rows is ignored.
+  // writes their observation. Other rows of `observation` are ignored.
   virtual void DoReset(const at::Tensor& mask, TensorDict& observation,
                        const Context& context) = 0;
 
-  // Gives the observation, the reward, "terminated" and "truncated"; "done"
-  // follows from those.
+  // Writes the observation, the reward, "terminated" and "truncated". Tandem
+  // derives "done".
   virtual void DoStep(const TensorDict& input, TensorDict& next,
                       const Context& context) = 0;
 

@@ -14,10 +14,10 @@
 
 namespace tandem {
 
-// Acts as a policy that `tandem export` has written, for a batch of
-// environments of the caller's. It applies the run's transforms, and keeps
-// their state and the model's. A model or a transform of your own must be
-// linked in. Not thread-safe.
+// Runs a policy that `tandem export` has written, on a batch of your
+// environments. It applies the run's transforms, and keeps their state and the
+// recurrent state. A custom model or transform must be linked in. Not
+// thread-safe.
 class ExportedPolicy {
  public:
   static absl::StatusOr<std::unique_ptr<ExportedPolicy>> Load(
@@ -31,11 +31,11 @@ class ExportedPolicy {
   const Args& env_python() const;
   const EnvSpecs& specs() const;
 
-  // The actions for the next observation of each row, both on the CPU and as
-  // the specs have them; `observation` may hold other entries too, and may lack
-  // those that only the critic reads. `is_init` (bool, one for each row) says
-  // where that begins an episode, as all do in the first call. Throws if they
-  // do not fit.
+  // Returns the actions for `observation`. Both are on the CPU, and follow
+  // specs(). `observation` may have extra entries, and may lack those that only
+  // the critic reads. `is_init` (bool, one for each row) marks the rows that
+  // begin an episode, as all do in the first call. Throws if the inputs violate
+  // the specs.
   TensorDict Act(const TensorDict& observation, const at::Tensor& is_init,
                  const Context& context = {
                      .actions = ActionMode::kDeterministic,

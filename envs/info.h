@@ -1,6 +1,6 @@
-// Numbers that an environment reports to the user, such as a success or a cost.
-// A run shows them as info/NAME: the mean, over the episodes that ended, of the
-// last value in each. No model sees them.
+// Metrics that an environment reports, such as a success or a cost, like
+// Gymnasium's `info`. A run logs info/NAME: the mean, over finished episodes,
+// of each one's last value. Models do not see them.
 
 #ifndef TANDEM_ENVS_INFO_H_
 #define TANDEM_ENVS_INFO_H_
@@ -14,13 +14,13 @@
 
 namespace tandem {
 
-// Takes what one row of an environment reports, during a step or a reset.
+// Reports for one row of an environment, during a step or a reset.
 class Info {
  public:
   Info(const Context& context, int64_t row)
       : log_(context.info), row_(context.first_row + row) {}
 
-  // A value that is not finite counts as none.
+  // A value that is not finite is ignored.
   void Set(std::string_view name, double value);
 
  private:
@@ -28,8 +28,8 @@ class Info {
   int64_t row_;
 };
 
-// The same for all rows, each of which has one element of `values`. If that is
-// on a GPU, this waits for it.
+// Reports for all rows, with one element of `values` for each. If `values` is
+// on a GPU, this synchronises.
 void ReportInfo(const Context& context, std::string_view name,
                 const at::Tensor& values);
 

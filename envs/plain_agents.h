@@ -44,10 +44,10 @@
 
 namespace tandem {
 
-// What the agents of one game have chosen.
+// The actions of all agents in one step of a game.
 class Moves {
  public:
-  // Tandem's own.
+  // Internal, as is the constructor.
   struct Move {
     bool acts;
     int64_t index;
@@ -55,10 +55,10 @@ class Moves {
   };
   explicit Moves(std::span<const Move> moves) : moves_(moves) {}
 
-  // If not, its action is zero.
+  // Whether the agent acts in this step. If not, its action is zero.
   bool Acts(int agent) const { return moves_[agent].acts; }
-  // For Categorical(n), and for float32 values, which are clipped to their
-  // bounds.
+  // Index is the action of a Categorical(n) space. Values is that of a float32
+  // space, clipped to its bounds.
   int64_t Index(int agent) const { return moves_[agent].index; }
   std::span<const float> Values(int agent) const {
     return moves_[agent].values;

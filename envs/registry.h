@@ -1,4 +1,7 @@
-// Environments by id, so that a config can name one and an actor can build it.
+// MakeEnv builds an environment by id, and TANDEM_REGISTER_ENV adds an id, so
+// that a config can name the environment and an actor can build it.
+//
+//   auto env = MakeEnv("CartPole-v1", {.batch = 16});
 
 #ifndef TANDEM_ENVS_REGISTRY_H_
 #define TANDEM_ENVS_REGISTRY_H_
@@ -20,10 +23,12 @@
 
 namespace tandem {
 
-// It must read every option that it knows from `args`.
+// It must read every option that it supports from `args`, since an unread
+// option is an error.
 using EnvFactory = std::function<std::unique_ptr<Env>(
     const Args& args, int64_t batch, at::Device device)>;
 
+// With the id of a built-in environment, yours replaces it.
 void RegisterEnv(std::string_view id, EnvFactory factory);
 
 // `Type` is a plain environment (plain_env.h or plain_agents.h), or an Env
@@ -54,14 +59,12 @@ struct EnvOptions {
   int64_t batch = 1;
   Args args;
   at::Device device = at::kCPU;
-  // A config's section env.python. Without its action_mask, a Python
-  // environment's masks are not looked for.
+  // The config section env.python. Here its action_mask defaults to "none".
   Args python;
 };
 
-// An id is a registered one, or "gym:" or "gymvec:" and one of Gymnasium's, or
-// "pettingzoo:" and one of PettingZoo's. Throws ArgError for an unknown id or
-// option, or a bad value.
+// `id` is a registered id, "gym:ID", "gymvec:ID" or "pettingzoo:ID". Throws
+// ArgError for an unknown id or option, or a bad value.
 std::unique_ptr<Env> MakeEnv(std::string_view id,
                              const EnvOptions& options = {});
 

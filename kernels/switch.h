@@ -5,9 +5,9 @@
 
 namespace tandem {
 
-// The one switch for Tandem's own CPU kernels, which are on by default. With
-// them off, everything runs through ATen: slower, and equal but for rounding.
-// Set it before any work starts.
+// Turns Tandem's CPU kernels on (the default) or off. With them off, everything
+// runs through ATen, which is slower and differs only in rounding. Call it
+// before any work starts.
 void SetKernelsEnabled(bool enabled);
 bool KernelsEnabled();
 

@@ -1,3 +1,8 @@
+// Context: the random number generator and the modes for one call of a module,
+// a transform or an environment.
+//
+//   policy->Forward(data, {.rng = &rng, .actions = ActionMode::kDeterministic});
+
 #ifndef TANDEM_MODULES_CONTEXT_H_
 #define TANDEM_MODULES_CONTEXT_H_
 
@@ -9,11 +14,11 @@ namespace tandem {
 
 enum class ActionMode : uint8_t { kSample, kDeterministic };
 
-// Whether each batch element is a moment of its own, or the last batch dim is
-// time.
+// In kStep, batch elements are independent time steps. In kSequence, the last
+// batch dim is time.
 enum class TimeMode : uint8_t { kStep, kSequence };
 
-// A stream for each row of an environment.
+// An independent random stream for each row of a batched environment.
 class RowStreams {
  public:
   RowStreams(const Rng& rng, int64_t first_row)
@@ -42,25 +47,26 @@ struct WorkerStreams {
 
 }  // namespace internal
 
-// How to carry out a call to a module, a transform or an environment.
 struct Context {
-  // What to draw from; not owned. If null, draws are seeded from libtorch's
-  // global generator, so that at::manual_seed governs them.
+  // Not owned. If null, draws are seeded from libtorch's global generator, so
+  // at::manual_seed governs them.
   Rng* rng = nullptr;
   ActionMode actions = ActionMode::kSample;
   TimeMode time = TimeMode::kStep;
-  // In a worker of a batched environment: where its rows start in the whole.
+  // In a worker of a batched environment: the index of its first row in the
+  // whole batch.
   int64_t first_row = 0;
+  // Internal.
   internal::WorkerStreams worker_streams;
-  // Where envs/info.h puts what an environment reports, if anyone listens.
+  // Internal: receives what envs/info.h reports.
   internal::InfoLog* info = nullptr;
 
-  // A new stream on each call. Take one for each call that needs randomness,
-  // and draw from that.
+  // Returns a new random stream on each call. Take one for each call that needs
+  // randomness, and draw from that.
   [[nodiscard]] Rng NewStream() const;
 
-  // Likewise, for an environment. One that draws from these alone gives the
-  // same data however its rows are shared out among workers.
+  // NewStream for each row of an environment. An environment that draws only
+  // from these gives the same data for any number of workers.
   [[nodiscard]] RowStreams NewRowStreams() const;
 };
 

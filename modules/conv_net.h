@@ -28,7 +28,7 @@ struct ConvNetOptions {
   std::vector<ConvLayer> layers;
   // The widths of dense layers that follow.
   std::vector<int64_t> dense;
-  // Follows every layer, the last too.
+  // Applied after every layer, the last included.
   Activation activation = Activation::kRelu;
   // Puts a layer norm, over the channels or the features, before each
   // activation.
@@ -40,15 +40,15 @@ struct ConvNetOptions {
   bool residual = false;
 };
 
-// The trunk of Mnih et al., 2015: three convolutions, and 512 features.
+// The Nature CNN (Mnih et al., 2015): three convolutions, and 512 features.
 ConvNetOptions NatureDqn();
 
-// Turns images, [*batch, channels, height, width], into features, [*batch,
-// outputs]. A uint8 image is first scaled to run from 0 to 1.
+// Maps images, [*batch, channels, height, width], to features, [*batch,
+// outputs]. A uint8 image is first scaled to [0, 1].
 //
 // Its parameters are "0.weight", "0.bias", "1.weight" and so on, shaped and
-// drawn as in torch::nn::Conv2d and Linear. A layer norm adds "0.norm_weight"
-// and "0.norm_bias".
+// initialised as in torch::nn::Conv2d and Linear. A layer norm adds
+// "0.norm_weight" and "0.norm_bias".
 class ConvNetImpl final : public torch::nn::Module {
  public:
   ConvNetImpl(std::vector<int64_t> image_shape, ConvNetOptions options);

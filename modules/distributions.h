@@ -10,15 +10,15 @@
 
 namespace tandem {
 
-// A batch of distributions over actions. Noise is drawn on the CPU, so a stream
-// gives the same noise on every device. Inside Vmap it obeys the Randomness.
+// A batch of action distributions. Noise is drawn on the CPU, so a seed gives
+// the same noise on every device. Inside Vmap, sampling follows its Randomness.
 class Distribution {
  public:
   virtual ~Distribution() = default;
 
   virtual at::Tensor Sample(Rng& rng) const = 0;
 
-  // The action to take when not exploring.
+  // The deterministic action.
   virtual at::Tensor Mode() const = 0;
 
   // Both have the shape of the batch.
@@ -45,8 +45,8 @@ class CategoricalDistribution final : public Distribution {
   at::Tensor log_probabilities_;  // [categories, *batch]
 };
 
-// Independent categories, whose logits lie one after the other in the last dim.
-// An action is [*batch, categories.size()].
+// Independent categorical distributions, whose logits are concatenated in the
+// last dim. An action is [*batch, categories.size()].
 class MultiCategoricalDistribution final : public Distribution {
  public:
   MultiCategoricalDistribution(const at::Tensor& logits,
@@ -96,9 +96,9 @@ class TanhNormalDistribution final : public Distribution {
   // The squashed location, which is the median.
   at::Tensor Mode() const override;
 
-  // A tensor that Sample or Mode returned is scored by its value before the
-  // squash, and so exactly, even on a bound. Any other action on a bound counts
-  // as lying just inside it.
+  // For a tensor that Sample or Mode returned, this uses the value before the
+  // tanh, so it is exact even on a bound. Any other action on a bound is moved
+  // just inside it.
   at::Tensor LogProb(const at::Tensor& action) const override;
 
   // By quadrature, to within 1e-4 for each element whose scale is at most 7.

@@ -7,13 +7,13 @@
 
 namespace tandem {
 
-// Runs modules of one architecture on the same inputs, all at once, under Vmap.
-// Each output, and any recurrent state, has the shape [*batch, members, ...],
-// and each member makes random draws of its own.
+// Runs modules of one architecture on the same inputs, batched by Vmap. Each
+// output, and any recurrent state, has the shape [*batch, members, ...].
+// Members sample independently.
 //
-// All run the code of the first, and must print as it does. It starts from
-// copies of the members' weights, as StackWeights gives them, and has those as
-// its own, under the same keys.
+// All members run the code of the first, and must print the same as it does.
+// The ensemble owns copies of their weights, stacked by StackWeights under the
+// same keys.
 ModulePtr Ensemble(const std::vector<ModulePtr>& members);
 
 }  // namespace tandem

@@ -1,6 +1,6 @@
-// Wrappers that disturb a policy's action when the context asks for sampled
-// actions, and leave it alone when it asks for deterministic ones. The policy's
-// other outputs, such as a log-probability, still describe its own choice.
+// Exploration wrappers. They perturb a policy's action in ActionMode::kSample,
+// and do nothing in kDeterministic. The policy's other outputs, such as a
+// log-probability, still describe the unperturbed action.
 
 #ifndef TANDEM_MODULES_EXPLORATION_H_
 #define TANDEM_MODULES_EXPLORATION_H_
@@ -17,10 +17,11 @@
 namespace tandem {
 
 struct ExplorationOptions {
-  // Of the action, as ModuleOptions::spec. By default the policy's own.
+  // The action's spec, given as ModuleOptions::spec is. By default the policy's
+  // own.
   Composite::Value spec = kNoSpec;
-  // If the policy does not write it, all the actions of its samplers; or
-  // without any, those of a composite `spec`.
+  // If the policy does not write this key, the wrapper perturbs the actions of
+  // all its samplers; or without samplers, all leaves of a composite `spec`.
   Key action = "action";
   // For EpsilonGreedy on a Categorical action: a bool input, [*batch,
   // categories], which is true for those that may be chosen.
@@ -35,12 +36,12 @@ struct ExplorationOptions {
   bool relative = false;
 };
 
-// How much it explores is a buffer, so it reaches actors with the weights.
+// Epsilon or sigma is a buffer, so it reaches actors with the weights.
 class Exploration : public ModuleWrapper {
  public:
   using ModuleWrapper::ModuleWrapper;
 
-  // Those that it disturbs.
+  // The keys of the actions that it perturbs.
   const std::vector<Key>& actions() const {
     return internal::PartsOf(*this).actions;
   }
@@ -60,7 +61,7 @@ std::shared_ptr<Exploration> EpsilonGreedy(
     const ModulePtr& policy, double epsilon,
     const ExplorationOptions& options = {});
 
-// Adds normal noise with the standard deviation `sigma`, and projects the sum
+// Adds Gaussian noise with the standard deviation `sigma`, and projects the sum
 // into the spec. The buffer is "sigma".
 std::shared_ptr<Exploration> GaussianNoise(
     const ModulePtr& policy, double sigma,

@@ -1,4 +1,5 @@
-// Calling a module with parameters and buffers other than its own.
+// Functional calls: running a module with parameters and buffers other than its
+// own, as torch.func.functional_call does.
 
 #ifndef TANDEM_MODULES_FUNCTIONAL_H_
 #define TANDEM_MODULES_FUNCTIONAL_H_
@@ -20,8 +21,8 @@ struct Slot;
 class FunctionalModule;
 
 struct FunctionalOptions {
-  // Takes the tensors out of the module itself, which then cannot be called any
-  // more, instead of out of a clone. Its optimiser is of no further use either.
+  // Takes the tensors out of the module itself instead of a clone. The module
+  // and its optimiser can then no longer be used.
   bool in_place = false;
 };
 
@@ -45,12 +46,11 @@ struct ModuleVmapOptions {
   Randomness randomness = Randomness::kError;
 };
 
-// A module without tensors, which gets them with each call, under the keys that
-// the original's Parameters and Buffers had. So it can be used inside any
-// function transform. Buffers are updated in place, as a batch norm does in
-// training.
+// A stateless module. Each call passes its tensors, under the keys of the
+// original's Parameters and Buffers, so it works inside any function transform.
+// Buffers are updated in place, as a batch norm does in training.
 //
-// Calls from several threads are safe, and take turns.
+// Thread-safe; calls are serialised.
 class FunctionalModule final : public ModuleWrapper {
  public:
   ~FunctionalModule() override;
@@ -59,16 +59,17 @@ class FunctionalModule final : public ModuleWrapper {
   size_t parameter_count() const;
   size_t buffer_count() const;
 
-  // As Forward. Throws unless the keys and shapes are exactly those wanted.
+  // Forward with these tensors. Throws unless their keys and shapes are exactly
+  // the original's.
   TensorDict Call(TensorDict data, const TensorDict& parameters,
                   const TensorDict& buffers = {}, const Context& context = {});
 
   // Call, under Vmap.
   //
-  // If some input is shared, and none is mapped over a batch dim, the result is
-  // a new container of batch size [members, *batch] that has the outputs, and
-  // the entries of `data` expanded. Otherwise the outputs go into `data`, with
-  // the members' dim where the inputs have it, or else after the batch dims.
+  // If some input is unmapped, and none is mapped over a batch dim, the result
+  // is a new container of batch size [members, *batch] with the outputs and the
+  // expanded entries of `data`. Otherwise the outputs go into `data`, with the
+  // mapped dim where the inputs have it, or else after the batch dims.
   TensorDict VmapCall(TensorDict data, const TensorDict& parameters,
                       const TensorDict& buffers = {},
                       const ModuleVmapOptions& options = {},

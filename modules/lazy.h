@@ -1,7 +1,7 @@
-// A lazy module takes its sizes from its first input: WrapLazy makes one, and
-// so do Gru and Lstm without an input size. Its initial weights depend on the
-// state that libtorch's global generator had when it was constructed, not on
-// when that input comes.
+// Lazy modules, which infer their sizes from their first input. WrapLazy makes
+// one, and so do Gru and Lstm without an input size. The initial weights depend
+// on the state of libtorch's global generator at construction, and not on when
+// the first input arrives.
 
 #ifndef TANDEM_MODULES_LAZY_H_
 #define TANDEM_MODULES_LAZY_H_
@@ -14,12 +14,12 @@
 
 namespace tandem {
 
-// Whether no lazy module in it is still waiting.
+// Whether every lazy module in it has its sizes.
 bool IsInitialized(const TensorDictModule& module);
 
-// Gives the lazy modules in it their sizes, by a call on zeros that changes
-// nothing else. Each input needs a spec in `inputs`, which may have batch dims
-// and other keys, or in the module's own input_spec.
+// Sizes the lazy modules in it by a forward pass on zeros, which has no other
+// effect. Each input needs a spec, in the module's input_spec or in `inputs`.
+// That may have batch dims and other keys.
 void Initialize(TensorDictModule& module, const Composite& inputs = {});
 
 namespace internal {

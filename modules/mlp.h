@@ -1,3 +1,7 @@
+// Mlp: a multi-layer perceptron, as a torch::nn module.
+//
+//   Wrap(Mlp(4, {64, 64}, 2), {"observation"}, {"logits"})
+
 #ifndef TANDEM_MODULES_MLP_H_
 #define TANDEM_MODULES_MLP_H_
 
@@ -33,17 +37,17 @@ inline kernels::Activation ForKernels(Activation activation) {
 }  // namespace internal
 
 struct MlpOptions {
-  // Follows every layer but the last.
+  // Applied after every layer but the last.
   Activation activation = Activation::kTanh;
 
-  // By default layers start as torch::nn::Linear does. If this is set, biases
-  // start at zero and weights orthogonal, with this gain in the last layer and
-  // the square root of 2 in the others.
+  // By default layers are initialised as torch::nn::Linear is. If this is set,
+  // biases are zero and weights orthogonal, with this gain in the last layer
+  // and sqrt(2) in the others.
   std::optional<double> orthogonal_gain;
 
   // Puts a layer norm before each activation.
   bool layer_norm = false;
-  // The activation follows the last layer too, as in a trunk.
+  // Applies the activation after the last layer too.
   bool activate_output = false;
 };
 

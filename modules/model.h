@@ -1,4 +1,5 @@
-// Models by id, so that an actor can build the learner's from its description.
+// Model: a policy with its value function. Models are registered by id, so that
+// a config can name one and an actor can build it.
 
 #ifndef TANDEM_MODULES_MODEL_H_
 #define TANDEM_MODULES_MODEL_H_
@@ -19,22 +20,22 @@ namespace tandem {
 struct Model {
   // Writes the environment's actions. This is the part that actors run.
   ModulePtr policy;
-  // Writes "state_value", [*batch, 1], unless the algorithm asks for something
-  // else. May be null if it needs none.
+  // Writes "state_value", [*batch, 1], or what the algorithm needs instead. May
+  // be null if the algorithm has no critic.
   ModulePtr value;
 };
 
-// A model whose policy and value both start with `shared`: one module, with one
-// set of parameters and one recurrent state. For separate networks, fill in a
-// Model.
+// An actor-critic with a shared trunk, which has one set of parameters and one
+// recurrent state. For separate networks, fill in a Model directly.
 Model SharedActorCritic(const ModulePtr& shared, const ModulePtr& actor,
                         const ModulePtr& critic);
 
-// Gets the environment's batched specs. It must read every option that it knows
-// from `args`.
+// Gets the environment's batched specs. It must read every option that it
+// supports from `args`, since an unread option is an error.
 using ModelFactory =
     std::function<Model(const EnvSpecs& specs, const Args& args)>;
 
+// With the id of a built-in model, yours replaces it.
 void RegisterModel(std::string_view id, ModelFactory factory);
 
 // In alphabetical order. docs/models.md has those that are built in.

@@ -1,3 +1,8 @@
+// TensorDictModule: the base class of policies, critics and their layers.
+//
+// Most programs make modules with Wrap (wrap.h), combine them with Sequential
+// (sequential.h), and call Forward.
+
 #ifndef TANDEM_MODULES_MODULE_H_
 #define TANDEM_MODULES_MODULE_H_
 
@@ -22,21 +27,20 @@ namespace tandem {
 class TensorDictModule;
 using ModulePtr = std::shared_ptr<TensorDictModule>;
 
-// A module's specs describe one element of a batch. A composite with batch
-// dims, such as an environment's, stands for any of its rows, which must all be
-// the same.
+// A module's specs describe one batch element. A composite with batch dims,
+// such as an environment's, is reduced to one row, so all its rows must be
+// equal.
 struct ModuleOptions {
-  // Of the outputs: a leaf if there is only one, or a composite that has some
-  // or all of the out-keys.
+  // The output spec: a leaf if there is one output, or a composite with some or
+  // all of the out-keys.
   Composite::Value spec = kNoSpec;
   // Projects each output into its spec, as Spec::Project does.
   bool safe = false;
   // In-keys that may be absent. The module then gets an undefined tensor.
   std::vector<Key> optional_keys;
-  // As `spec`, for the in-keys. It informs, and is not enforced.
+  // As `spec`, for the in-keys. It is informative, and not enforced.
   Composite::Value input_spec = kNoSpec;
-  // What a recurrent module reads under each key, and writes under that key in
-  // "next".
+  // The recurrent state: the module reads each key, and writes it under "next".
   Composite state_spec;
 };
 
@@ -130,19 +134,19 @@ class TensorDictModule {
   TensorDict ForwardInto(const TensorDict& input, TensorDict output,
                          const Context& context = {});
 
-  // Like Forward, but draws the outputs that have a spec from it.
+  // Like Forward, but samples each output that has a spec from that spec.
   TensorDict Random(TensorDict data, const Context& context = {}) const;
 
-  // For a policy: the distribution that Forward would draw the action from.
-  // Intermediate outputs are written into `data`, but its action is left alone.
-  // Of several samplers, it is that of the last; PpoLoss and the other losses
-  // score them all. Other modules throw.
+  // The distribution that a policy's Forward would sample the action from. It
+  // writes intermediate outputs into `data`, and leaves the action there
+  // unchanged. With several samplers it is the last one's; PpoLoss and the
+  // other losses use the joint distribution. A module that is no policy throws.
   virtual std::unique_ptr<Distribution> ActionDistribution(
       TensorDict& data, const Context& context);
 
-  // These take in the modules inside it, however deep. The first two have every
-  // in-key or out-key, with kNoSpec where nothing is known. The last throws if
-  // two modules claim one key.
+  // These include all nested modules. The input and output specs have every
+  // in-key and out-key, with kNoSpec where the spec is unknown. state_spec
+  // throws if two modules use the same state key.
   Composite input_spec() const;
   Composite output_spec() const;
   Composite state_spec() const;
@@ -151,17 +155,17 @@ class TensorDictModule {
   void SetSpec(const Composite::Value& spec);
   bool safe() const;
 
-  // The module's own tensors, not copies, in containers without batch dims. One
-  // that is used in several places is there once. They throw while a lazy layer
-  // has no size.
+  // The module's tensors, not copies, in containers without batch dims. A
+  // shared tensor appears once. These throw while a lazy layer is
+  // uninitialised.
   TensorDict Parameters() const;
   TensorDict Buffers() const;
 
-  // That of the first parameter, or else the CPU.
+  // The device of the first parameter, or else the CPU.
   at::Device device() const;
 
-  // Both change parameters, gradients, buffers and specs in place. The second
-  // leaves integers and discrete specs as they are.
+  // These convert parameters, gradients, buffers and specs in place. A change
+  // of dtype skips integers and discrete specs.
   void To(at::Device device);
   void To(at::ScalarType dtype);
 
@@ -169,16 +173,15 @@ class TensorDictModule {
   void SetTraining(bool training);
   bool training() const { return parts_.training; }
 
-  // With tensors of its own. Parts that share something here do so in the
-  // clone. Meanwhile, no other thread may use this module or libtorch's global
-  // generator.
+  // A deep copy that preserves weight sharing. No other thread may use this
+  // module or libtorch's global generator during the call.
   [[nodiscard]] ModulePtr Clone() const;
 
-  // For printing; by default that of the class.
+  // The name that is printed; by default the class's.
   virtual std::string name() const;
 
-  // To be cloned, a class overrides this with its copy constructor. The parts
-  // are then replaced by clones.
+  // To support Clone, override this with a call of the copy constructor. Clone
+  // then replaces the tensors and submodules.
   virtual ModulePtr ShallowCopy() const;
 
  protected:
@@ -187,9 +190,9 @@ class TensorDictModule {
                    const ModuleOptions& options = {});
   TensorDictModule(const TensorDictModule&) = default;
 
-  // A class adds its parts in its constructor, and keeps no handle to them: it
-  // asks for them on each call, by key or by the order in which they were
-  // added. Add inner modules in the order in which they run.
+  // Register tensors and submodules in the constructor, submodules in the order
+  // in which they run. Keep no handle to them, since Clone and functional calls
+  // replace them: fetch them on each call with tensor, network and module.
   void AddParameter(const Key& key, const at::Tensor& value);
   void AddBuffer(const Key& key, const at::Tensor& value);
   void AddNetwork(std::string name, std::shared_ptr<torch::nn::Module> network);
@@ -218,8 +221,7 @@ class TensorDictModule {
   internal::ModuleParts parts_;
 };
 
-// Shows what it is, its device and its keys, and likewise the modules inside
-// it.
+// Prints the name, device and keys of the module and of its submodules.
 std::ostream& operator<<(std::ostream& out, const TensorDictModule& module);
 
 namespace internal {

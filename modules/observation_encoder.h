@@ -1,4 +1,4 @@
-// The first part of the built-in models, for a model of your own:
+// The observation encoder of the built-in models, for use in your own:
 //
 //   const ObservationEncoder encoder = MakeObservationEncoder(specs, args);
 //   ModulePtr head = Wrap(Mlp(encoder.features, {64}, 2), {"features"}, {"y"});
@@ -16,15 +16,15 @@
 namespace tandem {
 
 struct ObservationEncoder {
-  // Writes a float32 vector of so many features.
+  // Writes a float32 vector of size `features`.
   ModulePtr module;
   int64_t features = 0;
 };
 
-// Turns any observations into one vector: images by a ConvNet, categories
-// one-hot or embedded, and all else flattened. For the arguments of a
-// ModelFactory; it reads the options of a trunk, such as "inputs", "conv" and
-// "trunk_hidden". docs/models.md has them. Each call makes new weights. Throws
+// Encodes any observations as one vector: images by a ConvNet, categories
+// one-hot or embedded, and everything else flattened. Pass it the arguments of
+// a ModelFactory. It reads options such as "inputs", "conv" and "trunk_hidden",
+// which docs/models.md describes. Each call creates new weights. Throws
 // ArgError.
 ObservationEncoder MakeObservationEncoder(const EnvSpecs& specs,
                                           const Args& args,

@@ -1,9 +1,9 @@
-// The last modules of a policy. Each sampler writes an action, drawn or the
-// distribution's Mode as the context says, and its log-probability.
-// distributions.h describes the inputs.
+// Samplers: the last modules of a policy. Each writes an action and its
+// log-probability. The action is a sample, or the distribution's Mode in
+// ActionMode::kDeterministic. distributions.h describes the inputs.
 //
 // A Sequential with several samplers has one joint distribution, and writes the
-// sum of their log-probabilities; see docs/models.md.
+// sum of their log-probabilities; see docs/modules.md.
 
 #ifndef TANDEM_MODULES_POLICIES_H_
 #define TANDEM_MODULES_POLICIES_H_
@@ -19,8 +19,8 @@ namespace tandem {
 
 struct SamplerOptions {
   Key log_prob = "action_log_prob";
-  // For the discrete ones: a bool input shaped like the logits, which is true
-  // for the categories that may be chosen.
+  // For the discrete samplers: a bool input shaped like the logits, true for
+  // the legal categories.
   std::optional<Key> mask;
 };
 
@@ -41,15 +41,13 @@ ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
 ModulePtr SampleDelta(const Key& value, const Key& action,
                       const SamplerOptions& options = {});
 
-// Writes a standard deviation for each of the `size` elements of `loc`:
-// learned, but the same in every state. The parameter is its logarithm,
-// "log_scale".
+// Writes a learned, state-independent standard deviation for each of the `size`
+// elements of `loc`. The parameter is its logarithm, "log_scale".
 ModulePtr LearnedScale(int64_t size, const Key& loc, const Key& scale,
                        double initial = 1);
 
-// For a scale that depends on the state: the first half of the last dim of
-// `both` is the location, and the second the logarithm of the scale, which is
-// clamped to lie from -20 to 2.
+// For a state-dependent standard deviation: splits the last dim of `both` into
+// the mean and the log of the scale, which is clamped to [-20, 2].
 ModulePtr SplitLocScale(const Key& both, const Key& loc, const Key& scale);
 
 namespace internal {

@@ -1,4 +1,4 @@
-// Heads for a network that gives a value for each discrete action.
+// Heads for a Q-network over discrete actions.
 
 #ifndef TANDEM_MODULES_Q_VALUES_H_
 #define TANDEM_MODULES_Q_VALUES_H_
@@ -21,12 +21,12 @@ struct QValueOptions {
   Key chosen_value = "chosen_action_value";
 };
 
-// Writes the first of the best actions, and its value. It never explores: see
-// EpsilonGreedy.
+// Writes the argmax action (the first, in a tie) and its value. To explore,
+// wrap the policy in EpsilonGreedy.
 ModulePtr GreedyAction(int64_t actions, const QValueOptions& options = {});
 
-// Adds a state's value, [*batch, 1], to advantages, [*batch, actions], less
-// their mean (Wang et al., 2016).
+// Q = V + A - mean(A), for a state value V, [*batch, 1], and advantages A,
+// [*batch, actions] (Wang et al., 2016).
 ModulePtr Dueling(const Key& state_value, const Key& advantages,
                   const Key& action_value = "action_value");
 

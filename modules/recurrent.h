@@ -1,13 +1,13 @@
-// Recurrent modules. Beside their input, [*batch, input_size], they read the
-// flag "is_init", [*batch, 1], and their state, [*batch, layers, hidden_size],
-// for which zeros stand in if it is absent. They write the last layer's output,
-// and the new state under "next". PrimersFor gives an environment both.
+// GRU and LSTM modules. They read their input, [*batch, input_size]; the flag
+// "is_init", [*batch, 1]; and their state, [*batch, layers, hidden_size], which
+// is zero if absent. They write the last layer's output, and the new state
+// under "next". PrimersFor makes an environment carry the flag and the state.
 //
 // In step mode, the state is zeroed where "is_init" is true. In sequence mode
 // the last batch dim is time: only the first step's state is read, and the
-// result is that of stepping one by one.
+// result equals that of stepping one by one.
 //
-// Parameters are named, shaped and drawn as in torch::nn::GRU and LSTM:
+// Parameters are named, shaped and initialised as in torch::nn::GRU and LSTM:
 // "weight_ih_l0" and so on.
 
 #ifndef TANDEM_MODULES_RECURRENT_H_
@@ -28,7 +28,7 @@ struct RecurrentOptions {
   bool bias = true;
   Key in_key = "observation";
   Key out_key = "features";
-  // An LSTM has two, this with "_h" and with "_c" at its end.
+  // An LSTM has two states, under this key with the suffixes "_h" and "_c".
   Key state_key = "recurrent_state";
 };
 

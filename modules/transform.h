@@ -1,3 +1,6 @@
+// Transform: the interface for changing an environment's observations, rewards,
+// actions and specs. The built-in transforms are in envs/transforms/.
+
 #ifndef TANDEM_MODULES_TRANSFORM_H_
 #define TANDEM_MODULES_TRANSFORM_H_
 
@@ -13,17 +16,16 @@
 
 namespace tandem {
 
-// Adds up a tensor that each of a job's learners has.
+// An all-reduce: returns the sum of a tensor over all learners of a job.
 using SumOverLearners = c10::function_ref<at::Tensor(const at::Tensor&)>;
 
-// That sum for a single learner.
+// The SumOverLearners of a job with one learner.
 inline at::Tensor SingleLearner(const at::Tensor& own) { return own; }
 
-// Changes what passes between an environment and its caller. Every method does
-// nothing by default.
+// Every method does nothing by default.
 //
-// Each gets a container of its own, in which it may set and erase entries, and
-// returns that or another. It must not write into the tensors, which may be
+// Each method gets its own container, in which it may set and erase entries,
+// and returns that or another. It must not write into the tensors, which may be
 // shared. Not thread-safe.
 class Transform {
  public:
@@ -32,30 +34,30 @@ class Transform {
 
   virtual ~Transform() = default;
 
-  // The batched specs as the caller sees them. Called once, before any data
-  // passes.
+  // Returns the batched specs of the transformed environment. Called once,
+  // before any data passes.
   virtual EnvSpecs TransformSpecs(EnvSpecs specs) { return specs; }
 
-  // On the way out of the environment. A key may be absent, as the reward is
+  // Transforms the environment's output. A key may be absent, as the reward is
   // after a reset.
   virtual TensorDict Forward(TensorDict data, const Context& /*context*/) {
     return data;
   }
 
-  // On the way in: from the caller's actions to the environment's.
+  // Transforms the caller's actions into the environment's.
   virtual TensorDict Inverse(TensorDict data, const Context& /*context*/) {
     return data;
   }
 
-  // A transform with state overrides the next four. `input` is what the step's
-  // caller gave.
+  // A stateful transform overrides Step, Reset, Save and Load. `input` is what
+  // the caller passed to the environment's Step.
   virtual TensorDict Step(const TensorDict& /*input*/, TensorDict next,
                           const Context& context) {
     return Forward(std::move(next), context);
   }
 
-  // Only the rows where `mask` (bool, [batch]) is true start anew; the others
-  // are discarded.
+  // Resets the rows where `mask` (bool, [batch]) is true. The result's other
+  // rows are ignored.
   virtual TensorDict Reset(const at::Tensor& /*mask*/, TensorDict observation,
                            const Context& context) {
     return Forward(std::move(observation), context);
@@ -72,9 +74,10 @@ class Transform {
     return Step(input, inner(Inverse(input.ShallowCopy(), context)), context);
   }
 
-  // What all instances must agree on, such as a mean: its own tensors, not
-  // copies. A learner calls Learn with its part of each round, and sends the
-  // result to its actors. Every learner must call `sum` alike.
+  // State that all instances share, such as a running mean: the transform's
+  // tensors, not copies. Each learner calls Learn with its part of each round,
+  // and sends the statistics to its actors. All learners must make the same
+  // calls of `sum`.
   virtual TensorDict Statistics() const { return {}; }
   virtual void Learn(const TensorDict& /*rollout*/, SumOverLearners /*sum*/) {}
 };

@@ -1,3 +1,5 @@
+// Reading, loading and stacking the weights of modules.
+
 #ifndef TANDEM_MODULES_WEIGHTS_H_
 #define TANDEM_MODULES_WEIGHTS_H_
 
@@ -8,7 +10,7 @@
 
 namespace tandem {
 
-// All that a module acts by: its tensors, not copies, under "parameters" and
+// The module's state dict: its tensors, not copies, under "parameters" and
 // "buffers".
 TensorDict Weights(const TensorDictModule& module);
 
@@ -16,7 +18,7 @@ TensorDict Weights(const TensorDictModule& module);
 // device. Throws, having changed nothing, if a key, shape or dtype differs.
 void LoadWeights(TensorDictModule& module, const TensorDict& weights);
 
-// Likewise, for what Parameters gave.
+// As LoadWeights, for the result of TensorDictModule::Parameters.
 void LoadParameters(TensorDictModule& module, const TensorDict& parameters);
 
 // Copies of the Weights of modules of one architecture, with the batch size

@@ -1,3 +1,8 @@
+// Wrap makes a TensorDictModule of a torch::nn module or a callable:
+//
+//   Wrap(torch::nn::Linear(4, 2), {"observation"}, {"logits"})
+//   Wrap([](at::Tensor a, at::Tensor b) { return a + b; }, {"a", "b"}, {"c"})
+
 #ifndef TANDEM_MODULES_WRAP_H_
 #define TANDEM_MODULES_WRAP_H_
 
@@ -134,14 +139,11 @@ Callee CalleeOf(const Wrapped& wrapped, size_t inputs) {
 
 }  // namespace internal
 
-// Makes a TensorDictModule of a torch::nn module (its holder or a shared_ptr),
-// or of any callable. That gets the tensors under `in_keys` as its arguments,
-// at most 8, and returns a tensor, or a tuple or vector of them, to go under
-// `out_keys`. What a callable captures is not among the parameters, and is
-// neither moved nor cloned.
-//
-//   Wrap(torch::nn::Linear(4, 2), {"observation"}, {"logits"})
-//   Wrap([](at::Tensor a, at::Tensor b) { return a + b; }, {"a", "b"}, {"c"})
+// `wrapped` is a torch::nn module (its holder or a shared_ptr), or any
+// callable. It gets the tensors under `in_keys` as its arguments, at most 8,
+// and returns a tensor, or a tuple or vector of tensors, for `out_keys`.
+// Tensors that a callable captures are not parameters, and are neither moved
+// nor cloned.
 template <typename Wrapped>
 ModulePtr Wrap(const Wrapped& wrapped, std::vector<Key> in_keys,
                std::vector<Key> out_keys, const ModuleOptions& options = {}) {

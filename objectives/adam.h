@@ -1,3 +1,10 @@
+// Adam and AdamW, with gradient clipping and parameter groups.
+//
+//   Adam adam(policy->Parameters(), {.max_grad_norm = 0.5});
+//   adam.ZeroGrad();
+//   loss.backward();
+//   adam.Step(3e-4);
+
 #ifndef TANDEM_OBJECTIVES_ADAM_H_
 #define TANDEM_OBJECTIVES_ADAM_H_
 
@@ -30,18 +37,17 @@ struct AdamOptions {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
-  // A gradient with a greater norm, over all parameters together, is scaled
-  // down to this one.
+  // Clips the global norm of the gradient.
   double max_grad_norm = std::numeric_limits<double>::infinity();
   // Each step first multiplies a parameter by 1 - weight_decay * its learning
   // rate, as in AdamW.
   double weight_decay = 0;
 };
 
-// Parameters with a learning rate and a weight decay of their own.
+// A parameter group, with its own learning rate and weight decay.
 struct AdamGroup {
   TensorDict parameters;
-  // Times the rate that Step is given.
+  // Multiplies the learning rate that Step is given.
   double rate_factor = 1;
   double weight_decay = 0;
 };
@@ -51,10 +57,10 @@ struct AdamGroup {
 // having a zero one. Not thread-safe.
 class Adam {
  public:
-  // Moves the parameters into the buffer, so put them on their device first.
-  // They must share that and a dtype. Those that require no gradient are left
-  // alone, and one listed twice counts once. Each follows the first of the
-  // groups that has it, or else the options.
+  // Moves the parameters into the flat buffer, so put them on their device
+  // first. They must share one device and dtype. Parameters that require no
+  // gradient are skipped, and one that is listed twice counts once. Each
+  // parameter follows the first group that has it, or else `options`.
   explicit Adam(const TensorDict& parameters, const AdamOptions& options = {},
                 const std::vector<AdamGroup>& groups = {});
   Adam(Adam&& other) noexcept;
@@ -66,8 +72,8 @@ class Adam {
   // Returns the gradient's norm before clipping.
   double Step(double learning_rate);
 
-  // All gradients in one vector, not a copy: what several learners add up
-  // before Step.
+  // The flat gradient buffer, not a copy. Several learners all-reduce it before
+  // Step.
   const at::Tensor& Gradients();
 
   // The moments under the parameters' keys, not copies, and the count of steps.

@@ -1,7 +1,8 @@
-// A head for a loss of your own. You write it in ATen, and autograd
-// differentiates only that formula, while the networks run on the kernels:
+// AutogradHead: a LossHead for a custom loss. You write the loss in ATen.
+// Autograd differentiates only that formula, while the networks run on Tandem's
+// kernels:
 //
-//   AutogradHead([&](const TensorDict& batch, Passes& passes,
+//   AutogradHead([&](const TensorDict& batch, ForwardPasses& passes,
 //                    const Context& context) {
 //     TensorDict own = passes.Run(critic, batch, {"value"}, context);
 //     at::Tensor errors = own["value"].sub(batch["value_target"]).squeeze(-1);
@@ -24,18 +25,19 @@ namespace internal {
 class PlannedCalls;
 }  // namespace internal
 
-// How a formula calls its modules, which must outlive the head.
+// Runs the forward passes of a LossFormula. The modules must outlive the head.
 class Passes {
  public:
-  // A new container with `outputs`, which are some of the module's out-keys.
-  // Unless a NoGradGuard is in force, their gradients flow to the module's
-  // parameters, and to any input that has one. They take part only in the
-  // head's own backward pass, so a loss that differentiates twice calls Forward
+  // Returns a new container with `outputs`, a subset of the module's out-keys.
+  // Outside a NoGradGuard, their gradients flow to the module's parameters and
+  // to any input that requires one. They support only the head's own backward
+  // pass, so a loss with second derivatives must call the module's Forward
   // instead.
   TensorDict Run(TensorDictModule& module, const TensorDict& data,
                  const std::vector<Key>& outputs, const Context& context);
 
-  // Likewise, but only to the inputs: for a critic in its actor's loss.
+  // As Run, but gradients flow only to the inputs, as for a critic in its
+  // actor's loss.
   TensorDict RunFrozen(TensorDictModule& module, const TensorDict& data,
                        const std::vector<Key>& outputs, const Context& context);
 
@@ -46,26 +48,26 @@ class Passes {
   internal::PlannedCalls& calls_;
 };
 
-// Returns "loss", without dims, and any other terms.
+// Returns the scalar "loss", and any other terms to log.
 //
-// On a GPU a GradientStep captures it, and then replays its operators without
+// On a GPU, a GradientStep captures the formula in a CUDA graph, and stops
 // calling it. So it must take the same branches each time, and read no tensor's
-// values on the host. A number that changes between steps must be a tensor on
-// the device, which you change in place. For noise, use a module or a
-// Distribution with the context's stream.
+// values on the host. A number that changes between steps must be a device
+// tensor that you update in place. For noise, use a module or a Distribution
+// with the context's generator.
 using LossFormula = std::function<TensorDict(
     const TensorDict& batch, Passes& passes, const Context& context)>;
 
 std::unique_ptr<LossHead> AutogradHead(LossFormula formula);
 
-// The mean of `losses`, which have the batch's shape. It is by "weight" if the
-// batch has that, and leaves out any padding.
+// The mean of `losses`, which has the batch's shape. It applies the importance
+// weights under "weight", if any, and leaves out padding.
 at::Tensor BatchMean(const at::Tensor& losses, const TensorDict& batch,
                      const ObjectiveKeys& keys = {});
 
-// The TD target of each transition, of one step or from NStepTransitions: its
-// reward plus the discounted `future`, which a terminated step has none of.
-// Both have the batch's shape.
+// reward + gamma^n * future for each transition, or the reward alone if it
+// terminated. n is 1, or comes from NStepTransitions. `future` and the result
+// have the batch's shape.
 at::Tensor TdTarget(const TensorDict& batch, const at::Tensor& future,
                     double gamma, const ObjectiveKeys& keys = {});
 

@@ -11,8 +11,8 @@ namespace tandem {
 
 struct DqnLossOptions {
   double gamma = 0.99;
-  // The next action is chosen by `q`, and only valued by `target` (van Hasselt
-  // et al., 2016).
+  // Double Q-learning (van Hasselt et al., 2016): `q` chooses the next action,
+  // and `target` evaluates it.
   bool double_q = true;
   // Huber's loss with a threshold of 1, or else the squared error.
   bool huber = true;
@@ -22,14 +22,13 @@ struct DqnLossOptions {
   ObjectiveKeys keys;
 };
 
-// The loss of deep Q-learning on transitions, of one step or from
-// NStepTransitions. Both modules write "action_value" and the best "action", as
-// one that ends with GreedyAction does. `batch` is left unchanged. The result
-// has:
+// The DQN loss on one-step transitions, or on those of NStepTransitions. Both
+// modules write "action_value" and the greedy "action", as one that ends with
+// GreedyAction does. `batch` is left unchanged. The result has:
 //
-//   loss      what to call backward on; by "weight", if the batch has that
-//   q_mean    the mean value of the actions taken
-//   td_error  [*batch]: how far each is from its target, as a priority
+//   loss      call backward on this; weighted by "weight", if present
+//   q_mean    the mean Q-value of the actions taken
+//   td_error  [*batch]: the absolute TD errors, for priorities
 TensorDict DqnLoss(TensorDictModule& q, TensorDictModule& target,
                    const TensorDict& batch, const DqnLossOptions& options = {},
                    const Context& context = {});

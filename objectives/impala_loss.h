@@ -8,16 +8,16 @@
 namespace tandem {
 
 struct ImpalaLossOptions {
-  // With the keys.
+  // This also holds the keys.
   VTraceOptions vtrace;
   double value_coef = 0.5;
   double entropy_coef = 0.01;
 };
 
-// The policy gradient and the value's error, both by V-trace, from one pass of
-// the model. `rollout` is as for VTrace, and is left unchanged. The result has
-// the scalars of PpoLoss, but for clip_fraction; loss_objective is minus the
-// mean of log-probability times advantage.
+// The IMPALA loss: a policy gradient and a value loss with V-trace targets,
+// from one forward pass. `rollout` is as for VTrace, and is left unchanged. The
+// result has the scalars of PpoLoss, except clip_fraction; loss_objective is
+// -mean(log_prob * advantage).
 TensorDict ImpalaLoss(TensorDictModule& policy, TensorDictModule& value,
                       const TensorDict& rollout,
                       const ImpalaLossOptions& options = {},

@@ -5,9 +5,9 @@
 
 namespace tandem {
 
-// Where value estimators and losses find their inputs, and put their results.
-// Each uses only those that it describes. Observations are not among them: the
-// modules' in-keys name those, at the top and under "next".
+// The keys that value estimators and losses read and write. Each uses only
+// those that its comment names. Observations are named by the modules' in-keys,
+// at the top and under "next".
 struct ObjectiveKeys {
   Key action = "action";
   Key action_log_prob = "action_log_prob";
@@ -19,8 +19,8 @@ struct ObjectiveKeys {
   Key value_target = "value_target";
   Key action_value = "action_value";
   Key state_action_value = "state_action_value";
-  // These two are optional. The first is how far ahead "next" lies, by default
-  // one step, and the second a prioritized sample's weight in the loss.
+  // These two entries are optional: the n of an n-step transition (1 if
+  // absent), and a prioritized sample's importance weight.
   Key steps_to_next = "steps_to_next_obs";
   Key weight = "weight";
 };

@@ -1,5 +1,5 @@
-// A loss that is bound to its model, for a GradientStep. On a CPU a head runs
-// the networks on the kernels; docs/fast_path.md says which.
+// LossHead: a loss bound to its model, for a GradientStep. On a CPU it runs the
+// networks on Tandem's kernels; docs/fast_path.md says which layers have one.
 
 #ifndef TANDEM_OBJECTIVES_LOSS_HEAD_H_
 #define TANDEM_OBJECTIVES_LOSS_HEAD_H_
@@ -15,17 +15,18 @@
 
 namespace tandem {
 
-// It is fast for many batches that are laid out as the first. Not thread-safe.
+// A head is compiled for the layout of its first batch, and is fast for further
+// batches with that layout. Not thread-safe.
 class LossHead {
  public:
   virtual ~LossHead() = default;
 
-  // Returns the loss's terms, and adds `weight` times the gradient of "loss" to
-  // those of the parameters. The next call may overwrite the terms.
+  // Returns the loss's terms, and accumulates `weight` times the gradient of
+  // "loss" in the parameters' gradients. The next call may overwrite the terms.
   virtual TensorDict Backward(const TensorDict& batch, const Context& context,
                               double weight) = 0;
 
-  // Tandem's own: what Backward has found to be off the fast path.
+  // Internal: the parts that Backward ran off the fast path.
   virtual std::vector<internal::GeneralPath> general() const { return {}; }
 };
 
@@ -36,8 +37,8 @@ class LossHead {
 // `clip_epsilon` and `entropy_coef`; a captured step keeps the other options as
 // they were.
 
-// It is on the kernels only without `normalize_advantage`, which Minibatches
-// can do instead.
+// It runs on the kernels only if `normalize_advantage` is false. Minibatches
+// can normalise the advantages instead.
 std::unique_ptr<LossHead> PpoLossHead(TensorDictModule& policy,
                                       TensorDictModule& value,
                                       const PpoLossOptions* options);

@@ -11,27 +11,27 @@ namespace tandem {
 
 struct PpoLossOptions {
   double clip_epsilon = 0.2;
-  // If finite, the value gains nothing by moving further than this from the
+  // If finite, the clipped value loss is used, with this range around the
   // batch's "state_value".
   double value_clip = std::numeric_limits<double>::infinity();
   double value_coef = 0.5;
   double entropy_coef = 0;
-  // To mean 0 and standard deviation 1 within the batch.
+  // Standardises the advantages within the batch.
   bool normalize_advantage = true;
   ObjectiveKeys keys;
 };
 
 // The clipped PPO loss. `batch` needs the modules' inputs, "action" and
-// "action_log_prob" as they were collected, and "advantage" and "value_target";
-// it is left unchanged. The result has scalars:
+// "action_log_prob" as they were collected, and "advantage" and "value_target".
+// It is left unchanged. The result has these scalars:
 //
 //   loss            loss_objective + value_coef * loss_critic
-//                   - entropy_coef * entropy; what to call backward on
-//   loss_objective  minus the clipped surrogate
+//                   - entropy_coef * entropy; call backward on this
+//   loss_objective  the negated clipped surrogate
 //   loss_critic     the mean squared error of the value
-//   entropy         of the policy
-//   kl_approx       from the collecting policy to this one
-//   clip_fraction   the share of probability ratios beyond the clip
+//   entropy         the policy's mean entropy
+//   kl_approx       the KL divergence from the behaviour policy, estimated
+//   clip_fraction   the fraction of probability ratios that were clipped
 TensorDict PpoLoss(TensorDictModule& policy, TensorDictModule& value,
                    const TensorDict& batch, const PpoLossOptions& options = {},
                    const Context& context = {});

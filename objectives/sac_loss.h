@@ -15,25 +15,26 @@ struct SacLossOptions {
   // bounds of the sampler's spec are -1 and 1.
   std::optional<double> target_entropy;
   ObjectiveKeys keys;
-  // Takes all log-probabilities and entropies in those units, a given target
-  // too, so that the action's own do not matter.
+  // Measures all log-probabilities and entropies, `target_entropy` included, as
+  // if each action's bounds were -1 and 1. Learning is then independent of the
+  // action's units.
   bool normalize_entropy = false;
 };
 
-// The losses of soft actor-critic (Haarnoja et al., 2018) on transitions, of
-// one step or from NStepTransitions. `q` and `target` read the action, and
-// write "state_action_value", [*batch, critics]. `log_alpha` is the logarithm
-// of the temperature, without dims. `batch` is left unchanged. The result has:
+// The soft actor-critic losses (Haarnoja et al., 2018) on one-step transitions,
+// or on those of NStepTransitions. `q` and `target` read the action, and write
+// "state_action_value", [*batch, critics]. `log_alpha` is the scalar log of the
+// temperature. `batch` is left unchanged. The result has:
 //
-//   loss         the sum of the next three; what to call backward on
-//   loss_critic  each critic's mean squared error, added up; by "weight", if
-//                the batch has that. Its gradient reaches only `q`
+//   loss         the sum of the next three; call backward on this
+//   loss_critic  the sum of the critics' mean squared errors, weighted by
+//                "weight" if present. Its gradient reaches only `q`
 //   loss_actor   its gradient reaches only `policy`
 //   loss_alpha   its gradient reaches only `log_alpha`
 //   alpha, entropy, q_mean
-//   td_error     [*batch]: the worst critic's distance from its target
+//   td_error     [*batch]: the critics' largest absolute TD error
 //
-// No other thread may use `q` meanwhile.
+// No other thread may use `q` during the call.
 TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
                    TensorDictModule& target, const at::Tensor& log_alpha,
                    const TensorDict& batch, const SacLossOptions& options = {},

@@ -7,9 +7,9 @@ namespace tandem {
 
 enum class Decay : uint8_t { kNone, kLinear, kCosine };
 
-// A value that goes from `start` to `end` over `horizon` frames, and then
-// stays. The horizon is the schedule's own, so that making a run longer does
-// not rewrite its past.
+// A value that moves from `start` to `end` over `horizon` frames, and then
+// stays constant. The horizon is independent of the run's length, so extending
+// a run does not change its earlier values.
 struct Schedule {
   double start = 0;
   Decay decay = Decay::kNone;

@@ -7,8 +7,8 @@
 
 namespace tandem {
 
-// A copy of a module that follows it from a distance. It takes no gradients,
-// and has training off. Not thread-safe.
+// A slowly updated copy of a module, for TD targets. It has no gradients, and
+// is in evaluation mode. Not thread-safe.
 class TargetNetwork {
  public:
   // Put `source` on its device first.
@@ -16,8 +16,7 @@ class TargetNetwork {
 
   TensorDictModule& module() const { return *module_; }
 
-  // Moves each parameter the share `tau` of the way to the source's, and copies
-  // the buffers.
+  // Polyak averaging: target += tau * (source - target). Buffers are copied.
   void SoftUpdate(double tau);
   void HardUpdate() { SoftUpdate(1); }
 

@@ -1,13 +1,13 @@
-// Each estimator takes a rollout, whose last batch dim is time, and runs
-// `value` on each step and on its "next". It writes "state_value",
-// "value_target" and "advantage", each [*batch, 1] and without a gradient. A
-// recurrent `value` goes on to each "next" from the state that it has just
-// reached. It runs on a chunk of the rollout at a time, and not on a "next"
-// that is the following step again.
+// Value estimators: TD(0), n-step returns, TD(lambda), GAE and V-trace.
 //
-// A step that is terminated has no future. One that is truncated, or is the
-// rollout's last, bootstraps from its own "next". Nothing is carried back
-// across a step that is done.
+// Each takes a rollout whose last batch dim is time, and runs `value` on each
+// step and on its "next". It writes "state_value", "value_target" and
+// "advantage", each [*batch, 1] and without a gradient. A recurrent `value`
+// evaluates each "next" from the state that it reached at that step. It runs in
+// chunks, and skips a "next" that equals the following step.
+//
+// A terminated step does not bootstrap. A truncated step, and the rollout's
+// last, bootstrap from their own "next". No return crosses a step that is done.
 
 #ifndef TANDEM_OBJECTIVES_VALUE_ESTIMATORS_H_
 #define TANDEM_OBJECTIVES_VALUE_ESTIMATORS_H_
@@ -38,14 +38,16 @@ struct NStepOptions {
   ObjectiveKeys keys;
 };
 
-// Likewise after `steps` rewards, or as many as episode and rollout have left.
+// The target is the discounted sum of `steps` rewards, plus the discounted
+// value after them. The sum stops early at the end of the episode or of the
+// rollout.
 void NStep(TensorDictModule& value, TensorDict& rollout,
            const NStepOptions& options = {},
            const Context& context = kThroughTime);
 
-// Such steps as transitions, for a replay buffer: a new container in which
-// "next" is that of the last of them, but with their discounted sum of rewards.
-// "steps_to_next_obs" says how many they are.
+// Turns a rollout into n-step transitions for a replay buffer. In the new
+// container, "next" is that of the nth step, with the discounted sum of the n
+// rewards, and "steps_to_next_obs" is n.
 TensorDict NStepTransitions(const TensorDict& rollout,
                             const NStepOptions& options = {});
 
@@ -55,7 +57,8 @@ struct LambdaOptions {
   ObjectiveKeys keys;
 };
 
-// The lambda-return is the target, and the advantage is that less the value.
+// The target is the lambda-return, and the advantage is the target minus the
+// value.
 void TdLambda(TensorDictModule& value, TensorDict& rollout,
               const LambdaOptions& options = {},
               const Context& context = kThroughTime);
@@ -69,15 +72,16 @@ void Gae(TensorDictModule& value, TensorDict& rollout,
 struct VTraceOptions {
   double gamma = 0.99;
   double lambda = 1;
-  // Where the probability ratios are clipped: in each TD error and in the
-  // advantage, and in the trace.
+  // The clip of the importance ratios: max_rho in the TD errors and the
+  // advantage, and max_c in the trace.
   double max_rho = 1;
   double max_c = 1;
   ObjectiveKeys keys;
 };
 
-// For steps that an older policy took, with its "action_log_prob" (Espeholt et
-// al., 2018). The advantage is that of the policy gradient, ratio included.
+// V-trace (Espeholt et al., 2018), for steps from an older policy, whose
+// log-probabilities are "action_log_prob". The advantage is the policy
+// gradient's, and includes the importance ratio.
 void VTrace(TensorDictModule& policy, TensorDictModule& value,
             TensorDict& rollout, const VTraceOptions& options = {},
             const Context& context = kThroughTime);

@@ -1,3 +1,10 @@
+// ReplayBuffer: a ring buffer of TensorDict rows, with uniform, prioritized or
+// slice sampling.
+//
+//   ReplayBuffer buffer({.capacity = 1'000'000});
+//   buffer.Extend(rollout);
+//   TensorDict batch = buffer.Sample(256, {.rng = &rng});
+
 #ifndef TANDEM_REPLAY_REPLAY_BUFFER_H_
 #define TANDEM_REPLAY_REPLAY_BUFFER_H_
 
@@ -37,18 +44,18 @@ double ForeseenChunkBytes(const ReplayBuffer& buffer);
 
 }  // namespace internal
 
-// For SliceSampling, which needs to know which rows follow which. A stream is
-// the steps of one environment.
+// Tells SliceSampling which rows follow each other. A stream is the sequence of
+// one environment's steps.
 struct ReplayStreams {
-  // That of the data's first environment; the others count on from it.
+  // The stream of the data's first environment. The others are numbered
+  // consecutively.
   int64_t first = 0;
-  // False if the data does not go on from these streams' last steps.
+  // False if the data does not continue these streams' last steps.
   bool continues = true;
 };
 
-// Keeps the last rows that it was given, and draws samples from them. Any
-// number of threads may use it at once, and none sees half of a write. Misuse
-// throws, and changes nothing.
+// Thread-safe: a sample never sees a partly written row. A call that throws
+// changes nothing.
 class ReplayBuffer {
  public:
   explicit ReplayBuffer(ReplayOptions options);
@@ -56,28 +63,29 @@ class ReplayBuffer {
 
   const ReplayOptions& options() const;
   int64_t size() const;
-  // How many rows it has ever been given.
+  // The number of rows ever added.
   int64_t written() const;
   // None until it has storage, or if its tensors may be on different devices.
   std::optional<at::Device> device() const;
 
-  // Makes the storage for rows like these, as the first Extend would. Throws
-  // ArgError, with the size, if that exceeds this machine's memory. Large
-  // entries that come again under "next" are kept once, so for those it is a
-  // later Extend that may find this.
+  // Allocates the storage for rows like `example`, as the first Extend would.
+  // Throws ArgError, with the size, if that exceeds this machine's memory.
+  // Large entries that repeat under "next" are deduplicated, so for those a
+  // later Extend may throw instead.
   void Reserve(const TensorDict& example);
 
-  // Copies the tensors of rows with any batch dims; the last is time. All
-  // writes must have the same keys, shapes and dtypes, and none more rows than
-  // the capacity. None may have an entry that samples get: "index", or with
-  // priorities "weight".
+  // Copies in rows with any batch dims, of which the last is time. All writes
+  // must have the same keys, shapes and dtypes, and at most `capacity` rows.
+  // The keys that Sample adds are reserved: "index", and with priorities
+  // "weight".
   void Extend(const TensorDict& data, const ReplayStreams& streams = {});
 
-  // New tensors, of batch size [count] unless the way of sampling says
-  // otherwise. "index" is each row's place among all that were ever written.
+  // Returns new tensors of batch size [count], unless sampling.h says
+  // otherwise. "index" numbers each row among all rows ever added.
   TensorDict Sample(int64_t count, const Context& context = {});
 
-  // A copy of the rows from the index `first` on, as they are kept.
+  // A copy of `count` stored rows from the index `first` on, without the
+  // transform's Forward.
   TensorDict Rows(int64_t first, int64_t count) const;
 
   // Only for PrioritizedSampling. Rows that have been overwritten since their
@@ -85,10 +93,10 @@ class ReplayBuffer {
   void UpdatePriorities(const at::Tensor& index, const at::Tensor& priorities);
   void SetBeta(double beta);
 
-  // A copy of its state, but without the rows before the index `since`: pass
-  // what `written` was at the save before. Load takes such saves, oldest first,
-  // from any that still has rows in the buffer. It needs the options that they
-  // were made with.
+  // Save copies the state, without the rows before the index `since`. For an
+  // incremental save, pass what written() was at the previous one. Load takes
+  // such saves, oldest first, starting from any that covers the buffer's oldest
+  // row. The buffer needs the options that they were made with.
   TensorDict Save(int64_t since = 0) const;
   void Load(const std::vector<TensorDict>& saves);
 

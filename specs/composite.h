@@ -1,3 +1,7 @@
+// Composite: the spec of a TensorDict.
+//
+//   Composite({{"observation", Bounded(-1, 1, {3})}, {"action", Categorical(4)}})
+
 #ifndef TANDEM_SPECS_COMPOSITE_H_
 #define TANDEM_SPECS_COMPOSITE_H_
 
@@ -27,17 +31,18 @@ Composite Stacked(std::vector<Composite> members, int64_t dim);
 
 }  // namespace internal
 
-// In place of a spec: the key is known, but nothing about its value.
+// Stands for an entry whose key is known and whose spec is not.
 inline constexpr std::monostate kNoSpec;
 
-// What a TensorDict may be: specs under nested keys, a shape that all of theirs
-// start with, and perhaps a device, to which it moves every spec put in it.
+// Specs under nested keys, whose shapes all start with the composite's. If it
+// has a device, it moves every spec that is put in it there.
 //
-// Stack (spec_ops.h) makes a stacked composite of ones that differ. Like a lazy
-// stack, it has members instead of entries, and the keys that all of them have.
+// Stack (spec_ops.h) of composites that differ gives a stacked composite. Like
+// a lazy stack, that has members instead of entries, and the keys that all
+// members have.
 //
-// Unlike a TensorDict this is a value: editing a copy leaves the original
-// alone.
+// Unlike a TensorDict, this is a value type: editing a copy leaves the original
+// unchanged.
 class Composite {
  public:
   using Value = std::variant<Spec, Composite, std::monostate>;
@@ -85,8 +90,8 @@ class Composite {
   TensorDict Rand(Rng& rng, at::IntArrayRef batch = {}) const;
   TensorDict Zero(at::IntArrayRef batch = {}) const;
 
-  // Whether `data` has a member under every key that has a spec. It may have
-  // other entries too.
+  // Whether every entry that has a spec is in `data` and satisfies it. `data`
+  // may have other entries too.
   bool Contains(const TensorDict& data) const;
 
   // A new container in which the entries that have a spec are projected, and
@@ -99,8 +104,8 @@ class Composite {
   // To a shape that this one broadcasts to.
   [[nodiscard]] Composite Expand(at::IntArrayRef shape) const;
 
-  // Leaves this level, its members and those inside it without a device. Each
-  // leaf keeps its own.
+  // Removes the device of this composite, of its members and of nested
+  // composites. Each leaf keeps its own.
   Composite& ClearDevice();
 
   // The order of entries does not matter.

@@ -1,3 +1,5 @@
+// EnvSpecs: an environment's observation, action, reward and done specs.
+
 #ifndef TANDEM_SPECS_ENV_SPECS_H_
 #define TANDEM_SPECS_ENV_SPECS_H_
 
@@ -51,21 +53,21 @@ struct Provenance {
 
 }  // namespace internal
 
-// What an environment reads and writes. Each part is a composite; a leaf given
-// in its place goes under the part's own name:
+// Each field is a composite. A leaf spec given in its place goes under the
+// field's name:
 //
 //   EnvSpecs{.observation = Bounded(0, 1, {3}), .action = Categorical(2)}
 struct EnvSpecs {
-  // All that a step hands on to the next one.
+  // Everything that one step passes to the next, recurrent state included.
   internal::LeafOrComposite<internal::kObservation> observation;
   internal::LeafOrComposite<internal::kAction> action;
   internal::LeafOrComposite<internal::kReward> reward = Unbounded({1});
-  // It may have more such flags in nested levels, as for agents. Those at the
-  // top decide what resets.
+  // Nested levels, such as an agent's, may have done flags too. The top-level
+  // flags decide which rows reset.
   Composite done = internal::FlagSpecs();
-  // Each action that has a mask, with the observation that is its mask; see
-  // ActionMask.
+  // Pairs of an action and the observation that masks it; see ActionMask.
   std::vector<std::pair<Key, Key>> action_masks;
+  // Internal.
   internal::Provenance provenance;
 
   friend bool operator==(const EnvSpecs&, const EnvSpecs&) = default;

@@ -13,9 +13,9 @@ namespace internal {
 struct SpecAccess;
 }  // namespace internal
 
-// What one tensor may be: its shape, dtype, device and domain. An immutable
-// value, cheap to copy. The functions below make one, and spec_ops.h indexes
-// and stacks them.
+// Describes one tensor: its shape, dtype, device and domain. A tensor that
+// satisfies a spec is a member of it. Immutable and cheap to copy. The
+// functions below make one, and spec_ops.h indexes and stacks them.
 class Spec {
  public:
   enum class Kind : uint8_t {
@@ -39,7 +39,8 @@ class Spec {
   at::Tensor low() const;
   at::Tensor high() const;
 
-  // Of a discrete spec; the most, if its elements differ.
+  // The number of categories of a discrete spec; the largest, if its elements
+  // differ.
   int64_t categories() const;
 
   // The same spec with only those categories that a bool `mask` allows, which
@@ -52,7 +53,7 @@ class Spec {
   // An undefined mask allows all again.
   [[nodiscard]] Spec WithMask(const at::Tensor& mask) const;
 
-  // Undefined without one. That of a MultiCategorical is [*shape, categories],
+  // Undefined without a mask. A MultiCategorical's is [*shape, categories],
   // padded with false.
   at::Tensor mask() const;
 
@@ -66,9 +67,9 @@ class Spec {
   // Whether dtype, device and domain fit, and the shape ends with the spec's.
   bool Contains(const at::Tensor& value) const;
 
-  // The nearest member, or the first of several, taking NaN for 0. For a OneHot
-  // that is the largest allowed element. Gradients flow through the elements
-  // that stay as they were.
+  // The nearest member (the first, in a tie), with NaN taken as 0. For a OneHot
+  // that is the argmax among the allowed elements. Gradients flow through the
+  // elements that are unchanged.
   at::Tensor Project(const at::Tensor& value) const;
 
   [[nodiscard]] Spec To(at::Device device) const;

@@ -16,7 +16,7 @@ namespace tandem {
 std::string ToJson(const Spec& spec);
 std::string ToJson(const Composite& spec);
 
-// What they give equals what was written. Anything else is InvalidArgument.
+// The inverses of ToJson. Malformed input is InvalidArgument.
 absl::StatusOr<Spec> SpecFromJson(std::string_view json);
 absl::StatusOr<Composite> CompositeFromJson(std::string_view json);
 

@@ -31,15 +31,15 @@ enum class MapMode : uint8_t {
              // locked, and its non-tensor entries cannot change.
 };
 
-// As Load, but at once whatever the size: the tensors are mapped, and a page is
-// read when it is first used. They outlive a later Save to that path. A file
-// that is cut short under them ends the process with SIGBUS.
+// Memory-maps either format, in constant time: a page is read when it is first
+// used. The tensors outlive a later Save to that path. If a file is truncated
+// while it is mapped, the process gets SIGBUS.
 absl::StatusOr<TensorDict> LoadMapped(const std::filesystem::path& path,
                                       MapMode mode = MapMode::kPrivate);
 
 // Saves a folder of zeros with the keys, shapes and dtypes of `layout`, and
-// maps it as kShared, to be filled by SetIndex. An expanded layout takes no
-// memory, so the folder may be larger than that.
+// maps it as kShared, to be filled by SetIndex. An expanded `layout` takes no
+// memory, so the folder may be larger than RAM.
 absl::StatusOr<TensorDict> CreateMapped(const TensorDict& layout,
                                         const std::filesystem::path& folder);
 

@@ -11,8 +11,8 @@
 
 namespace tandem {
 
-// Along a new batch dim, or an existing one. The result has a device if all
-// parts have the same.
+// Stack joins along a new batch dim, and Cat along an existing one. The result
+// has a device if all parts have the same.
 TensorDict Stack(const std::vector<TensorDict>& parts, int64_t dim = 0);
 TensorDict Cat(const std::vector<TensorDict>& parts, int64_t dim = 0);
 
@@ -23,7 +23,7 @@ void StackInto(TensorDict& out, const std::vector<TensorDict>& parts,
 void CatInto(TensorDict& out, const std::vector<TensorDict>& parts,
              int64_t dim = 0);
 
-// With every lazy stack in it stacked for real. Throws if members differ in
+// Replaces every lazy stack by stacked tensors. Throws if members differ in
 // keys or shapes.
 TensorDict Densify(const TensorDict& data);
 

@@ -22,9 +22,9 @@ std::optional<TensorDict::Value> Pop(TensorDict& data, const Key& key);
 // Moves an entry, replacing any that is under `to`.
 void Rename(TensorDict& data, const Key& from, const Key& to);
 
-// New containers in which {"next", "reward"} is "next.reward", and the other
-// way round. They throw if two entries would get one key, or a tensor's key
-// would have to be a container's. Flattening drops empty containers.
+// FlattenKeys turns {"next", "reward"} into "next.reward", and UnflattenKeys
+// does the reverse. Both return new containers, and throw if two entries would
+// get the same key. Flattening drops empty containers.
 TensorDict FlattenKeys(const TensorDict& data,
                        std::string_view separator = ".");
 TensorDict UnflattenKeys(const TensorDict& data,

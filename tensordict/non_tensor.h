@@ -18,8 +18,8 @@ namespace internal {
 struct NonTensorAccess;
 }  // namespace internal
 
-// Small values that are no tensors, one for each batch element: strings,
-// numbers, or anything else that JSON holds. Immutable and cheap to copy.
+// Small values that are not tensors, one for each batch element: strings,
+// numbers, or any other JSON value. Immutable and cheap to copy.
 //
 //   data.Set("task", NonTensor("lift"));  // The same for the whole batch.
 //   Index(data, {3}).GetNonTensor("task").AsString();
@@ -46,7 +46,8 @@ class NonTensor {
   // Whether all elements are the same.
   bool IsUniform() const;
 
-  // That one value. They throw if elements differ, or it is of another type.
+  // The value that all elements share. These throw if the elements differ, or
+  // the value has another type.
   const std::string& AsJson() const;
   std::string AsString() const;
   int64_t AsInteger() const;

@@ -35,8 +35,8 @@ class Over {
   bool features_ = false;
 };
 
-// `function` gets a tensor with the dims in question as one, and removes that
-// one.
+// A custom reduction. `function` gets each tensor with the reduced dims
+// flattened into `dim`, and must remove that dim.
 TensorDict Reduce(
     const TensorDict& data, const Over& over,
     c10::function_ref<at::Tensor(const at::Tensor& tensor, int64_t dim)>

@@ -132,9 +132,8 @@ class TensorDict {
   // A new container with every tensor cast, flags and indices too.
   [[nodiscard]] TensorDict To(at::ScalarType dtype) const;
 
-  // A new container of what `function` makes of each tensor, without those for
-  // which it returns an undefined one. In a lazy stack it gets each member's
-  // tensors.
+  // A new container with `function` applied to each tensor. An undefined result
+  // drops the entry. In a lazy stack, `function` gets each member's tensors.
   [[nodiscard]] TensorDict Apply(LeafFunction function) const;
 
   // For a function that turns the batch dims into `batch_size`. Names are
@@ -148,7 +147,7 @@ class TensorDict {
   std::shared_ptr<internal::Level> level_;
 };
 
-// What a key leads to.
+// The value under a key: a tensor, a nested TensorDict or a NonTensor.
 class TensorDict::Value {
  public:
   // NOLINTBEGIN(*-explicit-constructor)
@@ -175,9 +174,8 @@ struct TensorDict::Entry {
 };
 
 // Stacks containers of one batch size without copying them. They may differ in
-// keys and in their tensors' shapes, and they stay live: a change to one shows
-// in the stack, and the other way round. The stack has a device if all have the
-// same.
+// keys and in their tensors' shapes. A change to a member shows in the stack,
+// and vice versa. The stack has a device if all members have the same.
 TensorDict LazyStack(std::vector<TensorDict> members, int64_t dim = 0);
 
 // Shows keys, shapes, dtypes and devices, but no tensor's values.

@@ -34,7 +34,7 @@ TensorDict Contiguous(const TensorDict& data);
 // without an accelerator.
 TensorDict PinMemory(const TensorDict& data);
 
-// In place.
+// Sets every element, in place.
 void Fill(TensorDict& data, const at::Scalar& value);
 
 // From `chosen` where `mask` is true, and else from `other`, non-tensor entries
@@ -44,9 +44,9 @@ TensorDict Where(const at::Tensor& mask, const TensorDict& chosen,
 TensorDict MaskedFill(const TensorDict& data, const at::Tensor& mask,
                       const at::Scalar& value);
 
-// Whether batch sizes, keys, shapes, dtypes and values agree, those of
-// non-tensor entries too. Devices, names, the order of keys and laziness do not
-// count. NaN equals nothing.
+// Compares batch sizes, keys, shapes, dtypes and values, non-tensor entries
+// included. It ignores devices, dim names, key order and laziness. NaN equals
+// nothing.
 bool AllEqual(const TensorDict& a, const TensorDict& b);
 bool AllClose(const TensorDict& a, const TensorDict& b, double relative = 1e-5,
               double absolute = 1e-8);

@@ -1,6 +1,7 @@
-// Algorithms by id, so that a config can name one. An algorithm is only the
-// learner's step: collecting, checkpoints, metrics and evaluation are the same
-// for all. examples/custom_algorithm.cc has a whole one.
+// Algorithm: the interface of an RL algorithm, and its registration by id. An
+// algorithm is only the learner's update. Collecting, checkpoints, metrics and
+// evaluation are shared by all algorithms. docs/custom_algorithm.md is the
+// guide.
 
 #ifndef TANDEM_TRAINERS_ALGORITHM_H_
 #define TANDEM_TRAINERS_ALGORITHM_H_
@@ -42,12 +43,12 @@ struct AlgorithmNotes {
 struct Round {
   // This learner's part, [environments, steps].
   TensorDict rollout;
-  // Of all learners, before this round and with it.
+  // The job's frame count over all learners, before and after this round.
   int64_t frames_before = 0;
   int64_t frames = 0;
 };
 
-// How a round of data changes the model.
+// Updates the model from a round of data.
 class Algorithm {
  public:
   virtual ~Algorithm() = default;
@@ -56,17 +57,17 @@ class Algorithm {
   // parameters and metrics. A metric that is not finite ends the run.
   virtual Metrics Update(const Round& round, Rng& rng) = 0;
 
-  // All that it has between updates, beside the model and `replay`. Only rank
-  // 0's is saved, and every learner loads that.
+  // The state between updates, except the model and the replay buffer.
+  // Checkpoints hold rank 0's, and every learner loads that.
   virtual TensorDict Save() const = 0;
   virtual void Load(const TensorDict& state) = 0;
 
   // This learner's own buffer, if it has one, which checkpoints then hold.
   virtual ReplayBuffer* replay() { return nullptr; }
 
-  // The entries of a rollout that Update reads, as in Job::unroll_keys. Actors
-  // then send little else. Empty for all of them. With {"collector", "mask"}
-  // among them, rollouts of several agents have padding; see docs/agents.md.
+  // The rollout entries that Update reads, so that actors can leave out the
+  // rest. Empty means all. If it includes {"collector", "mask"}, multi-agent
+  // rollouts are padded; see docs/agents.md.
   virtual std::vector<Key> RolloutKeys() const { return {}; }
 };
 
@@ -74,21 +75,23 @@ struct AlgorithmInputs {
   EnvSpecs specs;
   // On the learner's device.
   Model model;
-  // The whole of it. The factory must read every key that it knows.
+  // The whole config. The factory must read every key that it supports, since
+  // an unread key is an error.
   Args config;
   Learners learners;
   int64_t unroll_length = 1;
-  // How many environments a round has for this learner, and for the one with
-  // the fewest.
+  // The number of environments in a round: of this learner, and of the learner
+  // with the fewest.
   int64_t own_envs = 1;
   int64_t fewest_envs = 1;
 
   // The horizon for schedules.
   int64_t decay_frames = 1;
 
-  // Those of the environment, with the run's present statistics. May be null.
+  // The environment's transforms, with the run's current statistics. May be
+  // null.
   std::shared_ptr<Transform> transforms;
-  // Tandem's own.
+  // Internal.
   std::shared_ptr<internal::AlgorithmNotes> notes =
       std::make_shared<internal::AlgorithmNotes>();
 };

@@ -1,3 +1,5 @@
+// Learners: reductions over the data-parallel learners of a job.
+
 #ifndef TANDEM_TRAINERS_LEARNERS_H_
 #define TANDEM_TRAINERS_LEARNERS_H_
 
@@ -27,15 +29,15 @@ void SumWhile(const Learners& learners, const at::Tensor& tensor,
 
 using Metrics = std::map<std::string, double>;
 
-// The arithmetic by which a job's learners, of which there may be just one,
-// take the same gradient step. All must make the same calls. They throw if the
-// group has failed. With learners.slices, each slice is a learner here.
+// All learners must make the same calls in the same order, even if there is
+// only one. The calls throw if the group has failed. With learners.slices, each
+// slice counts as a learner here.
 class Learners {
  public:
-  // Of the values that all learners have together.
+  // Statistics of the values of all learners together.
   struct Pooled {
-    // This learner's part of their number: the weight of its mean in that of
-    // all.
+    // This learner's fraction of the values, and so the weight of its mean in
+    // the global mean.
     double share = 1;
     double mean = 0;
     double deviation = 1;
@@ -45,18 +47,18 @@ class Learners {
 
   // `group` must outlive this.
   explicit Learners(Group& group);
-  // Tandem's own: one of the slices in this process.
+  // Internal: one of the slices in this process.
   Learners(std::shared_ptr<internal::Slices> slices, int own);
 
   int rank() const;
-  // Among those on this machine.
+  // The rank among the learners on this machine.
   int local_rank() const;
   int count() const;
 
-  // A single value is left as it is.
+  // If there is only one value in all, Standardized leaves it unchanged.
   Pooled Pool(const at::Tensor& values) const;
 
-  // In place.
+  // All-reduces by summing. The first two work in place.
   void Sum(const at::Tensor& tensor) const;
   void Sum(Metrics& metrics) const;
   double Sum(double own) const;

@@ -1,3 +1,6 @@
+// Optimizer: the data-parallel Adam of an Algorithm, configured by the config
+// section "optimizer".
+
 #ifndef TANDEM_TRAINERS_OPTIMIZER_H_
 #define TANDEM_TRAINERS_OPTIMIZER_H_
 
@@ -20,35 +23,36 @@ namespace internal {
 class DeviceDescent;
 }  // namespace internal
 
-// From the keys NAME, NAME_decay and NAME_end in an algorithm's section. Throws
-// ArgError.
+// Reads a schedule from the keys NAME, NAME_decay and NAME_end of an
+// algorithm's section. Throws ArgError.
 Schedule ReadSchedule(const Args& section, const std::string& name,
                       double fallback, int64_t decay_frames);
 
-// What an algorithm would have for the keys of the section "optimizer" that a
-// config leaves out.
+// An algorithm's own defaults for keys of the section "optimizer".
 struct OptimizerDefaults {
   double max_grad_norm = 0.5;
 };
 
-// Adam as the config's section "optimizer" sets it, with each step taken by all
-// learners together. On a device, only TakeMetrics waits for it.
+// All learners take each step together, on their summed gradients. On a GPU,
+// only TakeMetrics synchronises.
 class Optimizer {
  public:
   // Throws ArgError for a bad key.
   Optimizer(const AlgorithmInputs& inputs, const TensorDict& parameters,
             const OptimizerDefaults& defaults = {});
 
-  // Descends on "loss" in `terms`, at the learning rate for `frames`. That is a
-  // mean over this learner's batch, which is the part `share` of all of theirs.
+  // Backpropagates terms["loss"] and takes a step, at the learning rate for
+  // `frames`. The loss must be a mean over this learner's batch, and `share`
+  // that batch's fraction of the global batch.
   void Step(const TensorDict& terms, int64_t frames, double share);
 
-  // The mean of each scalar in the terms since the last call, over steps and
-  // learners; with grad_norm, lr and gradient_steps.
+  // Returns the mean of each scalar term since the last call, over steps and
+  // learners, along with grad_norm, lr and gradient_steps.
   Metrics TakeMetrics();
 
-  // At first optimizer.lr. A decay applies on top of it, and groups' rates keep
-  // their proportion to it. All learners must set the same. Save keeps it.
+  // The base learning rate, initially optimizer.lr. Any decay applies on top of
+  // it, and parameter groups keep their ratio to it. All learners must set the
+  // same rate. Save includes it.
   double learning_rate() const { return learning_rate_.start; }
   void SetLearningRate(double rate);
 

@@ -1,3 +1,9 @@
+// Group: collectives and point-to-point messages of TensorDicts, among a fixed
+// set of processes, over NCCL or Gloo.
+//
+//   auto group = Group::Join(FromLauncher().value()).value();
+//   absl::Status status = group->AllReduce(adam.Gradients());
+
 #ifndef TANDEM_DISTRIBUTED_COLLECTIVE_GROUP_H_
 #define TANDEM_DISTRIBUTED_COLLECTIVE_GROUP_H_
 
@@ -38,22 +44,21 @@ absl::Status WithBackend(Group& group, c10::function_ref<void(Backend&)> step);
 
 }  // namespace internal
 
-// A fixed set of processes that exchange TensorDicts, over NCCL or Gloo.
-//
-// Each call blocks until the ranks that it involves have made theirs, however
-// long they take, so all must make their calls in the same order. When a rank
-// dies, freezes or abandons the group, every call on every other fails within
-// the timeout, now and later. Nothing throws. Not thread-safe, but for Abandon.
+// Each call blocks, without a time limit, until the ranks that it involves have
+// made theirs. So all ranks must make their calls in the same order. When a
+// rank dies, freezes or abandons the group, all current and later calls of the
+// other ranks fail within the timeout. Nothing throws. Not thread-safe, except
+// for Abandon.
 //
 // A TensorDict travels as its size and then one buffer, and arrives as views of
-// that on `device()`. The receiver need not know its keys or shapes.
+// that buffer on `device()`. The receiver need not know its keys or shapes.
 class Group {
  public:
   // Blocks until all ranks have called it.
   static absl::StatusOr<std::unique_ptr<Group>> Join(
       const GroupOptions& options);
-  // One rank without any socket, for code that serves one learner as well as
-  // several.
+  // A group of one rank without sockets, so that the same code serves one
+  // learner and several.
   Group();
   // Without Leave, the other ranks see this one as lost.
   ~Group();
@@ -67,11 +72,11 @@ class Group {
   absl::Status Send(const TensorDict& data, int to);
   absl::StatusOr<TensorDict> Receive(int from);
 
-  // The `data` of `root`.
+  // Returns the `data` of `root`.
   absl::StatusOr<TensorDict> Broadcast(const TensorDict& data, int root = 0);
 
-  // By rank; they may differ in keys and shapes. Gather gives nothing to the
-  // ranks other than `root`.
+  // These return each rank's data in rank order; keys and shapes may differ.
+  // Gather returns an empty vector on ranks other than `root`.
   absl::StatusOr<std::vector<TensorDict>> Gather(const TensorDict& data,
                                                  int root = 0);
   absl::StatusOr<std::vector<TensorDict>> AllGather(const TensorDict& data);
@@ -81,15 +86,17 @@ class Group {
   // InvalidArgument.
   absl::Status AllReduce(const TensorDict& data,
                          Reduction reduction = Reduction::kSum);
-  // Without that check, which takes a round of its own. For Adam::Gradients.
+  // Skips that check, which costs a round trip. Meant for Adam::Gradients.
   absl::Status AllReduce(const at::Tensor& tensor,
                          Reduction reduction = Reduction::kSum);
 
-  // Lets all ranks take the same branch: OK if `own` is on all, and otherwise
-  // the error of the first that has one. Cancelled gives way to any other.
+  // Lets all ranks take the same branch. Returns OK if `own` is OK on every
+  // rank, and otherwise the error of the lowest rank that has one. Any other
+  // error takes precedence over Cancelled.
   absl::Status Agree(const absl::Status& own);
 
-  // The last call of every rank, or, to make the others fail, of one.
+  // Every rank ends with Leave. One rank may call Abandon instead, which makes
+  // the others fail.
   absl::Status Leave();
   void Abandon(std::string_view reason);
 

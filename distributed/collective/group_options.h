@@ -34,12 +34,12 @@ struct GroupOptions {
   // needs its own. For any other it goes through the host's memory, by Gloo.
   c10::Device device = c10::kCPU;
 
-  // Silence after which a rank counts as dead. A rank is not silent because it
-  // is busy.
+  // The heartbeat timeout, after which a rank counts as dead. A busy rank keeps
+  // sending heartbeats.
   double timeout_s = 60;
-  // For all ranks to arrive.
+  // The time limit for all ranks to join.
   double start_timeout_s = 300;
-  // Polled while waiting for them.
+  // Polled while Join waits for them.
   std::function<bool()> cancelled;
 };
 

@@ -1,5 +1,6 @@
-// Several environments as one, run in turn, on threads or in processes. All
-// three give the same data for a seed.
+// SerialEnv and ParallelEnv: several environments as one batch, stepped
+// serially, on threads or in processes. All three give the same data for a
+// seed.
 
 #ifndef TANDEM_ENVS_BATCHED_BATCHED_ENV_H_
 #define TANDEM_ENVS_BATCHED_BATCHED_ENV_H_
@@ -19,16 +20,15 @@ namespace internal {
 inline constexpr int64_t kMaxWorkers = 1024;
 }  // namespace internal
 
-// The rows of its workers, one worker after the other. A worker may have any
-// number of them. Only Tandem derives from this.
+// The concatenated rows of its workers, each of which may have any number. Do
+// not derive from it.
 //
-// An error names the worker. After an exception in an environment, reset it. If
-// a worker crashes or is late, all are closed.
+// An error names the worker. After an exception in an environment, call Reset.
+// If a worker crashes or times out, all workers are closed.
 class BatchedEnv : public Env {
  public:
-  // Step in two halves, between which the caller is free while the workers run.
-  // Nothing else may be asked of the environment meanwhile. Receive returns
-  // `data`.
+  // An asynchronous Step: the workers run between Send and Receive, and no
+  // other method may be called meanwhile. Receive returns `data`.
   void Send(const TensorDict& data, const Context& context = {}) {
     DoSend(data, context);
   }
@@ -56,9 +56,9 @@ std::unique_ptr<BatchedEnv> ParallelEnv(int64_t workers,
                                         const WorkerFactory& factory,
                                         const WorkerTimeouts& timeouts = {});
 
-// A registered environment, with the `batch` of `options` shared out as evenly
-// as can be. Processes need tandem::Init in `main`; each has as many compute
-// threads as the caller, and ends when this process does.
+// A registered environment, with `options.batch` split as evenly as possible
+// among the workers. Process workers need tandem::Init in `main`. Each has as
+// many compute threads as the caller, and exits when this process does.
 std::unique_ptr<BatchedEnv> ParallelEnv(int64_t workers, std::string_view id,
                                         const EnvOptions& options,
                                         WorkerKind kind = WorkerKind::kProcess,

@@ -1,4 +1,4 @@
-// Changes of device and dtype.
+// Transforms that change the device or the dtype.
 
 #ifndef TANDEM_ENVS_TRANSFORMS_CASTS_H_
 #define TANDEM_ENVS_TRANSFORMS_CASTS_H_
@@ -17,10 +17,10 @@ namespace internal {
 Transform& InsideOf(DeviceCastTransform& cast);
 }  // namespace internal
 
-// Without keys, moves the whole container to `device`, and on the way in back
-// to `orig_device`. With any, copies just those entries, and the results, the
-// environment and its composite specs have no device; docs/devices.md has the
-// rules.
+// Without keys, moves the environment's output to `device`, and its input back
+// to `orig_device`. With keys, copies only those entries; the results, the
+// environment and its composite specs then have no device. docs/transforms.md
+// has the rules.
 class DeviceCastTransform final : public Transform {
  public:
   // `orig_device` is by default that of the environment.

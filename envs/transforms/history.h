@@ -1,8 +1,9 @@
-// Transforms that add what an episode has been so far to its observation.
+// Transforms that add an episode's history to its observation: step counts,
+// returns and frame stacks.
 //
-// Outside an environment they take a rollout, whose last batch dim is time, and
-// write both the step's entry and that in "next", as if each row began with an
-// episode. Data without "next" counts as first steps.
+// Outside an environment they take a rollout whose last batch dim is time,
+// assume that each row starts with an episode, and write their entry both at
+// the top and under "next". Data without "next" is treated as first steps.
 
 #ifndef TANDEM_ENVS_TRANSFORMS_HISTORY_H_
 #define TANDEM_ENVS_TRANSFORMS_HISTORY_H_
@@ -24,9 +25,9 @@ TransformPtr StepCounter(std::optional<int64_t> max_steps = std::nullopt);
 TransformPtr RewardSum(const Key& reward = "reward",
                        const Key& sum = "episode_reward");
 
-// Joins the last `frames` values along a dim, which counts from the end, oldest
-// first. An episode starts with copies of its first value. By default it acts
-// on "observation".
+// Frame stacking: concatenates the last `frames` values, oldest first, along
+// `dim`, which counts from the end. An episode starts with copies of its first
+// value. By default it acts on "observation".
 TransformPtr CatFrames(int64_t frames, int64_t dim = -1,
                        const TransformKeys& keys = {});
 

@@ -1,4 +1,4 @@
-// Transforms that give a recurrent model what it reads beside the observation.
+// Transforms that make an environment carry a recurrent model's state.
 
 #ifndef TANDEM_ENVS_TRANSFORMS_PRIMER_H_
 #define TANDEM_ENVS_TRANSFORMS_PRIMER_H_

@@ -1,10 +1,10 @@
-// Normalisation by statistics that only Transform::Learn changes. In a run the
-// learner calls that on each round, and the statistics reach the actors with
-// the weights; so they are fixed within an unroll, and in evaluation. What
-// Learn needs is added to the observation, under "raw".
+// Normalisation by running statistics, which change only in Transform::Learn.
+// In a run, the learner calls that on each round and sends the statistics to
+// the actors with the weights, so they are constant within an unroll and in
+// evaluation. The inputs of Learn are added to the observation, under "raw".
 //
-// Both take their shapes from the environment's specs, so elsewhere they need
-// TransformSpecs first.
+// Both transforms take their shapes from the environment's specs. Outside an
+// environment, call TransformSpecs first.
 
 #ifndef TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
 #define TANDEM_ENVS_TRANSFORMS_RUNNING_NORM_H_
@@ -17,14 +17,14 @@
 
 namespace tandem {
 
-// Gives each element mean 0 and standard deviation 1, and then clips it to lie
-// within `clip` of 0. By default it acts on "observation"; if there is no such
-// tensor, on every float observation but masks and what transforms have added.
+// Standardises each element, and clips it to [-clip, clip]. By default it acts
+// on "observation"; without such a tensor, on every float observation except
+// masks and the entries that transforms have added.
 TransformPtr RunningObservationNorm(double clip = 10,
                                     const TransformKeys& keys = {});
 
 // Divides "reward" by the standard deviation of the discounted return, and
-// clips it likewise.
+// clips it to [-clip, clip].
 TransformPtr RunningReturnNorm(double gamma = 0.99, double clip = 10);
 
 namespace internal {

@@ -10,15 +10,14 @@
 
 namespace tandem {
 
-// Takes each action `frames` times, and adds up the rewards. A row whose
-// episode ends on the way gives what it had at that moment; while other rows go
-// on it is still stepped, and the results are ignored.
+// Repeats each action `frames` times, and sums the rewards. A row whose episode
+// ends early returns its final step. While other rows continue it is still
+// stepped, and those results are ignored.
 TransformPtr FrameSkip(int64_t frames);
 
-// Says that the observation `mask` is nonzero for the categories that `action`
-// may take next, in the shape that Spec::WithMask takes. Random actions then
-// obey it, and any other action that does not is an error. It goes after any
-// FrameSkip.
+// Declares that the observation `mask` is nonzero for the legal categories of
+// `action`, in the shape that Spec::WithMask takes. Random actions then obey
+// it, and an illegal action is an error. It goes after any FrameSkip.
 TransformPtr ActionMask(const Key& mask = "action_mask",
                         const Key& action = "action");
 

@@ -11,10 +11,10 @@ namespace tandem {
 // out-keys, the in-keys are replaced. An entry that the data lacks is skipped,
 // but an environment must have it.
 struct TransformKeys {
-  // On the way out of the environment.
+  // For the environment's output.
   std::vector<Key> in_keys;
   std::vector<Key> out_keys;
-  // On the way in: the caller's names, and the environment's.
+  // For its input: the caller's names, and the environment's.
   std::vector<Key> in_keys_inv;
   std::vector<Key> out_keys_inv;
 };

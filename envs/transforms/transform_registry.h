@@ -13,7 +13,8 @@
 
 namespace tandem {
 
-// It must read every option that it knows from `args`.
+// It must read every option that it supports from `args`, since an unread
+// option is an error.
 using TransformFactory = std::function<TransformPtr(const Args& args)>;
 
 void RegisterTransform(std::string_view id, TransformFactory factory);

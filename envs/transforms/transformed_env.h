@@ -8,8 +8,8 @@
 
 namespace tandem {
 
-// `base` as seen through `transform`; use Compose for several. A transform with
-// state must serve only this environment. The result has snapshots if `base`
+// Wraps `base` in a transform; use Compose for several. A stateful transform
+// must not be shared between environments. The result has snapshots if `base`
 // does.
 std::unique_ptr<Env> Transformed(std::unique_ptr<Env> base,
                                  TransformPtr transform);

@@ -14,9 +14,9 @@
 
 namespace tandem {
 
-// From a function that returns a scalar, one that returns {gradient, value}.
-// The gradient is by the argument at the position given, and has its type; for
-// several positions it is a tuple.
+// Turns a function that returns a scalar into one that returns {gradient,
+// value}. The gradient is with respect to the argument at position kFirst, and
+// has its type. For several positions it is a tuple.
 template <size_t kFirst = 0, size_t... kOthers, typename Function>
 auto GradAndValue(Function function) {
   return [held = internal::Held<Function>{std::move(
@@ -36,7 +36,7 @@ auto GradAndValue(Function function) {
   };
 }
 
-// The same without the value.
+// GradAndValue without the value.
 //
 //   Grad([](at::Tensor x) { return x.sin(); })(x)
 //   auto [by_a, by_b] = Grad<0, 1>(loss)(a, b, data);

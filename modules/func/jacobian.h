@@ -78,7 +78,7 @@ auto Jacrev(Function function) {
                                                 std::move(function));
 }
 
-// In forward mode, for the others.
+// In forward mode, which suits a function with fewer inputs than outputs.
 template <size_t kFirst = 0, size_t... kOthers, typename Function>
 auto Jacfwd(Function function) {
   return internal::Jacobian<kFirst, kOthers...>(internal::ForwardJacobian,

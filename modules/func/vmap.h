@@ -1,3 +1,5 @@
+// Vmap: vectorises a function over a batch dim, as torch.func.vmap does.
+
 #ifndef TANDEM_MODULES_FUNC_VMAP_H_
 #define TANDEM_MODULES_FUNC_VMAP_H_
 
@@ -18,11 +20,11 @@ using MappedDim = std::optional<int64_t>;
 inline constexpr MappedDim kUnmapped;
 
 struct VmapOptions {
-  // One for all arguments, or one for each. Every member gets the whole of a
-  // shared one.
+  // One dim for all arguments, or one for each. An argument with kUnmapped is
+  // passed whole.
   std::vector<MappedDim> in_dims = {0};
-  // Where the members' dim goes: one for the whole result, or one for each of
-  // its parts. A shared part must not depend on the member.
+  // Where the mapped dim goes: one dim for the whole result, or one for each of
+  // its parts. A part with kUnmapped must not depend on a mapped argument.
   std::vector<MappedDim> out_dims = {0};
   Randomness randomness = Randomness::kError;
 };
@@ -32,9 +34,9 @@ Tree CallVmap(c10::function_ref<Tree(const Trees&)> function,
               const Trees& arguments, const VmapOptions& options);
 }  // namespace internal
 
-// A function that gives what calling `function` on each slice of its arguments
-// and stacking the results would, but calls it once, and each operator in it
-// once.
+// Returns a function that is equivalent to calling `function` on each slice of
+// its arguments and stacking the results. It calls `function`, and each
+// operator in it, only once.
 //
 //   Vmap([](at::Tensor a, at::Tensor b) { return a.dot(b); })(rows, rows)
 template <typename Function>

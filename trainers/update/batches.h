@@ -6,23 +6,23 @@
 
 namespace tandem {
 
-// The batches of an update, one after the other, for a GradientStep.
-// Minibatches and Experience are the two kinds. Not thread-safe.
+// Iterates over the batches of one update, for a GradientStep. Minibatches and
+// Experience implement it. Not thread-safe.
 class Batches {
  public:
   Batches(const Batches&) = delete;
   Batches& operator=(const Batches&) = delete;
   virtual ~Batches() = default;
 
-  // Moves to the first batch, or the next. False once there is none. All
-  // learners must call it alike.
+  // Advances to the first or the next batch, and returns false after the last.
+  // All learners must call it together.
   virtual bool Next() = 0;
 
   // The current batch, on the model's device, for Optimizer::Step.
   virtual TensorDict Get() = 0;
-  // This learner's part of it.
+  // This learner's fraction of the global batch.
   virtual double share() const = 0;
-  // What the modules need to be called with.
+  // The time mode in which to call modules on a batch.
   virtual TimeMode time() const = 0;
 
  private:

@@ -1,6 +1,6 @@
-// Learning from replay, with any way of exploring:
+// Experience: the replay buffer of an off-policy algorithm, as Batches.
 //
-//   for (experience_.Start(round, rng); experience_.Next();) {
+//   for (replay_.Start(round, rng); replay_.Next();) {
 //     step_.Take(rng, round.frames_before);
 //     target_.SoftUpdate(tau_);
 //   }
@@ -28,10 +28,10 @@ class Transitions;
 }  // namespace internal
 
 struct ExperienceOptions {
-  // Batches are sequences, which a recurrent model needs. The algorithm's
-  // section then also has the keys "sequence_length" and "burn_in".
+  // Samples sequences, for a recurrent model. The algorithm's section then also
+  // has the keys "sequence_length" and "burn_in".
   bool sequences = false;
-  // The rest are the defaults of keys.
+  // The rest are the defaults of config keys.
   int64_t n_steps = 1;
   int64_t batch_size = 256;
   double steps_per_frame = 1;
@@ -39,16 +39,18 @@ struct ExperienceOptions {
   PrioritizedSampling priorities;
 };
 
-// One learner's part of the replay buffer that the config's section "replay"
-// describes, and the pace at which it is learned from.
+// Holds this learner's part of the replay buffer that the config section
+// "replay" describes, and yields replay.steps_per_frame batches for each new
+// frame.
 //
-// A batch has what the model reads, at the top and under "next", with the
-// actions, the reward and the flags. It is [transitions], each of up to
-// "n_steps" as from NStepTransitions. With priorities it has "weight", and the
-// loss's term "td_error" sets them.
+// A batch has the model's inputs, at the top and under "next", with the
+// actions, the reward and the done flags. Its batch size is [transitions], each
+// of up to "n_steps" steps, as from NStepTransitions. With prioritized replay
+// it has "weight", and the loss term "td_error" updates the priorities.
 //
-// With sequences it is [sequences, burn_in + sequence_length] of single steps,
-// for AfterBurnIn, and there is one "td_error" for each sequence.
+// With sequences, a batch is [sequences, burn_in + sequence_length] single
+// steps, to be passed to AfterBurnIn, and "td_error" has one value for each
+// sequence.
 class Experience final : public Batches {
  public:
   // Reads "gamma" and "n_steps" in the algorithm's section. Throws ArgError.
@@ -58,28 +60,29 @@ class Experience final : public Batches {
 
   const NStepOptions& n_step() const { return n_step_; }
   double gamma() const { return n_step_.gamma; }
-  // Until it ends there are no batches, and actions should be uniform.
+  // During the warm-up there are no batches, and the policy should act
+  // uniformly at random.
   bool IsWarmingUp(int64_t frames) const { return frames < warmup_frames_; }
 
-  // For the methods of Algorithm that have these names.
+  // Return these from the Algorithm methods with the same names.
   ReplayBuffer* replay() { return buffer_.get(); }
   std::vector<Key> RolloutKeys() const;
 
-  // Stores the round. There is then a batch for each gradient step that is due,
-  // drawn from `rng`, which must last that long.
+  // Stores the round. Next then yields a batch for each gradient step that is
+  // due, sampled with `rng`, which must outlive the loop.
   void Start(const Round& round, Rng& rng);
 
   bool Next() override;
-  // The number of the current batch, which is 1 at the start of the run.
+  // The number of the current batch, counted from 1 over the whole run.
   int64_t step() const { return step_; }
   TensorDict Get() override;
   double share() const override;
   TimeMode time() const override { return time_; }
 
-  // The steps of a batch of sequences that are learned from, [sequences,
-  // sequence_length]. They start from the state that `module` reaches over the
-  // burn-in, without gradients; or from the stored one, where an unroll has too
-  // few earlier steps. {"collector", "mask"} is false for padding.
+  // Runs `module` over the burn-in without gradients, and returns the steps to
+  // train on, [sequences, sequence_length], starting from the recurrent state
+  // that it reached. A sequence too near its unroll's start for a burn-in
+  // starts from its stored state. {"collector", "mask"} is false for padding.
   TensorDict AfterBurnIn(const TensorDict& batch, TensorDictModule& module,
                          Passes& passes, const Context& context) const;
 
@@ -120,8 +123,9 @@ class Experience final : public Batches {
   std::optional<TensorDict> coming_;
 };
 
-// Gives all learners the first one's buffers, such as a batch norm's. A target
-// network has copied each learner's own, and a checkpoint holds only one.
+// Copies rank 0's buffers of a target network, such as batch norm statistics,
+// to all learners. Each learner's target has followed its own, and a checkpoint
+// holds only one set.
 void AlignBuffers(const Learners& learners, const TensorDictModule& target);
 
 }  // namespace tandem

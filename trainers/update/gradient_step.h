@@ -1,4 +1,5 @@
-// One gradient step of a loss on a batch, by all learners together:
+// GradientStep: one data-parallel step of an Optimizer, on a LossHead and the
+// current batch.
 //
 //   for (minibatches_.Shuffle(rng); minibatches_.Next();)
 //     step_.Take(rng, round.frames_before);
@@ -22,8 +23,8 @@ namespace internal {
 class CapturedStep;
 }  // namespace internal
 
-// On a GPU it is captured as a graph, and waits for nothing. Several may share
-// their batches. Not thread-safe.
+// On a GPU the step is captured as a CUDA graph, and does not synchronise.
+// Several steps may share one Batches. Not thread-safe.
 class GradientStep {
  public:
   // The optimiser and the batches must outlive it.
@@ -31,11 +32,11 @@ class GradientStep {
                Batches& batches, std::unique_ptr<LossHead> loss);
   ~GradientStep();
 
-  // On the current batch, at the learning rate for `frames`.
+  // Steps on the current batch, at the learning rate for `frames`.
   void Take(Rng& rng, int64_t frames) { Descend(Backward(rng), frames); }
 
-  // The same in two halves, to look at the loss's terms in between. Those are
-  // this learner's own, and last until the next call.
+  // Take in two halves, to inspect the loss's terms before the optimiser steps.
+  // The terms are this learner's own, and are valid until the next call.
   TensorDict Backward(Rng& rng);
   void Descend(const TensorDict& terms, int64_t frames);
 

@@ -1,4 +1,5 @@
-// Deals a rollout out at random, as single steps or as sequences:
+// Minibatches: the shuffled minibatches of an on-policy algorithm, of single
+// steps or of sequences.
 //
 //   minibatches_.Start(rollout, {"advantage", "value_target"});
 //   for (int epoch = 0; epoch < epochs_; ++epoch) {
@@ -27,20 +28,19 @@ class RowPicker;
 struct MinibatchOptions {
   // The default of the key "minibatches".
   int count = 4;
-  // Even a model without memory gets whole unrolls, and "sequence_length" is no
-  // key.
+  // Keeps whole unrolls together, even for a model that is not recurrent. There
+  // is then no key "sequence_length".
   bool whole_unrolls = false;
-  // Each minibatch's "advantage" gets mean 0 and deviation 1, over all
-  // learners.
+  // Standardises each minibatch's "advantage", over all learners.
   bool normalize_advantage = false;
 };
 
-// A batch is [steps] or [sequences, length]. With several agents it has
-// padding, which BatchMean leaves out.
+// A batch is [steps] or [sequences, length]. A multi-agent batch has padding,
+// which BatchMean leaves out.
 //
-// The optimiser's metrics gain "explained_variance" from a rollout's
-// "value_target" and "advantage", or from a loss's terms "value_target" and
-// "value_error".
+// It adds "explained_variance" to the optimiser's metrics, computed from the
+// rollout's "value_target" and "advantage", or from the loss terms
+// "value_target" and "value_error".
 class Minibatches final : public Batches {
  public:
   // Reads "minibatches" and "sequence_length" in the algorithm's section.
@@ -49,14 +49,14 @@ class Minibatches final : public Batches {
               const MinibatchOptions& options = {});
   ~Minibatches() override;
 
-  // In each epoch.
+  // The number of minibatches in an epoch.
   int count() const { return count_; }
 
   // For Algorithm::RolloutKeys: what Start and the value estimators read.
   std::vector<Key> RolloutKeys() const;
 
-  // Batches will have the entries that the model reads, its actions with their
-  // log-probability, and `more`.
+  // Sets the rollout. Batches have the model's inputs, the actions with their
+  // log-probability, and the keys in `more`.
   void Start(const TensorDict& rollout, std::vector<Key> more);
   // Begins an epoch.
   void Shuffle(Rng& rng);

@@ -1,5 +1,4 @@
-// What an algorithm looks for in its model. Each throws ArgError if the model
-// does not serve.
+// Checks that a model suits an algorithm. Each throws ArgError if it does not.
 
 #ifndef TANDEM_TRAINERS_UPDATE_POLICY_CHECKS_H_
 #define TANDEM_TRAINERS_UPDATE_POLICY_CHECKS_H_
@@ -11,27 +10,28 @@
 
 namespace tandem {
 
-// The parameters under "policy" and "value", of a policy whose actions can be
-// scored and a value module that writes "state_value". The error names
-// `algorithm`.
+// Returns the parameters under "policy" and "value". The policy must give
+// log-probabilities of its actions, and the value module must write
+// "state_value". The error names `algorithm`.
 TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
                                  std::string_view algorithm);
 
-// The first part of `policy`, which must be an Exploration of this `name`, such
-// as "EpsilonGreedy". The error is `needs`.
+// Returns the outermost wrapper of `policy`, which must be an Exploration with
+// this `name`, such as "EpsilonGreedy". `needs` is the error message.
 Exploration& ExplorerOf(TensorDictModule& policy, std::string_view name,
                         std::string_view needs);
 
-// The module, which must be there and write `output`. The error is `needs`.
+// Returns `module`, which must not be null and must write `output`. `needs` is
+// the error message.
 TensorDictModule& ModuleThatWrites(TensorDictModule* module, const Key& output,
                                    std::string_view needs);
 
-// Each of the environment's actions that a sampler draws must be part of the
-// policy's joint distribution.
+// Checks that every sampled action of the environment is part of the policy's
+// joint distribution.
 void CheckActionsAreScored(TensorDictModule& policy, const EnvSpecs& specs);
 
-// Those of `module` that `other` lacks, for an optimiser of its own. No two
-// optimisers may have one parameter.
+// The parameters of `module` that `other` does not share. Use it to give each
+// its own Optimizer, since no parameter may be in two.
 TensorDict OwnParameters(const TensorDictModule& module,
                          const TensorDictModule& other);
 

@@ -18,26 +18,26 @@ struct EpsilonDefaults {
   int64_t frames = 10'000;
 };
 
-// The policy of Q-learning: a model like "q_network", with an epsilon that
-// falls in a straight line.
+// The epsilon-greedy policy of a Q-learning algorithm, for a model like
+// "q_network". Epsilon is annealed linearly.
 class QPolicy {
  public:
   // `section` is the algorithm's. Throws ArgError, which names `algorithm`.
   QPolicy(const AlgorithmInputs& inputs, std::string_view algorithm,
           const Args& section, const EpsilonDefaults& defaults = {});
 
-  // Without exploration. It writes "action_value", [*batch, actions], and the
-  // index of the best under action().
+  // The Q-network without exploration. It writes "action_value", [*batch,
+  // actions], and the greedy action's index under action().
   TensorDictModule& q() const { return explorer_.inner(); }
   const Key& action() const { return explorer_.actions().front(); }
   const std::optional<Key>& mask() const { return mask_; }
 
-  // The batch's "next", for q(). A mask that allows nothing, as at an episode's
-  // end, then allows all.
+  // The batch's "next", as the input of q(). An action mask that allows
+  // nothing, as at an episode's end, is replaced by one that allows everything.
   TensorDict Successors(const TensorDict& batch) const;
 
-  // Sets and returns the epsilon for so many frames, or with `uniform` 1.
-  // Actors get it with the weights.
+  // Sets and returns the epsilon for `frames`, or 1 if `uniform`. Actors get it
+  // with the weights.
   double Explore(int64_t frames, bool uniform = false);
 
  private:

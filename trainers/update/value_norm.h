@@ -6,16 +6,16 @@
 
 namespace tandem {
 
-// Lets a critic learn values of any scale: it predicts (value - mean) /
-// deviation, by the running moments of all value targets so far. On a device it
-// waits for nothing.
+// Value normalisation: the critic predicts (value - mean) / std, by the running
+// moments of all value targets so far, so it learns returns of any scale. On a
+// GPU it does not synchronise.
 class ValueNorm {
  public:
   explicit ValueNorm(const AlgorithmInputs& inputs);
 
-  // As Gae, for such a critic. It adds the rollout's targets to the moments,
-  // and leaves "value_target" and "advantage" in the units of those. All
-  // learners must call it alike.
+  // Gae for such a critic. It adds the rollout's targets to the moments, and
+  // writes "value_target" and "advantage" in normalised units. All learners
+  // must call it together.
   void Gae(TensorDictModule& value, TensorDict& rollout,
            const LambdaOptions& options, const Context& context);
 
