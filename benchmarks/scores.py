@@ -29,7 +29,7 @@ class Row:
     config: str
     most_frames: int
     mark: float
-    # The same config without memory, whose score must stay under the mark.
+    # The same config without a recurrent layer, whose score must stay under the mark.
     control: bool = False
     seeds: int = 5
     # For each seed's training.
@@ -41,7 +41,7 @@ class Row:
 
     @property
     def name(self) -> str:
-        return f"{self.config}, no memory" if self.control else self.config
+        return f"{self.config}, feed-forward" if self.control else self.config
 
 
 ROWS = [
@@ -62,8 +62,8 @@ ROWS = [
     Row("minigrid_ppo", 100_000, 0.95),
     Row("ant_ppo", 1_500_000, 3800, seeds=3, most_seconds=300),
     Row("walker2d_ppo", 2_000_000, 4000, seeds=3, most_seconds=300),
-    Row("halfcheetah_sac", 300_000, 8000, seeds=3, together=True),
-    Row("minatar_breakout_pqn", 5_000_000, 20, seeds=3, together=True),
+    Row("halfcheetah_sac", 300_000, 9500, seeds=3, together=True),
+    Row("minatar_breakout_pqn", 5_000_000, 30, seeds=3, together=True),
     Row("pong_fast_ppo", 701_000, 19, seeds=2, most_seconds=3600, disturbed=True),
 ]
 
