@@ -62,7 +62,7 @@ filegroup(
     name = "manual",
     srcs = glob([
         "*.md",
-        "docs/*.md",
+        "docs/**/*.md",
     ]),
     visibility = ["//tests:__subpackages__"],
 )

@@ -13,10 +13,25 @@
 namespace tandem::internal {
 namespace {
 
+// The structure of `data`, without a device, around the leaves from `next` on.
+TensorDict WithLeaves(const TensorDict& data, const TensorDict::Leaf*& next) {
+  TensorDict result(data.batch_size());
+  for (const auto& [name, value] : data.Entries()) {
+    if (value.tensor() != nullptr) {
+      result.Set(name, (next++)->second);
+    } else if (value.nested() != nullptr) {
+      result.Set(name, WithLeaves(*value.nested(), next));
+    } else {
+      result.Set(name, value);
+    }
+  }
+  return result;
+}
+
 // The leaves of a container, with those that are not on `device` apart.
 struct SortedLeaves {
   SortedLeaves(const TensorDict& data, at::Device device)
-      : batch_size(data.batch_size()), all(data.Leaves()) {
+      : source(data), all(data.Leaves()) {
     for (size_t i = 0; i < all.size(); ++i) {
       if (IsOn(all[i].second.device(), device)) continue;
       places.push_back(i);
@@ -26,12 +41,11 @@ struct SortedLeaves {
 
   TensorDict With(const std::vector<at::Tensor>& moved) {
     for (size_t i = 0; i < moved.size(); ++i) all[places[i]].second = moved[i];
-    TensorDict result(batch_size);
-    for (const auto& [key, leaf] : all) result.Set(key, leaf);
-    return result;
+    const TensorDict::Leaf* next = all.data();
+    return WithLeaves(source, next);
   }
 
-  at::IntArrayRef batch_size;
+  TensorDict source;
   std::vector<TensorDict::Leaf> all;
   std::vector<size_t> places;
   std::vector<at::Tensor> elsewhere;
@@ -89,12 +103,6 @@ Download::Download(const TensorDict& data) {
                           .copy_(staging.bytes(), /*non_blocking=*/true)));
   copied_.emplace(device.type())
       .record(c10::impl::VirtualGuardImpl(device.type()).getStream(device));
-}
-
-Download Download::Done(const TensorDict& data) {
-  Download done;
-  done.data_ = data;
-  return done;
 }
 
 TensorDict Download::Finish() const {

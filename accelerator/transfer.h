@@ -28,18 +28,21 @@ class Download {
  public:
   // Does not wait. What is not on the host must be on one device.
   explicit Download(const TensorDict& data);
-  // For data that is known to be there.
-  static Download Done(const TensorDict& data);
 
   // In a container without a device. Waits unless something else already has.
   TensorDict Finish() const;
 
  private:
-  Download() = default;
-
   TensorDict data_;
   std::optional<c10::Event> copied_;
 };
+
+// A copy on the host that shares nothing with `data`, and has no gradients.
+inline TensorDict HostCopy(const TensorDict& data) {
+  return data.Apply([](const at::Tensor& leaf) { return leaf.detach(); })
+      .To(at::kCPU)
+      .Clone();
+}
 
 }  // namespace tandem::internal
 

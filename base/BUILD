@@ -22,61 +22,22 @@ tandem_library(
     ],
 )
 
-tandem_library(name = "at_startup")
+tandem_library(
+    name = "at_startup",
+)
 
 tandem_library(name = "bytes")
-
-tandem_library(
-    name = "channel",
-    implementation_deps = [
-        ":bytes",
-        ":file",
-    ],
-    deps = [":deadline"],
-)
 
 tandem_library(
     name = "checksum",
     implementation_deps = ["//third_party/abseil"],
 )
 
-tandem_library(
-    name = "child_link",
-    implementation_deps = [
-        ":args",
-        ":status",
-        "//third_party/abseil",
-    ],
-    deps = [
-        ":channel",
-        ":patience",
-        ":worker_process",
-    ],
-)
-
 tandem_library(name = "deadline")
 
 tandem_library(
-    name = "file",
-    implementation_deps = [
-        ":status",
-        ":text",
-    ],
-    deps = ["//third_party/abseil"],
-)
-
-tandem_library(
-    name = "handover",
-    implementation_deps = [":file"],
-)
-
-tandem_library(name = "heap")
-
-tandem_library(name = "host")
-
-tandem_library(
     name = "init",
-    implementation_deps = [":worker_process"],
+    implementation_deps = ["//base/process:worker_process"],
 )
 
 tandem_library(
@@ -88,40 +49,14 @@ tandem_library(
 )
 
 tandem_library(
-    name = "openmp",
-    implementation_deps = [
-        ":status",
-        "//third_party/abseil",
-    ],
-    linkopts = [
-        "-ldl",
-        "-lrt",
-    ],
-)
-
-tandem_library(
-    name = "patience",
-    deps = [":deadline"],
-)
-
-tandem_library(
     name = "registry",
     deps = [
         ":args",
-        ":host",
+        ":at_startup",
+        ":interpreter",
         ":text",
         "//third_party/abseil",
     ],
-)
-
-tandem_library(
-    name = "replacement",
-    implementation_deps = [
-        ":status",
-        ":text",
-        "//third_party/abseil",
-    ],
-    deps = [":file"],
 )
 
 tandem_library(name = "rng")
@@ -143,20 +78,6 @@ tandem_library(
 tandem_library(
     name = "text",
     implementation_deps = ["//third_party/abseil"],
-)
-
-tandem_library(
-    name = "worker_process",
-    implementation_deps = [
-        ":host",
-        ":openmp",
-        ":registry",
-        ":status",
-    ],
-    deps = [
-        ":deadline",
-        "//third_party/abseil",
-    ],
 )
 
 # What users depend on.
@@ -181,6 +102,14 @@ tandem_library(
 tandem_library(
     name = "control_group",
     implementation_deps = ["//third_party/abseil"],
+)
+
+tandem_library(
+    name = "ticker",
+)
+
+tandem_library(
+    name = "interpreter",
 )
 
 tandem_library(

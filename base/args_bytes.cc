@@ -53,4 +53,10 @@ Args WithChanges(const Args& args, std::span<const Args::Entry> changes) {
   return copy;
 }
 
+Args InForce(const Args& section) {
+  Args copy;
+  for (Args::Entry& entry : section.Resolved()) copy.Set(std::move(entry));
+  return copy;
+}
+
 }  // namespace tandem::internal

@@ -25,6 +25,9 @@ Args ReadArgs(ByteReader& in);
 // each of `changes` replaces the option or the section of its name.
 Args WithChanges(const Args& args, std::span<const Args::Entry> changes = {});
 
+// The options that have been read, with their resolved values, as given ones.
+Args InForce(const Args& section);
+
 }  // namespace tandem::internal
 
 #endif  // TANDEM_BASE_ARGS_BYTES_H_

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "tandem/base/worker_process.h"
+#include "tandem/base/process/worker_process.h"
 
 namespace tandem {
 namespace {

@@ -11,7 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args.h"
-#include "tandem/base/host.h"
+#include "tandem/base/at_startup.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/base/text.h"
 
 namespace tandem::internal {
@@ -25,11 +26,12 @@ class Registry {
   // `kind` names the things in messages, such as "environment".
   explicit Registry(std::string_view kind) : kind_(kind) {}
 
-  // One that `yields` serves only if no other has its id.
-  void Add(std::string_view id, Factory factory, bool yields = false) {
+  // A built-in factory serves only if the program has none with its id.
+  void Add(std::string_view id, Factory factory) {
     const std::scoped_lock lock(mutex_);
     Claims& claims = factories_[std::string(id)];
-    (yields ? claims.yielding : claims.firm).push_back(std::move(factory));
+    (BuiltInScope::IsActive() ? claims.built_in : claims.custom)
+        .push_back(std::move(factory));
   }
 
   // Throws ArgError unless exactly one factory has this id.
@@ -37,8 +39,8 @@ class Registry {
     const std::vector<std::string> ids = Ids();
     const std::scoped_lock lock(mutex_);
     auto found = factories_.find(id);
-    if (found == factories_.end() && IsHosted(id)) {
-      found = factories_.find(kHostedPrefix);
+    if (found == factories_.end() && IsPythonCode(id)) {
+      found = factories_.find(kPythonPrefix);
       if (found == factories_.end()) {
         throw ArgError(absl::StrCat("the ", kind_, " ", Quoted(id),
                                     " is Python code, which only the Python "
@@ -49,8 +51,8 @@ class Registry {
       throw ArgError(absl::StrCat("unknown ", kind_, " ", Quoted(id),
                                   Alternatives(id, ids)));
     }
-    const auto& [firm, yielding] = found->second;
-    const std::vector<Factory>& claims = firm.empty() ? yielding : firm;
+    const auto& [custom, built_in] = found->second;
+    const std::vector<Factory>& claims = custom.empty() ? built_in : custom;
     if (claims.size() > 1) {
       throw ArgError(absl::StrCat("the ", kind_, " ", Quoted(id),
                                   " is registered more than once"));
@@ -64,15 +66,15 @@ class Registry {
     std::vector<std::string> ids;
     ids.reserve(factories_.size());
     for (const auto& [id, factories] : factories_) {
-      if (id != kHostedPrefix) ids.push_back(id);
+      if (id != kPythonPrefix) ids.push_back(id);
     }
     return ids;
   }
 
  private:
   struct Claims {
-    std::vector<Factory> firm;
-    std::vector<Factory> yielding;
+    std::vector<Factory> custom;
+    std::vector<Factory> built_in;
   };
 
   std::string kind_;

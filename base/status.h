@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -49,12 +50,19 @@ class StatusError : public std::runtime_error {
 // for all else, without libtorch's stack trace.
 absl::Status StatusOfCurrentException();
 
-// Calls a function that returns Status or StatusOr, and turns what it throws
-// into an error.
+// Calls a function that returns Status, StatusOr or nothing, and turns what it
+// throws into an error.
 template <typename Function>
-auto Catching(Function&& function) -> decltype(function()) {
+auto Catching(Function&& function)
+    -> std::conditional_t<std::is_void_v<decltype(function())>, absl::Status,
+                          decltype(function())> {
   try {
-    return std::forward<Function>(function)();
+    if constexpr (std::is_void_v<decltype(function())>) {
+      std::forward<Function>(function)();
+      return absl::OkStatus();
+    } else {
+      return std::forward<Function>(function)();
+    }
   } catch (...) {
     return StatusOfCurrentException();
   }

@@ -24,12 +24,12 @@ class Pair(NamedTuple):
 
 _SPREAD = ["agents.critic=", "env.envs_per_shard=192", "env.args={observations: 18, actions: 5}"]
 _FOUR = [
-    *(f"self_play.{key}=" for key in ("pool", "every_frames", "latest", "choose")),
+    *(f"self_play.{key}=" for key in ("pool_size", "every_frames", "latest_fraction", "sampler")),
     "env.args={observations: 84, actions: 7}",
 ]
 _PAIRS = {
     "Spread": Pair("spread_mappo", 200_000, 3, ["agents.critic=own"], _SPREAD),
-    "Spread, with its central critic": Pair("spread_mappo", 200_000, 3, [], _SPREAD),
+    "Spread, with its centralised critic": Pair("spread_mappo", 200_000, 3, [], _SPREAD),
     "Connect Four, against itself": Pair("connect_four_self_play", 400_000, 1, _FOUR[:-1], _FOUR),
     "Connect Four, with a pool": Pair(
         "connect_four_self_play", 400_000, 1, ["self_play.every_frames=1"], _FOUR

@@ -11,8 +11,8 @@
 #include "tandem/benchmarks/rounds.h"
 #include "tandem/kernels/mlp.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/fused/mlp_node.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/plan/mlp_node.h"
 
 namespace tandem {
 namespace {

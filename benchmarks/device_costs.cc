@@ -22,7 +22,7 @@
 #include "nlohmann/json.hpp"
 #include "tandem/base/init.h"
 #include "tandem/base/status.h"
-#include "tandem/tests/support/test_device.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/new_defaults.h"
 #include "tandem/trainers/run/train.h"

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "benchmark/benchmark.h"
-#include "tandem/base/heap.h"
+#include "tandem/base/process/heap.h"
 #include "tandem/modules/functional.h"
 #include "tandem/modules/mlp.h"
 #include "tandem/modules/weights.h"

@@ -1,6 +1,6 @@
 // A 16-WIDTH-WIDTH-4 tanh network in the kernels and in ATen, whatever Mlp
-// itself would choose. The limits in modules/fused_mlp.cc follow from where the
-// two cross.
+// itself would choose. The limits in modules/fused/mlp_node.cc follow from
+// where the two cross.
 
 #include "tandem/kernels/mlp.h"
 
@@ -15,10 +15,10 @@
 #include <vector>
 
 #include "benchmark/benchmark.h"
-#include "tandem/base/heap.h"
+#include "tandem/base/process/heap.h"
 #include "tandem/kernels/switch.h"
+#include "tandem/modules/fused/mlp_node.h"
 #include "tandem/modules/mlp.h"
-#include "tandem/modules/plan/mlp_node.h"
 
 namespace tandem {
 namespace {
@@ -57,9 +57,9 @@ void Kernels(benchmark::State& state) {
   for ([[maybe_unused]] auto call : state) {
     const kernels::PackedMlp packed(layers, {kernels::Activation::kTanh},
                                     work.backward);
-    const at::Tensor room =
+    const at::Tensor scratch =
         at::empty({work.backward ? work.rows : 0, packed.saved_width()});
-    float* saved = work.backward ? room.data_ptr<float>() : nullptr;
+    float* saved = work.backward ? scratch.data_ptr<float>() : nullptr;
     packed.Forward(input, work.rows, output.data_ptr<float>(), saved);
     if (work.backward) {
       kernels::PackedMlp::Sums own(packed);

@@ -13,7 +13,7 @@
 
 #include "absl/strings/str_format.h"
 #include "tandem/base/deadline.h"
-#include "tandem/base/heap.h"
+#include "tandem/base/process/heap.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/wire/packing.h"
 #include "tandem/tensordict/encoding/codec.h"

@@ -5,9 +5,9 @@
 
 #include "absl/status/status.h"
 #include "benchmark/benchmark.h"
-#include "tandem/base/heap.h"
-#include "tandem/distributed/actor/shard_env.h"
+#include "tandem/base/process/heap.h"
 #include "tandem/distributed/distributed_collector.h"
+#include "tandem/distributed/setup/shard_env.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 

@@ -12,8 +12,8 @@
 #include "tandem/base/args.h"
 #include "tandem/base/deadline.h"
 #include "tandem/envs/collector.h"
+#include "tandem/envs/gym/action_log.h"
 #include "tandem/envs/gym/python_batch.h"
-#include "tandem/envs/gym/trail.h"
 #include "tandem/envs/registry.h"
 #include "tandem/modules/model.h"
 
@@ -23,18 +23,19 @@ namespace {
 constexpr int64_t kRows = 8;
 constexpr int64_t kSteps = 128;
 
-// The part of an unroll that records its steps, in two trails for each row.
+// The part of an unroll that records its steps, in two action logs for each
+// row.
 double RecordingSeconds(const internal::PythonBatch& batch) {
   const std::string action(batch.action_bytes(), '\0');
-  std::vector<internal::Trail> trails(2 * kRows);
+  std::vector<internal::ActionLog> logs(2 * kRows);
   const internal::Stopwatch watch;
   for (int64_t frame = 0; frame < kRows * kSteps; ++frame) {
     const int64_t row = frame % kRows;
     const uint32_t checksum = batch.Checksum(row);
-    trails[2 * row].AddStep(action, checksum);
-    trails[2 * row + 1].AddStep(action, checksum);
+    logs[2 * row].AddStep(action, checksum);
+    logs[2 * row + 1].AddStep(action, checksum);
   }
-  benchmark::DoNotOptimize(trails);
+  benchmark::DoNotOptimize(logs);
   return watch.Seconds();
 }
 

@@ -22,14 +22,14 @@
 #include "absl/strings/str_format.h"
 #include "tandem/base/at_startup.h"
 #include "tandem/base/deadline.h"
-#include "tandem/base/file.h"
-#include "tandem/base/heap.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/init.h"
+#include "tandem/base/process/heap.h"
+#include "tandem/base/process/worker_process.h"
 #include "tandem/base/status.h"
-#include "tandem/base/worker_process.h"
 #include "tandem/distributed/actor/actor.h"
-#include "tandem/distributed/actor/shard_env.h"
 #include "tandem/distributed/distributed_collector.h"
+#include "tandem/distributed/setup/shard_env.h"
 #include "tandem/modules/weights.h"
 #include "tandem/objectives/adam.h"
 #include "tandem/objectives/ppo_loss.h"
@@ -42,9 +42,9 @@ namespace {
 constexpr int kActorsPerHost = 64;
 
 // A thousand processes with libtorch would not fit on one small machine.
-class ThreadCrew final : public Crew {
+class ThreadPoolOfActors final : public ActorPool {
  public:
-  ThreadCrew(const Address& host, const std::string& token) {
+  ThreadPoolOfActors(const Address& host, const std::string& token) {
     const ActorSettings settings = {
         .find_learner = [address = host.ToString()] { return address; },
         .private_token = token};
@@ -63,10 +63,11 @@ class ThreadCrew final : public Crew {
 absl::Status RunHost(std::span<const std::string> arguments) {
   return KeepJoining({.options = {.count = kActorsPerHost},
                       .find_learner = [&] { return arguments[0]; },
-                      .make_crew =
+                      .make_pool =
                           [](const ActorOptions& /*options*/,
                              const Address& host, const std::string& token) {
-                            return std::make_unique<ThreadCrew>(host, token);
+                            return std::make_unique<ThreadPoolOfActors>(host,
+                                                                        token);
                           }});
 }
 TANDEM_INTERNAL_AT_STARTUP(RegisterWorker("host", RunHost));
@@ -88,9 +89,9 @@ double CpuSeconds() {
 }
 
 // One step of PPO on each round.
-class Trainee {
+class SoakLearner {
  public:
-  explicit Trainee(const Job& job)
+  explicit SoakLearner(const Job& job)
       : model_(MakeJobModel(job, MakeShardEnv(job).env->specs(), at::kCPU)),
         adam_({{{"policy", model_.policy->Parameters()},
                 {"value", model_.value->Parameters()}},
@@ -147,7 +148,7 @@ absl::Status Soak(int count, double seconds, int64_t envs) {
       "of an unroll | "
       "Learner's CPU for one, µs |\n| --- | --- | --- | --- | --- | --- | --- "
       "| --- |\n");
-  Trainee stormy(job);
+  SoakLearner stormy(job);
   size_t compared = 0;
   const Stopwatch watch;
   for (int tenth = 1; tenth <= 10; ++tenth) {
@@ -171,7 +172,7 @@ absl::Status Soak(int count, double seconds, int64_t envs) {
   }
   collector->Stop();
 
-  Trainee calm(job);
+  SoakLearner calm(job);
   const auto alone = OrThrow(DistributedCollector::Create(job, {.count = 0}));
   while (calm.digests().size() < compared) calm.Learn(*alone);
   if (calm.digests().back() != stormy.digests()[compared - 1])

@@ -16,7 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/base/init.h"
-#include "tandem/base/openmp.h"
+#include "tandem/base/process/openmp.h"
 #include "tandem/base/text.h"
 #include "tandem/cli/commands.h"
 #include "tandem/cli/version.h"

@@ -10,7 +10,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "tandem/base/heap.h"
+#include "tandem/base/process/heap.h"
+#include "tandem/base/process/stop_signal.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/cli/env_check.h"
@@ -21,9 +22,8 @@
 #include "tandem/distributed/remote_actor.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/doctor/catalogue.h"
+#include "tandem/trainers/records/record.h"
 #include "tandem/trainers/records/run_folder.h"
-#include "tandem/trainers/records/text_files.h"
-#include "tandem/trainers/run/stop_signal.h"
 #include "tandem/trainers/run/train.h"
 #include "tandem/trainers/sweep/compare.h"
 #include "tandem/trainers/trained/evaluate_run.h"
@@ -116,13 +116,13 @@ TrainedRun Opened(const RunArguments& typed) {
 
 absl::Status Eval(const RunArguments& typed) {
   const TrainedRun run = Opened(typed);
-  Trial trial = {.against = typed.against};
+  EvaluationRequest request = {.against = typed.against};
   if (!typed.seed.empty())
-    trial.seed = Args({{"--seed", typed.seed}}).Get("--seed", uint64_t{0});
+    request.seed = Args({{"--seed", typed.seed}}).Get("--seed", uint64_t{0});
   const int results = dup(STDOUT_FILENO);
   PrintToStderr();
   const Record record =
-      ScoreRun(run, trial, typed.video, ScreenOf(STDERR_FILENO));
+      ScoreRun(run, request, typed.video, ScreenOf(STDERR_FILENO));
   std::fflush(stdout);
   dup2(results, STDOUT_FILENO);
   close(results);
@@ -176,7 +176,6 @@ int ExportCommand(const RunArguments& arguments) {
   return Report(Catching([&] {
     ExportRun(Opened(arguments), arguments.out, arguments.onnx);
     std::cerr << "exported the policy to " << Printable(arguments.out) << '\n';
-    return absl::OkStatus();
   }));
 }
 
@@ -206,7 +205,6 @@ int CompareCommand(const std::vector<std::string>& runs,
     CompareRuns(std::vector<std::filesystem::path>(runs.begin(), runs.end()),
                 page);
     std::cerr << "wrote " << Printable(page) << '\n';
-    return absl::OkStatus();
   }));
 }
 

@@ -11,19 +11,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "tandem/base/host.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/base/text.h"
 #include "tandem/cli/run_config.h"
-#include "tandem/distributed/actor/shard_env.h"
-#include "tandem/distributed/actor/team.h"
+#include "tandem/distributed/setup/shard_env.h"
+#include "tandem/distributed/setup/team.h"
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/check_env.h"
 #include "tandem/envs/collector.h"
-#include "tandem/envs/python_options.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/envs/registry.h"
 #include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/config/env_job.h"
 #include "tandem/trainers/config/settings.h"
-#include "tandem/trainers/trained/env_job.h"
 
 namespace tandem::internal {
 namespace {
@@ -31,7 +31,7 @@ namespace {
 constexpr int64_t kEnvsWithoutConfig = 4;
 
 bool NamesConfig(const std::string& name) {
-  if (IsPythonEnv(name) || IsHosted(name) ||
+  if (IsPythonEnv(name) || IsPythonCode(name) ||
       std::ranges::count(EnvIds(), name) > 0)
     return false;
   std::error_code ignored;

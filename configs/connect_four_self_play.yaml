@@ -10,10 +10,10 @@ env:
 unroll_length: 32
 
 self_play:
-  pool: 8
+  pool_size: 8
   every_frames: 500_000
-  latest: 0.7
-  choose: hard
+  latest_fraction: 0.7
+  sampler: hard
 
 model:
   trunk_hidden: [256, 256]

@@ -1,6 +1,8 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_units")
 
-tandem_library(name = "actor_options")
+tandem_library(
+    name = "actor_options",
+)
 
 tandem_library(
     name = "distributed_collector",
@@ -15,9 +17,9 @@ tandem_library(
         "//distributed/learner:in_process_source",
         "//distributed/learner:job_limits",
         "//distributed/wire:env_changes",
-        "//distributed/wire:pool",
-        "//envs:info_means",
-        "//envs:warnings",
+        "//distributed/wire:opponent_pool",
+        "//envs/core:warnings",
+        "//envs/rollouts:info_means",
         "//tensordict:join",
         "//tensordict:key_ops",
         "//tensordict:value_ops",

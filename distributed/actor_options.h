@@ -1,4 +1,5 @@
-// The options of a job's local and remote actors. docs/cluster.md is the guide.
+// The options of a job's local and remote actors. docs/cluster.md describes
+// them.
 
 #ifndef TANDEM_DISTRIBUTED_ACTOR_OPTIONS_H_
 #define TANDEM_DISTRIBUTED_ACTOR_OPTIONS_H_

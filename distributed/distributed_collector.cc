@@ -25,9 +25,9 @@
 #include "tandem/distributed/learner/in_process_source.h"
 #include "tandem/distributed/learner/job_limits.h"
 #include "tandem/distributed/wire/env_changes.h"
-#include "tandem/distributed/wire/pool.h"
-#include "tandem/envs/info_means.h"
-#include "tandem/envs/warnings.h"
+#include "tandem/distributed/wire/opponent_pool.h"
+#include "tandem/envs/core/warnings.h"
+#include "tandem/envs/rollouts/info_means.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/join.h"
@@ -73,7 +73,7 @@ struct DistributedCollector::State {
     by_nccl = !in_process && device.is_cuda() &&
               actors.transport == ActorTransport::kCollective;
     weights_stay = device.is_cpu() || by_nccl || !acting.is_cpu();
-    const internal::Share own =
+    const internal::IndexRange own =
         internal::ShardsOfRank(group.rank(), group.size(), job.shards);
     // The last learner on each machine checks for all of them there.
     internal::CheckSizes(job, own.count * (local_rank + 1),
@@ -170,7 +170,7 @@ struct DistributedCollector::State {
       std::ranges::for_each(unroll.notes.warnings, internal::WarnOnce);
       for (const std::string& reason : unroll.notes.not_captured) {
         if (not_captured.insert(reason).second && on_event)
-          on_event({.name = "not_captured", .fields = {{"reason", reason}}});
+          on_event({.name = "capture_failed", .fields = {{"reason", reason}}});
       }
     }
     return Contiguous(Cat(parts));
@@ -178,11 +178,11 @@ struct DistributedCollector::State {
 
   void MoveOn(const internal::Unrolls& round) {
     for (const internal::Unroll& unroll : round) {
-      const internal::Scheduler::Order& order = unroll.order;
+      const internal::Scheduler::UnrollTask& order = unroll.order;
       position.shards[order.shard - position.first_shard] = {
           .unrolls = order.unroll + 1, .snapshot = unroll.snapshot};
       if (unroll.is_restart() && on_event &&
-          unroll.notes.restarted != internal::kNextStage) {
+          (order.restart || unroll.notes.restarted != internal::kNextStage)) {
         on_event(
             {.name = "shard_restarted",
              .fields = {{"shard", order.shard},
@@ -209,7 +209,7 @@ struct DistributedCollector::State {
   TensorDict weights_layout;
   std::string address;
 
-  internal::Position position;
+  internal::CollectorState position;
   std::vector<UnrollOrigin> origins;
   std::vector<internal::InfoMeans> info;
   int64_t bytes = 0;
@@ -236,10 +236,8 @@ DistributedCollector::Create(const Job& job, const ActorOptions& actors,
   return Catching(
       [&]() -> absl::StatusOr<std::unique_ptr<DistributedCollector>> {
         auto state = std::make_unique<State>(job, actors, learner);
-        TANDEM_RETURN_IF_ERROR(state->group.Agree(Catching([&] {
-          state->Build(actors, learner);
-          return absl::OkStatus();
-        })));
+        TANDEM_RETURN_IF_ERROR(state->group.Agree(
+            Catching([&] { state->Build(actors, learner); })));
         TANDEM_RETURN_IF_ERROR(state->ExchangeAddresses());
         return std::unique_ptr<DistributedCollector>(
             new DistributedCollector(std::move(state)));
@@ -333,8 +331,8 @@ absl::Status DistributedCollector::Load(const std::vector<TensorDict>& parts) {
   if (state_->started)
     return absl::FailedPreconditionError("Load must precede Start and Publish");
   try {
-    internal::Position& position = state_->position;
-    internal::Position loaded = internal::LoadPosition(
+    internal::CollectorState& position = state_->position;
+    internal::CollectorState loaded = internal::LoadPosition(
         parts, state_->job,
         {position.first_shard, std::ssize(position.shards)});
     for (const TensorDict& weights : loaded.weights)

@@ -41,7 +41,7 @@ struct Job {
   std::vector<std::string> env_info_sums;
   // If true, built-in models skip an observation with a name that transforms
   // use, such as "step_count", even if it is the environment's own.
-  bool env_entries_by_name = true;
+  bool env_reserved_names = true;
   std::string model_id = "actor_critic";
   Args model_args;
 
@@ -62,11 +62,11 @@ struct Job {
   // with another count.
   int actor_threads = 1;
   // As in CollectorOptions.
-  bool device_path = false;
+  bool device_inference = false;
 
   // The entries that actors send, or empty for all. A key may name a nested
   // container, and one that does not exist is ignored.
-  std::vector<Key> unroll_keys;
+  std::vector<Key> rollout_keys;
 
   // Internal: the config section "agents".
   Args agents;

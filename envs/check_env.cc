@@ -15,8 +15,8 @@
 #include "tandem/base/args.h"
 #include "tandem/base/status.h"
 #include "tandem/envs/collector.h"
-#include "tandem/envs/step_layout.h"
-#include "tandem/modules/core/info_log.h"
+#include "tandem/envs/core/info_log.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -76,9 +76,9 @@ void During(const std::string& place, Check check) {
 }
 
 // Steps an environment by its public methods, and checks each result.
-class Player {
+class CheckedStepper {
  public:
-  Player(Env& env, const Rng& rng) : env_(env), rng_(rng) {}
+  CheckedStepper(Env& env, const Rng& rng) : env_(env), rng_(rng) {}
 
   void Start() {
     During("at the first reset", [&] {
@@ -89,11 +89,13 @@ class Player {
   }
 
   // Goes on where another was, once the environment has its snapshot.
-  void Resume(const Player& other) { current_ = other.current_.Clone(); }
+  void Resume(const CheckedStepper& other) {
+    current_ = other.current_.Clone();
+  }
 
   // Gives both the same actions for the rows that were left alone, whose next
   // step must then be the same.
-  void CheckResetSpares(Player& other) {
+  void CheckResetSpares(CheckedStepper& other) {
     During("after a partial reset", [&] {
       const at::Tensor reset = at::arange(env_.batch()).remainder(2).eq(1);
       std::array<Rng, 4> rngs = {Rng(0), Rng(1), Rng(2), Rng(2)};
@@ -213,12 +215,12 @@ CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
   });
 
   const Rng rng(options.seed);
-  Player player(*env, rng);
-  Player second(*twin, rng);
+  CheckedStepper player(*env, rng);
+  CheckedStepper second(*twin, rng);
   player.Start();
   second.Start();
   std::unique_ptr<Env> fresh;
-  std::optional<Player> resumed;
+  std::optional<CheckedStepper> resumed;
   for (int64_t t = 0; t < options.steps; ++t) {
     // A snapshot may build on the one before.
     if (t == options.steps / 4) env->Save();
@@ -250,7 +252,7 @@ CheckEnvReport CheckEnvSpecs(const std::function<std::unique_ptr<Env>()>& make,
 
   if (!options.independent_rows) return report;
   // One step into an episode, where a restart shows.
-  for (Player* each : {&player, &second}) {
+  for (CheckedStepper* each : {&player, &second}) {
     each->Start();
     each->Step(0);
   }

@@ -17,8 +17,8 @@ struct CheckEnvOptions {
   // Steps to take, with random actions.
   int64_t steps = 100;
   uint64_t seed = 0;
-  // Set it to false for a simulator whose rows share one random generator, so
-  // that resetting some rows changes the others.
+  // Set it to false for a simulator whose rows share one random generator:
+  // there, resetting some rows changes the others.
   bool independent_rows = true;
 };
 

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "tandem/accelerator/captured_step.h"
-#include "tandem/envs/collection.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/device/device_simulator.h"
 #include "tandem/envs/device/host_simulator.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/rollouts/collection.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/module_tensors.h"
@@ -157,22 +157,15 @@ Collector::Collector(Env& env, ModulePtr policy, CollectorOptions options)
   const int64_t steps = options_.steps;
   TORCH_CHECK(steps > 0, "a collection needs at least one step, not ", steps);
   const at::NoGradGuard no_grad;
-  const bool on_device =
-      options_.device_path && policy_ != nullptr && !policy_->device().is_cpu();
+  const bool on_device = options_.device_inference && policy_ != nullptr &&
+                         !policy_->device().is_cpu();
   const bool from_host = on_device && internal::AreOnCpu(env.specs());
-  const TensorDict buffers =
-      (policy_ == nullptr
-           ? internal::ZeroRoot(env.specs())
-                 .Set("next", internal::ZeroNext(env.specs()))
-           : StepLayout(env.specs(), *policy_, options_.actions, from_host))
-          .Apply(
-              [&](const at::Tensor& leaf) {
-                return at::zeros(
-                    internal::ReplacePrefix(leaf.sizes(), 0, {steps + 1}),
-                    leaf.options());
-              },
-              {steps + 1, env.batch()});
-
+  const TensorDict buffers = internal::ZeroSteps(
+      policy_ == nullptr
+          ? internal::ZeroRoot(env.specs())
+                .Set("next", internal::ZeroNext(env.specs()))
+          : StepLayout(env.specs(), *policy_, options_.actions, from_host),
+      steps + 1);
   result_ = Transpose(
       buffers.Apply(
           [&](const at::Tensor& leaf) { return leaf.narrow(0, 0, steps); },

@@ -2,8 +2,8 @@
 //
 //   TensorDict data = Rollout(env, policy, {.steps = 100, .seed = 0});
 //
-// A Collector does it repeatedly, without allocating. For actor processes, see
-// distributed/distributed_collector.h.
+// A Collector does it repeatedly, into buffers that it allocates once. For
+// actor processes, see distributed/distributed_collector.h.
 
 #ifndef TANDEM_ENVS_COLLECTOR_H_
 #define TANDEM_ENVS_COLLECTOR_H_
@@ -43,7 +43,7 @@ struct CollectorOptions {
   internal::InfoTracker* info = nullptr;
   // Runs a policy that is on a GPU as a captured graph. The environment may
   // then be on the CPU. docs/devices.md has the requirements for both.
-  bool device_path = false;
+  bool device_inference = false;
 };
 
 // Runs a policy in an environment, in this thread, resetting rows as their

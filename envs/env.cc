@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "tandem/base/status.h"
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 
@@ -148,7 +148,7 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
           return slot;
         },
         {env.batch()});
-    env.StepInto(given, slots, Unforeseen(context));
+    env.StepInto(given, slots, WithoutComingReset(context));
   };
 
   const at::Tensor done = next.Get("done");
@@ -156,9 +156,10 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
     bound.reset_finished = [&env, root, done](int64_t t,
                                               const Context& context) {
       const at::Tensor mask = done.select(0, t);
-      if (!env.ResetsItself() && !mask.any().item<bool>()) return;
+      if (!env.ResetsEveryStep() && !mask.any().item<bool>()) return;
       TensorDict following = StepOf(root, t + 1);
-      following.UpdateInPlace(env.Reset(mask, following, Unforeseen(context)));
+      following.UpdateInPlace(
+          env.Reset(mask, following, WithoutComingReset(context)));
     };
     return bound;
   }
@@ -169,7 +170,7 @@ BoundEnv BindStepAndReset(Env& env, const TensorDict& steps,
     if (std::ranges::count(flags[t], true) == 0) return;
     TensorDict fresh = env.specs_.observation.Zero();
     FillSlots(fresh, kResetMismatch, [&](TensorDict& observation) {
-      env.DoReset(masks.select(0, t), observation, Unforeseen(context));
+      env.DoReset(masks.select(0, t), observation, WithoutComingReset(context));
     });
     for (const auto& [key, leaf] : leaves) {
       const StepBytes to(leaf);

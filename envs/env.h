@@ -110,7 +110,7 @@ class Env {
   TensorDict Step(TensorDict data, const Context& context = {});
 
   // Returns the input of the step after `stepped`: its "next", with the
-  // finished rows reset. TorchRL calls this step_mdp.
+  // finished rows reset. In TorchRL this is step_mdp, followed by that reset.
   TensorDict Advance(const TensorDict& stepped, const Context& context = {});
 
   // Optional. Without Save and Load, episodes restart when their shard moves to
@@ -123,7 +123,7 @@ class Env {
   // synchronising. DoReset is then called after every step, also with an
   // all-false mask, and must not branch on the mask. If the whole snapshot is
   // on the device too, entire steps are captured: see docs/devices.md.
-  virtual bool ResetsItself() const { return false; }
+  virtual bool ResetsEveryStep() const { return false; }
 
  protected:
   // `specs` must have the batch dim: see Batched.
@@ -141,7 +141,7 @@ class Env {
 
   // Both get a container of zeros shaped by the specs, and may write into its
   // tensors or set others. Randomness must come from the context, best from its
-  // NewRowStreams. ReportInfo takes numbers that are for the user alone.
+  // NewRowStreams. To log metrics, call ReportInfo (info.h).
 
   // Starts an episode in the rows where `mask` (bool, [batch]) is true, and
   // writes their observation. Other rows of `observation` are ignored.

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tandem/modules/core/info_log.h"
+#include "tandem/envs/core/info_log.h"
 #include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem {

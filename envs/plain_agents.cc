@@ -8,7 +8,7 @@
 
 #include "tandem/base/text.h"
 #include "tandem/envs/agents/agent_specs.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/specs/spec_ops.h"
 #include "tandem/tensordict/core/restore.h"
@@ -264,10 +264,10 @@ class PlainGames final : public Env {
     }
   }
 
-  Moves::Move MoveOf(const StepCells::Own& cells, int64_t t, int64_t game,
-                     int agent) {
+  JointAction::Move MoveOf(const StepCells::Own& cells, int64_t t, int64_t game,
+                           int agent) {
     Limits& limits = limits_[agent];
-    Moves::Move move = {
+    JointAction::Move move = {
         .acts = ActsIn(game)[agent], .index = 0, .values = limits.clipped};
     for (size_t i = 0; cells.values && i < limits.clipped.size(); ++i) {
       limits.clipped[i] = move.acts ? std::clamp(cells.values->at(t, game)[i],
@@ -296,7 +296,7 @@ class PlainGames final : public Env {
         moves_[agent] = MoveOf(cells.agents[agent], t, game, agent);
       std::ranges::fill(outcomes_, Outcome());
       Rng rng = streams[game];
-      game_->Step(StateOf(game), Moves(moves_), outcomes_, rng);
+      game_->Step(StateOf(game), JointAction(moves_), outcomes_, rng);
       cells.game.Set(t, game, Settle(game));
       for (int agent = 0; agent < agents_; ++agent)
         cells.agents[agent].outcome.Set(t, game, outcomes_[agent]);
@@ -331,7 +331,7 @@ class PlainGames final : public Env {
   int64_t* episode_steps_;  // -1 before the first reset.
   bool* acts_;
   std::vector<Limits> limits_;
-  std::vector<Moves::Move> moves_;
+  std::vector<JointAction::Move> moves_;
   std::vector<Outcome> outcomes_;
 };
 

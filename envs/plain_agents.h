@@ -10,7 +10,7 @@
 //     tandem::EnvSpecs Specs(int agent) const;
 //     State Reset(tandem::Rng& rng) const;
 //     // There is an outcome for each agent, whether or not it has moved.
-//     void Step(State& state, const tandem::Moves& moves,
+//     void Step(State& state, const tandem::JointAction& actions,
 //               std::span<tandem::Outcome> outcomes, tandem::Rng&) const;
 //     void Observe(const State&, int agent, std::span<float> zeros) const;
 //
@@ -19,7 +19,7 @@
 //     bool Acts(const State& state, int agent) const;
 //     // Optional: for one that acts, clears the categories it may not choose.
 //     void Mask(const State&, int agent, std::span<bool> allowed) const;
-//     // Optional: a float32 global state, for a central critic.
+//     // Optional: a float32 global state, for a centralised critic.
 //     tandem::Spec GlobalSpec() const;
 //     void ObserveGlobal(const State& state, std::span<float> zeros) const;
 //   };
@@ -45,7 +45,7 @@
 namespace tandem {
 
 // The actions of all agents in one step of a game.
-class Moves {
+class JointAction {
  public:
   // Internal, as is the constructor.
   struct Move {
@@ -53,7 +53,7 @@ class Moves {
     int64_t index;
     std::span<const float> values;
   };
-  explicit Moves(std::span<const Move> moves) : moves_(moves) {}
+  explicit JointAction(std::span<const Move> moves) : moves_(moves) {}
 
   // Whether the agent acts in this step. If not, its action is zero.
   bool Acts(int agent) const { return moves_[agent].acts; }
@@ -85,7 +85,7 @@ class AnyGame {
   virtual ~AnyGame() = default;
 
   virtual void Reset(void* state, Rng& rng) const = 0;
-  virtual void Step(void* state, const Moves& moves,
+  virtual void Step(void* state, const JointAction& moves,
                     std::span<Outcome> outcomes, Rng& rng) const = 0;
   virtual void Observe(const void* state, int agent,
                        std::span<float> zeros) const = 0;
@@ -136,7 +136,7 @@ class TypedGame final : public AnyGame {
   void Reset(void* state, Rng& rng) const override {
     new (state) State(game_.Reset(rng));
   }
-  void Step(void* state, const Moves& moves, std::span<Outcome> outcomes,
+  void Step(void* state, const JointAction& moves, std::span<Outcome> outcomes,
             Rng& rng) const override {
     game_.Step(*static_cast<State*>(state), moves, outcomes, rng);
   }

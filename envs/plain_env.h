@@ -37,15 +37,15 @@
 
 #include "tandem/base/args.h"
 #include "tandem/base/rng.h"
+#include "tandem/envs/core/plain_batch.h"
 #include "tandem/envs/info.h"
-#include "tandem/envs/plain_batch.h"
 
 namespace tandem {
 
 struct Outcome {
   float reward = 0;
-  bool terminated = false;  // The episode is over, and has no future.
-  // The episode is cut short, though it could have gone on.
+  bool terminated = false;  // A terminal state: no bootstrap.
+  // A truncation, as at a time limit: the value is bootstrapped.
   bool truncated = false;
 };
 

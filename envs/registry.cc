@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "tandem/base/registry.h"
+#include "tandem/envs/core/hosted_envs.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/envs/gym/gym_env.h"
-#include "tandem/envs/hosted_envs.h"
-#include "tandem/envs/python_options.h"
 
 namespace tandem {
 namespace {
@@ -29,7 +29,7 @@ std::unique_ptr<Env> FromFactory(std::string_view id,
     return internal::MakeGymEnv(id, options.args, python, options.batch,
                                 options.device);
   }
-  if (internal::IsHosted(id) && std::ranges::count(EnvIds(), id) == 0)
+  if (internal::IsPythonCode(id) && std::ranges::count(EnvIds(), id) == 0)
     return HostedEnvs().Find(id)(id, options);
   return Envs().Find(id)(options.args, options.batch, options.device);
 }
@@ -37,7 +37,7 @@ std::unique_ptr<Env> FromFactory(std::string_view id,
 }  // namespace
 
 void internal::RegisterHostedEnvs(HostedEnvFactory factory) {
-  HostedEnvs().Add(kHostedPrefix, std::move(factory));
+  HostedEnvs().Add(kPythonPrefix, std::move(factory));
 }
 
 void RegisterEnv(std::string_view id, EnvFactory factory) {

@@ -13,7 +13,7 @@ namespace tandem::internal::kernels::HWY_NAMESPACE {
 namespace {
 
 // exp(-x^2 / 2)
-HWY_INLINE Vector Bell(Vector x) {
+HWY_INLINE Vector Gaussian(Vector x) {
   return hn::Add(ExpMinusOne(hn::Mul(hn::Mul(x, x), All(-0.5F))), All(1));
 }
 
@@ -43,7 +43,7 @@ HWY_INLINE Vector Activated(Vector x) {
   } else if constexpr (kKind == Activation::kSilu) {
     return hn::Mul(x, Sigmoid(x));
   } else {
-    return hn::Mul(x, NormalCdf(x, Bell(x)));
+    return hn::Mul(x, NormalCdf(x, Gaussian(x)));
   }
 }
 
@@ -71,7 +71,7 @@ HWY_INLINE Vector Chained(Vector known, Vector gradient) {
   } else {
     constexpr float kPeak =
         std::numbers::inv_sqrtpi_v<float> / std::numbers::sqrt2_v<float>;
-    const Vector bell = Bell(known);
+    const Vector bell = Gaussian(known);
     return hn::Mul(gradient, hn::MulAdd(known, hn::Mul(bell, All(kPeak)),
                                         NormalCdf(known, bell)));
   }

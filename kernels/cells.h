@@ -35,7 +35,13 @@ void StepCell(const CellStep& step, const float* from_state, float* h,
               float* c);
 
 // Turns the gradients of h' and c' into those of h and c, but for what reaches
-// h through b.
+// h through b:
+//
+//   GRU   da2 = dh' (1 - z)(1 - n^2),  db2 = r da2,  da0 = da2 b2 r (1 - r)
+//         da1 = dh' (h - n) z (1 - z),  dh = z dh'
+//   LSTM  e = dc' + dh' o (1 - tanh(c')^2),  dc = f e
+//         da0 = e g i (1 - i),  da1 = e c f (1 - f),  da2 = e i (1 - g^2)
+//         da3 = dh' tanh(c') o (1 - o)
 void StepCellBackward(const CellStep& step, float* h_gradient,
                       float* c_gradient);
 

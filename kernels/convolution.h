@@ -37,7 +37,6 @@ class PackedConvolution {
   PackedConvolution(const Shape& shape, const float* weight, const float* bias,
                     bool relu, bool for_images);
 
-  const Shape& shape() const { return shape_; }
   PackedDense::Sums NewSums() const {
     return PackedDense::Sums(dense_.shape());
   }

@@ -21,10 +21,10 @@ HWY_INLINE hn::Vec<Tag> Finished(hn::Vec<Tag> x, const float* activated,
   const Tag d;
   if constexpr (kFinish == Finish::kRelu) {
     return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(d)), x);
-  } else if constexpr (kFinish == Finish::kReluSlope) {
+  } else if constexpr (kFinish == Finish::kReluGradient) {
     return hn::IfThenZeroElse(hn::Le(hn::LoadU(d, activated + at), hn::Zero(d)),
                               x);
-  } else if constexpr (kFinish == Finish::kTanhSlope) {
+  } else if constexpr (kFinish == Finish::kTanhGradient) {
     const hn::Vec<Tag> y = hn::LoadU(d, activated + at);
     return hn::Mul(x, hn::NegMulAdd(y, y, hn::Set(d, 1.0F)));
   } else {
@@ -114,11 +114,11 @@ void MultiplyOnTarget(const Product& p) {
     case Finish::kRelu:
       Panels<Finish::kRelu>(p);
       break;
-    case Finish::kReluSlope:
-      Panels<Finish::kReluSlope>(p);
+    case Finish::kReluGradient:
+      Panels<Finish::kReluGradient>(p);
       break;
-    case Finish::kTanhSlope:
-      Panels<Finish::kTanhSlope>(p);
+    case Finish::kTanhGradient:
+      Panels<Finish::kTanhGradient>(p);
       break;
   }
 }

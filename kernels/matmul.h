@@ -17,9 +17,9 @@ int64_t VectorLanes();
 enum class Finish : uint8_t {
   kNothing,
   kRelu,
-  // Times the activation's slope where it gave `Product::activated`.
-  kReluSlope,
-  kTanhSlope,
+  // Times the activation's derivative where it gave `Product::activated`.
+  kReluGradient,
+  kTanhGradient,
 };
 
 // c = start + a b, for a of [rows, depth] and b of [depth, columns]. Strides

@@ -20,8 +20,8 @@ float* Scratch(int64_t floats) {
 
 // The derivatives that are so cheap that Multiply applies them.
 Finish FusedDerivative(Activation activation) {
-  if (activation == Activation::kTanh) return Finish::kTanhSlope;
-  return activation == Activation::kRelu ? Finish::kReluSlope
+  if (activation == Activation::kTanh) return Finish::kTanhGradient;
+  return activation == Activation::kRelu ? Finish::kReluGradient
                                          : Finish::kNothing;
 }
 

@@ -20,13 +20,13 @@ inline float NormalLogDensity(float standard, float log_scale) {
   return -0.5F * standard * standard - log_scale - kHalfLogTwoPi;
 }
 
-// The way from all numbers into an interval.
+// Maps the real line into an interval, by tanh.
 class Squash {
  public:
   struct Image {
     float tanh;
     float value;
-    float log_slope;
+    float log_jacobian;
   };
 
   Squash(float low, float high)
@@ -38,13 +38,14 @@ class Squash {
   float radius() const { return radius_; }
 
   Image operator()(float x) const {
-    // Through this, the slope is finite even where tanh rounds to 1.
+    // Through this, the log-Jacobian is finite even where tanh rounds to 1.
     const float small = std::exp(-2 * std::abs(x));
     const float tanh = std::copysign((1 - small) / (1 + small), x);
-    return {.tanh = tanh,
-            .value = std::clamp(low_ + (tanh + 1) * radius_, low_, high_),
-            .log_slope = log_radius_ + 2 * (std::numbers::ln2_v<float> -
-                                            std::abs(x) - std::log(1 + small))};
+    return {
+        .tanh = tanh,
+        .value = std::clamp(low_ + (tanh + 1) * radius_, low_, high_),
+        .log_jacobian = log_radius_ + 2 * (std::numbers::ln2_v<float> -
+                                           std::abs(x) - std::log(1 + small))};
   }
 
  private:

@@ -9,7 +9,7 @@ tandem_library(
 tandem_library(
     name = "conv_net",
     implementation_deps = [
-        "//modules/plan:conv_node",
+        "//modules/fused:conv_node",
         "//tensordict/layout",
     ],
     torch_nn = True,
@@ -110,12 +110,12 @@ tandem_library(
 tandem_library(
     name = "mlp",
     implementation_deps = [
-        "//modules/plan:mlp_node",
+        "//modules/fused:mlp_node",
     ],
     torch_nn = True,
     deps = [
         ":members",
-        "//modules/plan:mlp_layers",
+        "//modules/fused:mlp_layers",
         "//third_party/libtorch",
     ],
 )
@@ -148,6 +148,7 @@ tandem_library(
         ":context",
         ":distributions",
         ":members",
+        "//modules/core:module_parts",
         "//specs:composite",
         "//tensordict:container",
         "//tensordict:key",
@@ -162,7 +163,7 @@ tandem_library(
         "//modules/core:action_form",
         "//modules/core:module_specs",
         "//modules/operations:normal",
-        "//modules/operations:samplers",
+        "//modules/operations:sampler_hooks",
         "//third_party/libtorch",
     ],
     deps = [

@@ -1,7 +1,7 @@
 // Context: the random number generator and the modes for one call of a module,
 // a transform or an environment.
 //
-//   policy->Forward(data, {.rng = &rng, .actions = ActionMode::kDeterministic});
+//   policy->Forward(data, {.actions = ActionMode::kDeterministic});
 
 #ifndef TANDEM_MODULES_CONTEXT_H_
 #define TANDEM_MODULES_CONTEXT_H_

@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/plan/conv_node.h"
+#include "tandem/modules/fused/conv_node.h"
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {
@@ -156,7 +156,7 @@ std::vector<int64_t> ConvNetImpl::AddConvolution(
   TORCH_CHECK(kernel <= std::min(input[1], input[2]) + 2 * padding, "layer ",
               layers(), " of a ConvNet has a kernel of ", kernel,
               ", but its input is only ", input[1], " by ", input[2],
-              "; images have their channels first, and padding makes room");
+              "; images have their channels first, and padding enlarges them");
   AddLayer({channels, input[0], kernel, kernel});
   return {channels, (input[1] + 2 * padding - kernel) / stride + 1,
           (input[2] + 2 * padding - kernel) / stride + 1};

@@ -41,14 +41,14 @@ std::vector<Key> MaskToRead(const ModulePtr& policy,
 }
 
 // What the two kinds of exploration share.
-class Disturbance : public Exploration {
+class ExplorationBase : public Exploration {
  public:
   double amount() const final { return tensor(buffer_).item<double>(); }
   void SetAmount(double amount) final;
 
  protected:
-  Disturbance(const ModulePtr& policy, Key buffer, double amount, double most,
-              const ExplorationOptions& options);
+  ExplorationBase(const ModulePtr& policy, Key buffer, double amount,
+                  double most, const ExplorationOptions& options);
 
   const std::optional<Key>& mask() const { return mask_; }
   const at::Tensor& buffer() const { return tensor(buffer_); }
@@ -62,7 +62,7 @@ class Disturbance : public Exploration {
   void Explore(TensorDict& data, const Context& context) const;
 
   // Replaces the actions.
-  virtual void Disturb(TensorDict& data, Rng& rng) const = 0;
+  virtual void Perturb(TensorDict& data, Rng& rng) const = 0;
   // The same in a plan, for slots that fit these specs. Returns the new ones,
   // or none if its kernel does not take them.
   virtual Slots EmitDisturb(internal::plan::Lowering& lowering,
@@ -74,8 +74,9 @@ class Disturbance : public Exploration {
   double most_;
 };
 
-Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
-                         double most, const ExplorationOptions& options)
+ExplorationBase::ExplorationBase(const ModulePtr& policy, Key buffer,
+                                 double amount, double most,
+                                 const ExplorationOptions& options)
     : Exploration(policy, MaskToRead(policy, options)),
       mask_(options.mask),
       buffer_(std::move(buffer)),
@@ -106,32 +107,32 @@ Disturbance::Disturbance(const ModulePtr& policy, Key buffer, double amount,
   }
   parts.lower = [](TensorDictModule& self,
                    internal::plan::Lowering& lowering) -> const char* {
-    static_cast<Disturbance&>(self).Lower(lowering);
+    static_cast<ExplorationBase&>(self).Lower(lowering);
     return nullptr;
   };
   AddBuffer(buffer_, at::zeros({}, device()));
   SetAmount(amount);
 }
 
-void Disturbance::SetAmount(double amount) {
+void ExplorationBase::SetAmount(double amount) {
   TORCH_CHECK(amount >= 0 && amount <= most_, buffer_, " must lie from 0 to ",
               most_, ", but is ", amount);
   buffer().fill_(amount);
 }
 
-Spec Disturbance::SpecOf(const Key& action) const {
+Spec ExplorationBase::SpecOf(const Key& action) const {
   if (const std::optional<Spec> spec = internal::OutputSpec(*this, action))
     return *spec;
   TORCH_CHECK(false, "exploration needs a spec for ", action,
               ", and the policy no longer has one");
 }
 
-void Disturbance::DoForward(TensorDict& data, const Context& context) {
+void ExplorationBase::DoForward(TensorDict& data, const Context& context) {
   data = inner().Forward(data, context);
   Explore(data, context);
 }
 
-void Disturbance::Lower(internal::plan::Lowering& lowering) {
+void ExplorationBase::Lower(internal::plan::Lowering& lowering) {
   lowering.Add(inner());
   Slots slots;
   std::vector<Spec> specs;
@@ -150,10 +151,10 @@ void Disturbance::Lower(internal::plan::Lowering& lowering) {
   std::vector<Key> read = actions();
   if (mask_) read.push_back(*mask_);
   lowering.EmitOpaque(*this, internal::plan::kOddInputs, read, actions(),
-                      std::bind_front(&Disturbance::Explore, this));
+                      std::bind_front(&ExplorationBase::Explore, this));
 }
 
-void Disturbance::Explore(TensorDict& data, const Context& context) const {
+void ExplorationBase::Explore(TensorDict& data, const Context& context) const {
   if (context.actions == ActionMode::kDeterministic) return;
   for (const Key& key : actions()) {
     const Spec spec = SpecOf(key);
@@ -166,15 +167,15 @@ void Disturbance::Explore(TensorDict& data, const Context& context) const {
                 " followed by the shape of ", spec);
   }
   Rng rng = context.NewStream();
-  Disturb(data, rng);
+  Perturb(data, rng);
 }
 
-class EpsilonGreedyModule final : public Disturbance {
+class EpsilonGreedyModule final : public ExplorationBase {
  public:
   EpsilonGreedyModule(const ModulePtr& policy, double epsilon,
                       const ExplorationOptions& options)
-      : Disturbance(policy, "epsilon", epsilon, 1, options),
-        spread_(options.spread) {
+      : ExplorationBase(policy, "epsilon", epsilon, 1, options),
+        spread_(options.epsilon_spread) {
     TORCH_CHECK(
         spread_ >= 0 && std::isfinite(spread_),
         "the spread of epsilon must be finite and not negative, but is ",
@@ -191,7 +192,7 @@ class EpsilonGreedyModule final : public Disturbance {
   }
 
  private:
-  void Disturb(TensorDict& data, Rng& rng) const override {
+  void Perturb(TensorDict& data, Rng& rng) const override {
     at::Tensor explores;
     for (const Key& key : actions()) {
       const Spec spec = SpecOf(key);
@@ -256,14 +257,14 @@ class EpsilonGreedyModule final : public Disturbance {
   double spread_;
 };
 
-class GaussianNoiseModule final : public Disturbance {
+class GaussianNoiseModule final : public ExplorationBase {
  public:
   GaussianNoiseModule(const ModulePtr& policy, double sigma,
                       const ExplorationOptions& options)
-      : Disturbance(policy, "sigma", sigma, std::numeric_limits<float>::max(),
-                    options),
+      : ExplorationBase(policy, "sigma", sigma,
+                        std::numeric_limits<float>::max(), options),
         clip_(options.noise_clip),
-        relative_(options.relative) {
+        relative_(options.relative_to_bounds) {
     TORCH_CHECK(clip_ >= 0, "noise_clip must not be negative, but is ", clip_);
     for (const Key& action : actions()) {
       const Spec spec = SpecOf(action);
@@ -282,7 +283,7 @@ class GaussianNoiseModule final : public Disturbance {
   }
 
  private:
-  void Disturb(TensorDict& data, Rng& rng) const override {
+  void Perturb(TensorDict& data, Rng& rng) const override {
     for (const Key& key : actions()) {
       const at::Tensor action = data.Get(key);
       const Spec spec = SpecOf(key);

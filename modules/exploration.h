@@ -27,13 +27,13 @@ struct ExplorationOptions {
   // categories], which is true for those that may be chosen.
   std::optional<Key> mask;
   // For EpsilonGreedy: row i of a batch of n explores with epsilon ^ (1 +
-  // spread * i / (n - 1)), as in Ape-X (Horgan et al., 2018).
-  double spread = 0;
+  // epsilon_spread * i / (n - 1)), as in Ape-X (Horgan et al., 2018).
+  double epsilon_spread = 0;
   // For GaussianNoise: the noise is clipped to lie within this of 0.
   double noise_clip = std::numeric_limits<double>::infinity();
   // For GaussianNoise: sigma and noise_clip are in units in which the spec's
   // bounds, which must be finite, are -1 and 1.
-  bool relative = false;
+  bool relative_to_bounds = false;
 };
 
 // Epsilon or sigma is a buffer, so it reaches actors with the weights.

@@ -17,6 +17,10 @@ namespace torch::nn {
 class Module;
 }  // namespace torch::nn
 
+namespace tandem {
+class TensorDictModule;
+}  // namespace tandem
+
 // Lists, inside the class, every member that holds a registered parameter,
 // buffer or submodule, or a vector, array, map or optional of them; an
 // AnyModule has to go into a Sequential. The class must be copyable. This also

@@ -7,7 +7,7 @@
 #include <ostream>
 #include <string>
 
-#include "tandem/modules/plan/mlp_node.h"
+#include "tandem/modules/fused/mlp_node.h"
 
 namespace tandem {
 

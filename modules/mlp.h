@@ -16,8 +16,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/modules/fused/mlp_layers.h"
 #include "tandem/modules/members.h"
-#include "tandem/modules/plan/mlp_layers.h"
 
 namespace tandem {
 
@@ -30,10 +30,14 @@ const MlpLayers& LayersOf(const MlpImpl& mlp);
 enum class Activation : uint8_t { kTanh, kRelu, kElu, kSilu, kGelu };
 
 namespace internal {
-inline kernels::Activation ForKernels(Activation activation) {
-  // They are in the same order.
+constexpr kernels::Activation ForKernels(Activation activation) {
   return static_cast<kernels::Activation>(activation);
 }
+static_assert(ForKernels(Activation::kTanh) == kernels::Activation::kTanh &&
+              ForKernels(Activation::kRelu) == kernels::Activation::kRelu &&
+              ForKernels(Activation::kElu) == kernels::Activation::kElu &&
+              ForKernels(Activation::kSilu) == kernels::Activation::kSilu &&
+              ForKernels(Activation::kGelu) == kernels::Activation::kGelu);
 }  // namespace internal
 
 struct MlpOptions {

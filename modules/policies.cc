@@ -15,7 +15,7 @@
 #include "tandem/modules/core/action_form.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/operations/normal.h"
-#include "tandem/modules/operations/samplers.h"
+#include "tandem/modules/operations/sampler_hooks.h"
 #include "tandem/modules/wrap.h"
 
 namespace tandem {
@@ -212,8 +212,7 @@ ModulePtr SampleTanhNormal(const Composite::Value& spec, const Key& loc,
                                    .logical_and(bounds.high().gt(bounds.low()))
                                    .all()
                                    .item<bool>(),
-      "SampleTanhNormal needs finite bounds with room between them, not ",
-      bounds);
+      "SampleTanhNormal needs finite bounds with low < high, not ", bounds);
   sampler->SetSpec(Composite{{action, bounds}});
   return sampler;
 }

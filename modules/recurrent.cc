@@ -124,10 +124,10 @@ class Recurrent final : public TensorDictModule {
 
   void CheckShape(const TensorDict& data, const Key& key,
                   const at::Tensor& value, at::IntArrayRef own) const {
-    const c10::DimVector wanted = ReplacePrefix(own, 0, data.batch_size());
-    TORCH_CHECK(value.sizes() == at::IntArrayRef(wanted), "the ", name(),
-                " needs ", key, " to have the shape ", at::IntArrayRef(wanted),
-                ", not ", value.sizes());
+    const c10::DimVector expected = ReplacePrefix(own, 0, data.batch_size());
+    TORCH_CHECK(value.sizes() == at::IntArrayRef(expected), "the ", name(),
+                " needs ", key, " to have the shape ",
+                at::IntArrayRef(expected), ", not ", value.sizes());
   }
 
   // `time` is the dim of the steps, in all but `states`. Returns each state

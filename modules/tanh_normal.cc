@@ -15,7 +15,7 @@ namespace tandem {
 namespace {
 
 // log(1 - tanh(x)^2), which that formula would round to minus infinity.
-at::Tensor LogSlope(const at::Tensor& x) {
+at::Tensor LogJacobian(const at::Tensor& x) {
   return at::softplus(x.mul(-2)).add(x).sub(std::numbers::ln2).mul(-2);
 }
 
@@ -64,17 +64,18 @@ at::Tensor TanhNormalDistribution::LogProb(const at::Tensor& action) const {
           ? own->before
           : action.sub(low_).div(radius_).sub(1).clamp(-edge, edge).atanh();
   return normal_.LogProb(before).sub(
-      LogSlope(before).add(radius_.log()).sum(-1));
+      LogJacobian(before).add(radius_.log()).sum(-1));
 }
 
 at::Tensor TanhNormalDistribution::Entropy() const {
-  // The mean of the log-slope, by the trapezoid rule over the standard normal.
+  // The mean of the log-Jacobian, by the trapezoid rule over the standard
+  // normal.
   const at::Tensor nodes = at::linspace(-6, 6, 97, low_.options());
   const at::Tensor weights = nodes.square().mul(-0.5).softmax(0);
-  const at::Tensor slopes = LogSlope(
+  const at::Tensor log_jacobians = LogJacobian(
       normal_.Mode().unsqueeze(-1).add(scale_.unsqueeze(-1).mul(nodes)));
   return normal_.Entropy().add(
-      slopes.mul(weights).sum(-1).add(radius_.log()).sum(-1));
+      log_jacobians.mul(weights).sum(-1).add(radius_.log()).sum(-1));
 }
 
 int64_t TanhNormalDistribution::VersionOf(const at::Tensor& action) {

@@ -5,7 +5,7 @@ tandem_library(
     implementation_deps = [
         "//kernels:adam",
         "//kernels:switch",
-        "//modules/core:flat_parameters",
+        "//objectives/core:flat_parameters",
         "//tensordict/core:holds",
         "//tensordict/core:restore",
         "//third_party/libtorch",
@@ -18,8 +18,8 @@ tandem_library(
 tandem_library(
     name = "dqn_loss",
     implementation_deps = [
-        "//objectives/core:columns",
-        "//objectives/core:passes",
+        "//objectives/core:per_row",
+        "//objectives/core:run_model",
         "//third_party/libtorch",
     ],
     deps = [
@@ -33,8 +33,8 @@ tandem_library(
     name = "impala_loss",
     implementation_deps = [
         "//objectives/core:actor_critic_terms",
-        "//objectives/core:columns",
-        "//objectives/core:passes",
+        "//objectives/core:per_row",
+        "//objectives/core:run_model",
         "//objectives/core:traces",
         "//objectives/core:value_pass",
         "//tensordict:key_ops",
@@ -56,8 +56,8 @@ tandem_library(
     name = "ppo_loss",
     implementation_deps = [
         "//objectives/core:actor_critic_terms",
-        "//objectives/core:columns",
-        "//objectives/core:passes",
+        "//objectives/core:per_row",
+        "//objectives/core:run_model",
         "//specs:env_specs",
         "//third_party/libtorch",
     ],
@@ -72,8 +72,8 @@ tandem_library(
     name = "sac_loss",
     implementation_deps = [
         "//modules/core:samplers",
-        "//objectives/core:columns",
-        "//objectives/core:passes",
+        "//objectives/core:per_row",
+        "//objectives/core:run_model",
         "//objectives/core:soft_actions",
         "//third_party/libtorch",
     ],
@@ -103,8 +103,8 @@ tandem_library(
 tandem_library(
     name = "value_estimators",
     implementation_deps = [
-        "//objectives/core:columns",
-        "//objectives/core:passes",
+        "//objectives/core:per_row",
+        "//objectives/core:run_model",
         "//objectives/core:traces",
         "//objectives/core:value_pass",
         "//third_party/libtorch",
@@ -160,7 +160,7 @@ tandem_library(
 tandem_library(
     name = "autograd_head",
     implementation_deps = [
-        "//objectives/core:columns",
+        "//objectives/core:per_row",
         "//objectives/heads:planned_calls",
     ],
     deps = [

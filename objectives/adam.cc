@@ -12,7 +12,7 @@
 
 #include "tandem/kernels/adam.h"
 #include "tandem/kernels/switch.h"
-#include "tandem/modules/core/flat_parameters.h"
+#include "tandem/objectives/core/flat_parameters.h"
 #include "tandem/tensordict/core/holds.h"
 #include "tandem/tensordict/core/restore.h"
 
@@ -54,7 +54,7 @@ double NotNegative(const char* name, double value) {
 
 }  // namespace
 
-at::Tensor Adam::Stretch::Of(const at::Tensor& flat) const {
+at::Tensor Adam::GroupRange::Of(const at::Tensor& flat) const {
   return end - start == flat.numel() ? flat : flat.slice(0, start, end);
 }
 
@@ -68,17 +68,17 @@ Adam::Adam(const TensorDict& parameters, const AdamOptions& options,
   for (const auto& [offset, parameter] : flat_->ByOffset()) {
     const AdamGroup* own = GroupOf(parameter, groups);
     const AdamGroup& group = own == nullptr ? others : *own;
-    if (!stretches_.empty()) {
-      Stretch& last = stretches_.back();
-      if (last.rate_factor == group.rate_factor &&
+    if (!ranges_.empty()) {
+      GroupRange& last = ranges_.back();
+      if (last.lr_scale == group.lr_scale &&
           last.weight_decay == group.weight_decay)
         continue;
       last.end = offset;
     }
-    stretches_.push_back(
+    ranges_.push_back(
         {.start = offset,
          .end = mean_.numel(),
-         .rate_factor = NotNegative("rate_factor", group.rate_factor),
+         .lr_scale = NotNegative("lr_scale", group.lr_scale),
          .weight_decay = NotNegative("weight_decay", group.weight_decay)});
   }
 }
@@ -117,10 +117,10 @@ double Adam::Step(double learning_rate) {
             : gradient.norm().item<double>();
 
   const auto steps = static_cast<double>(++steps_);
-  for (const Stretch& stretch : stretches_) {
-    const double rate = learning_rate * stretch.rate_factor;
-    if (stretch.weight_decay > 0)
-      stretch.Of(values).mul_(1 - (rate * stretch.weight_decay));
+  for (const GroupRange& range : ranges_) {
+    const double rate = learning_rate * range.lr_scale;
+    if (range.weight_decay > 0)
+      range.Of(values).mul_(1 - (rate * range.weight_decay));
     const internal::kernels::AdamStep step = {
         .gradient_scale = ClipScale(norm, options_.max_grad_norm),
         .beta1 = options_.beta1,
@@ -130,19 +130,19 @@ double Adam::Step(double learning_rate) {
         .correction = std::sqrt(1 - std::pow(options_.beta2, steps))};
     if (fused) {
       const auto start = [&](const at::Tensor& flat) {
-        return flat.data_ptr<float>() + stretch.start;
+        return flat.data_ptr<float>() + range.start;
       };
       internal::kernels::ApplyAdam(
           step, start(gradient), start(mean_), start(variance_),
-          {start(values), static_cast<size_t>(stretch.end - stretch.start)});
+          {start(values), static_cast<size_t>(range.end - range.start)});
       continue;
     }
-    const at::Tensor clipped = stretch.Of(gradient).mul(step.gradient_scale);
-    const at::Tensor mean = stretch.Of(mean_);
-    const at::Tensor variance = stretch.Of(variance_);
+    const at::Tensor clipped = range.Of(gradient).mul(step.gradient_scale);
+    const at::Tensor mean = range.Of(mean_);
+    const at::Tensor variance = range.Of(variance_);
     mean.mul_(step.beta1).add_(clipped, 1 - step.beta1);
     variance.mul_(step.beta2).addcmul_(clipped, clipped, 1 - step.beta2);
-    stretch.Of(values).addcdiv_(
+    range.Of(values).addcdiv_(
         mean, variance.sqrt().div_(step.correction).add_(step.epsilon),
         -step.step_size);
   }
@@ -166,15 +166,15 @@ at::Tensor internal::StepOnDevice(Adam& adam, const TensorDict& numbers) {
     divisor =
         norm.add(1e-6).div(options.max_grad_norm).clamp_min(1).to(at::kFloat);
   }
-  for (const Adam::Stretch& stretch : adam.stretches_) {
-    const at::Tensor values = stretch.Of(adam.flat_->Values());
-    const at::Tensor rate = stretch.rate_factor == 1
+  for (const Adam::GroupRange& range : adam.ranges_) {
+    const at::Tensor values = range.Of(adam.flat_->Values());
+    const at::Tensor rate = range.lr_scale == 1
                                 ? numbers["rate"]
-                                : numbers["rate"].mul(stretch.rate_factor);
-    if (stretch.weight_decay > 0)
-      values.mul_(rate.mul(-stretch.weight_decay).add(1));
-    at::_fused_adam_(values, stretch.Of(gradient), stretch.Of(adam.mean_),
-                     stretch.Of(adam.variance_),
+                                : numbers["rate"].mul(range.lr_scale);
+    if (range.weight_decay > 0)
+      values.mul_(rate.mul(-range.weight_decay).add(1));
+    at::_fused_adam_(values, range.Of(gradient), range.Of(adam.mean_),
+                     range.Of(adam.variance_),
                      /*max_exp_avg_sqs=*/{}, numbers["steps"], rate,
                      options.beta1, options.beta2, /*weight_decay=*/0,
                      options.epsilon, /*amsgrad=*/false, /*maximize=*/false,

@@ -48,7 +48,7 @@ struct AdamOptions {
 struct AdamGroup {
   TensorDict parameters;
   // Multiplies the learning rate that Step is given.
-  double rate_factor = 1;
+  double lr_scale = 1;
   double weight_decay = 0;
 };
 
@@ -88,10 +88,10 @@ class Adam {
   friend std::vector<at::Tensor> internal::TensorsOf(Adam& adam);
 
   // A part of the buffer whose parameters are all stepped alike.
-  struct Stretch {
+  struct GroupRange {
     int64_t start;
     int64_t end;
-    double rate_factor;
+    double lr_scale;
     double weight_decay;
 
     at::Tensor Of(const at::Tensor& flat) const;
@@ -99,7 +99,7 @@ class Adam {
 
   AdamOptions options_;
   std::unique_ptr<internal::FlatParameters> flat_;
-  std::vector<Stretch> stretches_;
+  std::vector<GroupRange> ranges_;
   at::Tensor mean_;
   at::Tensor variance_;
   int64_t steps_ = 0;

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/per_row.h"
 #include "tandem/objectives/heads/planned_calls.h"
 
 namespace tandem {
@@ -16,7 +16,7 @@ class FormulaHead final : public LossHead {
 
   TensorDict Backward(const TensorDict& batch, const Context& context,
                       double weight) override {
-    Passes passes = calls_.Begin();
+    ForwardPasses passes = calls_.Begin();
     const TensorDict terms = formula_(batch, passes, context);
     const at::Tensor loss = terms["loss"];
     TORCH_CHECK(loss.dim() == 0,
@@ -46,15 +46,16 @@ void CheckOneForEachRow(const char* what, const at::Tensor& values,
 
 }  // namespace
 
-TensorDict Passes::Run(TensorDictModule& module, const TensorDict& data,
-                       const std::vector<Key>& outputs,
-                       const Context& context) {
+TensorDict ForwardPasses::Run(TensorDictModule& module, const TensorDict& data,
+                              const std::vector<Key>& outputs,
+                              const Context& context) {
   return calls_.Run(module, data, outputs, context, /*frozen=*/false);
 }
 
-TensorDict Passes::RunFrozen(TensorDictModule& module, const TensorDict& data,
-                             const std::vector<Key>& outputs,
-                             const Context& context) {
+TensorDict ForwardPasses::RunFrozen(TensorDictModule& module,
+                                    const TensorDict& data,
+                                    const std::vector<Key>& outputs,
+                                    const Context& context) {
   return calls_.Run(module, data, outputs, context, /*frozen=*/true);
 }
 
@@ -65,11 +66,7 @@ std::unique_ptr<LossHead> AutogradHead(LossFormula formula) {
 at::Tensor BatchMean(const at::Tensor& losses, const TensorDict& batch,
                      const ObjectiveKeys& keys) {
   CheckOneForEachRow("the losses", losses, batch);
-  return internal::MeanOfSteps(
-      batch.Contains(keys.weight)
-          ? losses.mul(internal::OnePerRow(batch, keys.weight))
-          : losses,
-      batch);
+  return internal::MeanOfSteps(internal::Weighted(losses, batch, keys), batch);
 }
 
 at::Tensor TdTarget(const TensorDict& batch, const at::Tensor& future,

@@ -26,7 +26,7 @@ class PlannedCalls;
 }  // namespace internal
 
 // Runs the forward passes of a LossFormula. The modules must outlive the head.
-class Passes {
+class ForwardPasses {
  public:
   // Returns a new container with `outputs`, a subset of the module's out-keys.
   // Outside a NoGradGuard, their gradients flow to the module's parameters and
@@ -43,7 +43,7 @@ class Passes {
 
  private:
   friend class internal::PlannedCalls;
-  explicit Passes(internal::PlannedCalls& calls) : calls_(calls) {}
+  explicit ForwardPasses(internal::PlannedCalls& calls) : calls_(calls) {}
 
   internal::PlannedCalls& calls_;
 };
@@ -56,7 +56,7 @@ class Passes {
 // tensor that you update in place. For noise, use a module or a Distribution
 // with the context's generator.
 using LossFormula = std::function<TensorDict(
-    const TensorDict& batch, Passes& passes, const Context& context)>;
+    const TensorDict& batch, ForwardPasses& passes, const Context& context)>;
 
 std::unique_ptr<LossHead> AutogradHead(LossFormula formula);
 

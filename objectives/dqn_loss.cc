@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/objectives/core/columns.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/per_row.h"
+#include "tandem/objectives/core/run_model.h"
 
 namespace tandem {
 namespace {
@@ -29,7 +29,7 @@ TensorDict DqnLoss(TensorDictModule& q, TensorDictModule& target,
                    const TensorDict& batch, const DqnLossOptions& options,
                    const Context& context) {
   const ObjectiveKeys& keys = options.keys;
-  at::Tensor wanted;
+  at::Tensor td_target;
   {
     const at::NoGradGuard no_grad;
     const TensorDict next = internal::SuccessorsOf(batch, options.mask);
@@ -37,17 +37,17 @@ TensorDict DqnLoss(TensorDictModule& q, TensorDictModule& target,
     const at::Tensor best =
         OnePerRow(options.double_q ? Evaluated(q, next, context) : by_target,
                   keys.action);
-    wanted = internal::Bootstrapped(batch, ValueOf(by_target, best, keys),
-                                    options.gamma, keys);
+    td_target = internal::Bootstrapped(batch, ValueOf(by_target, best, keys),
+                                       options.gamma, keys);
   }
   const at::Tensor values = ValueOf(Evaluated(q, batch, context),
                                     OnePerRow(batch, keys.action), keys);
   const at::Tensor losses =
-      options.huber ? at::smooth_l1_loss(values, wanted, at::Reduction::None)
-                    : at::mse_loss(values, wanted, at::Reduction::None);
-  return {{{"loss", internal::WeightedMean(losses, batch, keys)},
+      options.huber ? at::smooth_l1_loss(values, td_target, at::Reduction::None)
+                    : at::mse_loss(values, td_target, at::Reduction::None);
+  return {{{"loss", internal::Weighted(losses, batch, keys).mean()},
            {"q_mean", values.detach().mean()},
-           {"td_error", values.detach().sub(wanted).abs()}},
+           {"td_error", values.detach().sub(td_target).abs()}},
           {}};
 }
 

@@ -3,8 +3,8 @@
 #include <ATen/ops/mse_loss.h>
 
 #include "tandem/objectives/core/actor_critic_terms.h"
-#include "tandem/objectives/core/columns.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/per_row.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/objectives/core/traces.h"
 #include "tandem/objectives/core/value_pass.h"
 #include "tandem/tensordict/key_ops.h"
@@ -28,7 +28,7 @@ TensorDict internal::ImpalaLossWithTargets(TensorDictModule& policy,
                                            const at::Tensor& entropy_coef) {
   const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
   internal::CheckHasTime(rollout);
-  const internal::ActorCriticPass pass =
+  const internal::ActorCriticOutputs pass =
       internal::RunActorCritic(policy, value, rollout, keys.action, context);
   const at::Tensor values = internal::OnePerRow(pass.data, keys.state_value);
   const at::Tensor log_ratio =

@@ -3,8 +3,8 @@
 #include <ATen/ops/mse_loss.h>
 
 #include "tandem/objectives/core/actor_critic_terms.h"
-#include "tandem/objectives/core/columns.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/per_row.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/specs/env_specs.h"
 
 namespace tandem {
@@ -42,7 +42,7 @@ TensorDict internal::PpoLossWithSchedules(
     const PpoLossOptions& options, const Context& context,
     const at::Tensor& clip_epsilon, const at::Tensor& entropy_coef) {
   const ObjectiveKeys& keys = options.keys;
-  const internal::ActorCriticPass pass =
+  const internal::ActorCriticOutputs pass =
       internal::RunActorCritic(policy, value, batch, keys.action, context);
   const at::Tensor log_ratio = internal::ZeroPadding(
       pass.log_prob.sub(OnePerRow(batch, keys.action_log_prob)), batch);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "tandem/modules/core/samplers.h"
-#include "tandem/objectives/core/columns.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/per_row.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/objectives/core/soft_actions.h"
 
 namespace tandem {
@@ -66,7 +66,7 @@ TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
   const internal::SoftActions actions(policy, batch, options);
   const at::Tensor alpha = log_alpha.detach().exp();
 
-  at::Tensor wanted;
+  at::Tensor td_target;
   {
     const at::NoGradGuard no_grad;
     const OwnAction next =
@@ -75,13 +75,13 @@ TensorDict SacLoss(TensorDictModule& policy, TensorDictModule& q,
         ValuesIn(internal::Evaluated(target, next.data, context), keys)
             .amin(-1)
             .sub(next.log_prob.mul(alpha));
-    wanted = internal::Bootstrapped(batch, soft_value, options.gamma, keys);
+    td_target = internal::Bootstrapped(batch, soft_value, options.gamma, keys);
   }
   const at::Tensor values =
       ValuesIn(internal::Evaluated(q, batch, context), keys);
-  const at::Tensor errors = values.sub(wanted.unsqueeze(-1));
+  const at::Tensor errors = values.sub(td_target.unsqueeze(-1));
   const at::Tensor critic =
-      internal::WeightedMean(errors.mul(errors).sum(-1), batch, keys);
+      internal::Weighted(errors.mul(errors).sum(-1), batch, keys).mean();
 
   const OwnAction own = Choose(policy, batch, actions, keys, context);
   const at::Tensor log_prob = own.log_prob.mean();

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tandem/objectives/core/columns.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/per_row.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/objectives/core/traces.h"
 #include "tandem/objectives/core/value_pass.h"
 
@@ -182,7 +182,7 @@ void VTrace(TensorDictModule& policy, TensorDictModule& value,
   const ObjectiveKeys& keys = options.keys;
   internal::CheckHasTime(rollout);
   const at::NoGradGuard no_grad;
-  const internal::ActorCriticPass pass =
+  const internal::ActorCriticOutputs pass =
       internal::RunActorCritic(policy, value, rollout, keys.action, context);
   Trace trace = internal::TraceOf(pass.data,
                                   internal::ValuePass(value, keys.state_value)

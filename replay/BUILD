@@ -3,7 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_package", "tandem_unit
 tandem_library(
     name = "footprint",
     implementation_deps = [
-        ":sampler",
+        ":replay_sampler",
         "//base:args",
         "//base:memory",
         "//tensordict/encoding:folding",
@@ -23,7 +23,7 @@ tandem_library(
         "//third_party/libtorch",
     ],
     deps = [
-        ":sampler",
+        ":replay_sampler",
         ":sum_tree",
     ],
 )
@@ -34,7 +34,7 @@ tandem_library(
         ":footprint",
         ":held_rows",
         ":prioritized_sampler",
-        ":sampler",
+        ":replay_sampler",
         ":slice_sampler",
         ":storage",
         "//tensordict:shape_ops",
@@ -52,10 +52,10 @@ tandem_library(
     name = "replay_files",
     implementation_deps = [
         "//base:args",
-        "//base:file",
         "//base:memory",
         "//base:status",
         "//base:text",
+        "//base/files:file",
         "//tensordict:files",
         "//tensordict/encoding:codec",
         "//tensordict/encoding:folding",
@@ -76,20 +76,6 @@ tandem_library(
 tandem_library(name = "ring")
 
 tandem_library(
-    name = "sampler",
-    implementation_deps = [
-        "//tensordict/layout:numbers",
-        "//third_party/libtorch",
-    ],
-    deps = [
-        ":ring",
-        ":sampling",
-        "//base:rng",
-        "//tensordict:container",
-    ],
-)
-
-tandem_library(
     name = "sampling",
     deps = ["//tensordict:key"],
 )
@@ -102,7 +88,7 @@ tandem_library(
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
     ],
-    deps = [":sampler"],
+    deps = [":replay_sampler"],
 )
 
 tandem_library(
@@ -147,6 +133,20 @@ tandem_library(
 tandem_library(
     name = "held_rows",
     deps = [":storage"],
+)
+
+tandem_library(
+    name = "replay_sampler",
+    implementation_deps = [
+        "//tensordict/layout:numbers",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":ring",
+        ":sampling",
+        "//base:rng",
+        "//tensordict:container",
+    ],
 )
 
 tandem_units()

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args.h"
 #include "tandem/base/memory.h"
-#include "tandem/replay/sampler.h"
+#include "tandem/replay/replay_sampler.h"
 #include "tandem/tensordict/encoding/folding.h"
 
 namespace tandem::internal {

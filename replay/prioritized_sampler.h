@@ -6,12 +6,12 @@
 #include <memory>
 #include <vector>
 
-#include "tandem/replay/sampler.h"
+#include "tandem/replay/replay_sampler.h"
 #include "tandem/replay/sum_tree.h"
 
 namespace tandem::internal {
 
-class PrioritizedSampler final : public Sampler {
+class PrioritizedSampler final : public ReplaySampler {
  public:
   PrioritizedSampler(const PrioritizedSampling& options, int64_t capacity);
 
@@ -37,8 +37,8 @@ class PrioritizedSampler final : public Sampler {
   double greatest_ = 1;  // A priority, not a weight.
 };
 
-inline std::unique_ptr<Sampler> MakeSampler(const PrioritizedSampling& options,
-                                            int64_t capacity) {
+inline std::unique_ptr<ReplaySampler> MakeSampler(
+    const PrioritizedSampling& options, int64_t capacity) {
   return std::make_unique<PrioritizedSampler>(options, capacity);
 }
 

@@ -16,7 +16,7 @@
 #include "tandem/replay/footprint.h"
 #include "tandem/replay/held_rows.h"
 #include "tandem/replay/prioritized_sampler.h"
-#include "tandem/replay/sampler.h"
+#include "tandem/replay/replay_sampler.h"
 #include "tandem/replay/slice_sampler.h"
 #include "tandem/replay/storage.h"
 #include "tandem/tensordict/layout/numbers.h"
@@ -29,7 +29,8 @@ constexpr int64_t kFormatVersion = 1;
 
 constexpr int64_t kMaxCapacity = int64_t{1} << 31;
 
-std::unique_ptr<internal::Sampler> SamplerFor(const ReplayOptions& options) {
+std::unique_ptr<internal::ReplaySampler> SamplerFor(
+    const ReplayOptions& options) {
   TORCH_CHECK(options.capacity >= 1 && options.capacity <= kMaxCapacity,
               "a replay buffer's capacity must be from 1 to ", kMaxCapacity,
               ", not ", options.capacity);
@@ -122,7 +123,7 @@ struct ReplayBuffer::State {
   std::mutex mutex;  // Guards the rest, and the transform.
   ReplayOptions options;
   internal::Ring ring;
-  std::unique_ptr<internal::Sampler> sampler;
+  std::unique_ptr<internal::ReplaySampler> sampler;
   std::unique_ptr<internal::Storage> storage;
   internal::HeldRows held;
 };
@@ -307,7 +308,8 @@ void ReplayBuffer::Load(const std::vector<TensorDict>& saves) {
     next += count;
   }
   TORCH_CHECK(ring.written >= 0, "the save has a negative count of rows");
-  std::unique_ptr<internal::Sampler> sampler = SamplerFor(state_->options);
+  std::unique_ptr<internal::ReplaySampler> sampler =
+      SamplerFor(state_->options);
   sampler->Load(ring, saves.back().GetNested("sampler"));
   for (const auto& [first, part] : parts)
     state_->Fit(internal::Unfold({LastRows(part.rows, 1), part.chunks}));

@@ -13,7 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tandem/base/args.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/memory.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"

@@ -19,9 +19,9 @@ namespace {
 // The steps of a stream need not be neighbours in the ring, so each is linked
 // to the next. A slot has weight while a whole slice starts there; being that
 // slice's oldest row, it is the first to be overwritten.
-class Slices final : public Sampler {
+class SliceSampler final : public ReplaySampler {
  public:
-  Slices(SliceSampling options, int64_t capacity)
+  SliceSampler(SliceSampling options, int64_t capacity)
       : options_(std::move(options)), starts_(capacity), following_(capacity) {
     TORCH_CHECK(options_.length >= 1 && options_.length <= capacity,
                 "a slice's length must be from 1 to the capacity ", capacity,
@@ -123,9 +123,9 @@ class Slices final : public Sampler {
 
 }  // namespace
 
-std::unique_ptr<Sampler> MakeSampler(const SliceSampling& options,
-                                     int64_t capacity) {
-  return std::make_unique<Slices>(options, capacity);
+std::unique_ptr<ReplaySampler> MakeSampler(const SliceSampling& options,
+                                           int64_t capacity) {
+  return std::make_unique<SliceSampler>(options, capacity);
 }
 
 }  // namespace tandem::internal

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <memory>
 
-#include "tandem/replay/sampler.h"
+#include "tandem/replay/replay_sampler.h"
 
 namespace tandem::internal {
 
-std::unique_ptr<Sampler> MakeSampler(const SliceSampling& options,
-                                     int64_t capacity);
+std::unique_ptr<ReplaySampler> MakeSampler(const SliceSampling& options,
+                                           int64_t capacity);
 
 }  // namespace tandem::internal
 

@@ -100,4 +100,9 @@ tandem_package(
     ],
 )
 
+tandem_library(
+    name = "step_keys",
+    deps = ["//tensordict:key"],
+)
+
 tandem_units()

@@ -1,6 +1,6 @@
 // Composite: the spec of a TensorDict.
 //
-//   Composite({{"observation", Bounded(-1, 1, {3})}, {"action", Categorical(4)}})
+//   Composite({{"position", Bounded(-1, 1, {3})}, {"gear", Categorical(4)}})
 
 #ifndef TANDEM_SPECS_COMPOSITE_H_
 #define TANDEM_SPECS_COMPOSITE_H_

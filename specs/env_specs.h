@@ -53,8 +53,8 @@ struct Provenance {
 
 }  // namespace internal
 
-// Each field is a composite. A leaf spec given in its place goes under the
-// field's name:
+// The observation, action, reward and done specs are composites. A leaf spec
+// given in place of one goes under the field's name:
 //
 //   EnvSpecs{.observation = Bounded(0, 1, {3}), .action = Categorical(2)}
 struct EnvSpecs {

@@ -53,10 +53,10 @@ tandem_library(
 tandem_library(
     name = "files",
     implementation_deps = [
-        "//base:file",
-        "//base:replacement",
         "//base:status",
         "//base:text",
+        "//base/files:file",
+        "//base/files:replacement",
         "//tensordict/core:level",
         "//tensordict/files:folder_reader",
         "//tensordict/files:folder_writer",

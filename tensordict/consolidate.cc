@@ -17,7 +17,7 @@ namespace tandem {
 namespace {
 
 // The tensors that come from one device, and so travel together.
-struct Group {
+struct DeviceTensors {
   at::Device device;
   std::vector<at::Tensor> tensors;
   std::vector<int64_t> offsets;  // In bytes, from the group's start.
@@ -30,14 +30,15 @@ int64_t Aligned(int64_t offset) {
   return static_cast<int64_t>(internal::AlignUp(offset));
 }
 
-Group& GroupFor(std::vector<Group>& groups, at::Device device) {
-  const auto found = std::ranges::find(groups, device, &Group::device);
-  return found != groups.end() ? *found
-                               : groups.emplace_back(Group{.device = device});
+DeviceTensors& GroupFor(std::vector<DeviceTensors>& groups, at::Device device) {
+  const auto found = std::ranges::find(groups, device, &DeviceTensors::device);
+  return found != groups.end()
+             ? *found
+             : groups.emplace_back(DeviceTensors{.device = device});
 }
 
 // The bytes that the tensors lie in, if they do so as if packed.
-std::optional<at::Tensor> AlreadyPacked(const Group& group) {
+std::optional<at::Tensor> AlreadyPacked(const DeviceTensors& group) {
   const at::Tensor& first = group.tensors.front();
   const auto* base = static_cast<const char*>(first.const_data_ptr());
   for (size_t i = 0; i < group.tensors.size(); ++i) {
@@ -54,7 +55,7 @@ std::optional<at::Tensor> AlreadyPacked(const Group& group) {
                                                                {1});
 }
 
-void Pack(const Group& group, const at::Tensor& bytes) {
+void Pack(const DeviceTensors& group, const at::Tensor& bytes) {
   for (size_t i = 0; i < group.tensors.size(); ++i) {
     const at::Tensor& tensor = group.tensors[i];
     internal::TensorIn(bytes, group.offsets[i], tensor.sizes(),
@@ -63,8 +64,8 @@ void Pack(const Group& group, const at::Tensor& bytes) {
   }
 }
 
-at::Tensor GatheredBuffer(const std::vector<Group>& groups, int64_t size,
-                          at::Device device,
+at::Tensor GatheredBuffer(const std::vector<DeviceTensors>& groups,
+                          int64_t size, at::Device device,
                           const ConsolidateOptions& options) {
   if (groups.size() == 1 && internal::IsOn(groups[0].device, device)) {
     const std::optional<at::Tensor> packed = AlreadyPacked(groups[0]);
@@ -73,7 +74,7 @@ at::Tensor GatheredBuffer(const std::vector<Group>& groups, int64_t size,
   at::Tensor buffer = at::empty(
       {size},
       at::dtype(at::kByte).device(device).pinned_memory(options.pinned));
-  for (const Group& group : groups) {
+  for (const DeviceTensors& group : groups) {
     const at::Tensor part = buffer.narrow(0, group.start, group.bytes);
     if (group.device == buffer.device()) {
       Pack(group, part);
@@ -94,12 +95,12 @@ at::Tensor GatheredBuffer(const std::vector<Group>& groups, int64_t size,
 
 TensorDict Consolidate(const TensorDict& data,
                        const ConsolidateOptions& options) {
-  std::vector<Group> groups;
+  std::vector<DeviceTensors> groups;
   for (const at::Tensor& tensor : internal::StoredTensors(data)) {
     TORCH_CHECK(tensor.layout() == at::kStrided, "cannot consolidate a ",
                 tensor.layout(), " tensor");
     if (tensor.numel() == 0) continue;
-    Group& group = GroupFor(groups, tensor.device());
+    DeviceTensors& group = GroupFor(groups, tensor.device());
     group.tensors.push_back(tensor.detach());
     group.offsets.push_back(Aligned(group.bytes));
     group.bytes = group.offsets.back() + static_cast<int64_t>(tensor.nbytes());
@@ -113,7 +114,7 @@ TensorDict Consolidate(const TensorDict& data,
       wanted.value_or(groups.empty() ? at::kCPU : groups[0].device);
 
   int64_t size = 0;
-  for (Group& group : groups) {
+  for (DeviceTensors& group : groups) {
     group.start = Aligned(size);
     size = group.start + group.bytes;
   }
@@ -125,7 +126,7 @@ TensorDict Consolidate(const TensorDict& data,
                  return at::empty(tensor.sizes(),
                                   tensor.options().device(device));
                }
-               Group& group = GroupFor(groups, tensor.device());
+               DeviceTensors& group = GroupFor(groups, tensor.device());
                return internal::TensorIn(
                    buffer, group.start + group.offsets[group.taken++],
                    tensor.sizes(), tensor.scalar_type());

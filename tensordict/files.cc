@@ -5,8 +5,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "tandem/base/file.h"
-#include "tandem/base/replacement.h"
+#include "tandem/base/files/file.h"
+#include "tandem/base/files/replacement.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/tensordict/core/level.h"
@@ -29,7 +29,6 @@ absl::Status Replace(const fs::path& path, Write write) {
     const internal::Replacement replacement(path);
     write(replacement);
     replacement.Commit();
-    return absl::OkStatus();
   });
   if (status.ok()) return absl::OkStatus();
   // What is no fault of the disk's is one of the container's.

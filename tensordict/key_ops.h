@@ -23,8 +23,9 @@ std::optional<TensorDict::Value> Pop(TensorDict& data, const Key& key);
 void Rename(TensorDict& data, const Key& from, const Key& to);
 
 // FlattenKeys turns {"next", "reward"} into "next.reward", and UnflattenKeys
-// does the reverse. Both return new containers, and throw if two entries would
-// get the same key. Flattening drops empty containers.
+// does the reverse. Both return new containers. They throw if two entries would
+// get the same key, or one key would be both a tensor's and a container's.
+// Flattening drops empty containers.
 TensorDict FlattenKeys(const TensorDict& data,
                        std::string_view separator = ".");
 TensorDict UnflattenKeys(const TensorDict& data,

@@ -18,8 +18,8 @@ tandem_library(
 tandem_library(
     name = "learners",
     implementation_deps = [
-        ":slices",
         "//tensordict/layout:plain_tensor",
+        "//trainers/core:slices",
     ],
     deps = [
         "//third_party/libtorch",
@@ -29,33 +29,18 @@ tandem_library(
 tandem_library(
     name = "optimizer",
     implementation_deps = [
-        ":device_descent",
-        ":explained_variance",
-        ":parameter_groups",
         "//tensordict:key_ops",
         "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
+        "//trainers/core:device_descent",
+        "//trainers/core:explained_variance",
+        "//trainers/core:parameter_groups",
     ],
     deps = [
         ":algorithm",
         "//base:args",
         "//objectives:adam",
         "//objectives:schedule",
-    ],
-)
-
-tandem_library(
-    name = "parameter_groups",
-    implementation_deps = [
-        "//base:arg_lists",
-        "//base:text",
-        "//tensordict/core:holds",
-        "//third_party/abseil",
-    ],
-    deps = [
-        ":algorithm",
-        "//base:args",
-        "//objectives:adam",
     ],
 )
 
@@ -74,57 +59,12 @@ tandem_package(
         "//objectives",
         "//replay",
         "//trainers/update:batches",
-        "//trainers/update:experience",
         "//trainers/update:gradient_step",
         "//trainers/update:minibatches",
         "//trainers/update:policy_checks",
         "//trainers/update:q_policy",
+        "//trainers/update:replay_batches",
         "//trainers/update:value_norm",
-    ],
-)
-
-tandem_library(
-    name = "device_descent",
-    implementation_deps = [
-        "//accelerator:transfer",
-        "//tensordict/layout:numbers",
-        "//third_party/libtorch",
-    ],
-    deps = [
-        ":learners",
-        "//accelerator:captured_step",
-        "//objectives:adam",
-    ],
-)
-
-tandem_library(
-    name = "idle_threads",
-    linkopts = ["-ldl"],
-)
-
-tandem_library(
-    name = "slices",
-    implementation_deps = [
-        ":idle_threads",
-        "//accelerator:generators",
-        "//base:deadline",
-        "//base:status",
-        "//distributed/collective:sums",
-        "//modules/core:global_generator",
-        "//third_party/abseil",
-    ],
-    deps = [
-        "//distributed/collective:group",
-        "//distributed/collective:meanwhile",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "explained_variance",
-    deps = [
-        ":learners",
-        "//tensordict:container",
     ],
 )
 

@@ -1,7 +1,7 @@
 // Algorithm: the interface of an RL algorithm, and its registration by id. An
 // algorithm is only the learner's update. Collecting, checkpoints, metrics and
-// evaluation are shared by all algorithms. docs/custom_algorithm.md is the
-// guide.
+// evaluation are shared by all algorithms. docs/guides/custom_algorithm.md is
+// the guide.
 
 #ifndef TANDEM_TRAINERS_ALGORITHM_H_
 #define TANDEM_TRAINERS_ALGORITHM_H_
@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -102,21 +101,18 @@ using AlgorithmFactory =
 
 // `model` is the default of model.id. With the id of a built-in algorithm,
 // yours takes its place.
-void RegisterAlgorithm(
-    std::string_view id, AlgorithmFactory factory,
-    std::string_view model = "actor_critic",
-    std::source_location caller = std::source_location::current());
+void RegisterAlgorithm(std::string_view id, AlgorithmFactory factory,
+                       std::string_view model = "actor_critic");
 
 template <typename Type>
-void RegisterAlgorithm(
-    std::string_view id, std::string_view model = "actor_critic",
-    std::source_location caller = std::source_location::current()) {
+void RegisterAlgorithm(std::string_view id,
+                       std::string_view model = "actor_critic") {
   RegisterAlgorithm(
       id,
       [](const AlgorithmInputs& inputs) {
         return std::make_unique<Type>(inputs);
       },
-      model, caller);
+      model);
 }
 
 // Registers, before `main`, a type that is constructed from AlgorithmInputs. A

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "tandem/tensordict/layout/plain_tensor.h"
-#include "tandem/trainers/slices.h"
+#include "tandem/trainers/core/slices.h"
 
 namespace tandem {
 namespace {

@@ -29,9 +29,9 @@ void SumWhile(const Learners& learners, const at::Tensor& tensor,
 
 using Metrics = std::map<std::string, double>;
 
-// All learners must make the same calls in the same order, even if there is
-// only one. The calls throw if the group has failed. With learners.slices, each
-// slice counts as a learner here.
+// A job may have just one learner. With several, all must make the same calls
+// in the same order. The calls throw if the group has failed. With
+// learners.slices, each slice counts as a learner here.
 class Learners {
  public:
   // Statistics of the values of all learners together.

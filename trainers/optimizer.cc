@@ -12,9 +12,9 @@
 
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
-#include "tandem/trainers/device_descent.h"
-#include "tandem/trainers/explained_variance.h"
-#include "tandem/trainers/parameter_groups.h"
+#include "tandem/trainers/core/device_descent.h"
+#include "tandem/trainers/core/explained_variance.h"
+#include "tandem/trainers/core/parameter_groups.h"
 
 namespace tandem {
 namespace {
@@ -78,7 +78,7 @@ void Optimizer::Step(const TensorDict& terms, int64_t frames, double share) {
   const at::Tensor loss = terms["loss"];
   adam_.ZeroGrad();
   loss.backward(at::full_like(loss, share));
-  Descend(terms, frames, share, nullptr);
+  Apply(terms, frames, share, nullptr);
 }
 
 void Optimizer::SetLearningRate(double rate) {
@@ -101,8 +101,8 @@ void Optimizer::Load(const TensorDict& state) {
   if (state.Contains("lr")) SetLearningRate(state["lr"].item<double>());
 }
 
-void Optimizer::Descend(const TensorDict& terms, int64_t frames, double share,
-                        c10::function_ref<void()> prepare) {
+void Optimizer::Apply(const TensorDict& terms, int64_t frames, double share,
+                      c10::function_ref<void()> prepare) {
   internal::SumWhile(learners_, adam_.Gradients(),
                      on_device_ == nullptr ? prepare : nullptr);
   last_rate_ = learning_rate_.At(frames);

@@ -64,8 +64,8 @@ class Optimizer {
 
   // The second half of Step. `prepare` gets the next batch ready: on the CPU as
   // SumWhile's work, and on a device once the step is queued.
-  void Descend(const TensorDict& terms, int64_t frames, double share,
-               c10::function_ref<void()> prepare);
+  void Apply(const TensorDict& terms, int64_t frames, double share,
+             c10::function_ref<void()> prepare);
 
   Learners learners_;
   Schedule learning_rate_;

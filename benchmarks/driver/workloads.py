@@ -136,7 +136,7 @@ def _w9(programs: Programs, cell: str) -> Workload:
     words = [f"model.recurrent={cell}", *settings.W9]
     others = [_peer(SB3_CONTRIB, "w9", settings.SB3), _peer(MEMORAX, "w9", [{}], cell=cell)]
     form = Result(
-        f"W9: W1 with memory, {cell.upper()}", "frames/s", against=[[one.name] for one in others]
+        f"W9: recurrent W1, {cell.upper()}", "frames/s", against=[[one.name] for one in others]
     )
     return Workload(form, TANDEM, [_steady(programs, "bench/w1", words.copy, 1), *others])
 

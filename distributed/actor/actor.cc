@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <span>
 #include <string>
 #include <thread>
 
@@ -12,11 +13,15 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args.h"
 #include "tandem/base/deadline.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
+#include "tandem/base/process/handover.h"
+#include "tandem/base/process/heap.h"
+#include "tandem/base/process/worker_process.h"
 #include "tandem/base/rng.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/actor/actor_session.h"
+#include "tandem/distributed/actor/local_actors.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/net/token.h"
 
@@ -42,12 +47,12 @@ Serve ServeFor(const ActorSettings& settings) {
     };
   }
   AllowManyOpenFiles();  // Each process takes two.
-  const CrewSettings crew = {
-      .crew = {.count = options.count, .devices = EachDevice({options.device})},
+  const ActorPoolSettings pool = {
+      .pool = {.count = options.count, .devices = EachDevice({options.device})},
       .on_news = options.on_news,
-      .make_crew = settings.make_crew};
-  return [crew](const auto& link, const auto& on_joined) {
-    return HostActors(link, crew, on_joined);
+      .make_pool = settings.make_pool};
+  return [pool](const auto& link, const auto& on_joined) {
+    return HostActors(link, pool, on_joined);
   };
 }
 
@@ -107,5 +112,22 @@ absl::Status Run(const ActorSettings& settings) {
 absl::Status KeepJoining(const ActorSettings& settings) {
   return Catching([&] { return Run(settings); });
 }
+
+namespace {
+
+absl::Status ActorMain(std::span<const std::string> arguments) {
+  if (arguments.size() != 3) {
+    return absl::InvalidArgumentError(
+        "an actor needs an address, a device and a descriptor");
+  }
+  KeepFreedMemory();
+  return KeepJoining({.options = RemoteActorOptions{.device = arguments[1]},
+                      .find_learner = [&] { return arguments[0]; },
+                      .private_token = Handover::Take(arguments[2])});
+}
+
+TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kActorRole, ActorMain));
+
+}  // namespace
 
 }  // namespace tandem::internal

@@ -20,7 +20,7 @@ struct ActorSettings {
   // than take it back.
   std::string private_token;
   // For a host.
-  decltype(CrewSettings::make_crew) make_crew;
+  decltype(ActorPoolSettings::make_pool) make_pool;
 };
 
 // RunActor, with these additions.

@@ -13,25 +13,25 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/net/token.h"
-#include "tandem/distributed/wire/pool.h"
+#include "tandem/distributed/wire/opponent_pool.h"
 
 namespace tandem::internal {
 namespace {
 
 // Every order gets one answer, as from any actor. So the learner hears that a
 // shard is lost only when it asks for that shard, and no messages can cross.
-class Host final : private TransportDelegate {
+class ActorHost final : private TransportDelegate {
  public:
-  Host(const LinkSettings& link, CrewSettings settings)
+  ActorHost(const LinkSettings& link, ActorPoolSettings settings)
       : settings_(std::move(settings)), link_(link) {
     address_ = OrThrow(transport_.Listen({.host = "127.0.0.1"}));
     transport_.Start();
   }
 
   // NOLINTNEXTLINE(bugprone-exception-escape): only if memory has run out.
-  ~Host() override {
+  ~ActorHost() override {
     // Ended first, so that they do not complain of losing this.
-    transport_.Post([this] { crew_.reset(); });
+    transport_.Post([this] { actors_.reset(); });
     transport_.Stop();
   }
 
@@ -51,7 +51,7 @@ class Host final : private TransportDelegate {
  private:
   static constexpr int kMaxTries = 4;
 
-  struct Order {
+  struct PendingRequest {
     ConnectionId learner;
     Message message;
     SealedWeightsPtr weights;
@@ -64,7 +64,7 @@ class Host final : private TransportDelegate {
     int failures = 0;  // In a row.
     SentWeights weights;
     std::set<int64_t> shards;
-    std::optional<Order> evaluation;
+    std::optional<PendingRequest> evaluation;
   };
 
   struct Shard {
@@ -81,7 +81,7 @@ class Host final : private TransportDelegate {
   void OnOpen(ConnectionId /*id*/) override {}
 
   void OnFrame(ConnectionId id, const Frame& frame) override {
-    if (crew_ == nullptr) return;
+    if (actors_ == nullptr) return;
     const absl::Status status = Catching([&]() -> absl::Status {
       if (members_.contains(id) == (frame.type == kHelloType))
         return absl::DataLossError("it did not begin with one greeting");
@@ -94,11 +94,11 @@ class Host final : private TransportDelegate {
   void OnClose(ConnectionId id, const absl::Status& cause) override {
     transport_.Close(id);
     auto node = members_.extract(id);
-    if (node.empty() || crew_ == nullptr) return;
+    if (node.empty() || actors_ == nullptr) return;
     Member& member = node.mapped();
     const std::string reason = absl::StrCat(
         "process ", member.pid, " on ", HostName(), " was lost: ",
-        crew_->Drop(member.pid).value_or(std::string(cause.message())));
+        actors_->Drop(member.pid).value_or(std::string(cause.message())));
     if (settings_.on_news) settings_.on_news(Printable(reason));
     if (member.ready) --ready_;
     for (const int64_t shard : member.shards) Lose(shard, reason);
@@ -112,13 +112,13 @@ class Host final : private TransportDelegate {
   }
 
   void OnTick() override {
-    if (crew_ != nullptr)
-      LeaveIfError(crew_->Maintain(kTickSeconds, begun_ && ready_ > 0));
+    if (actors_ != nullptr)
+      LeaveIfError(actors_->Maintain(kTickSeconds, begun_ && ready_ > 0));
   }
 
   void LeaveIfError(const absl::Status& status) {
     if (status.ok()) return;
-    crew_.reset();
+    actors_.reset();
     link_.Leave(absl::FailedPreconditionError(
                     absl::StrCat("cannot do the job: ", status.message())),
                 status.message());
@@ -152,12 +152,12 @@ class Host final : private TransportDelegate {
     job.others.clear();
     job_ = SealMessage(job);
     timeout_s_ = job.timeout_s;
-    ActorOptions options = settings_.crew;
+    ActorOptions options = settings_.pool;
     options.start_timeout_s = job.start_timeout_s;
     if (job.describe) options.count = 1;
-    crew_ = settings_.make_crew
-                ? settings_.make_crew(options, address_, token_)
-                : std::make_unique<LocalActors>(options, 0, address_, token_);
+    actors_ = settings_.make_pool
+                  ? settings_.make_pool(options, address_, token_)
+                  : std::make_unique<LocalActors>(options, 0, address_, token_);
   }
 
   // The one with the fewest shards, but `avoided` only if there is no other; or
@@ -172,7 +172,7 @@ class Host final : private TransportDelegate {
   }
 
   // An order that any member can take.
-  void Dispatch(const Order& order) {
+  void Dispatch(const PendingRequest& order) {
     const auto* collect = std::get_if<CollectMessage>(&order.message);
     const auto idlest =
         Idlest(collect == nullptr ? 0 : failed_on_[collect->shard]);
@@ -183,7 +183,7 @@ class Host final : private TransportDelegate {
       shards_[collect->shard] = {.learner = order.learner,
                                  .member = idlest->first,
                                  .busy = true,
-                                 .displaced = ready_ < settings_.crew.count};
+                                 .displaced = ready_ < settings_.pool.count};
       idlest->second.shards.insert(collect->shard);
       Collect(idlest->first, *collect, order.weights);
     } else {
@@ -272,12 +272,13 @@ class Host final : private TransportDelegate {
       return;
     }
     member.ready = true;
-    crew_->Joined(member.pid);
-    if (++ready_ == settings_.crew.count && !std::exchange(begun_, true)) {
+    actors_->Joined(member.pid);
+    if (++ready_ == settings_.pool.count && !std::exchange(begun_, true)) {
       ready.processes = ready_;
       link_.SendToAll(ready);
     }
-    for (const Order& order : std::exchange(waiting_, {})) Dispatch(order);
+    for (const PendingRequest& order : std::exchange(waiting_, {}))
+      Dispatch(order);
   }
 
   void PassOnAnswer(ConnectionId id, Member& member, const Message& message) {
@@ -294,19 +295,19 @@ class Host final : private TransportDelegate {
       Release(failure->shard);
       failed_on_[failure->shard] = id;
       ++member.failures;
-    } else if (const std::optional<Order> asked =
+    } else if (const std::optional<PendingRequest> asked =
                    std::exchange(member.evaluation, {})) {
       link_.Send(asked->learner, message);
     }
   }
 
-  const CrewSettings settings_;
+  const ActorPoolSettings settings_;
   const std::string token_ = NewToken();
   Address address_;
   LearnerLink link_;
 
   // For the transport's thread.
-  std::unique_ptr<Crew> crew_;  // From the job to the end.
+  std::unique_ptr<ActorPool> actors_;  // From the job to the end.
   FramePtr job_;
   double timeout_s_ = 0;
   // Both are by learner.
@@ -316,7 +317,7 @@ class Host final : private TransportDelegate {
   std::map<int64_t, Shard> shards_;
   std::map<int64_t, ConnectionId> failed_on_;  // By shard, the last.
   std::optional<ReadyMessage> first_;
-  std::deque<Order> waiting_;  // For any member to be ready.
+  std::deque<PendingRequest> waiting_;  // For any member to be ready.
   int ready_ = 0;
   bool begun_ = false;
 
@@ -325,9 +326,10 @@ class Host final : private TransportDelegate {
 
 }  // namespace
 
-absl::Status HostActors(const LinkSettings& link, const CrewSettings& settings,
+absl::Status HostActors(const LinkSettings& link,
+                        const ActorPoolSettings& settings,
                         const std::function<void()>& on_joined) {
-  return Host(link, settings).Run(on_joined);
+  return ActorHost(link, settings).Run(on_joined);
 }
 
 }  // namespace tandem::internal

@@ -11,19 +11,21 @@
 
 namespace tandem::internal {
 
-struct CrewSettings {
+struct ActorPoolSettings {
   // The number of actors, and their devices.
-  ActorOptions crew;
+  ActorOptions pool;
   std::function<void(const std::string&)> on_news;
   // By default it makes LocalActors.
-  std::function<std::unique_ptr<Crew>(const ActorOptions&, const Address& host,
-                                      const std::string& private_token)>
-      make_crew;
+  std::function<std::unique_ptr<ActorPool>(const ActorOptions&,
+                                           const Address& host,
+                                           const std::string& private_token)>
+      make_pool;
 };
 
 // As ServeLearners, for a host: one actor to the learners, which passes their
-// orders on to a crew on this machine. It builds nothing itself.
-absl::Status HostActors(const LinkSettings& link, const CrewSettings& settings,
+// orders on to a pool of actors on this machine. It builds nothing itself.
+absl::Status HostActors(const LinkSettings& link,
+                        const ActorPoolSettings& settings,
                         const std::function<void()>& on_joined);
 
 }  // namespace tandem::internal

@@ -24,9 +24,9 @@
 #include "tandem/distributed/collective/group.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/wire/identity.h"
+#include "tandem/distributed/wire/opponent_pool.h"
 #include "tandem/distributed/wire/packing.h"
-#include "tandem/distributed/wire/pool.h"
-#include "tandem/envs/warnings.h"
+#include "tandem/envs/core/warnings.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/tensordict/shape_ops.h"
 
@@ -229,7 +229,6 @@ class Session {
     const absl::Status status = Catching([this] {
       AwaitDevice(device_);
       AwaitDevice(job_.job.env_device);
-      return absl::OkStatus();
     });
     if (status.ok()) return;
     const std::string why =

@@ -1,40 +1,22 @@
 #include "tandem/distributed/actor/local_actors.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/deadline.h"
-#include "tandem/base/heap.h"
 #include "tandem/base/status.h"
-#include "tandem/distributed/actor/actor.h"
 
 namespace tandem::internal {
 namespace {
 
-constexpr std::string_view kRole = "actor";
 constexpr int kMaxFailedStarts = 4;
 constexpr double kFirstRetrySeconds = 0.25;
 constexpr double kLongestRetrySeconds = 30;
 
 // A dying process closes its sockets a moment before it can be reaped.
 constexpr double kDyingSeconds = 0.05;
-
-absl::Status ActorMain(std::span<const std::string> arguments) {
-  if (arguments.size() != 3) {
-    return absl::InvalidArgumentError(
-        "an actor needs an address, a device and a descriptor");
-  }
-  KeepFreedMemory();
-  return KeepJoining({.options = RemoteActorOptions{.device = arguments[1]},
-                      .find_learner = [&] { return arguments[0]; },
-                      .private_token = Handover::Take(arguments[2])});
-}
-
-TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kRole, ActorMain));
 
 }  // namespace
 
@@ -72,7 +54,7 @@ absl::Status LocalActors::Maintain(double elapsed_s, bool others_collect) {
     slot.waited_s = 0;
     TANDEM_ASSIGN_OR_RETURN(
         slot.process,
-        WorkerProcess::Spawn(kRole, {learner_.ToString(), slot.device},
+        WorkerProcess::Spawn(kActorRole, {learner_.ToString(), slot.device},
                              {token_->descriptor()}));
   }
   return absl::OkStatus();
@@ -85,10 +67,7 @@ void LocalActors::Joined(int64_t pid) {
 std::optional<std::string> LocalActors::Drop(int64_t pid) {
   Slot* slot = Find(pid);
   if (slot == nullptr) return std::nullopt;
-  for (const Deadline deadline(kDyingSeconds);
-       !slot->process->Poll() && !deadline.Passed();) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  slot->process->AwaitExit(Deadline(kDyingSeconds));
   std::optional<std::string> end = slot->process->Poll();
   slot->process->Kill();
   if (slot->joined) *slot = {.device = slot->device};

@@ -9,20 +9,23 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "tandem/base/handover.h"
-#include "tandem/base/worker_process.h"
+#include "tandem/base/process/handover.h"
+#include "tandem/base/process/worker_process.h"
 #include "tandem/distributed/actor_options.h"
 #include "tandem/distributed/net/address.h"
 
 namespace tandem::internal {
 
+// The worker role of these processes, which actor.cc registers.
+inline constexpr std::string_view kActorRole = "actor";
+
 inline constexpr int kMaxLocalActors = 1024;
 
 // Keeps a number of actors running on this machine, until it is destroyed. Not
 // thread-safe.
-class Crew {
+class ActorPool {
  public:
-  virtual ~Crew() = default;
+  virtual ~ActorPool() = default;
 
   // Starts those that are missing, and kills those that take too long to join.
   // `elapsed_s` is the time since the last call. One that dies before it has
@@ -38,7 +41,7 @@ class Crew {
 };
 
 // Each is a process.
-class LocalActors final : public Crew {
+class LocalActors final : public ActorPool {
  public:
   LocalActors() = default;
   LocalActors(const ActorOptions& options, int local_rank, Address learner,

@@ -13,11 +13,11 @@
 #include "tandem/accelerator/generators.h"
 #include "tandem/accelerator/transfer.h"
 #include "tandem/base/streams.h"
+#include "tandem/distributed/wire/opponent_pool.h"
 #include "tandem/distributed/wire/packing.h"
-#include "tandem/distributed/wire/pool.h"
-#include "tandem/envs/acting_weights.h"
 #include "tandem/envs/agents/agent_specs.h"
-#include "tandem/envs/warnings.h"
+#include "tandem/envs/core/acting_weights.h"
+#include "tandem/envs/core/warnings.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/key_ops.h"
@@ -96,8 +96,9 @@ ShardRunner::ShardRunner(Job job, at::Device device,
 
   const Shard shard = NewShard(std::move(made), 1);
   const std::array<int64_t, 2> size = {job_.envs_per_shard, job_.unroll_length};
-  const Collector sample(*shard.env, policy_,
-                         {.steps = 1, .device_path = job_.device_path});
+  const Collector sample(
+      *shard.env, policy_,
+      {.steps = 1, .device_inference = job_.device_inference});
   // A simulator on a device has one generator for all shards.
   takes_turns_ =
       Collection::TakesTurns(sample) && at::Device(job_.env_device).is_cpu();
@@ -114,7 +115,7 @@ ShardRunner::ShardRunner(Job job, at::Device device,
 ShardRunner::Shard ShardRunner::NewShard(ShardEnv made, int64_t steps) const {
   Shard shard = {.transforms = made.transforms};
   if (team_ == nullptr) {
-    shard.env = FittedTo(policy_, std::move(made.env), job_.device_path);
+    shard.env = FittedTo(policy_, std::move(made.env), job_.device_inference);
     return shard;
   }
   std::unique_ptr<Match> match = team_->NewMatch(std::move(made.env), steps);
@@ -128,9 +129,9 @@ TensorDict ShardRunner::UnrollOf(const Shard& shard,
   const TensorDict all = shard.match == nullptr
                              ? collector.Layout()
                              : shard.match->WithTurns(collector.Layout());
-  return job_.unroll_keys.empty()
+  return job_.rollout_keys.empty()
              ? all
-             : all.Select(job_.unroll_keys, /*strict=*/false);
+             : all.Select(job_.rollout_keys, /*strict=*/false);
 }
 
 ShardRunner::Shard& ShardRunner::Build(int64_t shard,
@@ -146,7 +147,7 @@ ShardRunner::Shard& ShardRunner::Build(int64_t shard,
       CollectorOptions{.steps = job_.unroll_length,
                        .before_step = before_step_,
                        .info = own.info.get(),
-                       .device_path = job_.device_path});
+                       .device_inference = job_.device_inference});
   own.unroll = UnrollOf(own, *own.collector);
   if (own.match == nullptr)
     own.check.emplace(own.env->specs(), model_inputs_, own.collector->Layout());

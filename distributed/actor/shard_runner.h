@@ -8,16 +8,16 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/distributed/actor/shard_env.h"
-#include "tandem/distributed/actor/team.h"
 #include "tandem/distributed/job.h"
+#include "tandem/distributed/setup/shard_env.h"
+#include "tandem/distributed/setup/team.h"
 #include "tandem/distributed/wire/env_changes.h"
 #include "tandem/distributed/wire/unroll_notes.h"
-#include "tandem/envs/collection.h"
 #include "tandem/envs/collector.h"
-#include "tandem/envs/evaluate.h"
-#include "tandem/envs/info_tracker.h"
-#include "tandem/envs/value_check.h"
+#include "tandem/envs/core/value_check.h"
+#include "tandem/envs/rollouts/collection.h"
+#include "tandem/envs/rollouts/evaluate.h"
+#include "tandem/envs/rollouts/info_tracker.h"
 #include "tandem/modules/transform.h"
 
 namespace tandem::internal {

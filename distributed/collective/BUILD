@@ -48,7 +48,7 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//distributed/net:address",
-        "//distributed/net:transport",
+        "//distributed/net:sockets",
     ],
     deps = [
         "//third_party/abseil",
@@ -73,6 +73,7 @@ tandem_library(
         "//base:deadline",
         "//base:status",
         "//base:text",
+        "//distributed/net:sockets",
         "//distributed/net:token",
         "//third_party/abseil",
         "//third_party/gloo",

@@ -64,7 +64,7 @@ std::string_view BytesIn(const at::Tensor& tensor) {
 
 }  // namespace
 
-struct Backend::State : Meeting {
+struct Backend::State : RendezvousResult {
   bool on_loopback = false;
   // Empty until it has been tried, and then null if it cannot be had.
   std::optional<std::unique_ptr<SharedBoard>> board;
@@ -115,7 +115,6 @@ struct Backend::State : Meeting {
       const absl::Status status = Catching([&] {
         if (work && work->isCompleted() && work->exception())
           std::rethrow_exception(work->exception());
-        return absl::OkStatus();
       });
       if (!status.ok()) monitor->Fail(std::string(status.message()));
     }
@@ -236,10 +235,7 @@ Backend::Backend(const GroupOptions& options)
   monitor().OnFailure([this] {
     // The group has failed already, and there is nothing more to do if this
     // does too.
-    Catching([this] {
-      state_->Abort();
-      return absl::OkStatus();
-    }).IgnoreError();
+    Catching([this] { state_->Abort(); }).IgnoreError();
   });
 }
 

@@ -81,6 +81,7 @@ absl::StatusOr<std::unique_ptr<Group>> Group::Join(
       host.options_ = options;
       host.options_.device = at::kCPU;
       host.backend_ = group->backend_;
+      host.epoch_ = group->epoch_;
     }
     return group;
   });

@@ -14,7 +14,7 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/net/address.h"
-#include "tandem/distributed/net/transport.h"
+#include "tandem/distributed/net/sockets.h"
 
 namespace tandem {
 namespace {

@@ -94,10 +94,7 @@ c10::intrusive_ptr<c10d::Backend> ConnectNccl(
   } catch (...) {
     // That can block as well.
     std::thread([backend] {
-      Catching([&] {
-        backend->abort();
-        return absl::OkStatus();
-      }).IgnoreError();
+      Catching([&] { backend->abort(); }).IgnoreError();
     }).detach();
     throw;
   }

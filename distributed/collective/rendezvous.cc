@@ -22,6 +22,7 @@
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/collective/nccl.h"
+#include "tandem/distributed/net/sockets.h"
 #include "tandem/distributed/net/token.h"
 
 namespace tandem::internal {
@@ -61,7 +62,7 @@ class Rendezvous {
         host_(OrThrow(AddressOfInterface(interface_))),
         deadline_(options.start_timeout_s) {}
 
-  Meeting Run() && {
+  RendezvousResult Run() && {
     const StorePtr store = OpenStore();
     options_.rank == 0 ? Invite(*store) : Accept(*store);
     Monitor& monitor = *meeting_.monitor;
@@ -175,11 +176,13 @@ class Rendezvous {
   std::string interface_;
   std::string host_;
   Deadline deadline_;
-  Meeting meeting_;
+  RendezvousResult meeting_;
 };
 
 }  // namespace
 
-Meeting Meet(const GroupOptions& options) { return Rendezvous(options).Run(); }
+RendezvousResult Meet(const GroupOptions& options) {
+  return Rendezvous(options).Run();
+}
 
 }  // namespace tandem::internal

@@ -12,7 +12,7 @@
 
 namespace tandem::internal {
 
-struct Meeting {
+struct RendezvousResult {
   // Random, and the same on all ranks.
   std::string epoch;
   std::shared_ptr<Monitor> monitor;
@@ -24,7 +24,7 @@ struct Meeting {
 };
 
 // Blocks until all ranks have met. Throws.
-Meeting Meet(const GroupOptions& options);
+RendezvousResult Meet(const GroupOptions& options);
 
 }  // namespace tandem::internal
 

@@ -4,8 +4,9 @@ tandem_library(
     name = "actor_hub",
     implementation_deps = [
         ":greeting",
-        ":shares",
+        ":index_range",
         "//base:args_bytes",
+        "//base:control_group",
         "//base:status",
         "//distributed/wire:identity",
         "//distributed/wire:packing",
@@ -51,7 +52,7 @@ tandem_library(
         ":round_source",
         ":scheduler",
         "//distributed/net:frame",
-        "//distributed/wire:pool",
+        "//distributed/wire:opponent_pool",
         "//third_party/abseil",
     ],
 )
@@ -106,7 +107,7 @@ tandem_library(
         "//third_party/libtorch",
     ],
     deps = [
-        ":shares",
+        ":index_range",
         "//distributed:job",
         "//tensordict:container",
     ],
@@ -119,7 +120,7 @@ tandem_library(
         ":scheduler",
         ":upload",
         "//distributed/wire:unroll_notes",
-        "//envs:evaluate",
+        "//envs/rollouts:evaluate",
         "//third_party/abseil",
     ],
 )
@@ -128,8 +129,6 @@ tandem_library(
     name = "scheduler",
     deps = ["//third_party/abseil"],
 )
-
-tandem_library(name = "shares")
 
 tandem_library(
     name = "upload",
@@ -174,6 +173,10 @@ tandem_library(
         "//distributed:actor_options",
         "//distributed/wire:messages",
     ],
+)
+
+tandem_library(
+    name = "index_range",
 )
 
 tandem_units()

@@ -18,9 +18,10 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args_bytes.h"
+#include "tandem/base/control_group.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/learner/greeting.h"
-#include "tandem/distributed/learner/shares.h"
+#include "tandem/distributed/learner/index_range.h"
 #include "tandem/distributed/wire/identity.h"
 #include "tandem/distributed/wire/packing.h"
 #include "tandem/tensordict/core/same_layout.h"
@@ -32,10 +33,7 @@ namespace {
 
 constexpr auto kCancelPoll = std::chrono::milliseconds(50);
 
-int NetworkThreads() {
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 4,
-                    2, 16);
-}
+int NetworkThreads() { return std::clamp(UsableCores() / 4, 2, 16); }
 
 absl::Status Unasked() {
   return absl::DataLossError("it sent an unroll that it was not asked for");
@@ -77,7 +75,7 @@ void ActorHub::SetOthers(std::vector<std::string> others) {
     job_.others = std::move(others);
 }
 
-absl::Status ActorHub::Start(const Position& position) {
+absl::Status ActorHub::Start(const CollectorState& position) {
   next_version_ = position.rounds;
   dispatcher_ = std::make_unique<Dispatcher>(
       job_.job, position, std::bind_front(&ActorHub::Sealed, this));
@@ -113,7 +111,7 @@ absl::StatusOr<Evaluation> ActorHub::Evaluate(
       [this, order = SealMessage(EvaluateMessage{
                  options.episodes, options.max_steps, options.sample,
                  WithChanges({}, options.env_args), weights})] {
-        errand_ = {order};
+        pending_ = {order};
         Advance();
       });
   std::unique_lock lock(mutex_);
@@ -123,8 +121,8 @@ absl::StatusOr<Evaluation> ActorHub::Evaluate(
   return *std::exchange(evaluation_, std::nullopt);
 }
 
-void ActorHub::EndErrand(absl::StatusOr<Evaluation> result) {
-  errand_ = {};
+void ActorHub::EndEvaluation(absl::StatusOr<Evaluation> result) {
+  pending_ = {};
   const std::scoped_lock lock(mutex_);
   evaluation_ = std::move(result);
   changed_.notify_all();
@@ -256,9 +254,10 @@ absl::Status ActorHub::Handle(ConnectionId id, Peer& peer,
   } else if (const auto* started = std::get_if<StartedMessage>(&message)) {
     dispatcher_->scheduler().Started(id, started->shard);
   } else if (const auto* answer = std::get_if<EvaluationMessage>(&message);
-             answer != nullptr && errand_.IsWith(id)) {
-    EndErrand(answer->error.empty() ? absl::StatusOr<Evaluation>(answer->result)
-                                    : absl::AbortedError(answer->error));
+             answer != nullptr && pending_.IsWith(id)) {
+    EndEvaluation(answer->error.empty()
+                      ? absl::StatusOr<Evaluation>(answer->result)
+                      : absl::AbortedError(answer->error));
   } else if (const auto* failure = std::get_if<FailureMessage>(&message)) {
     OnFailure(id, *failure);
   } else {
@@ -410,10 +409,10 @@ void ActorHub::Drop(ConnectionId id, std::string reason, bool come_back) {
   if (!peer.joined) return;
   --joined_;
   remote_.erase({peer.hello->id, id});
-  if (errand_.IsWith(id)) {
-    errand_.actor.reset();
-    if (++errand_.losses == Scheduler::kMaxTries) {
-      EndErrand(
+  if (pending_.IsWith(id)) {
+    pending_.actor.reset();
+    if (++pending_.losses == Scheduler::kMaxTries) {
+      EndEvaluation(
           absl::AbortedError("each actor that evaluated was lost: " + reason));
     }
   }
@@ -428,8 +427,8 @@ void ActorHub::Drop(ConnectionId id, std::string reason, bool come_back) {
 // Every learner has the same remote actors, so each can tell which are its own.
 void ActorHub::ShareOutActors() {
   if (job_.others.empty()) return;
-  const Share own = ActorsOfRank(learners_.rank, learners_.size,
-                                 job_.job.shards, std::ssize(remote_));
+  const IndexRange own = ActorsOfRank(learners_.rank, learners_.size,
+                                      job_.job.shards, std::ssize(remote_));
   for (int64_t position = 0; const auto& [name, id] : remote_)
     dispatcher_->scheduler().SetSpare(id, !own.Has(position++));
 }
@@ -494,8 +493,9 @@ void ActorHub::FormGroup() {
 void ActorHub::Advance() {
   if (over_ || !begun_) return;
   for (const auto& [id, peer] : peers_) {
-    if (errand_.order == nullptr || errand_.actor) break;
-    if (peer.joined) transport_.Send(errand_.actor.emplace(id), errand_.order);
+    if (pending_.order == nullptr || pending_.actor) break;
+    if (peer.joined)
+      transport_.Send(pending_.actor.emplace(id), pending_.order);
   }
   FailIfError(Catching([this] {
     for (auto& [actor, frame] : dispatcher_->Poll())
@@ -505,7 +505,6 @@ void ActorHub::Advance() {
       round_ = std::move(round);
       changed_.notify_all();
     }
-    return absl::OkStatus();
   }));
 }
 

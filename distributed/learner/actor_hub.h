@@ -43,7 +43,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   void SetOthers(std::vector<std::string> others);
 
   // Blocks until all local actors, and `min_count` of any kind, have joined.
-  absl::Status Start(const Position& position) override;
+  absl::Status Start(const CollectorState& position) override;
   void Publish(const TensorDict& weights) override;
   absl::StatusOr<Unrolls> Next() override;
   absl::StatusOr<Evaluation> Evaluate(
@@ -62,7 +62,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   };
 
   // An evaluation that an actor is to do.
-  struct Errand {
+  struct PendingEvaluation {
     FramePtr order;
     std::optional<ConnectionId> actor;
     int losses = 0;
@@ -93,7 +93,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   void Begin();
   void FormGroup();
   void Advance();
-  void EndErrand(absl::StatusOr<Evaluation> result);
+  void EndEvaluation(absl::StatusOr<Evaluation> result);
   Dispatcher::Weights Sealed(int64_t version, const TensorDict& weights);
   void Emit(const Event& event) const;
   void FailIfError(const absl::Status& status);
@@ -118,7 +118,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   // For the transport's thread.
   std::string platform_;  // That actors are expected to have.
   bool has_model_ = false;
-  Errand errand_;
+  PendingEvaluation pending_;
   std::unique_ptr<Dispatcher> dispatcher_;
   LocalActors local_actors_;
   std::map<ConnectionId, Peer> peers_;

@@ -19,9 +19,9 @@
 namespace tandem::internal {
 namespace {
 
-class DescriptionDesk final : private TransportDelegate {
+class SpecServer final : private TransportDelegate {
  public:
-  DescriptionDesk(const Job& job, ActorOptions options, int local_rank)
+  SpecServer(const Job& job, ActorOptions options, int local_rank)
       : options_(std::move(options)),
         admission_(options_, local_rank),
         build_(BuildFor(job)) {
@@ -33,7 +33,7 @@ class DescriptionDesk final : private TransportDelegate {
     local_ = LocalActors(options_, local_rank, admission_.local(),
                          admission_.private_token());
   }
-  ~DescriptionDesk() override { transport_.Stop(); }
+  ~SpecServer() override { transport_.Stop(); }
 
   uint16_t port() const { return admission_.local().port; }
 
@@ -147,11 +147,11 @@ class DescriptionDesk final : private TransportDelegate {
 
 std::string AskForDescription(const Job& job, ActorOptions& actors,
                               int local_rank) {
-  DescriptionDesk desk(job, actors, local_rank);
+  SpecServer server(job, actors, local_rank);
   Address address = OrThrow(ListenAddress(actors));
-  address.port = desk.port() - local_rank;
+  address.port = server.port() - local_rank;
   actors.listen = address.ToString();
-  return desk.Await();
+  return server.Await();
 }
 
 }  // namespace tandem::internal

@@ -13,12 +13,12 @@
 namespace tandem::internal {
 namespace {
 
-Scheduler::Plan PlanFor(const Job& job, const Position& position) {
-  Scheduler::Plan plan = {.first_shard = position.first_shard,
-                          .rounds = position.rounds,
-                          .lag = LagOf(job),
-                          .async = job.mode == ScheduleMode::kAsync};
-  for (const Position::Shard& shard : position.shards)
+Scheduler::Options PlanFor(const Job& job, const CollectorState& position) {
+  Scheduler::Options plan = {.first_shard = position.first_shard,
+                             .rounds = position.rounds,
+                             .lag = LagOf(job),
+                             .async = job.mode == ScheduleMode::kAsync};
+  for (const CollectorState::Shard& shard : position.shards)
     plan.shards.push_back({.unroll = shard.unrolls, .lost = shard.lost()});
   return plan;
 }
@@ -26,11 +26,11 @@ Scheduler::Plan PlanFor(const Job& job, const Position& position) {
 }  // namespace
 
 Dispatcher::Dispatcher(
-    const Job& job, const Position& position,
+    const Job& job, const CollectorState& position,
     const std::function<Weights(int64_t version, const TensorDict&)>& seal)
     : scheduler_(PlanFor(job, position)) {
   for (int64_t index = position.first_shard;
-       const Position::Shard& shard : position.shards) {
+       const CollectorState::Shard& shard : position.shards) {
     snapshots_[index++] = shard.snapshot;
   }
   for (int64_t version = position.rounds - std::ssize(position.weights);
@@ -60,7 +60,7 @@ bool Dispatcher::Accept(ActorId actor, int64_t shard, int64_t unroll,
 
 Unrolls Dispatcher::TakeRound() {
   Unrolls round;
-  for (const Scheduler::Order& order : scheduler_.TakeRound()) {
+  for (const Scheduler::UnrollTask& order : scheduler_.TakeRound()) {
     round.push_back(
         std::move(unrolls_.extract({order.shard, order.unroll}).mapped()));
     round.back().order = order;

@@ -14,7 +14,7 @@
 #include "tandem/distributed/learner/round_source.h"
 #include "tandem/distributed/learner/scheduler.h"
 #include "tandem/distributed/net/frame.h"
-#include "tandem/distributed/wire/pool.h"
+#include "tandem/distributed/wire/opponent_pool.h"
 
 namespace tandem::internal {
 
@@ -30,7 +30,7 @@ class Dispatcher {
 
   // `seal` is called for each of the position's weights.
   Dispatcher(
-      const Job& job, const Position& position,
+      const Job& job, const CollectorState& position,
       const std::function<Weights(int64_t version, const TensorDict&)>& seal);
 
   Scheduler& scheduler() { return scheduler_; }

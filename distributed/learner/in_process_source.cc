@@ -9,11 +9,11 @@
 
 namespace tandem::internal {
 
-absl::Status InProcessSource::Start(const Position& position) {
+absl::Status InProcessSource::Start(const CollectorState& position) {
   round_ = position.rounds;
   weights_ = position.weights;
   for (int64_t index = position.first_shard;
-       const Position::Shard& shard : position.shards) {
+       const CollectorState::Shard& shard : position.shards) {
     runner_->Place(index, shard.snapshot);
     orders_.push_back(
         {.shard = index++, .unroll = shard.unrolls, .restart = shard.lost()});
@@ -40,7 +40,7 @@ absl::StatusOr<Unrolls> InProcessSource::Next() {
       }
       turn = running.front();
       running.pop_front();
-      Scheduler::Order& order = orders_[turn];
+      Scheduler::UnrollTask& order = orders_[turn];
       const std::optional<TensorDict> data = runner_->Advance(order.shard);
       if (!data) {
         running.push_back(turn);

@@ -23,7 +23,7 @@ class InProcessSource final : public RoundSource {
         learner_(learner),
         runner_(std::move(runner)) {}
 
-  absl::Status Start(const Position& position) override;
+  absl::Status Start(const CollectorState& position) override;
   void Publish(const TensorDict& weights) override;
   absl::StatusOr<Unrolls> Next() override;
   absl::StatusOr<Evaluation> Evaluate(
@@ -39,7 +39,7 @@ class InProcessSource final : public RoundSource {
   at::Device learner_;
   std::unique_ptr<ShardRunner> runner_;
   int64_t round_ = 0;
-  std::vector<Scheduler::Order> orders_;
+  std::vector<Scheduler::UnrollTask> orders_;
   // The last lag + 1 versions; the next round needs the first.
   std::deque<TensorDict> weights_;
 };

@@ -26,7 +26,8 @@ at::Tensor Outline(const Job& job) {
       at::kLong);
 }
 
-void LoadShards(const TensorDict& part, Share wanted, Position& position) {
+void LoadShards(const TensorDict& part, IndexRange wanted,
+                CollectorState& position) {
   const std::vector<int64_t> unrolls = ToVector<int64_t>(part["unrolls"]);
   const std::vector<int64_t> sizes = ToVector<int64_t>(part["snapshot_bytes"]);
   const at::Tensor bytes = part["snapshots"].cpu().contiguous();
@@ -44,14 +45,14 @@ void LoadShards(const TensorDict& part, Share wanted, Position& position) {
 
 }  // namespace
 
-TensorDict SavePosition(const Position& position, const Job& job) {
+TensorDict SavePosition(const CollectorState& position, const Job& job) {
   // Encoded, since thousands of shards would make too many files, and files
   // cannot hold every key.
   std::string snapshots;
   std::vector<int64_t> sizes;
   std::vector<int64_t> unrolls;
   int64_t version = 1;
-  for (const Position::Shard& shard : position.shards) {
+  for (const CollectorState::Shard& shard : position.shards) {
     ByteWriter out;
     if (shard.snapshot) Encode(*shard.snapshot, out);
     if (shard.snapshot && IsCompressedSnapshot(*shard.snapshot))
@@ -78,11 +79,11 @@ TensorDict SavePosition(const Position& position, const Job& job) {
   return part;
 }
 
-Position LoadPosition(const std::vector<TensorDict>& parts, const Job& job,
-                      Share shards) {
+CollectorState LoadPosition(const std::vector<TensorDict>& parts,
+                            const Job& job, IndexRange shards) {
   TORCH_CHECK(!parts.empty(), "there are no parts");
-  Position position = {.rounds = parts.front()["rounds"].item<int64_t>(),
-                       .first_shard = shards.first};
+  CollectorState position = {.rounds = parts.front()["rounds"].item<int64_t>(),
+                             .first_shard = shards.first};
   int64_t next = 0;
   for (const TensorDict& part : parts) {
     const auto version = part["format_version"].item<int64_t>();

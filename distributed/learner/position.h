@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tandem/distributed/job.h"
-#include "tandem/distributed/learner/shares.h"
+#include "tandem/distributed/learner/index_range.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -19,7 +19,7 @@ inline int64_t LagOf(const Job& job) {
 
 // How far a learner has consumed its share of a job: all that collecting needs
 // to go on from there. No tensor in it is ever written to.
-struct Position {
+struct CollectorState {
   struct Shard {
     int64_t unrolls = 0;
     std::optional<TensorDict> snapshot;
@@ -35,12 +35,12 @@ struct Position {
 };
 
 // Only the part with shard 0 has the weights.
-TensorDict SavePosition(const Position& position, const Job& job);
+TensorDict SavePosition(const CollectorState& position, const Job& job);
 
 // From the parts of all learners, however many there were. Throws if they are
 // of another job, or incomplete.
-Position LoadPosition(const std::vector<TensorDict>& parts, const Job& job,
-                      Share shards);
+CollectorState LoadPosition(const std::vector<TensorDict>& parts,
+                            const Job& job, IndexRange shards);
 
 }  // namespace tandem::internal
 

@@ -10,12 +10,12 @@
 #include "tandem/distributed/learner/scheduler.h"
 #include "tandem/distributed/learner/upload.h"
 #include "tandem/distributed/wire/unroll_notes.h"
-#include "tandem/envs/evaluate.h"
+#include "tandem/envs/rollouts/evaluate.h"
 
 namespace tandem::internal {
 
 struct Unroll {
-  Scheduler::Order order;
+  Scheduler::UnrollTask order;
   // Of batch size [environments, steps]. Valid until the next round is asked
   // for.
   Upload data;
@@ -42,7 +42,7 @@ class RoundSource {
  public:
   virtual ~RoundSource() = default;
 
-  virtual absl::Status Start(const Position& position) = 0;
+  virtual absl::Status Start(const CollectorState& position) = 0;
   // The next version of the weights, which nobody writes to.
   virtual void Publish(const TensorDict& weights) = 0;
   virtual absl::StatusOr<Unrolls> Next() = 0;

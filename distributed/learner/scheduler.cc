@@ -11,7 +11,7 @@
 
 namespace tandem::internal {
 
-Scheduler::Scheduler(const Plan& plan)
+Scheduler::Scheduler(const Options& plan)
     : first_shard_(plan.first_shard),
       lag_(plan.lag),
       async_(plan.async),
@@ -121,18 +121,18 @@ std::vector<Scheduler::Assignment> Scheduler::Poll() {
   return assignments;
 }
 
-std::vector<Scheduler::Order> Scheduler::TakeRound() {
-  std::vector<Order> round;
+std::vector<Scheduler::UnrollTask> Scheduler::TakeRound() {
+  std::vector<UnrollTask> round;
   if (!IsRoundReady()) return round;
   while (round.size() < shards_.size()) {
-    std::deque<Order>& oldest = done_.begin()->second;
+    std::deque<UnrollTask>& oldest = done_.begin()->second;
     round.push_back(oldest.front());
     oldest.pop_front();
     if (oldest.empty()) done_.erase(done_.begin());
   }
   done_count_ -= std::ssize(round);
   ++rounds_;
-  std::ranges::stable_sort(round, {}, &Order::shard);
+  std::ranges::stable_sort(round, {}, &UnrollTask::shard);
   return round;
 }
 
@@ -177,7 +177,7 @@ std::optional<Scheduler::Assignment> Scheduler::Assign(Shard& shard,
   shard.busy = true;
   shard.order.version = version;
   ++busy_by_version_[version];
-  static_cast<Order&>(assignment) = shard.order;
+  static_cast<UnrollTask&>(assignment) = shard.order;
   return assignment;
 }
 

@@ -32,7 +32,7 @@ class Scheduler {
     bool lost = false;
   };
 
-  struct Plan {
+  struct Options {
     int64_t first_shard = 0;
     std::vector<Start> shards;
     // Rounds that were taken before, each after a version of the weights had
@@ -45,7 +45,7 @@ class Scheduler {
     bool async = false;
   };
 
-  struct Order {
+  struct UnrollTask {
     int64_t shard = 0;
     int64_t unroll = 0;
     int64_t version = 0;
@@ -53,7 +53,7 @@ class Scheduler {
     bool restart = false;
   };
 
-  struct Assignment : Order {
+  struct Assignment : UnrollTask {
     ActorId actor = 0;
     // The actor must first build the shard, from its last snapshot.
     bool place = false;
@@ -61,7 +61,7 @@ class Scheduler {
     std::optional<ActorId> taken_from;
   };
 
-  explicit Scheduler(const Plan& plan);
+  explicit Scheduler(const Options& plan);
 
   // Ids must not be reused. Actors get shards in proportion to their
   // `processes`.
@@ -104,11 +104,11 @@ class Scheduler {
 
   // The next round, by shard and then by unroll, if its version is published
   // and it is complete. Otherwise it is empty.
-  std::vector<Order> TakeRound();
+  std::vector<UnrollTask> TakeRound();
 
  private:
   struct Shard {
-    Order order;  // The one under way, or the next.
+    UnrollTask order;  // The one under way, or the next.
     std::optional<ActorId> owner;
     bool busy = false;
     bool suspect = false;  // Started, and not yet accepted.
@@ -160,7 +160,7 @@ class Scheduler {
 
   // By the number that says which round must take them: the unroll's, or if
   // async the version's.
-  std::map<int64_t, std::deque<Order>> done_;
+  std::map<int64_t, std::deque<UnrollTask>> done_;
   std::map<int64_t, int64_t> busy_by_version_;
   int64_t done_count_ = 0;
 };

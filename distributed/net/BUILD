@@ -2,7 +2,10 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
     name = "address",
-    implementation_deps = ["//base:text"],
+    implementation_deps = [
+        "//base:text",
+        "//third_party/asio",
+    ],
     deps = ["//third_party/abseil"],
 )
 
@@ -19,6 +22,7 @@ tandem_library(
         ":preshared_key",
         ":same_user",
         "//base:status",
+        "//base:text",
     ],
     deps = [
         ":address",
@@ -57,8 +61,8 @@ tandem_library(
 tandem_library(
     name = "token",
     implementation_deps = [
-        "//base:file",
         "//base:text",
+        "//base/files:file",
         "//third_party/openssl",
     ],
     deps = ["//third_party/abseil"],
@@ -92,12 +96,24 @@ tandem_library(
     name = "page_server",
     implementation_deps = [
         ":connection",
-        ":transport",
         "//base:status",
         "//third_party/abseil",
         "//third_party/asio",
     ],
     deps = [":address"],
+)
+
+tandem_library(
+    name = "sockets",
+    implementation_deps = [
+        ":connection",
+        "//base:status",
+        "//third_party/asio",
+    ],
+    deps = [
+        ":address",
+        "//third_party/abseil",
+    ],
 )
 
 tandem_units()

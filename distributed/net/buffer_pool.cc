@@ -53,12 +53,13 @@ BufferPool::BufferPool() : shelves_(std::make_shared<Shelves>()) {}
 
 std::shared_ptr<char> BufferPool::Take(size_t size) {
   if (size < kLarge) return Allocate(size);
-  auto [room, taken] = shelves_->Take(size);
-  return {taken.release(), [room, pool = std::weak_ptr(shelves_)](char* bytes) {
+  auto [capacity, taken] = shelves_->Take(size);
+  return {taken.release(),
+          [capacity, pool = std::weak_ptr(shelves_)](char* bytes) {
             Block block(bytes);
             if (const std::shared_ptr<Shelves> shelves = pool.lock()) {
               const std::scoped_lock lock(shelves->mutex);
-              shelves->recent.emplace(room, std::move(block));
+              shelves->recent.emplace(capacity, std::move(block));
             }
           }};
 }

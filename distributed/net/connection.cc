@@ -20,6 +20,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/base/status.h"
+#include "tandem/base/text.h"
 #include "tandem/distributed/net/preshared_key.h"
 #include "tandem/distributed/net/same_user.h"
 
@@ -49,6 +50,23 @@ size_t WriteAll(const error_code& error, size_t /*written*/) {
 }  // namespace
 
 void CloseOnExec(int descriptor) { fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
+
+absl::StatusOr<Address> Bind(tcp::acceptor& acceptor, const Address& address) {
+  try {
+    const auto found = tcp::resolver(acceptor.get_executor())
+                           .resolve(address.host, absl::StrCat(address.port),
+                                    tcp::resolver::numeric_service);
+    acceptor =
+        tcp::acceptor(acceptor.get_executor(), found.begin()->endpoint());
+    CloseOnExec(acceptor.native_handle());
+    const tcp::endpoint bound = acceptor.local_endpoint();
+    return Address{.host = bound.address().to_string(), .port = bound.port()};
+  } catch (const boost::system::system_error& error) {
+    return absl::UnavailableError(absl::StrCat("cannot listen on ",
+                                               Printable(address.ToString()),
+                                               ": ", error.code().message()));
+  }
+}
 
 struct Connection::Tls {
   Tls(tcp::socket& socket, std::string_view token, bool as_server)
@@ -212,11 +230,12 @@ void Connection::Read() {
       self->End(status);
     if (!self->ended_) self->Read();
   };
-  const std::span<char> room = reader_.Room();
+  const std::span<char> space = reader_.FreeSpace();
   if (tls_ != nullptr) {
-    tls_->stream.async_read_some(asio::buffer(room.data(), room.size()), then);
+    tls_->stream.async_read_some(asio::buffer(space.data(), space.size()),
+                                 then);
   } else {
-    socket_.async_read_some(asio::buffer(room.data(), room.size()), then);
+    socket_.async_read_some(asio::buffer(space.data(), space.size()), then);
   }
 }
 

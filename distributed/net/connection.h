@@ -12,6 +12,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/distributed/net/frame.h"
 #include "tandem/distributed/net/transport_delegate.h"
@@ -21,6 +22,10 @@ namespace tandem::internal {
 // Asio leaves sockets open across exec, where they would keep a dead peer's
 // connection alive.
 void CloseOnExec(int descriptor);
+
+// Makes `acceptor` listen there, and returns the address with its real port.
+absl::StatusOr<Address> Bind(boost::asio::ip::tcp::acceptor& acceptor,
+                             const Address& address);
 
 // One connection of a Transport, which documents the methods. Pending
 // operations keep it alive. Its methods are for its socket's strand, but for

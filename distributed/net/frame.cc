@@ -53,7 +53,7 @@ FramePtr Seal(uint16_t type, std::string payload) {
   return Seal(type, {*owner}, owner);
 }
 
-std::span<char> FrameReader::Room() {
+std::span<char> FrameReader::FreeSpace() {
   if (frame_.memory == nullptr) return std::span(header_).subspan(filled_);
   return {frame_.memory.get() + filled_,
           std::min(frame_.size - filled_, kMostAtOnce)};
@@ -61,7 +61,7 @@ std::span<char> FrameReader::Room() {
 
 absl::StatusOr<std::optional<Frame>> FrameReader::Filled(size_t count) {
   if (frame_.memory != nullptr)
-    checksum_ = Crc32c({Room().data(), count}, checksum_);
+    checksum_ = Crc32c({FreeSpace().data(), count}, checksum_);
   filled_ += count;
   if (frame_.memory == nullptr) {
     if (filled_ < kFrameHeaderSize) return std::nullopt;

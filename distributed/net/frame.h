@@ -60,7 +60,7 @@ class FrameReader {
   void set_max_payload(uint32_t bytes) { max_payload_ = bytes; }
 
   // Where the next bytes go. Never empty.
-  std::span<char> Room();
+  std::span<char> FreeSpace();
 
   // The first `count` bytes of that have been written. Returns a frame if they
   // complete it. After an error the stream is of no more use.

@@ -15,7 +15,6 @@
 #include "absl/strings/str_split.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/net/connection.h"
-#include "tandem/distributed/net/transport.h"
 
 namespace tandem::internal {
 namespace {
@@ -60,11 +59,7 @@ std::string ResponseTo(std::string_view request,
 class PageServer::Loop {
  public:
   Loop(const Address& address, Pages pages) : pages_(std::move(pages)) {
-    const auto [socket, bound] = OrThrow(ListeningSocket(address));
-    address_ = bound;
-    acceptor_.assign(
-        asio::ip::make_address(bound.host).is_v6() ? tcp::v6() : tcp::v4(),
-        socket);
+    address_ = OrThrow(Bind(acceptor_, address));
     Accept();
     thread_ = std::jthread([this] { context_.run(); });
   }

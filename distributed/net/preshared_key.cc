@@ -52,24 +52,25 @@ PresharedKey::PresharedKey(std::string_view token, SSL* connection,
 
   BIO_set_callback_ex(SSL_get_rbio(connection), LimitHandshake);
   if (as_server) {
-    SSL_set_psk_server_callback(connection, [](SSL* ssl, const char* identity,
-                                               unsigned char* out,
-                                               unsigned int room) {
-      return identity != nullptr && identity == kIdentity ? Give(ssl, out, room)
-                                                          : 0;
-    });
+    SSL_set_psk_server_callback(
+        connection, [](SSL* ssl, const char* identity, unsigned char* out,
+                       unsigned int capacity) {
+          return identity != nullptr && identity == kIdentity
+                     ? Give(ssl, out, capacity)
+                     : 0;
+        });
     return;
   }
   // No authority is trusted, so a server that offers a certificate instead
   // fails.
   SSL_set_verify(connection, SSL_VERIFY_PEER, nullptr);
   SSL_set_psk_client_callback(
-      connection,
-      [](SSL* ssl, const char* /*hint*/, char* identity,
-         unsigned int identity_room, unsigned char* out, unsigned int room) {
-        if (identity_room <= kIdentity.size()) return 0U;
+      connection, [](SSL* ssl, const char* /*hint*/, char* identity,
+                     unsigned int identity_capacity, unsigned char* out,
+                     unsigned int capacity) {
+        if (identity_capacity <= kIdentity.size()) return 0U;
         *std::ranges::copy(kIdentity, identity).out = '\0';
-        return Give(ssl, out, room);
+        return Give(ssl, out, capacity);
       });
 }
 
@@ -83,11 +84,11 @@ void PresharedKey::Renew() const {
 }
 
 unsigned int PresharedKey::Give(SSL* connection, unsigned char* out,
-                                unsigned int room) {
+                                unsigned int capacity) {
   const auto& key =
       static_cast<const PresharedKey*>(SSL_get_ex_data(connection, KeySlot()))
           ->key_;
-  if (room < key.size()) return 0;
+  if (capacity < key.size()) return 0;
   std::ranges::copy(key, out);
   return key.size();
 }

@@ -31,7 +31,7 @@ class PresharedKey {
 
  private:
   static unsigned int Give(SSL* connection, unsigned char* out,
-                           unsigned int room);
+                           unsigned int capacity);
 
   SSL* connection_;
   std::array<unsigned char, 32> key_{};

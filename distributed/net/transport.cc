@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
@@ -36,27 +35,10 @@ using boost::system::error_code;
 constexpr int64_t kTicksBetweenTrims = 600;
 
 // They must leave descriptors for the run's files and actors.
-size_t RoomForStrangers() {
+size_t StrangerLimit() {
   rlimit files = {};
   getrlimit(RLIMIT_NOFILE, &files);
   return std::clamp<size_t>(files.rlim_cur / 4, 1, kMaxStrangers);
-}
-
-absl::StatusOr<Address> Bind(tcp::acceptor& acceptor, const Address& address) {
-  try {
-    const auto found = tcp::resolver(acceptor.get_executor())
-                           .resolve(address.host, absl::StrCat(address.port),
-                                    tcp::resolver::numeric_service);
-    acceptor =
-        tcp::acceptor(acceptor.get_executor(), found.begin()->endpoint());
-    CloseOnExec(acceptor.native_handle());
-    const tcp::endpoint bound = acceptor.local_endpoint();
-    return Address{.host = bound.address().to_string(), .port = bound.port()};
-  } catch (const boost::system::system_error& error) {
-    return absl::UnavailableError(absl::StrCat("cannot listen on ",
-                                               Printable(address.ToString()),
-                                               ": ", error.code().message()));
-  }
 }
 
 }  // namespace
@@ -205,7 +187,7 @@ class Transport::Loop final : private TransportDelegate {
       return found == entries_.end() || !found->second.stranger ||
              found->second.connection->ended();
     });
-    if (strangers_.size() <= RoomForStrangers()) return;
+    if (strangers_.size() <= StrangerLimit()) return;
     Entry& oldest = entries_.at(strangers_.front());
     oldest.stranger = false;
     Tell(oldest, [](Connection& connection) {
@@ -303,45 +285,6 @@ void Transport::Send(ConnectionId id, FramePtr frame,
 
 void Transport::Close(ConnectionId id) {
   if (Loop::Entry* entry = loop_->Find(id)) Loop::Close(*entry);
-}
-
-absl::StatusOr<std::pair<int, Address>> ListeningSocket(
-    const Address& address) {
-  asio::io_context context;
-  tcp::acceptor acceptor(context);
-  TANDEM_ASSIGN_OR_RETURN(const Address bound, Bind(acceptor, address));
-  return std::pair(acceptor.release(), bound);
-}
-
-bool IsAnotherMachine(const std::string& host) {
-  asio::io_context context;
-  error_code error;
-  const auto found = tcp::resolver(context).resolve(host, "0", error);
-  return !error && std::ranges::all_of(found, [&](const auto& entry) {
-    tcp::socket socket(context);
-    error_code refusal;
-    socket.open(entry.endpoint().protocol(), refusal);
-    if (!refusal) socket.bind(entry.endpoint(), refusal);
-    return refusal.failed();
-  });
-}
-
-bool IsListening(const Address& address) {
-  asio::io_context context;
-  error_code error;
-  const auto endpoints =
-      tcp::resolver(context).resolve(address.host, absl::StrCat(address.port),
-                                     tcp::resolver::numeric_service, error);
-  if (error) return false;
-  tcp::socket socket(context);
-  bool accepted = false;
-  asio::async_connect(
-      socket, endpoints,
-      [&](const error_code& failure, const tcp::endpoint& /*reached*/) {
-        accepted = !failure;
-      });
-  context.run_for(std::chrono::seconds(1));
-  return accepted;
 }
 
 }  // namespace tandem::internal

@@ -74,16 +74,6 @@ class Transport {
   std::unique_ptr<Loop> loop_;
 };
 
-// For a server that is not a Transport: a listening socket, which the caller
-// owns, and its address.
-absl::StatusOr<std::pair<int, Address>> ListeningSocket(const Address& address);
-
-// Whether the name has addresses, and none is one of this machine's.
-bool IsAnotherMachine(const std::string& host);
-
-// Whether a connection to this address is accepted within a second.
-bool IsListening(const Address& address);
-
 }  // namespace tandem::internal
 
 #endif  // TANDEM_DISTRIBUTED_NET_TRANSPORT_H_

@@ -6,8 +6,8 @@ tandem_library(
         "//accelerator",
         "//accelerator:precision",
         "//base:checksum",
-        "//base:file",
-        "//base:host",
+        "//base:interpreter",
+        "//base/files:file",
         "//kernels:switch",
         "//third_party/abseil",
     ],
@@ -29,7 +29,7 @@ tandem_library(
         "//accelerator:precision",
         "//distributed:job",
         "//distributed/net:frame",
-        "//envs:evaluate",
+        "//envs/rollouts:evaluate",
         "//tensordict:container",
         "//third_party/abseil",
     ],
@@ -53,7 +53,7 @@ tandem_library(
 tandem_library(
     name = "unroll_notes",
     deps = [
-        "//envs:info_means",
+        "//envs/rollouts:info_means",
     ],
 )
 
@@ -71,15 +71,6 @@ tandem_library(
 )
 
 tandem_library(
-    name = "pool",
-    implementation_deps = ["//tensordict:key_ops"],
-    deps = [
-        "//distributed/net:frame",
-        "//tensordict:container",
-    ],
-)
-
-tandem_library(
     name = "env_changes",
     implementation_deps = [
         "//base:args_bytes",
@@ -87,6 +78,15 @@ tandem_library(
     ],
     deps = [
         "//base:args",
+        "//tensordict:container",
+    ],
+)
+
+tandem_library(
+    name = "opponent_pool",
+    implementation_deps = ["//tensordict:key_ops"],
+    deps = [
+        "//distributed/net:frame",
         "//tensordict:container",
     ],
 )

@@ -15,8 +15,8 @@
 #include "tandem/accelerator/accelerator.h"
 #include "tandem/accelerator/precision.h"
 #include "tandem/base/checksum.h"
-#include "tandem/base/file.h"
-#include "tandem/base/host.h"
+#include "tandem/base/files/file.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/kernels/switch.h"
 
 namespace tandem::internal {
@@ -43,8 +43,10 @@ std::string CodeIn(const Args& options) {
 
 uint32_t ThisBuild() {
   static const uint32_t build = [] {
-    const File program = File::Open(
-        CurrentHost().value_or(Host{.library = "/proc/self/exe"}).library);
+    const File program =
+        File::Open(CurrentInterpreter()
+                       .value_or(Interpreter{.library = "/proc/self/exe"})
+                       .library);
     const auto header = ReadAt<Elf64_Ehdr>(program, 0);
     // Stripping rewrites the headers.
     const uint64_t headers_end =
@@ -66,7 +68,7 @@ uint32_t ThisBuild() {
 }
 
 uint32_t BuildFor(const Job& job) {
-  const std::optional<Host> host = CurrentHost();
+  const std::optional<Interpreter> host = CurrentInterpreter();
   if (!host) return ThisBuild();
   return Crc32c(
       absl::StrCat(host->checksum(job.env_id, CodeIn(job.env_python)), " ",

@@ -25,8 +25,8 @@ void Fields(auto& visit, Is<Job> auto& job) {
         job.env_workers, job.env_worker_kind, job.env_worker_timeout_s,
         job.model_id, job.model_args, job.shards, job.envs_per_shard,
         job.unroll_length, job.mode, job.lag, job.max_lag, job.actor_threads,
-        job.env_python, job.env_info_sums, job.env_entries_by_name,
-        job.device_path, job.unroll_keys, job.agents);
+        job.env_python, job.env_info_sums, job.env_reserved_names,
+        job.device_inference, job.rollout_keys, job.agents);
 }
 void Fields(auto& visit, Is<HelloMessage> auto& m) {
   visit(m.pid, m.host, m.id, m.private_token);

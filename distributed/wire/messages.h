@@ -14,7 +14,7 @@
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/net/frame.h"
 #include "tandem/distributed/wire/unroll_notes.h"
-#include "tandem/envs/evaluate.h"
+#include "tandem/envs/rollouts/evaluate.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {

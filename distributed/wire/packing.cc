@@ -25,12 +25,13 @@ constexpr const char* kCompressed = "zstd";
 // longer than sending.
 at::Tensor Halved(const void* bytes, size_t size) {
   constexpr int kFastest = 1;
-  const at::Tensor room = at::empty(static_cast<int64_t>(size / 2), at::kByte);
-  const size_t used =
-      ZSTD_compress(room.data_ptr(), room.nbytes(), bytes, size, kFastest);
+  const at::Tensor scratch =
+      at::empty(static_cast<int64_t>(size / 2), at::kByte);
+  const size_t used = ZSTD_compress(scratch.data_ptr(), scratch.nbytes(), bytes,
+                                    size, kFastest);
   return ZSTD_isError(used) != 0
              ? at::Tensor()
-             : room.narrow(0, 0, static_cast<int64_t>(used));
+             : scratch.narrow(0, 0, static_cast<int64_t>(used));
 }
 
 at::Tensor CompressedIfItPays(const at::Tensor& chunks) {

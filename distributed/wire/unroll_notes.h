@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tandem/envs/info_means.h"
+#include "tandem/envs/rollouts/info_means.h"
 
 namespace tandem::internal {
 

@@ -5,7 +5,7 @@ tandem_library(
     implementation_deps = [
         "//base:args",
         "//base:text",
-        "//envs:step_slots",
+        "//envs/core:step_slots",
         "//modules/core:step_view",
         "//specs:composite",
         "//third_party/abseil",
@@ -20,7 +20,7 @@ tandem_library(
     name = "games",
     implementation_deps = [
         ":agent_specs",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
         "//envs/transforms:casts",
         "//envs/transforms:transformed_env",
     ],
@@ -34,7 +34,7 @@ tandem_library(
     name = "group_env",
     implementation_deps = [
         ":agent_specs",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
         "//modules/core:step_view",
     ],
     deps = [
@@ -64,8 +64,8 @@ tandem_library(
     ],
     deps = [
         ":games",
+        ":group_runner",
         ":scoreboard",
-        ":squad",
         "//envs:env",
     ],
 )
@@ -88,7 +88,7 @@ tandem_library(
     implementation_deps = [
         ":agent_specs",
         "//base:text",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
         "//specs:composite",
         "//third_party/abseil",
     ],
@@ -113,30 +113,10 @@ tandem_library(
 )
 
 tandem_library(
-    name = "squad",
-    implementation_deps = [
-        "//envs:step_layout",
-        "//envs/transforms:transformed_env",
-        "//modules/core:module_specs",
-        "//tensordict:shape_ops",
-        "//tensordict/core:restore",
-        "//tensordict/layout",
-    ],
-    deps = [
-        ":games",
-        ":group_env",
-        ":players",
-        ":turn_recorder",
-        "//envs:value_check",
-        "//modules:transform",
-    ],
-)
-
-tandem_library(
     name = "stepped_env",
     implementation_deps = [
-        "//envs:step_layout",
-        "//envs:step_slots",
+        "//envs/core:step_layout",
+        "//envs/core:step_slots",
         "//modules/core:step_view",
         "//tensordict/core:restore",
         "//tensordict/layout:numbers",
@@ -149,7 +129,10 @@ tandem_library(
 
 tandem_library(
     name = "turn_recorder",
-    implementation_deps = ["//tensordict/layout"],
+    implementation_deps = [
+        "//envs/core:step_layout",
+        "//tensordict/layout",
+    ],
     deps = [":row_copier"],
 )
 
@@ -162,6 +145,26 @@ tandem_library(
         "//tensordict/layout:numbers",
     ],
     deps = ["//tensordict:container"],
+)
+
+tandem_library(
+    name = "group_runner",
+    implementation_deps = [
+        "//envs/core:step_layout",
+        "//envs/transforms:transformed_env",
+        "//modules/core:module_specs",
+        "//tensordict:shape_ops",
+        "//tensordict/core:restore",
+        "//tensordict/layout",
+    ],
+    deps = [
+        ":games",
+        ":group_env",
+        ":players",
+        ":turn_recorder",
+        "//envs/core:value_check",
+        "//modules:transform",
+    ],
 )
 
 tandem_units()

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args.h"
 #include "tandem/base/text.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/specs/spec_ops.h"
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "tandem/envs/agents/agent_specs.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/transforms/casts.h"
 #include "tandem/envs/transforms/transformed_env.h"
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "tandem/envs/agents/agent_specs.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/modules/core/step_view.h"
 
 namespace tandem::internal {

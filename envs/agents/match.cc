@@ -45,13 +45,13 @@ struct Match::Results {
 Match::Match(std::unique_ptr<Env> games, MatchOptions options)
     : Env(SpecsOfMatch(games->batch())),
       options_(std::move(options)),
-      games_(std::move(games), options_.squads.front().roster.agents),
-      scoreboard_(options_.squads.front().roster, games_),
+      games_(std::move(games), options_.groups.front().roster.agents),
+      scoreboard_(options_.groups.front().roster, games_),
       seats_(batch()) {
-  for (const SquadOptions& squad : options_.squads) {
-    squads_.emplace_back(
-        squad, games_,
-        std::bind_front(&Match::StepFrom, this, squads_.size() + 1));
+  for (const GroupRunnerOptions& runner : options_.groups) {
+    runners_.emplace_back(
+        runner, games_,
+        std::bind_front(&Match::StepFrom, this, runners_.size() + 1));
   }
 }
 
@@ -61,16 +61,16 @@ void Match::SetOpponents(std::vector<Opponent> opponents) {
 
 TensorDict Match::WithTurns(const TensorDict& rollout) const {
   TensorDict unroll = rollout.ShallowCopy();
-  for (const Squad& squad : squads_) {
-    const SquadOptions& own = squad.options();
-    if (const std::optional<TensorDict> turns = squad.Recorded())
+  for (const GroupRunner& runner : runners_) {
+    const GroupRunnerOptions& own = runner.options();
+    if (const std::optional<TensorDict> turns = runner.Recorded())
       AddToUnroll(own.roster.groups[own.group].name, *turns, unroll);
   }
   return unroll;
 }
 
 void Match::FinishUnroll() {
-  for (Squad& squad : squads_) squad.FinishRecording();
+  for (GroupRunner& runner : runners_) runner.FinishRecording();
 }
 
 std::optional<EnvSnapshot> Match::Save() const {
@@ -78,10 +78,10 @@ std::optional<EnvSnapshot> Match::Save() const {
   if (!games) return std::nullopt;
   TensorDict state(
       {{"games", *games}, {"scoreboard", scoreboard_.state().Clone()}}, {});
-  for (size_t i = 0; const Squad& squad : squads_) {
-    const std::optional<TensorDict> own = squad.Save();
+  for (size_t i = 0; const GroupRunner& runner : runners_) {
+    const std::optional<TensorDict> own = runner.Save();
     if (!own) return std::nullopt;
-    state.Set({"squads", absl::StrCat(i++)}, *own);
+    state.Set({"groups", absl::StrCat(i++)}, *own);
   }
   return EnvSnapshot{.version = kMatchVersion, .state = state};
 }
@@ -93,8 +93,8 @@ void Match::Load(const EnvSnapshot& snapshot) {
   games_.steps().Load(snapshot.state.GetNested("games"));
   Restore(scoreboard_.state(), snapshot.state.GetNested("scoreboard"),
           "the snapshot does not fit the agents");
-  for (size_t i = 0; Squad& squad : squads_)
-    squad.Load(snapshot.state.GetNested({"squads", absl::StrCat(i++)}));
+  for (size_t i = 0; GroupRunner& runner : runners_)
+    runner.Load(snapshot.state.GetNested({"groups", absl::StrCat(i++)}));
 }
 
 BoundEnv Match::DoBind(const TensorDict& steps,
@@ -109,8 +109,8 @@ BoundEnv Match::DoBind(const TensorDict& steps,
             BeginGames(results.done[t], /*is_restart=*/false, context);
           },
       .general = games_.steps().general()};
-  for (const Squad& squad : squads_) {
-    for (const GeneralPath& path : squad.general()) {
+  for (const GroupRunner& runner : runners_) {
+    for (const GeneralPath& path : runner.general()) {
       if (std::ranges::count(bound.general, path) == 0)
         bound.general.push_back(path);
     }
@@ -124,7 +124,7 @@ void Match::DoReset(const at::Tensor& mask, TensorDict& /*observation*/,
   BeginGames({mask.const_data_ptr<bool>(), mask.nbytes()}, /*is_restart=*/true,
              context);
   ++restarts_;
-  for (Squad& squad : squads_) squad.Restart(context);
+  for (GroupRunner& runner : runners_) runner.Restart(context);
 }
 
 void Match::DoStep(const TensorDict& /*input*/, TensorDict& /*next*/,
@@ -137,7 +137,7 @@ void Match::BeginGames(std::span<const bool> mask, bool is_restart,
   if (std::ranges::count(mask, true) == 0) return;
   games_.steps().Reset(std::vector<uint8_t>(mask.begin(), mask.end()), context);
   const RowStreams streams = context.NewRowStreams();
-  const auto sides = std::ssize(options_.squads.front().roster.sides);
+  const auto sides = std::ssize(options_.groups.front().roster.sides);
   for (int64_t game = 0; game < batch(); ++game) {
     if (!mask[game]) continue;
     Rng rng = streams[game];
@@ -163,8 +163,8 @@ void Match::Act(Context context) {
         std::min(found - opponents_.begin() + 1, std::ssize(opponents_)));
   }
   std::vector<ModulePtr> policies;
-  for (size_t i = 0; i < squads_.size(); ++i) {
-    const SquadOptions& own = squads_[i].options();
+  for (size_t i = 0; i < runners_.size(); ++i) {
+    const GroupRunnerOptions& own = runners_[i].options();
     policies = {own.policy};
     for (const Opponent& opponent : opponents_) {
       policies.push_back(opponent.policies.empty() ? nullptr
@@ -175,15 +175,15 @@ void Match::Act(Context context) {
       const bool plays = seat == 0 ? !own.is_rival
                                    : policies[seat] != nullptr ||
                                          opponents_[seat - 1].policies.empty();
-      return plays ? seat : Squad::kNobody;
+      return plays ? seat : GroupRunner::kNobody;
     };
-    squads_[i].Act(policies, seating, context);
+    runners_[i].Act(policies, seating, context);
   }
 }
 
 void Match::StepFrom(size_t first, const Context& context) {
-  if (first < squads_.size()) {
-    squads_[first].Step(context);
+  if (first < runners_.size()) {
+    runners_[first].Step(context);
     return;
   }
   TORCH_CHECK(!std::exchange(stepped_, true),
@@ -194,15 +194,15 @@ void Match::StepFrom(size_t first, const Context& context) {
 
 void Match::Play(const Results& results, int64_t t, const Context& context) {
   if (t == 0) {
-    for (Squad& squad : squads_) squad.Start();
+    for (GroupRunner& runner : runners_) runner.Start();
   }
   scoreboard_.NoteTurns();
   games_.steps().ClearActions();
   Act(context);
   stepped_ = false;
   StepFrom(0, context);
-  for (Squad& squad : squads_) squad.TruncateGames();
-  for (Squad& squad : squads_) squad.EndTurns();
+  for (GroupRunner& runner : runners_) runner.TruncateGames();
+  for (GroupRunner& runner : runners_) runner.EndTurns();
   for (int64_t game = 0; game < batch(); ++game) {
     const Outcome outcome = games_.GameOutcome(game);
     results.reward[t][game] = scoreboard_.AddRewards(game);

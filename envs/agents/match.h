@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "tandem/envs/agents/games.h"
+#include "tandem/envs/agents/group_runner.h"
 #include "tandem/envs/agents/scoreboard.h"
-#include "tandem/envs/agents/squad.h"
 #include "tandem/envs/env.h"
 
 namespace tandem::internal {
@@ -21,13 +21,13 @@ struct Opponent {
   int64_t id = 0;
   // That a new game is against it. In the rest, the policies play each other.
   double chance = 1;
-  // For each squad, its policy or null. With none at all, moves are random.
+  // For each group, its policy or null. With none at all, moves are random.
   std::vector<ModulePtr> policies;
 };
 
 struct MatchOptions {
   // The first one's roster has the sides.
-  std::vector<SquadOptions> squads;
+  std::vector<GroupRunnerOptions> groups;
   // After a restart, games take the sides in turn, and not by chance.
   bool rotate_sides = false;
   // Actions are drawn, whatever the context says.
@@ -46,7 +46,7 @@ class Match final : public Env {
 
   // A game whose opponent is gone goes on against the last of these.
   void SetOpponents(std::vector<Opponent> opponents);
-  const Squad& squad(size_t index) const { return squads_[index]; }
+  const GroupRunner& runner(size_t index) const { return runners_[index]; }
 
   // A Collector's rollout of it, with the groups' turns as in group_unroll.h.
   // They are views, and mean something only after FinishUnroll.
@@ -69,14 +69,14 @@ class Match final : public Env {
   void BeginGames(std::span<const bool> mask, bool is_restart,
                   const Context& context);
   void Act(Context context);
-  // Through the transforms of the squads from `first` on.
+  // Through the transforms of the groups from `first` on.
   void StepFrom(size_t first, const Context& context);
   void Play(const Results& results, int64_t t, const Context& context);
 
   MatchOptions options_;
   Games games_;
   Scoreboard scoreboard_;
-  std::deque<Squad> squads_;
+  std::deque<GroupRunner> runners_;
   std::vector<Opponent> opponents_;
   int64_t restarts_ = 0;
   bool stepped_ = false;

@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
 #include "tandem/envs/agents/agent_specs.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/specs/spec_ops.h"
 
 namespace tandem::internal {
@@ -185,8 +185,9 @@ EnvSpecs SpecsOfGroup(const Roster& roster, const AgentSet& group,
   EnvSpecs own = SpecsOfAgent(games, roster.agents[group.agents.front()]);
   own.provenance.central = CentralKeys(roster, games);
   for (const Key& key : own.provenance.central) {
-    TORCH_CHECK(!own.observation.Has(key), "a central critic needs the key ",
-                key, ", which an agent's observation has");
+    TORCH_CHECK(!own.observation.Has(key),
+                "a centralised critic needs the key ", key,
+                ", which an agent's observation has");
     own.observation.Set(key, Index(games.observation[key].To(at::kCPU), {0}));
   }
   own.provenance.own = KeysOf({own.observation});

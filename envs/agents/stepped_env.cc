@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/tensordict/layout/numbers.h"
@@ -16,7 +16,7 @@ namespace {
 // on how much it draws, which differs with workers.
 void CallApart(const StepFunction& function, const Context& context) {
   Rng rng = context.NewStream();
-  Context own = Unforeseen(context);
+  Context own = WithoutComingReset(context);
   own.rng = &rng;
   function(0, own);
 }

@@ -1,21 +1,15 @@
 #include "tandem/envs/agents/turn_recorder.h"
 
-#include <ATen/ops/zeros.h>
-
 #include <algorithm>
 
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
 
 TurnRecorder::TurnRecorder(const TensorDict& turn, const TensorDict& padding,
                            int64_t steps)
-    : recorded_(turn.Apply(
-          [&](const at::Tensor& leaf) {
-            return at::zeros(ReplacePrefix(leaf.sizes(), 0, {steps}),
-                             leaf.options());
-          },
-          ReplacePrefix(turn.batch_size(), 0, {steps}))),
+    : recorded_(ZeroSteps(turn, steps)),
       from_turn_(turn, recorded_),
       from_padding_(padding, recorded_),
       counts_(turn.batch_size().front()) {}

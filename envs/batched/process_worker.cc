@@ -22,16 +22,17 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "nlohmann/json.hpp"
 #include "tandem/base/args_bytes.h"
 #include "tandem/base/at_startup.h"
 #include "tandem/base/bytes.h"
-#include "tandem/base/child_link.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
+#include "tandem/base/process/child_link.h"
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/worker.h"
+#include "tandem/envs/core/env_specs_json.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/core/global_generator.h"
-#include "tandem/specs/spec_json.h"
 #include "tandem/tensordict/encoding/codec.h"
 
 namespace tandem::internal {
@@ -45,33 +46,6 @@ ByteWriter Starting(auto first) {
   ByteWriter out;
   out.Write(static_cast<uint8_t>(first));
   return out;
-}
-
-void WriteSpecs(ByteWriter& out, const EnvSpecs& specs) {
-  for (const Composite& part : std::initializer_list<Composite>{
-           specs.observation, specs.action, specs.reward, specs.done}) {
-    out.WriteString(ToJson(part));
-  }
-  out.Write<uint64_t>(specs.action_masks.size());
-  for (const auto& [action, mask] : specs.action_masks) {
-    WriteTexts(out, action.names());
-    WriteTexts(out, mask.names());
-  }
-}
-
-EnvSpecs ReadSpecs(ByteReader& in) {
-  const auto part = [&] {
-    const absl::StatusOr<Composite> read = CompositeFromJson(in.ReadString());
-    TORCH_CHECK(read.ok(),
-                "cannot read a worker's specs: ", read.status().message());
-    return *read;
-  };
-  EnvSpecs specs = {part(), part(), part(), part()};
-  for (auto count = in.Read<uint64_t>(); count > 0; --count) {
-    const Key action(ReadTexts(in));
-    specs.action_masks.emplace_back(action, Key(ReadTexts(in)));
-  }
-  return specs;
 }
 
 void WriteSnapshot(ByteWriter& out, const EnvSnapshot& snapshot) {
@@ -171,7 +145,7 @@ class Child {
     if (ftruncate(memory_, static_cast<off_t>(size)) != 0)
       FailWithErrno("make room in", "a worker's shared memory");
     server_ = std::make_unique<EnvServer>(std::move(env), Map(memory_, size));
-    WriteSpecs(out, server_->env().specs());
+    out.WriteString(SpecsToJson(server_->env().specs()).dump());
     WriteEntries(out, options.args.Resolved());
   }
 
@@ -249,7 +223,7 @@ class Parent final : public Worker {
   void AwaitStart() override {
     const std::string answer = link_.Receive();
     ByteReader in(answer);
-    specs_ = ReadSpecs(in);
+    specs_ = SpecsFromJson(nlohmann::json::parse(in.ReadString()));
     for (const Args::Entry& entry : ReadEntries(in)) args_.MarkRead(entry);
     buffers_ = WorkerBuffers(
         specs_, Map(memory_.descriptor(), WorkerBufferBytes(specs_)));

@@ -17,7 +17,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/deadline.h"
-#include "tandem/base/patience.h"
+#include "tandem/base/process/patience.h"
 #include "tandem/base/status.h"
 #include "tandem/envs/batched/worker.h"
 

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "tandem/base/bytes.h"
-#include "tandem/envs/runs_elsewhere.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/out_of_process_env.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem::internal {
@@ -76,7 +76,7 @@ class Inline : public Worker {
 class Sending final : public Inline {
  public:
   Sending(const MakeOne& make, const WorkerTimeouts& timeouts)
-      : Inline(make), env_(dynamic_cast<RunsElsewhere&>(server().env())) {
+      : Inline(make), env_(dynamic_cast<OutOfProcessEnv&>(server().env())) {
     env_.LimitWaits(timeouts.step_s);
   }
 
@@ -97,7 +97,7 @@ class Sending final : public Inline {
   void Dismiss() override { env_.Dismiss(); }
 
  private:
-  RunsElsewhere& env_;
+  OutOfProcessEnv& env_;
   std::exception_ptr error_;
 };
 
@@ -136,7 +136,7 @@ EnvServer::EnvServer(std::unique_ptr<Env> env,
     staged_ = true;
   }
   observations_ = KeysOf({specs.observation});
-  if (auto* elsewhere = dynamic_cast<RunsElsewhere*>(env_.get()))
+  if (auto* elsewhere = dynamic_cast<OutOfProcessEnv*>(env_.get()))
     sending_ = elsewhere->BindSending(own_);
 }
 

@@ -14,9 +14,9 @@
 
 #include "tandem/base/rng.h"
 #include "tandem/envs/batched/worker_kind.h"
+#include "tandem/envs/core/info_log.h"
 #include "tandem/envs/env.h"
 #include "tandem/envs/registry.h"
-#include "tandem/modules/core/info_log.h"
 
 namespace tandem::internal {
 
@@ -53,7 +53,8 @@ class EnvServer {
   Env& env() const { return *env_; }
   const TensorDict& buffers() const { return buffers_; }
 
-  // Starts on the command, if the environment RunsElsewhere. Serve must follow.
+  // Starts on the command, if the environment is an OutOfProcessEnv. Serve must
+  // follow.
   void SendAhead(const WorkerCommand& command);
   void Serve(const WorkerCommand& command);
   // What the environment reported in that, as an InfoLog's bytes.
@@ -103,7 +104,7 @@ using MakeOne = std::function<std::unique_ptr<Env>()>;
 // The first three have built their environment when they return, so factories
 // never run at the same time.
 std::unique_ptr<Worker> InlineWorker(const MakeOne& make);
-// For an environment that RunsElsewhere: it works from Begin on.
+// For an OutOfProcessEnv: it works from Begin on.
 std::unique_ptr<Worker> SendingWorker(const MakeOne& make,
                                       const WorkerTimeouts& timeouts);
 std::unique_ptr<Worker> ThreadWorker(MakeOne make,

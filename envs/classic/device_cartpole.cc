@@ -28,7 +28,7 @@ class DeviceCartPole final : public Env {
         steps_(at::zeros({batch, 1}, at::dtype(at::kLong).device(device))) {}
 
   // Nothing below reads a tensor on the host, or branches on one.
-  bool ResetsItself() const override { return true; }
+  bool ResetsEveryStep() const override { return true; }
 
   std::optional<EnvSnapshot> Save() const override {
     return EnvSnapshot{

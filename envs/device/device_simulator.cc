@@ -12,10 +12,10 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/core/info_log.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/warnings.h"
 #include "tandem/envs/device/captured_policy.h"
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/warnings.h"
-#include "tandem/modules/core/info_log.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/layout/layout.h"
 
@@ -126,7 +126,7 @@ class WholeSteps final : public DeviceSteps {
     if (!info.bytes().empty()) {
       WarnOnce(
           "the info of an environment whose steps are captured is left out; "
-          "make it an observation, or let ResetsItself return false");
+          "make it an observation, or let ResetsEveryStep return false");
     }
     return {};
   }
@@ -153,7 +153,7 @@ std::unique_ptr<DeviceSteps> StepsForDeviceSimulator(TensorDictModule& policy,
     });
   };
   std::optional<EnvSnapshot> snapshot =
-      env.ResetsItself() ? env.Save() : std::nullopt;
+      env.ResetsEveryStep() ? env.Save() : std::nullopt;
   if (!snapshot || !is_there(snapshot->state) || !is_there(buffers))
     return std::make_unique<PolicySteps>(policy, buffers, mode);
   return std::make_unique<WholeSteps>(policy, env, buffers, mode,

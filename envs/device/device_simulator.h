@@ -8,9 +8,9 @@
 
 namespace tandem::internal {
 
-// For buffers on the policy's device. If the environment resets itself, and all
-// of its snapshot is there, a whole step is one graph. Otherwise that is only
-// the policy.
+// For buffers on the policy's device. If the environment's ResetsEveryStep is
+// true, and all of its snapshot is there, a whole step is one graph. Otherwise
+// that is only the policy.
 std::unique_ptr<DeviceSteps> StepsForDeviceSimulator(TensorDictModule& policy,
                                                      Env& env,
                                                      const TensorDict& buffers,

@@ -14,8 +14,8 @@
 
 #include "tandem/accelerator/staging.h"
 #include "tandem/accelerator/transfer.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/device/captured_policy.h"
-#include "tandem/envs/step_layout.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/layout/direct_copy.h"

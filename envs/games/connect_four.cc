@@ -39,7 +39,7 @@ class ConnectFour {
       allowed[column] = Height(state, column) < kRows;
   }
 
-  static void Step(State& state, const Moves& moves,
+  static void Step(State& state, const JointAction& moves,
                    std::span<Outcome> outcomes, Rng& /*rng*/) {
     const int mover = Played(state) % 2;
     const auto column = static_cast<int>(moves.Index(mover));

@@ -56,7 +56,7 @@ class Spread {
     return state;
   }
 
-  void Step(State& state, const Moves& moves, std::span<Outcome> outcomes,
+  void Step(State& state, const JointAction& moves, std::span<Outcome> outcomes,
             Rng& /*rng*/) const {
     constexpr double kSeconds = 0.1;
     constexpr double kKeptSpeed = 0.75;

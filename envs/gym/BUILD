@@ -24,10 +24,10 @@ tandem_library(
     name = "gym_env",
     implementation_deps = [
         ":recorded_batch",
-        "//envs:runs_elsewhere",
         "//envs/agents:agent_specs",
+        "//envs/core:info_log",
+        "//envs/core:out_of_process_env",
         "//modules/core:global_generator",
-        "//modules/core:info_log",
         "//modules/core:step_view",
         "//tensordict/layout:numbers",
         "//third_party/nlohmann_json",
@@ -35,14 +35,14 @@ tandem_library(
     deps = [
         "//base:args",
         "//envs:env",
-        "//envs:python_options",
+        "//envs/core:python_options",
     ],
 )
 
 tandem_library(
     name = "python_process",
     implementation_deps = [
-        "//base:host",
+        "//base:interpreter",
         "//base:status",
         "//base:text",
         "//third_party/abseil",
@@ -51,7 +51,7 @@ tandem_library(
     textual_hdrs = ["python_sources.inc"],
     deps = [
         "//base:args",
-        "//base:child_link",
+        "//base/process:child_link",
     ],
 )
 
@@ -60,8 +60,8 @@ tandem_library(
     implementation_deps = [
         ":space_kinds",
         "//base:checksum",
-        "//envs:warnings",
         "//envs/agents:agent_specs",
+        "//envs/core:warnings",
         "//envs/transforms:keyed",
         "//specs:spec",
         "//tensordict/encoding:stored_form",
@@ -72,7 +72,7 @@ tandem_library(
         ":python_process",
         "//base:args",
         "//base:bytes",
-        "//envs:python_options",
+        "//envs/core:python_options",
         "//specs:env_specs",
         "//tensordict:key",
         "//third_party/nlohmann_json",
@@ -86,7 +86,19 @@ tandem_library(
 )
 
 tandem_library(
-    name = "trail",
+    name = "recorded_batch",
+    implementation_deps = [
+        "//base:status",
+        "//envs/core:info_log",
+    ],
+    deps = [
+        ":action_log",
+        ":python_batch",
+    ],
+)
+
+tandem_library(
+    name = "action_log",
     implementation_deps = [
         "//base:checksum",
         "//base:status",
@@ -95,18 +107,6 @@ tandem_library(
     deps = [
         ":python_batch",
         "//base:bytes",
-    ],
-)
-
-tandem_library(
-    name = "recorded_batch",
-    implementation_deps = [
-        "//base:status",
-        "//modules/core:info_log",
-    ],
-    deps = [
-        ":python_batch",
-        ":trail",
     ],
 )
 

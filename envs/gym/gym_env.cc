@@ -13,10 +13,10 @@
 
 #include "nlohmann/json.hpp"
 #include "tandem/envs/agents/agent_specs.h"
+#include "tandem/envs/core/info_log.h"
+#include "tandem/envs/core/out_of_process_env.h"
 #include "tandem/envs/gym/recorded_batch.h"
-#include "tandem/envs/runs_elsewhere.h"
 #include "tandem/modules/core/global_generator.h"
-#include "tandem/modules/core/info_log.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/layout/numbers.h"
 
@@ -54,7 +54,7 @@ std::vector<Bytes> BytesOfOneStep(const TensorDict& data,
       keys);
 }
 
-class GymEnv final : public Env, public RunsElsewhere {
+class GymEnv final : public Env, public OutOfProcessEnv {
  public:
   explicit GymEnv(std::unique_ptr<PythonBatch> python)
       : Env(Batched(python->specs(), python->rows())),
@@ -65,14 +65,14 @@ class GymEnv final : public Env, public RunsElsewhere {
     if (!bytes) return std::nullopt;
     return EnvSnapshot{
         .version = kSnapshotVersion,
-        .state = TensorDict().Set("trails", BytesAsTensor(*bytes))};
+        .state = TensorDict().Set("action_logs", BytesAsTensor(*bytes))};
   }
 
   void Load(const EnvSnapshot& snapshot) override {
     TORCH_CHECK(snapshot.version == kSnapshotVersion,
                 "the snapshot has the version ", snapshot.version,
                 ", but a Gymnasium environment's has ", kSnapshotVersion);
-    batch_.Load(TensorAsBytes(snapshot.state.Get("trails")));
+    batch_.Load(TensorAsBytes(snapshot.state.Get("action_logs")));
   }
 
   BoundEnv BindSending(const TensorDict& steps) override {
@@ -215,7 +215,7 @@ class GymEnv final : public Env, public RunsElsewhere {
       context.info->Append(python().info(), context.first_row);
   }
 
-  // Saving starts new trails, which nothing but a later Save can tell.
+  // Saving starts new action logs, which nothing but a later Save can tell.
   mutable RecordedBatch batch_;
   bool sent_ahead_ = false;
 };

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "tandem/base/args.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/envs/env.h"
-#include "tandem/envs/python_options.h"
 
 namespace tandem::internal {
 

@@ -16,9 +16,9 @@
 #include "tandem/base/bytes.h"
 #include "tandem/base/checksum.h"
 #include "tandem/envs/agents/agent_specs.h"
+#include "tandem/envs/core/warnings.h"
 #include "tandem/envs/gym/space_kinds.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/envs/warnings.h"
 #include "tandem/tensordict/encoding/stored_form.h"
 
 namespace tandem::internal {

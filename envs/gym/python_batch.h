@@ -11,8 +11,8 @@
 #include "nlohmann/json_fwd.hpp"
 #include "tandem/base/args.h"
 #include "tandem/base/bytes.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/envs/gym/python_process.h"
-#include "tandem/envs/python_options.h"
 #include "tandem/specs/env_specs.h"
 #include "tandem/tensordict/key.h"
 

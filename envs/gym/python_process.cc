@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
-#include "tandem/base/host.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 
@@ -29,7 +29,7 @@ PythonProcess::PythonProcess(std::string_view id, const Args& args)
     : id_(id),
       timeout_s_(args.Get(kTimeoutOption, 300.0, {.min = 0.001, .max = 1e9})) {
   // A host's own path stays out of the config, which other machines read too.
-  const std::optional<Host> host = CurrentHost();
+  const std::optional<Interpreter> host = CurrentInterpreter();
   std::string program = args.Get(kProgramOption, host ? "" : "python3");
   if (program.empty()) program = host ? host->interpreter : "python3";
   try {

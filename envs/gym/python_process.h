@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "tandem/base/args.h"
-#include "tandem/base/child_link.h"
+#include "tandem/base/process/child_link.h"
 
 namespace tandem::internal {
 

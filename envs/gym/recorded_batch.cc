@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "tandem/base/status.h"
-#include "tandem/modules/core/info_log.h"
+#include "tandem/envs/core/info_log.h"
 
 namespace tandem::internal {
 namespace {
 
-const Trail* EitherOf(const std::optional<Trail>& first,
-                      const std::optional<Trail>& second) {
+const ActionLog* EitherOf(const std::optional<ActionLog>& first,
+                          const std::optional<ActionLog>& second) {
   if (first) return &*first;
   return second ? &*second : nullptr;
 }
@@ -67,8 +67,8 @@ void RecordedBatch::RecordReset() {
     if (!goes_on[i]) row.episode.emplace();
     if (!python_->seeds_episodes()) row.episode.reset();
     const uint32_t checksum = python_->Checksum(i);
-    for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
-      if (*trail) (*trail)->AddReset(seeds_[i], checksum);
+    for (std::optional<ActionLog>* log : {&row.episode, &row.recent}) {
+      if (*log) (*log)->AddReset(seeds_[i], checksum);
     }
   }
 }
@@ -82,11 +82,11 @@ void RecordedBatch::RecordStep() {
     if (flags[0][i] != 0 || flags[1][i] != 0) row.phase = Phase::kEnded;
     if (!row.episode && !row.recent) continue;
     const uint32_t checksum = python_->Checksum(i);
-    for (std::optional<Trail>* trail : {&row.episode, &row.recent}) {
-      if (!*trail) continue;
-      (*trail)->AddStep(std::string_view(actions_).substr(i * size, size),
-                        checksum);
-      if ((*trail)->IsTooLong()) trail->reset();
+    for (std::optional<ActionLog>* log : {&row.episode, &row.recent}) {
+      if (!*log) continue;
+      (*log)->AddStep(std::string_view(actions_).substr(i * size, size),
+                      checksum);
+      if ((*log)->IsTooLong()) log->reset();
     }
   }
   if (seeds_.empty()) return;
@@ -106,9 +106,9 @@ std::optional<std::string> RecordedBatch::Save() {
     if (row.recent && row.recent->steps == 0) row.recent.reset();
     complete = complete && (row.episode || row.recent);
     out.Write(static_cast<uint8_t>(row.phase));
-    for (const std::optional<Trail>* trail : {&row.episode, &row.recent}) {
-      out.Write(trail->has_value());
-      if (*trail) (*trail)->Write(out);
+    for (const std::optional<ActionLog>* log : {&row.episode, &row.recent}) {
+      out.Write(log->has_value());
+      if (*log) (*log)->Write(out);
     }
   }
   StartRecentTrails();
@@ -141,7 +141,7 @@ std::vector<RecordedBatch::Row> RecordedBatch::ReadRows(ByteReader& in) const {
   TORCH_CHECK(count == python_->rows(), "the snapshot is of ", count,
               " environments, not of ", python_->rows());
   const auto read = [&] {
-    return in.ReadBool() ? std::optional(Trail::Read(in)) : std::nullopt;
+    return in.ReadBool() ? std::optional(ActionLog::Read(in)) : std::nullopt;
   };
   std::vector<Row> rows(count);
   for (Row& row : rows) {
@@ -154,8 +154,8 @@ std::vector<RecordedBatch::Row> RecordedBatch::ReadRows(ByteReader& in) const {
 }
 
 std::string RecordedBatch::ReplayRows(const std::vector<Row>& rows) {
-  std::vector<const Trail*> quick;
-  std::vector<const Trail*> whole;
+  std::vector<const ActionLog*> quick;
+  std::vector<const ActionLog*> whole;
   for (const Row& row : rows) {
     quick.push_back(EitherOf(row.recent, row.episode));
     whole.push_back(EitherOf(row.episode, row.recent));
@@ -176,7 +176,8 @@ void RecordedBatch::StartRecentTrails() {
   }
   for (size_t i = 0; i < rows_.size(); ++i) {
     rows_[i].recent.reset();
-    if (!states.empty()) rows_[i].recent = Trail{.start = std::move(states[i])};
+    if (!states.empty())
+      rows_[i].recent = ActionLog{.start = std::move(states[i])};
   }
 }
 

@@ -9,16 +9,16 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/envs/gym/action_log.h"
 #include "tandem/envs/gym/python_batch.h"
-#include "tandem/envs/gym/trail.h"
 
 namespace tandem::internal {
 
-// A PythonBatch with snapshots, which are trails: loading one replays it, and
-// checks that the environment gives what it gave before.
+// A PythonBatch with snapshots, which are action logs: loading one replays it,
+// and checks that the environment gives what it gave before.
 //
-// An environment with state calls has a second trail, from its state at the
-// previous Save. That is never longer than an unroll, and its replay shows
+// An environment with state calls has a second action log, from its state at
+// the previous Save. That is never longer than an unroll, and its replay shows
 // whether the state was complete. Not thread-safe.
 class RecordedBatch {
  public:
@@ -39,7 +39,7 @@ class RecordedBatch {
   bool awaits_answer() const { return sent_ != Sent::kNothing; }
   void Receive();
 
-  // Nothing while a trail is too long, or once a Load has failed.
+  // Nothing while a action log is too long, or once a Load has failed.
   std::optional<std::string> Save();
   // Throws a StatusError with the code DataLoss if the episodes do not replay.
   // Every row then needs a reset.
@@ -53,8 +53,8 @@ class RecordedBatch {
   struct Row {
     Phase phase = Phase::kNeverReset;
     // Either is dropped when it grows too long.
-    std::optional<Trail> episode = Trail();  // Since the game began.
-    std::optional<Trail> recent;             // Since the last Save.
+    std::optional<ActionLog> episode = ActionLog();  // Since the game began.
+    std::optional<ActionLog> recent;                 // Since the last Save.
   };
 
   // Takes an answer that an error elsewhere has left unread.
@@ -62,7 +62,7 @@ class RecordedBatch {
   void RecordReset();
   void RecordStep();
   std::vector<Row> ReadRows(ByteReader& in) const;
-  // As Replay, with the trails that each row has.
+  // As Replay, with the action logs that each row has.
   std::string ReplayRows(const std::vector<Row>& rows);
   void StartRecentTrails();
 

@@ -16,8 +16,8 @@ tandem_library(
     name = "history",
     implementation_deps = [
         ":keyed",
-        "//envs:step_layout",
-        "//envs:step_slots",
+        "//envs/core:step_layout",
+        "//envs/core:step_slots",
         "//modules/core:module_specs",
         "//third_party/libtorch",
     ],
@@ -43,7 +43,7 @@ tandem_library(
 tandem_library(
     name = "keyed",
     implementation_deps = [
-        "//envs:warnings",
+        "//envs/core:warnings",
         "//third_party/libtorch",
     ],
     deps = [
@@ -76,9 +76,10 @@ tandem_library(
     name = "running_norm",
     implementation_deps = [
         ":keyed",
+        ":renormalizer",
         "//accelerator:host_values",
-        "//envs:step_layout",
-        "//envs:step_slots",
+        "//envs/core:step_layout",
+        "//envs/core:step_slots",
         "//kernels:arrays",
         "//modules/core:module_specs",
         "//tensordict/core:same_layout",
@@ -108,9 +109,9 @@ tandem_library(
     name = "stepping",
     implementation_deps = [
         ":keyed",
-        "//envs:step_layout",
-        "//envs:step_slots",
-        "//modules/core:info_log",
+        "//envs/core:info_log",
+        "//envs/core:step_layout",
+        "//envs/core:step_slots",
         "//modules/core:module_specs",
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
@@ -126,6 +127,7 @@ tandem_library(
     implementation_deps = [
         ":keyed",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//third_party/libtorch",
     ],
     deps = [
@@ -170,7 +172,7 @@ tandem_library(
     name = "transformed_env",
     implementation_deps = [
         ":general_stages",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
         "//modules/core:composition",
         "//third_party/libtorch",
     ],
@@ -183,8 +185,8 @@ tandem_library(
 tandem_library(
     name = "general_stages",
     implementation_deps = [
-        "//envs:step_layout",
-        "//envs:step_slots",
+        "//envs/core:step_layout",
+        "//envs/core:step_slots",
         "//modules/core:module_specs",
         "//modules/core:step_view",
         "//tensordict/layout",
@@ -201,7 +203,7 @@ tandem_library(
     name = "stage",
     implementation_deps = [
         ":casts",
-        "//envs:step_slots",
+        "//envs/core:step_slots",
         "//modules/core:composition",
     ],
     deps = [
@@ -209,6 +211,11 @@ tandem_library(
         "//modules:transform",
         "//third_party/libtorch",
     ],
+)
+
+tandem_library(
+    name = "renormalizer",
+    deps = ["//modules:transform"],
 )
 
 tandem_units()

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/tensordict/layout/direct_copy.h"
@@ -78,9 +78,10 @@ Stage StageOf(Env& env, const std::vector<Key>& carried) {
   if (bound.reads == BoundEnv::Reads::kAnything) {
     stage.step = [&env, next = stage.next.Leaves()](Stage::Input input,
                                                     const Context& context) {
-      CopyThoseThatFit(env.Step(input().ShallowCopy(), Unforeseen(context))
-                           .GetNested("next"),
-                       next);
+      CopyThoseThatFit(
+          env.Step(input().ShallowCopy(), WithoutComingReset(context))
+              .GetNested("next"),
+          next);
     };
   } else {
     if (bound.reads == BoundEnv::Reads::kActions) read.clear();
@@ -123,7 +124,7 @@ Stage GeneralStage(Stage inner, const TransformPtr& transform,
       return given.Clone();
     };
     FillSlots(next, kStepMismatch, [&](TensorDict& out) {
-      out = transform->Run(input(), step_inner, Unforeseen(context));
+      out = transform->Run(input(), step_inner, WithoutComingReset(context));
     });
     SettleFlags(next, levels);
   };
@@ -142,7 +143,7 @@ Stage GeneralStage(Stage inner, const TransformPtr& transform,
     const at::Tensor rows = at::zeros({std::ssize(mask)}, at::kBool);
     std::ranges::copy(mask, rows.data_ptr<bool>());
     FillSlots(fresh, kResetMismatch, [&](TensorDict& out) {
-      out = transform->Reset(rows, observation, Unforeseen(context));
+      out = transform->Reset(rows, observation, WithoutComingReset(context));
     });
   };
   return stage;

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/core/module_specs.h"
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/envs/warnings.h"
+#include "tandem/envs/core/warnings.h"
 
 namespace tandem::internal {
 namespace {

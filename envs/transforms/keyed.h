@@ -32,7 +32,7 @@ TransformKeys Completed(TransformKeys keys,
 TransformKeys OutwardKeys(const TransformKeys& keys, const Key& fallback);
 TransformKeys InwardKeys(const TransformKeys& keys);
 
-// What is made from an observation for a central critic is for that too.
+// What is made from an observation for a centralised critic is for that too.
 void PassOnCentral(EnvSpecs& specs, const Key& from, const Key& to);
 
 // Bounded, unless no bound is finite.

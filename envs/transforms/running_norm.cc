@@ -15,9 +15,10 @@
 #include <vector>
 
 #include "tandem/accelerator/host_values.h"
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/transforms/renormalizer.h"
 #include "tandem/kernels/arrays.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/tensordict/core/same_layout.h"

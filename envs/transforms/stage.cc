@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/envs/transforms/casts.h"
 #include "tandem/modules/core/composition.h"
 
@@ -69,15 +69,15 @@ void Stage::AfterReset(std::function<void(Mask)> task) {
 
 void Stage::HideComingReset() {
   step = [inner = std::move(step)](Input input, const Context& context) {
-    inner(input, Unforeseen(context));
+    inner(input, WithoutComingReset(context));
   };
   reset = [inner = std::move(reset)](Mask mask, const Context& context) {
-    inner(mask, Unforeseen(context));
+    inner(mask, WithoutComingReset(context));
   };
 }
 
 std::vector<Transform*> LeavesOf(Transform& transform) {
-  if (const auto* outer = dynamic_cast<Enclosing*>(&transform))
+  if (const auto* outer = dynamic_cast<TransformWrapper*>(&transform))
     return LeavesOf(outer->enclosed());
   if (auto* cast = dynamic_cast<DeviceCastTransform*>(&transform))
     return {&InsideOf(*cast)};

@@ -45,7 +45,8 @@ struct Stage {
   void AfterStep(Task task);
   // Unless the mask has no row.
   void AfterReset(std::function<void(Mask)> task);
-  // For a transform that repeats steps, or ends episodes: see Unforeseen.
+  // For a transform that repeats steps, or ends episodes: see
+  // WithoutComingReset.
   void HideComingReset();
 };
 
@@ -64,9 +65,9 @@ class Staged {
 };
 
 // A second base for a transform that stands for another.
-class Enclosing {
+class TransformWrapper {
  public:
-  virtual ~Enclosing() = default;
+  virtual ~TransformWrapper() = default;
 
   virtual Transform& enclosed() const = 0;
   virtual std::string name() const = 0;

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/envs/step_layout.h"
-#include "tandem/envs/step_slots.h"
+#include "tandem/envs/core/info_log.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/core/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/core/info_log.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/numbers.h"

@@ -10,15 +10,10 @@
 
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem {
 namespace {
-
-bool Within(const Key& key, const Key& outer) {
-  return key.names().size() >= outer.names().size() &&
-         std::ranges::equal(key.names().first(outer.names().size()),
-                            outer.names());
-}
 
 class Filter final : public Transform, public internal::Staged {
  public:
@@ -64,7 +59,9 @@ class Filter final : public Transform, public internal::Staged {
 
  private:
   bool Stays(const Key& key) const {
-    const auto holds = [&](const Key& outer) { return Within(key, outer); };
+    const auto holds = [&](const Key& outer) {
+      return internal::IsWithin(key, outer);
+    };
     return (std::ranges::any_of(fixed_, holds) && !own_.IsOwn(key)) ||
            std::ranges::any_of(keys_, holds) == keeps_;
   }

@@ -206,7 +206,7 @@ class RewardCopy final : public internal::KeyedTransform {
 
 // Whatever it throws in building or in seeing the specs is the config's fault,
 // and says where.
-class Configured final : public Transform, public internal::Enclosing {
+class Configured final : public Transform, public internal::TransformWrapper {
  public:
   explicit Configured(Args args)
       : args_(std::move(args)),

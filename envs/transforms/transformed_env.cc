@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/transforms/general_stages.h"
 #include "tandem/modules/core/composition.h"
 
@@ -33,7 +33,8 @@ void AddLinks(const TransformPtr& transform, EnvSpecs& specs,
 }
 
 std::string NameOfTransform(const Transform& transform) {
-  const auto* named = dynamic_cast<const internal::Enclosing*>(&transform);
+  const auto* named =
+      dynamic_cast<const internal::TransformWrapper*>(&transform);
   return "the transform " + (named != nullptr
                                  ? named->name()
                                  : c10::demangle(typeid(transform).name()));
@@ -67,7 +68,7 @@ class TransformedEnv final : public Env {
     transform_->Load(snapshot.state.GetNested("transform").Clone());
   }
 
-  bool ResetsItself() const override { return base_->ResetsItself(); }
+  bool ResetsEveryStep() const override { return base_->ResetsEveryStep(); }
 
  private:
   internal::BoundEnv DoBind(const TensorDict& steps,

@@ -5,7 +5,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(my_project CXX)
 
-find_package(Tandem 1.0 REQUIRED)
+find_package(Tandem 1.1 REQUIRED)
 
 # The tandem program, with one more environment.
 add_executable(trainer ../custom_env.cc)

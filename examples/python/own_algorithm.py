@@ -17,10 +17,10 @@ class A2C(tandem.Algorithm):
         self.optimizer = torch.optim.Adam(learner.model.parameters(), lr=rate)
 
     def update(self, rollout: TensorDict) -> Mapping[str, torch.Tensor]:
-        targets = self.learner.model.gae(rollout, self.gamma)
+        targets = self.learner.model.gae(rollout, gamma=self.gamma)
         advantage = targets["advantage"].squeeze(-1)
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-        now = self.learner.model.evaluate(rollout)
+        now = self.learner.model.evaluate_actions(rollout)
         actor = -(now["action_log_prob"] * advantage).mean()
         critic = (now["state_value"] - targets["value_target"]).square().mean()
 

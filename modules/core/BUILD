@@ -1,18 +1,6 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
-    name = "flat_parameters",
-    implementation_deps = [
-        "//base:bytes",
-        "//tensordict/layout",
-    ],
-    deps = [
-        "//tensordict:container",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "global_generator",
     implementation_deps = [
         "//third_party/libtorch",
@@ -20,11 +8,6 @@ tandem_library(
     deps = [
         "//base:rng",
     ],
-)
-
-tandem_library(
-    name = "info_log",
-    deps = ["//base:bytes"],
 )
 
 tandem_library(
@@ -57,6 +40,7 @@ tandem_library(
         "//modules:module",
         "//specs:composite",
         "//specs:spec",
+        "//specs:step_keys",
     ],
 )
 
@@ -156,6 +140,14 @@ tandem_library(
     name = "scan",
     deps = [
         "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "module_parts",
+    deps = [
+        "//modules:members",
+        "//specs:composite",
     ],
 )
 

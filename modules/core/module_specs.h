@@ -12,23 +12,9 @@
 #include "tandem/modules/module.h"
 #include "tandem/specs/composite.h"
 #include "tandem/specs/spec.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem::internal {
-
-inline bool Has(const std::vector<Key>& keys, const Key& key) {
-  return std::ranges::count(keys, key) > 0;
-}
-
-inline constexpr const char* kIsInit = "is_init";
-
-inline Key Next(const Key& key) { return Key("next") / key; }
-
-// The inverse of Next, or nothing for a key that is not under "next".
-inline std::optional<Key> WithinNext(const Key& key) {
-  if (key.names().size() < 2 || key.names().front() != "next")
-    return std::nullopt;
-  return Key(key.names().subspan(1));
-}
 
 // Checks the options, and stores them in the module.
 void Declare(TensorDictModule& module, const ModuleOptions& options);

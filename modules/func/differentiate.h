@@ -96,7 +96,7 @@ using OneOrTuple =
 
 // The types of one call.
 template <typename Function, typename... Arguments>
-struct Signature : Outputs<ResultOf<Function, Arguments...>> {
+struct CallTypes : Outputs<ResultOf<Function, Arguments...>> {
   template <size_t... kVaried>
   using Point =
       OneOrTuple<std::tuple_element_t<kVaried, std::tuple<Arguments...>>...>;
@@ -106,7 +106,7 @@ struct Signature : Outputs<ResultOf<Function, Arguments...>> {
   static auto Pose(const Solve& solve, const std::vector<size_t>& varied,
                    Function& function, const Arguments&... arguments) {
     const auto packed = [&](const Trees& trees) {
-      return Signature::Pack(CallUnpacked<Arguments...>(function, trees));
+      return CallTypes::Pack(CallUnpacked<Arguments...>(function, trees));
     };
     return solve(Problem{.function = packed,
                          .arguments = {internal::Pack(arguments)...},

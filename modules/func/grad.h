@@ -22,7 +22,7 @@ auto GradAndValue(Function function) {
   return [held = internal::Held<Function>{std::move(
               function)}]<typename... Arguments>(
              const Arguments&... arguments) {
-    using Call = internal::Signature<Function, Arguments...>;
+    using Call = internal::CallTypes<Function, Arguments...>;
     using Point = Call::template Point<kFirst, kOthers...>;
     static_assert(std::same_as<typename Call::Value, at::Tensor>,
                   "Grad needs a function that returns a tensor, or "
@@ -58,7 +58,7 @@ auto Grad(Function function) {
 // a tuple for several. It may be called many times.
 template <typename Function, typename... Arguments>
 auto Vjp(Function function, const Arguments&... arguments) {
-  using Call = internal::Signature<Function, Arguments...>;
+  using Call = internal::CallTypes<Function, Arguments...>;
   using Value = Call::Value;
   const internal::Pullback pullback = Call::Pose(
       [](const internal::Problem& problem) {
@@ -79,7 +79,7 @@ auto Vjp(Function function, const Arguments&... arguments) {
 template <typename Function, typename... Arguments>
 auto Jvp(Function function, const std::tuple<Arguments...>& primals,
          const std::tuple<Arguments...>& tangents) {
-  using Call = internal::Signature<Function, Arguments...>;
+  using Call = internal::CallTypes<Function, Arguments...>;
   using Value = Call::Value;
   const auto solve =
       [packed = internal::Pack(tangents)](const internal::Problem& problem) {

@@ -60,7 +60,7 @@ auto Jacobian(Derivative (*solve)(const Problem&), Function function) {
   return [solve,
           held = Held<Function>{std::move(function)}]<typename... Arguments>(
              const Arguments&... arguments) {
-    using Call = Signature<Function, Arguments...>;
+    using Call = CallTypes<Function, Arguments...>;
     using By = JacobianBy<typename Call::template Point<kVaried...>>;
     using Result = Changed<typename Call::Value, By::template Of>::Type;
     const Derivative found =

@@ -19,11 +19,11 @@ void AddLeaves(const Tree& tree, Tensors& leaves) {
 
 void AddLeavesLike(const Tree& model, const Tree& given, const char* what,
                    Tensors& leaves) {
-  const auto add = [&](const at::Tensor& wanted, const at::Tensor& found,
+  const auto add = [&](const at::Tensor& expected, const at::Tensor& found,
                        const auto&... place) {
     TORCH_CHECK(
-        found.defined() && found.sizes() == wanted.sizes(), "the ", what,
-        place..., " must have the shape ", wanted.sizes(), ", but ",
+        found.defined() && found.sizes() == expected.sizes(), "the ", what,
+        place..., " must have the shape ", expected.sizes(), ", but ",
         found.defined() ? c10::str("has ", found.sizes()) : "is missing");
     leaves.push_back(found);
   };

@@ -5,6 +5,7 @@ tandem_library(
     hdrs = [],
     implementation_deps = [
         ":actions",
+        ":combinations",
         ":layers",
         ":model_options",
         ":sides",
@@ -118,7 +119,6 @@ tandem_library(
         "//base:args",
         "//modules:exploration",
         "//modules:policies",
-        "//modules:q_values",
         "//modules/operations:bounded_actions",
         "//specs:composite",
         "//tensordict/layout",
@@ -144,6 +144,24 @@ tandem_library(
     implementation_deps = [
         ":sides",
         "//modules:observation_encoder",
+    ],
+)
+
+tandem_library(
+    name = "combinations",
+    implementation_deps = [
+        ":actions",
+        "//accelerator:host_values",
+        "//base:args",
+        "//modules:exploration",
+        "//modules:q_values",
+        "//tensordict/layout",
+        "//third_party/abseil",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        ":layers",
+        "//specs:env_specs",
     ],
 )
 

@@ -1,8 +1,5 @@
 #include "tandem/modules/models/actions.h"
 
-#include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
@@ -22,18 +19,12 @@
 #include "tandem/modules/models/encoder.h"
 #include "tandem/modules/operations/bounded_actions.h"
 #include "tandem/modules/policies.h"
-#include "tandem/modules/q_values.h"
 #include "tandem/specs/spec_ops.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/numbers.h"
 
 namespace tandem::internal {
 namespace {
-
-bool IsIndex(const Spec& action) {
-  return action.kind() == Spec::Kind::kCategorical &&
-         action.dtype() == at::kLong && action.shape().empty();
-}
 
 // Each element of an action is centre + radius * a number from -1 to 1.
 struct Units {
@@ -119,73 +110,7 @@ NamedParts NormalFor(const ActionLeaf& leaf, const Key& loc, const Key& scale,
           {"sampler", InForm(leaf, SampleNormal(loc, scale, leaf.key))}};
 }
 
-// For each combination, the index of each element of each leaf. The last
-// element changes fastest.
-at::Tensor CombinationTable(const std::vector<ActionLeaf>& leaves,
-                            int64_t count) {
-  std::vector<at::Tensor> columns;
-  int64_t period = count;
-  for (const ActionLeaf& leaf : leaves) {
-    for (const int64_t values : leaf.form.counts()) {
-      period /= values;
-      columns.push_back(
-          at::arange(count, at::kLong).floor_divide(period).remainder(values));
-    }
-  }
-  return at::stack(columns, 1);
-}
-
-const char* HasNoKernel(TensorDictModule& /*self*/,
-                        plan::Lowering& /*lowering*/) {
-  return "it has no kernel";
-}
-
-ModulePtr JoinMasks(const EnvSpecs& specs,
-                    const std::vector<ActionLeaf>& leaves,
-                    const at::Tensor& table, const Key& joint) {
-  std::vector<Key> masks;
-  // For each combination, its places in the masks when they lie side by side.
-  std::vector<at::Tensor> places;
-  std::vector<int64_t> widths;
-  for (int64_t column = 0, start = 0; const ActionLeaf& leaf : leaves) {
-    const int64_t first = start;
-    for (const int64_t values : leaf.form.counts()) {
-      if (leaf.mask) {
-        places.push_back(
-            table.select(1, column).add(std::exchange(start, start + values)));
-      }
-      ++column;
-    }
-    if (const std::optional<Key> mask = leaf.mask) {
-      masks.push_back(*mask);
-      widths.push_back(start - first);
-    }
-  }
-  if (masks.empty()) return nullptr;
-  const auto dims = std::ssize(specs.observation[masks[0]].shape()) - 1;
-  const auto join = [widths, dims, all = at::stack(places, 1)](
-                        const std::vector<at::Tensor>& inputs) {
-    const at::IntArrayRef batch =
-        inputs[0].sizes().slice(0, inputs[0].dim() - dims);
-    std::vector<at::Tensor> flat;
-    flat.reserve(widths.size());
-    for (size_t i = 0; i < widths.size(); ++i) {
-      flat.push_back(inputs[i].to(at::kBool).reshape(
-          ReplacePrefix({widths[i]}, 0, batch)));
-    }
-    const at::Tensor allowed =
-        at::cat(flat, -1)
-            .index_select(-1, FromHost(all.flatten(), flat[0].device()))
-            .unflatten(-1, all.sizes())
-            .all(-1);
-    // An episode's last masks may allow nothing.
-    return std::vector{
-        allowed.logical_or(allowed.any(-1, /*keepdim=*/true).logical_not())};
-  };
-  return Layer("JoinMasks", masks, {joint}, join, HasNoKernel);
-}
-
-bool HasRoomBetweenBounds(const ActionLeaf& leaf) {
+bool HasFiniteRange(const ActionLeaf& leaf) {
   if (leaf.form.is_discrete()) return false;
   const at::Tensor width = leaf.form.spec().high().sub(leaf.form.spec().low());
   return width.isfinite().logical_and(width.gt(0)).all().item<bool>();
@@ -194,7 +119,7 @@ bool HasRoomBetweenBounds(const ActionLeaf& leaf) {
 std::vector<ActionLeaf> BoundedLeaves(const EnvSpecs& specs,
                                       const char* model) {
   std::vector<ActionLeaf> leaves = ActionLeaves(specs);
-  if (!std::ranges::all_of(leaves, HasRoomBetweenBounds)) {
+  if (!std::ranges::all_of(leaves, HasFiniteRange)) {
     throw ArgError(c10::str("the model \"", model,
                             "\" needs continuous actions with finite bounds "
                             "that differ, but the environment has ",
@@ -205,7 +130,7 @@ std::vector<ActionLeaf> BoundedLeaves(const EnvSpecs& specs,
 
 ModulePtr SquashInto(const ActionLeaf& leaf, const Key& in_key) {
   const Spec spec = leaf.form.spec().To(at::kCPU);
-  return Layer(
+  return FunctionLayer(
       "Squash", {in_key}, {leaf.key},
       [spec](const std::vector<at::Tensor>& inputs) {
         const at::Tensor& x = inputs[0];
@@ -304,8 +229,9 @@ Acting DeterministicActions(const EnvSpecs& specs) {
 
 ModulePtr NoisyPolicy(const ModulePtr& actor, const EnvSpecs& specs) {
   return EpsilonGreedy(
-      GaussianNoise(actor, 0.1, {.spec = specs.action, .relative = true}), 0,
-      {.spec = specs.action});
+      GaussianNoise(actor, 0.1,
+                    {.spec = specs.action, .relative_to_bounds = true}),
+      0, {.spec = specs.action});
 }
 
 Acting SquashedActions(const EnvSpecs& specs) {
@@ -336,65 +262,9 @@ ActionInputs ActionsAsInputs(const EnvSpecs& specs, bool normalized) {
   return inputs;
 }
 
-Combinations CombinationsOf(const EnvSpecs& specs) {
-  const std::vector<ActionLeaf> leaves = ActionLeaves(specs);
-  if (!std::ranges::all_of(leaves, [](const ActionLeaf& leaf) {
-        return leaf.form.is_discrete();
-      })) {
-    throw ArgError(
-        c10::str("a Q-network needs discrete actions, but the environment has ",
-                 specs.action));
-  }
-  constexpr int64_t kMaxCombinations = 4096;
-  if (const ActionLeaf& first = leaves.front();
-      leaves.size() == 1 && IsIndex(first.form.spec()))
-    return {first.form.spec().categories(), first.key, first.mask};
-  int64_t count = 1;
-  std::vector<Key> keys;
-  for (const ActionLeaf& leaf : leaves) {
-    keys.push_back(leaf.key);
-    for (const int64_t values : leaf.form.counts()) {
-      count *= values;
-      if (count <= kMaxCombinations) continue;
-      throw ArgError(absl::StrCat("the actions have more than ",
-                                  kMaxCombinations,
-                                  " combinations, each of which needs a value; "
-                                  "ppo and impala take any number"));
-    }
-  }
-  const at::Tensor table = CombinationTable(leaves, count);
-  const auto decode = [leaves, table](const std::vector<at::Tensor>& inputs) {
-    const at::Tensor rows =
-        FromHost(table, inputs[0].device()).index({inputs[0]});
-    std::vector<at::Tensor> actions;
-    actions.reserve(leaves.size());
-    for (int64_t first = 0; const ActionLeaf& leaf : leaves) {
-      actions.push_back(
-          leaf.form.FromVector(rows.narrow(-1, first, leaf.form.size())));
-      first += leaf.form.size();
-    }
-    return actions;
-  };
-  const Key index = "action_index";
-  const Key mask = "action_index_mask";
-  const ModulePtr join = JoinMasks(specs, leaves, table, mask);
-  return {count, index, join == nullptr ? std::nullopt : std::optional(mask),
-          join, Layer("DecodeActions", {index}, keys, decode, HasNoKernel)};
-}
-
-ModulePtr GreedyPolicy(NamedParts values, const Combinations& actions,
-                       double epsilon_spread) {
-  values.emplace_back("masks", actions.join_masks);
-  values.emplace_back(
-      "greedy", GreedyAction(actions.count,
-                             {.mask = actions.mask, .action = actions.index}));
-  const ModulePtr explorer = EpsilonGreedy(Named(std::move(values)), 1,
-                                           {.action = actions.index,
-                                            .mask = actions.mask,
-                                            .spread = epsilon_spread});
-  return actions.decode == nullptr
-             ? explorer
-             : Named({{"", explorer}, {"decode", actions.decode}});
+bool IsIndex(const Spec& action) {
+  return action.kind() == Spec::Kind::kCategorical &&
+         action.dtype() == at::kLong && action.shape().empty();
 }
 
 }  // namespace tandem::internal

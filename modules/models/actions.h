@@ -39,8 +39,8 @@ Acting StochasticActions(const std::vector<ActionLeaf>& leaves,
                          double initial_scale, bool normalized);
 
 // Normals that tanh squashes into the bounds, with the scales from the head.
-// Throws ArgError unless all leaves are continuous, with room between their
-// bounds.
+// Throws ArgError unless all leaves are continuous, with finite bounds and low
+// < high.
 Acting SquashedActions(const EnvSpecs& specs);
 
 // The head's outputs, which tanh squashes into the bounds. Throws likewise.
@@ -58,23 +58,8 @@ struct ActionInputs {
 };
 ActionInputs ActionsAsInputs(const EnvSpecs& specs, bool normalized);
 
-// All combinations of discrete leaves, as one category.
-struct Combinations {
-  int64_t count;
-  Key index;
-  std::optional<Key> mask;
-  // Either is null if the environment's own will do. The first writes `mask`,
-  // and the second turns the index into the actions.
-  ModulePtr join_masks;
-  ModulePtr decode;
-};
-// Throws ArgError for a leaf that is not discrete, and for too many.
-Combinations CombinationsOf(const EnvSpecs& specs);
-
-// Follows `values`, which write "action_value" with one for each combination,
-// by an epsilon-greedy choice.
-ModulePtr GreedyPolicy(NamedParts values, const Combinations& actions,
-                       double epsilon_spread);
+// Whether the action is one int64 category, as samplers write it.
+bool IsIndex(const Spec& action);
 
 }  // namespace tandem::internal
 

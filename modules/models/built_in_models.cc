@@ -10,6 +10,7 @@
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/models/actions.h"
+#include "tandem/modules/models/combinations.h"
 #include "tandem/modules/models/layers.h"
 #include "tandem/modules/models/model_options.h"
 #include "tandem/modules/models/sides.h"
@@ -30,7 +31,7 @@ int64_t ReadRecurrentSize(const Args& args) {
   return args.Get("recurrent_size", int64_t{64}, kLayerWidth);
 }
 
-Trunk WithMemory(Trunk trunk, const std::string& kind, int64_t size) {
+Trunk WithRecurrentLayer(Trunk trunk, const std::string& kind, int64_t size) {
   if (kind == "none") return trunk;
   const RecurrentOptions memory = {.input_size = trunk.features,
                                    .hidden_size = size,
@@ -72,14 +73,14 @@ Model MakeActorCritic(const EnvSpecs& specs, const Args& args) {
   CheckConvIsUsed(args, options, {&actor.encoder(), &critic.encoder()});
   const bool shared = SharesTrunk(args, actor, critic);
   const std::string recurrent = ReadRecurrent(args);
-  const int64_t memory_size = ReadRecurrentSize(args);
+  const int64_t recurrent_size = ReadRecurrentSize(args);
   const double initial_scale =
       args.Get("initial_scale", 1.0, {.min = 1e-6, .max = 1e6});
   const Acting acting = StochasticActions(ActionLeaves(specs), initial_scale,
                                           args.Get("normalize_actions", false));
 
-  auto [parts, features, width] =
-      WithMemory(actor.MakeTrunk("features"), recurrent, memory_size);
+  auto [parts, features, width] = WithRecurrentLayer(
+      actor.MakeTrunk("features"), recurrent, recurrent_size);
   const ModulePtr trunk = Named(parts);
   const ModulePtr policy =
       Named(Joined({{"trunk", trunk},
@@ -123,7 +124,7 @@ Model MakeQNetwork(const EnvSpecs& specs, const Args& args) {
   Trunk trunk = side.MakeTrunk("features");
   if (kRecurrent) {
     const std::string kind = ReadRecurrent(args, "lstm");
-    trunk = WithMemory(trunk, kind, ReadRecurrentSize(args));
+    trunk = WithRecurrentLayer(trunk, kind, ReadRecurrentSize(args));
   }
   const auto head = [&](const Key& out_key, int64_t outputs) {
     return side.MakeHead(trunk.key, trunk.features, out_key, outputs);
@@ -181,7 +182,7 @@ Model MakeActorWithTwinCritics(const EnvSpecs& specs, const Args& args) {
 
 // What a model writes lies beside the observations.
 template <Model (*kMake)(const EnvSpecs&, const Args&)>
-Model Harmless(const EnvSpecs& specs, const Args& args) {
+Model CheckedAgainstObservations(const EnvSpecs& specs, const Args& args) {
   Model model = kMake(specs, args);
   for (const ModulePtr& module : {model.policy, model.value}) {
     for (const Key& key :
@@ -196,13 +197,18 @@ Model Harmless(const EnvSpecs& specs, const Args& args) {
   return model;
 }
 
-TANDEM_REGISTER_MODEL("actor_critic", Harmless<MakeActorCritic>);
-TANDEM_REGISTER_MODEL("q_network", Harmless<MakeQNetwork<false>>);
-TANDEM_REGISTER_MODEL("recurrent_q_network", Harmless<MakeQNetwork<true>>);
-TANDEM_REGISTER_MODEL("soft_actor_critic",
-                      Harmless<MakeActorWithTwinCritics<false>>);
-TANDEM_REGISTER_MODEL("deterministic_actor_critic",
-                      Harmless<MakeActorWithTwinCritics<true>>);
+TANDEM_REGISTER_MODEL("actor_critic",
+                      CheckedAgainstObservations<MakeActorCritic>);
+TANDEM_REGISTER_MODEL("q_network",
+                      CheckedAgainstObservations<MakeQNetwork<false>>);
+TANDEM_REGISTER_MODEL("recurrent_q_network",
+                      CheckedAgainstObservations<MakeQNetwork<true>>);
+TANDEM_REGISTER_MODEL(
+    "soft_actor_critic",
+    CheckedAgainstObservations<MakeActorWithTwinCritics<false>>);
+TANDEM_REGISTER_MODEL(
+    "deterministic_actor_critic",
+    CheckedAgainstObservations<MakeActorWithTwinCritics<true>>);
 
 }  // namespace
 }  // namespace tandem::internal

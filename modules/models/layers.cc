@@ -111,10 +111,10 @@ ModulePtr Named(NamedParts parts) {
   return all;
 }
 
-ModulePtr Layer(std::string name, std::vector<Key> in_keys,
-                std::vector<Key> out_keys,
-                std::function<TensorList(const TensorList&)> function,
-                plan::Hook hook) {
+ModulePtr FunctionLayer(std::string name, std::vector<Key> in_keys,
+                        std::vector<Key> out_keys,
+                        std::function<TensorList(const TensorList&)> function,
+                        plan::Hook hook) {
   return plan::WithHook(
       std::make_shared<PlainLayer>(std::move(name), std::move(in_keys),
                                    std::move(out_keys), std::move(function)),
@@ -122,7 +122,7 @@ ModulePtr Layer(std::string name, std::vector<Key> in_keys,
 }
 
 ModulePtr Concatenate(const std::vector<Key>& parts, const Key& all) {
-  return Layer(
+  return FunctionLayer(
       "Concatenate", parts, {all},
       [](const TensorList& inputs) { return TensorList{at::cat(inputs, -1)}; },
       [](TensorDictModule& self, plan::Lowering& lowering) -> const char* {
@@ -139,7 +139,7 @@ ModulePtr Concatenate(const std::vector<Key>& parts, const Key& all) {
 
 ModulePtr Slice(const Key& all, int64_t first, int64_t count, const Key& part,
                 bool differentiable) {
-  return Layer(
+  return FunctionLayer(
       "Slice", {all}, {part},
       [=](const TensorList& inputs) {
         return TensorList{(differentiable ? inputs[0] : inputs[0].detach())
@@ -162,7 +162,7 @@ ModulePtr Numbers(const Key& in_key, at::IntArrayRef shape, const Key& out_key,
                                        at::kFloat,
                                        std::move(subtracted),
                                        std::move(divisor)};
-  return Layer(
+  return FunctionLayer(
       "Numbers", {in_key}, {out_key},
       [dims = shape.size(), width = conversion.shape[0],
        offset = at::tensor(conversion.subtracted),
@@ -180,7 +180,7 @@ ModulePtr Numbers(const Key& in_key, at::IntArrayRef shape, const Key& out_key,
 
 ModulePtr OneHots(const Key& in_key, at::IntArrayRef shape, int64_t categories,
                   const Key& out_key) {
-  return Layer(
+  return FunctionLayer(
       "OneHot", {in_key}, {out_key},
       [categories, dims = shape.size(),
        count = c10::multiply_integers(shape)](const TensorList& inputs) {

@@ -18,7 +18,7 @@ using NamedParts = std::vector<std::pair<std::string, ModulePtr>>;
 ModulePtr Named(NamedParts parts);
 
 // A module without tensors. `function` gets the inputs in order.
-ModulePtr Layer(
+ModulePtr FunctionLayer(
     std::string name, std::vector<Key> in_keys, std::vector<Key> out_keys,
     std::function<std::vector<at::Tensor>(const std::vector<at::Tensor>&)>
         function,

@@ -17,11 +17,11 @@ tandem_library(
     name = "mlp_operation",
     implementation_deps = [
         "//kernels:mlp",
-        "//modules/plan:mlp_node",
+        "//modules/fused:mlp_node",
     ],
     deps = [
+        "//modules/fused:mlp_layers",
         "//modules/plan:lowering",
-        "//modules/plan:mlp_layers",
     ],
 )
 
@@ -47,27 +47,12 @@ tandem_library(
 )
 
 tandem_library(
-    name = "samplers",
-    implementation_deps = [
-        ":categorical",
-        ":columns",
-        ":normal",
-        "//modules/core:module_specs",
-        "//tensordict/layout:numbers",
-    ],
-    deps = [
-        "//modules/core:action_form",
-        "//modules/plan:lowering",
-    ],
-)
-
-tandem_library(
     name = "recurrent_operation",
     implementation_deps = [
         ":mlp_operation",
         "//kernels:recurrent",
         "//modules/core:module_specs",
-        "//modules/plan:mlp_layers",
+        "//modules/fused:mlp_layers",
     ],
     deps = [
         "//modules:recurrent",
@@ -92,6 +77,21 @@ tandem_library(
     deps = [
         "//modules/plan:lowering",
         "//specs:spec",
+    ],
+)
+
+tandem_library(
+    name = "sampler_hooks",
+    implementation_deps = [
+        ":categorical",
+        ":columns",
+        ":normal",
+        "//modules/core:module_specs",
+        "//tensordict/layout:numbers",
+    ],
+    deps = [
+        "//modules/core:action_form",
+        "//modules/plan:lowering",
     ],
 )
 

@@ -120,16 +120,18 @@ class Explorer final : public Copyable<Explorer> {
         mask_(mask),
         noise_width_(noise_width) {}
 
-  void Draw(Rng& rng, int64_t rows, float* noise) const override {
+  void Draw(Rng& rng, const DrawnRows& chunk, float* noise) const override {
+    const int64_t rows = chunk.rows;
     const float epsilon = *epsilon_.const_data_ptr<float>();
-    const float rung =
-        spread_ / static_cast<float>(std::max<int64_t>(rows - 1, 1));
+    const float rung = spread_ / static_cast<float>(std::max<int64_t>(
+                                     chunk.batch_rows - 1, 1));
     bool any = false;
     for (int64_t row = 0; row < rows; ++row) {
       const bool explores =
           rng.Uniform() <
           (rung == 0 ? epsilon
-                     : std::pow(epsilon, 1 + rung * static_cast<float>(row)));
+                     : std::pow(epsilon, 1 + rung * static_cast<float>(
+                                                        chunk.first + row)));
       noise[row * noise_width_] = explores ? 1 : 0;
       any = any || explores;
     }

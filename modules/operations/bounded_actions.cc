@@ -85,7 +85,8 @@ class NoiseOperation final : public Copyable<NoiseOperation> {
         actions_(std::move(actions)),
         width_(width) {}
 
-  void Draw(Rng& rng, int64_t rows, float* noise) const override {
+  void Draw(Rng& rng, const DrawnRows& chunk, float* noise) const override {
+    const int64_t rows = chunk.rows;
     const float sigma = *sigma_.const_data_ptr<float>();
     ForEachElement(rows, [&](const Action& /*action*/, const Interval& own,
                              int64_t /*at*/, int64_t in_noise) {

@@ -38,7 +38,8 @@ class CategoricalOperation final : public Copyable<CategoricalOperation> {
         parts_(std::ssize(in_.counts)),
         width_(std::reduce(in_.counts.begin(), in_.counts.end())) {}
 
-  void Draw(Rng& rng, int64_t rows, float* noise) const override {
+  void Draw(Rng& rng, const DrawnRows& chunk, float* noise) const override {
+    const int64_t rows = chunk.rows;
     for (int64_t part = 0; part < parts_; ++part) {
       for (int64_t row = 0; row < rows; ++row)
         noise[row * parts_ + part] = rng.Uniform();

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tandem/kernels/mlp.h"
-#include "tandem/modules/plan/mlp_node.h"
+#include "tandem/modules/fused/mlp_node.h"
 
 namespace tandem::internal::plan {
 namespace {
@@ -50,7 +50,7 @@ class MlpOperation final : public Copyable<MlpOperation> {
 
  private:
   float* Saved(const Block& block) {
-    return Remembered(saved_, block, vectors_ * packed_->saved_width());
+    return SavedForBackward(saved_, block, vectors_ * packed_->saved_width());
   }
 
   const MlpLayers& mlp_;

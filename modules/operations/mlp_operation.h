@@ -1,8 +1,8 @@
 #ifndef TANDEM_MODULES_OPERATIONS_MLP_OPERATION_H_
 #define TANDEM_MODULES_OPERATIONS_MLP_OPERATION_H_
 
+#include "tandem/modules/fused/mlp_layers.h"
 #include "tandem/modules/plan/lowering.h"
-#include "tandem/modules/plan/mlp_layers.h"
 
 namespace tandem::internal::plan {
 

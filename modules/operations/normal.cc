@@ -54,7 +54,8 @@ class NormalDraw final : public Copyable<NormalDraw> {
         squashes_(std::move(squashes)),
         logarithms_(width) {}
 
-  void Draw(Rng& rng, int64_t rows, float* noise) const override {
+  void Draw(Rng& rng, const DrawnRows& chunk, float* noise) const override {
+    const int64_t rows = chunk.rows;
     std::generate_n(noise, rows * width_, [&] { return rng.Normal(); });
   }
 
@@ -62,7 +63,7 @@ class NormalDraw final : public Copyable<NormalDraw> {
     const float* loc = block.value(in_.loc);
     const float* scale = block.value(in_.scale);
     float* action = block.value(out_.action);
-    float* tanh = Remembered(tanh_, block, width_);
+    float* tanh = SavedForBackward(tanh_, block, width_);
     for (int64_t row = 0, at = 0; row < block.rows; ++row) {
       float sum = 0;
       for (int64_t i = 0; i < width_; ++i, ++at) {
@@ -80,7 +81,7 @@ class NormalDraw final : public Copyable<NormalDraw> {
         action[at] = image.value;
         tanh[at] = image.tanh;
         sum += kernels::NormalLogDensity(z, logarithms_(i, scale[at])) -
-               image.log_slope;
+               image.log_jacobian;
       }
       block.value(out_.log_prob)[row] = sum;
     }
@@ -88,7 +89,7 @@ class NormalDraw final : public Copyable<NormalDraw> {
 
   void Backward(const Block& block) override {
     const float* scale = block.value(in_.scale);
-    const float* tanh = Remembered(tanh_, block, width_);
+    const float* tanh = SavedForBackward(tanh_, block, width_);
     const float* by_action = block.gradient(out_.action);
     float* for_loc = block.gradient(in_.loc);
     float* for_scale = block.gradient(in_.scale);

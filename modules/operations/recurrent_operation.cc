@@ -10,8 +10,8 @@
 
 #include "tandem/kernels/recurrent.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/modules/fused/mlp_layers.h"
 #include "tandem/modules/operations/mlp_operation.h"
-#include "tandem/modules/plan/mlp_layers.h"
 
 namespace tandem::internal::plan {
 namespace {
@@ -91,7 +91,7 @@ class RecurrentOperation final : public Copyable<RecurrentOperation> {
             block.value<bool>(slots_.is_init), stride_};
   }
   float* Saved(const Block& block) {
-    return Remembered(saved_, block, packed_->saved_width());
+    return SavedForBackward(saved_, block, packed_->saved_width());
   }
 
   std::vector<const at::Tensor*> tensors_;

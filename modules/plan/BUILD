@@ -1,22 +1,6 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
-    name = "mlp_layers",
-    deps = [
-        "//kernels:activation",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "parallel",
-    deps = [
-        "//kernels:matmul",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "pass",
     srcs = [
         "opaque_steps.cc",
@@ -30,8 +14,8 @@ tandem_library(
     ],
     deps = [
         ":feed",
-        ":parallel",
         ":plan",
+        "//modules/fused:parallel",
         "//third_party/highway",
     ],
 )
@@ -49,23 +33,6 @@ tandem_library(
     deps = [
         "//kernels:dense",
         "//modules:module",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "mlp_node",
-    implementation_deps = [
-        ":fused_node",
-        ":parallel",
-        "//kernels:layer_norm",
-        "//kernels:switch",
-        "//modules/func:layer",
-        "//tensordict/layout:plain_tensor",
-    ],
-    deps = [
-        ":mlp_layers",
-        "//kernels:mlp",
         "//third_party/libtorch",
     ],
 )
@@ -92,9 +59,9 @@ tandem_library(
     ],
     deps = [
         ":feed",
-        ":parallel",
         ":pass",
         ":plan",
+        "//modules/fused:parallel",
         "//third_party/libtorch",
     ],
 )
@@ -106,8 +73,8 @@ tandem_library(
         "//third_party/libtorch",
     ],
     deps = [
-        ":parallel",
         ":plan",
+        "//modules/fused:parallel",
     ],
 )
 
@@ -125,31 +92,6 @@ tandem_library(
     deps = [
         ":plan",
         "//modules:module",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "fused_node",
-    implementation_deps = [
-        "//tensordict/layout:plain_tensor",
-    ],
-    deps = [
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
-    name = "conv_node",
-    implementation_deps = [
-        ":fused_node",
-        ":mlp_layers",
-        ":parallel",
-        "//kernels:convolution",
-        "//kernels:switch",
-        "//tensordict/layout:plain_tensor",
-    ],
-    deps = [
         "//third_party/libtorch",
     ],
 )

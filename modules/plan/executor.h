@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "tandem/modules/fused/parallel.h"
 #include "tandem/modules/plan/feed.h"
-#include "tandem/modules/plan/parallel.h"
 #include "tandem/modules/plan/pass.h"
 #include "tandem/modules/plan/plan.h"
 

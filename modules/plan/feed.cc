@@ -47,6 +47,7 @@ void Feed::Give(Slot slot, const at::Tensor& tensor) {
 }
 
 void Feed::Draw(Rows rows, const Context& context) {
+  batch_ = rows;
   if (plan_.has_opaque()) return;
   for (size_t step = 0; step < plan_.steps.size(); ++step)
     DrawFor(step, rows, context);
@@ -60,7 +61,9 @@ void Feed::DrawFor(size_t step, Rows rows, const Context& context) {
   if (width == 0) return;
   noise_from_ = rows.first;
   Rng rng = context.NewStream();
-  plan_.steps[step].operation->Draw(rng, rows.count, noise_[step].data());
+  plan_.steps[step].operation->Draw(
+      rng, {rows.first - batch_.first, rows.count, batch_.count},
+      noise_[step].data());
 }
 
 const float* Feed::noise(size_t step, int64_t row) const {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tandem/modules/plan/parallel.h"
+#include "tandem/modules/fused/parallel.h"
 #include "tandem/modules/plan/plan.h"
 
 namespace tandem::internal::plan {
@@ -45,6 +45,8 @@ class Feed {
   // For each step, from this row on.
   std::vector<std::vector<float>> noise_;
   int64_t noise_from_ = 0;
+  // What Draw last got, of which DrawFor may get a chunk.
+  Rows batch_{};
 };
 
 }  // namespace tandem::internal::plan

@@ -52,6 +52,13 @@ struct Block {
   }
 };
 
+// The rows that one call of Draw is for, among those of the whole batch.
+struct DrawnRows {
+  int64_t first;
+  int64_t rows;
+  int64_t batch_rows;
+};
+
 // What the executor has to know of an operation.
 struct Signature {
   std::vector<Slot> inputs;
@@ -74,7 +81,8 @@ class Operation {
   virtual std::unique_ptr<Operation> Copy() const = 0;
 
   // Fills in `noise_width` numbers for each row, drawing as the module does.
-  virtual void Draw(Rng& /*rng*/, int64_t /*rows*/, float* /*noise*/) const {}
+  virtual void Draw(Rng& /*rng*/, const DrawnRows& /*chunk*/,
+                    float* /*noise*/) const {}
 
   // Takes the weights as they are now, and clears the sums of their gradients.
   virtual void Start(bool /*trainable*/) {}
@@ -98,8 +106,8 @@ class Copyable : public Operation {
 };
 
 // The block's part of what an operation remembers, at `width` floats a row.
-inline float* Remembered(kernels::Floats& memory, const Block& block,
-                         int64_t width) {
+inline float* SavedForBackward(kernels::Floats& memory, const Block& block,
+                               int64_t width) {
   memory.resize(
       std::max<size_t>(memory.size(), (block.remembered + block.rows) * width));
   return memory.data() + block.remembered * width;

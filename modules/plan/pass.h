@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "hwy/aligned_allocator.h"
+#include "tandem/modules/fused/parallel.h"
 #include "tandem/modules/plan/feed.h"
-#include "tandem/modules/plan/parallel.h"
 #include "tandem/modules/plan/plan.h"
 
 namespace tandem::internal::plan {

@@ -3,8 +3,8 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 tandem_library(
     name = "actor_critic_terms",
     deps = [
-        ":columns",
-        ":passes",
+        ":per_row",
+        ":run_model",
         "//accelerator:host_values",
         "//tensordict:container",
         "//third_party/libtorch",
@@ -12,36 +12,9 @@ tandem_library(
 )
 
 tandem_library(
-    name = "columns",
-    implementation_deps = [
-        "//specs:env_specs",
-        "//third_party/libtorch",
-    ],
-    deps = [
-        "//objectives:keys",
-        "//tensordict:container",
-    ],
-)
-
-tandem_library(
-    name = "passes",
-    implementation_deps = [
-        ":columns",
-        "//modules/core:module_specs",
-        "//modules/core:module_tensors",
-        "//modules/core:samplers",
-        "//tensordict:shape_ops",
-        "//third_party/abseil",
-    ],
-    deps = [
-        "//modules:module",
-    ],
-)
-
-tandem_library(
     name = "traces",
     implementation_deps = [
-        ":columns",
+        ":per_row",
         "//modules/core:scan",
         "//third_party/libtorch",
     ],
@@ -67,7 +40,7 @@ tandem_library(
 tandem_library(
     name = "value_pass",
     implementation_deps = [
-        ":passes",
+        ":run_model",
         "//modules/core:module_specs",
         "//modules/plan",
         "//specs:env_specs",
@@ -82,6 +55,45 @@ tandem_library(
     deps = [
         "//modules:module",
         "//modules/plan:inference",
+    ],
+)
+
+tandem_library(
+    name = "flat_parameters",
+    implementation_deps = [
+        "//base:bytes",
+        "//tensordict/layout",
+    ],
+    deps = [
+        "//tensordict:container",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_library(
+    name = "run_model",
+    implementation_deps = [
+        ":per_row",
+        "//modules/core:module_specs",
+        "//modules/core:module_tensors",
+        "//modules/core:samplers",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//modules:module",
+    ],
+)
+
+tandem_library(
+    name = "per_row",
+    implementation_deps = [
+        "//specs:env_specs",
+        "//third_party/libtorch",
+    ],
+    deps = [
+        "//objectives:keys",
+        "//tensordict:container",
     ],
 )
 

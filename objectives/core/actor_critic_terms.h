@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "tandem/objectives/core/columns.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/per_row.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -17,7 +17,7 @@ namespace tandem::internal {
 inline TensorDict ActorCriticTerms(const TensorDict& batch,
                                    const at::Tensor& objective,
                                    const at::Tensor& critic,
-                                   const ActorCriticPass& pass,
+                                   const ActorCriticOutputs& pass,
                                    const at::Tensor& log_ratio,
                                    double value_coef, double entropy_coef,
                                    const at::Tensor& live_coef) {

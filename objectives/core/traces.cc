@@ -5,7 +5,7 @@
 #include <ATen/ops/full_like.h>
 
 #include "tandem/modules/core/scan.h"
-#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/per_row.h"
 
 namespace tandem::internal {
 

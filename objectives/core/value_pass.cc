@@ -13,7 +13,7 @@
 
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/plan/plan.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/specs/env_specs.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/layout/direct_copy.h"
@@ -51,28 +51,21 @@ void CompareWithFollowing(const at::Tensor& successor, const at::Tensor& own,
                           std::vector<uint8_t>& same) {
   const auto rows = std::ssize(same);
   if (!own.defined() || own.sizes() != successor.sizes() ||
-      own.dtype() != successor.dtype() || own.device() != successor.device()) {
+      own.dtype() != successor.dtype() || !IsPlain(own) ||
+      !IsPlain(successor)) {
     std::ranges::fill(same, 0);
-  } else if (IsPlain(own) && IsPlain(successor)) {
-    const at::Tensor first = successor.contiguous();
-    const at::Tensor second = own.contiguous();
-    const size_t size = own.nbytes() / rows;
-    const auto* a = static_cast<const char*>(first.const_data_ptr());
-    const auto* b = static_cast<const char*>(second.const_data_ptr());
-    for (int64_t row = 0; size > 0 && row + 1 < rows; ++row) {
-      same[row] = same[row] != 0 && std::memcmp(a + row * size,
-                                                b + (row + 1) * size, size) == 0
-                      ? 1
-                      : 0;
-    }
-  } else {
-    const int64_t width = own.numel() / rows;
-    const std::vector<uint8_t> equal =
-        ToVector<uint8_t>(successor.reshape({rows, width})
-                              .slice(0, 0, -1)
-                              .eq(own.reshape({rows, width}).slice(0, 1))
-                              .all(1));
-    for (size_t row = 0; row < equal.size(); ++row) same[row] &= equal[row];
+    return;
+  }
+  const at::Tensor first = successor.contiguous();
+  const at::Tensor second = own.contiguous();
+  const size_t size = own.nbytes() / rows;
+  const auto* a = static_cast<const char*>(first.const_data_ptr());
+  const auto* b = static_cast<const char*>(second.const_data_ptr());
+  for (int64_t row = 0; size > 0 && row + 1 < rows; ++row) {
+    same[row] = same[row] != 0 && std::memcmp(a + row * size,
+                                              b + (row + 1) * size, size) == 0
+                    ? 1
+                    : 0;
   }
 }
 

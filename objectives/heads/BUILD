@@ -74,7 +74,7 @@ tandem_library(
     implementation_deps = [
         ":raw_batch",
         ":raw_results",
-        "//objectives/core:passes",
+        "//objectives/core:run_model",
         "//third_party/libtorch",
     ],
     deps = [
@@ -119,7 +119,7 @@ tandem_library(
         "//modules/plan:executor",
         "//modules/plan:inference",
         "//modules/plan:lowering",
-        "//objectives/core:passes",
+        "//objectives/core:run_model",
         "//tensordict/layout",
         "//tensordict/layout:plain_tensor",
     ],

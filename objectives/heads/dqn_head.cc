@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/objectives/heads/raw_batch.h"
 #include "tandem/objectives/heads/raw_results.h"
 
@@ -89,7 +89,7 @@ std::optional<TensorDict> DqnHead::Run(const TensorDict& batch,
   std::vector<DqnSums> sums(cut.parts());
   cut.Run([&](int64_t part, Rows rows) {
     // Each row's TD target, until its error takes the place.
-    float* wanted = all_errors + rows.first;
+    float* td_target = all_errors + rows.first;
     {
       const at::NoGradGuard no_grad;
       target[part].Forward(target.feed(), rows, context);
@@ -100,7 +100,7 @@ std::optional<TensorDict> DqnHead::Run(const TensorDict& batch,
                               : target[part].value<int64_t>(target_.best);
     const float* future = target[part].value(target_.values);
     for (int64_t i = 0; i < rows.count; ++i) {
-      wanted[i] = transitions.Bootstrapped(
+      td_target[i] = transitions.Bootstrapped(
           rows.first + i, future[i * width + InBounds(best[i], width)]);
     }
 
@@ -109,16 +109,16 @@ std::optional<TensorDict> DqnHead::Run(const TensorDict& batch,
     float* gradient = q[part].gradient(q_.values);
     for (int64_t i = 0, row = rows.first; i < rows.count; ++i, ++row) {
       const int64_t at = i * width + InBounds(actions[row], width);
-      const float error = values[at] - wanted[i];
-      const float slope =
+      const float error = values[at] - td_target[i];
+      const float d_loss =
           options.huber ? std::clamp(error, -1.0F, 1.0F) : 2 * error;
       sums[part].loss +=
           transitions.weight(row) *
-          (options.huber ? slope * (error - slope / 2) : error * error);
+          (options.huber ? d_loss * (error - d_loss / 2) : error * error);
       sums[part].values += values[at];
       gradient[at] =
-          transitions.weight(row) * slope * static_cast<float>(weight / count);
-      wanted[i] = std::abs(error);
+          transitions.weight(row) * d_loss * static_cast<float>(weight / count);
+      td_target[i] = std::abs(error);
     }
     q[part].Backward();
   });

@@ -18,6 +18,8 @@ namespace tandem::internal {
 //
 //   -A log_prob - entropy_coef entropy + value_coef (value - target)^2
 //
+// So d log_prob = -A, and d value = 2 value_coef (value - target).
+//
 // Its terms are those of ImpalaLossWithTargets.
 class ImpalaHead final : public Head<ImpalaLossOptions> {
  public:

@@ -16,7 +16,7 @@
 #include "tandem/modules/plan/executor.h"
 #include "tandem/modules/plan/inference.h"
 #include "tandem/modules/plan/lowering.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 
@@ -161,9 +161,9 @@ class PlannedCalls::Call {
 PlannedCalls::PlannedCalls() = default;
 PlannedCalls::~PlannedCalls() = default;
 
-Passes PlannedCalls::Begin() {
+ForwardPasses PlannedCalls::Begin() {
   made_.clear();
-  return Passes(*this);
+  return ForwardPasses(*this);
 }
 
 TensorDict PlannedCalls::Run(TensorDictModule& module, const TensorDict& data,

@@ -20,9 +20,9 @@ class PlannedCalls {
   ~PlannedCalls();
 
   // For the next batch.
-  Passes Begin();
+  ForwardPasses Begin();
 
-  // As Passes::Run, or RunFrozen.
+  // As ForwardPasses::Run, or RunFrozen.
   TensorDict Run(TensorDictModule& module, const TensorDict& data,
                  const std::vector<Key>& outputs, const Context& context,
                  bool frozen);

@@ -140,24 +140,24 @@ std::vector<GeneralPath> PpoHead::Lower(const TensorDict& example,
   const std::vector<TensorDictModule*> own = LeavesOf(policy_);
   const std::vector<TensorDictModule*> others = LeavesOf(value_);
   if (std::ranges::find_first_of(own, others) != own.end()) {
-    strands_.push_back(
+    networks_.push_back(
         {executor({score.log_prob, score.entropy, value}), score, value});
   } else {
-    strands_.push_back(
+    networks_.push_back(
         {executor({score.log_prob, score.entropy}), score, std::nullopt});
-    strands_.push_back({executor({value}), std::nullopt, value});
+    networks_.push_back({executor({value}), std::nullopt, value});
   }
   std::vector<GeneralPath> general;
-  for (const Strand& strand : strands_)
-    plan::AddPaths(strand.executor->plan().general, general);
+  for (const Network& network : networks_)
+    plan::AddPaths(network.executor->plan().general, general);
   return general;
 }
 
 std::optional<TensorDict> PpoHead::Run(const TensorDict& batch,
                                        const PpoLossOptions& options,
                                        const Context& context, double weight) {
-  for (const Strand& strand : strands_) {
-    if (!strand.executor->Applies() || !strand.executor->feed().Take(batch))
+  for (const Network& network : networks_) {
+    if (!network.executor->Applies() || !network.executor->feed().Take(batch))
       return std::nullopt;
   }
   const Rows all = plan::RowsOf(batch, context);
@@ -166,47 +166,47 @@ std::optional<TensorDict> PpoHead::Run(const TensorDict& batch,
   const PpoColumns columns(raw, padding, options, weight);
   if (!raw.fits()) return std::nullopt;
 
-  // With few rows, the threads are halved between two strands, so that each
+  // With few rows, the threads are halved between two networks, so that each
   // packs only one. With many, it matters more that all have equal work.
   constexpr int64_t kManyRowsEach = 512;
   const int64_t threads = ComputeThreads();
-  const auto count = std::ssize(strands_);
+  const auto count = std::ssize(networks_);
   const bool together = general().empty();
   const bool halved = together && count == 2 && threads % 2 == 0 &&
                       all.count < kManyRowsEach * threads;
-  const auto cut_for = [&](const Strand& strand) {
+  const auto cut_for = [&](const Network& network) {
     return plan::Cut(
-        all, 3 * (together ? strands_.front() : strand).executor->plan().work,
-        halved ? threads / 2 : threads, strand.executor->plan().chunk);
+        all, 3 * (together ? networks_.front() : network).executor->plan().work,
+        halved ? threads / 2 : threads, network.executor->plan().chunk);
   };
-  for (const Strand& strand : strands_) {
-    strand.executor->feed().Draw(all, context);
-    strand.executor->Start(cut_for(strand));
+  for (const Network& network : networks_) {
+    network.executor->feed().Draw(all, context);
+    network.executor->Start(cut_for(network));
   }
 
   std::vector<PpoSums> sums(count * threads);
   const auto run = [&](int64_t i, int64_t part) {
-    const Strand& strand = strands_[i];
-    plan::Pass& pass = (*strand.executor)[part];
-    cut_for(strand).RunPart(part, [&](Rows rows) {
-      pass.Forward(strand.executor->feed(), rows, context);
-      if (strand.score)
-        columns.Policy(*strand.score, rows, pass, sums[part * count + i]);
-      if (strand.value)
-        columns.Value(*strand.value, rows, pass, sums[part * count + i]);
+    const Network& network = networks_[i];
+    plan::Pass& pass = (*network.executor)[part];
+    cut_for(network).RunPart(part, [&](Rows rows) {
+      pass.Forward(network.executor->feed(), rows, context);
+      if (network.score)
+        columns.Policy(*network.score, rows, pass, sums[part * count + i]);
+      if (network.value)
+        columns.Value(*network.value, rows, pass, sums[part * count + i]);
       pass.Backward();
     });
   };
   if (together) {
-    RunInParallel(count * cut_for(strands_.front()).parts(),
+    RunInParallel(count * cut_for(networks_.front()).parts(),
                   [&](int64_t task) { run(task % count, task / count); });
   } else {
     for (int64_t i = 0; i < count; ++i) {
-      RunInParallel(cut_for(strands_[i]).parts(),
+      RunInParallel(cut_for(networks_[i]).parts(),
                     [&](int64_t part) { run(i, part); });
     }
   }
-  for (const Strand& strand : strands_) strand.executor->AddGradients();
+  for (const Network& network : networks_) network.executor->AddGradients();
   return PpoTerms(sums, padding.divisor(), options, scalars());
 }
 

@@ -27,7 +27,7 @@ class PpoHead final : public Head<PpoLossOptions> {
       : policy_(policy), value_(value) {}
 
  private:
-  struct Strand {
+  struct Network {
     std::unique_ptr<plan::Executor> executor;
     std::optional<JointScore> score;
     std::optional<plan::Slot> value;
@@ -46,7 +46,7 @@ class PpoHead final : public Head<PpoLossOptions> {
   TensorDictModule& value_;
 
   // One for both modules if they share a part, and otherwise one for each.
-  std::vector<Strand> strands_;
+  std::vector<Network> networks_;
 };
 
 }  // namespace tandem::internal

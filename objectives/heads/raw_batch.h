@@ -64,7 +64,7 @@ class RawPadding {
   int64_t steps_;
 };
 
-// What Bootstrapped and WeightedMean of columns.h read.
+// What Bootstrapped and Weighted of per_row.h read.
 class RawTransitions {
  public:
   RawTransitions(RawBatch& batch, double gamma, const ObjectiveKeys& keys)

@@ -10,13 +10,13 @@
 
 namespace tandem::internal {
 
-// SacLoss, with the same draws. Each row adds to the loss:
+// SacLoss, with the same draws. With e = value - TD target, each row adds:
 //
-//   weight e^2 for each critic    d value = 2 weight e, with e = value - TD
-//   target alpha log_prob - min(values)  for the policy's own action. The least
-//   critics
-//                                 share d value = -1, which flows only to that
-//   log_alpha (-log_prob - target_entropy), which reaches only log_alpha
+//   critics      weight e^2 for each, so d value = 2 weight e
+//   actor        alpha log_prob - min(values), for the policy's own action,
+//                so d log_prob = alpha, and d value = -1 / n for each of the
+//                n least critics. That flows only to the action
+//   temperature  log_alpha (-log_prob - target_entropy), only to log_alpha
 class SacHead final : public Head<SacLossOptions> {
  public:
   // The modules must outlive it, and keep their specs.

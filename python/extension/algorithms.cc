@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "tandem/base/host.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/python/extension/bindings.h"
 #include "tandem/python/extension/calls.h"
 #include "tandem/python/extension/models.h"
@@ -22,13 +22,13 @@ struct LearnersHandle {
   }
 };
 
-// Runs a tandem._algorithms.Adapter.
+// Runs a tandem._algorithms.AlgorithmAdapter.
 class PythonAlgorithm final : public Algorithm {
  public:
   explicit PythonAlgorithm(const AlgorithmInputs& inputs)
       : learners_(std::make_shared<Learners>(inputs.learners)),
         adapter_(InPython([&] {
-          return Held(Imported("tandem._algorithms", "Adapter")(
+          return Held(Imported("tandem._algorithms", "AlgorithmAdapter")(
               inputs.config, inputs.specs, ToPair(inputs.model),
               LearnersHandle{learners_}, learners_->rank(), learners_->count(),
               inputs.own_envs, inputs.decay_frames));
@@ -70,7 +70,7 @@ void BindAlgorithms(nb::module_& module) {
       .def("sum", &LearnersHandle::Sum,
            nb::call_guard<nb::gil_scoped_release>());
   module.def("algorithm_ids", AlgorithmIds);
-  RegisterAlgorithm<PythonAlgorithm>(kHostedPrefix);
+  RegisterAlgorithm<PythonAlgorithm>(kPythonPrefix);
 }
 
 }  // namespace tandem::internal::python

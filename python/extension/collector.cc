@@ -14,11 +14,11 @@
 #include "absl/cleanup/cleanup.h"
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
-#include "tandem/distributed/actor/shard_env.h"
 #include "tandem/distributed/collective/group.h"
 #include "tandem/distributed/distributed_collector.h"
-#include "tandem/envs/acting_weights.h"
-#include "tandem/envs/transforms/running_norm.h"
+#include "tandem/distributed/setup/shard_env.h"
+#include "tandem/envs/core/acting_weights.h"
+#include "tandem/envs/transforms/renormalizer.h"
 #include "tandem/modules/weights.h"
 #include "tandem/python/extension/bindings.h"
 #include "tandem/python/extension/host_settings.h"
@@ -76,10 +76,10 @@ class ConfiguredCollector {
     SetSwitches(settings_);
     settings_.job = ReadJob(config_, settings_.job.model_id);
     for (const std::vector<std::string>& names : rollout_keys)
-      settings_.job.unroll_keys.emplace_back(names);
+      settings_.job.rollout_keys.emplace_back(names);
     if (!rollout_keys.empty()) {
       std::ranges::copy(KeysOfStatistics(*transforms_),
-                        std::back_inserter(settings_.job.unroll_keys));
+                        std::back_inserter(settings_.job.rollout_keys));
     }
     group_ = settings_.launched ? OrThrow(Group::Join(settings_.learners))
                                 : std::make_unique<Group>();

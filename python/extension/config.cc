@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "tandem/base/args.h"
+#include "tandem/base/paths.h"
 #include "tandem/base/status.h"
 #include "tandem/python/extension/bindings.h"
 #include "tandem/python/extension/crossing.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/config/peek.h"
 #include "tandem/trainers/records/run_folder.h"
 
 namespace tandem::internal::python {
@@ -66,7 +68,8 @@ void BindConfig(nb::module_& module) {
            [](const Args& config, const std::string& name) {
              return config.Section(name);
            })
-      .def("peek", ValueOr)
+      .def("peek", Peek)
+      .def("path", ReadPath)
       .def("entries", EntriesOf)
       .def("get", GetOption<bool>)
       .def("get", GetOption<int64_t>)

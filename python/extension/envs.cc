@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "tandem/envs/agents/agent_specs.h"
-#include "tandem/envs/hosted_envs.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/hosted_envs.h"
+#include "tandem/envs/core/info_log.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/modules/core/global_generator.h"
-#include "tandem/modules/core/info_log.h"
 #include "tandem/python/extension/bindings.h"
 #include "tandem/python/extension/calls.h"
 #include "tandem/python/extension/host_settings.h"
@@ -55,7 +55,8 @@ class SimulatorEnv final : public Env {
       : Env(SpecsOfSimulator(simulator, options)),
         simulator_(simulator),
         actions_(KeysOf({specs().action})),
-        resets_itself_(nb::cast<bool>(simulator.attr("resets_itself"))) {}
+        resets_every_step_(
+            nb::cast<bool>(simulator.attr("resets_every_step"))) {}
 
   std::optional<EnvSnapshot> Save() const override {
     return InPython([this]() -> std::optional<EnvSnapshot> {
@@ -70,7 +71,7 @@ class SimulatorEnv final : public Env {
         [&] { simulator_.Call("set_state", ToDict(snapshot.state.Clone())); });
   }
 
-  bool ResetsItself() const override { return resets_itself_; }
+  bool ResetsEveryStep() const override { return resets_every_step_; }
 
  private:
   void DoReset(const at::Tensor& mask, TensorDict& observation,
@@ -95,26 +96,29 @@ class SimulatorEnv final : public Env {
 
   Held simulator_;
   std::vector<Key> actions_;
-  bool resets_itself_;
+  bool resets_every_step_;
 };
 
 std::unique_ptr<Env> MakeSimulatorEnv(std::string_view id,
                                       const EnvOptions& options) {
   return InPython([&] {
     return std::make_unique<SimulatorEnv>(
-        Imported("tandem._simulators", "build")(ToText(id), options.args,
-                                                options.python, options.batch,
-                                                options.device.str()),
+        Imported("tandem._simulator_factory", "build")(
+            ToText(id), options.args, options.python, options.batch,
+            options.device.str()),
         options);
   });
 }
 
 // Any of Tandem's environments, for Python to step.
-class SteppedEnv {
+class EnvHandle {
  public:
-  SteppedEnv(const std::string& id, const Args& args, int64_t batch)
+  EnvHandle(const std::string& id, const Args& args, int64_t batch)
       : env_(MakeEnv(id, {.batch = batch, .args = args})),
-        current_(ZeroRoot(env_->specs())) {}
+        current_(ZeroRoot(env_->specs())) {
+    if (!AgentsIn(env_->specs()).empty())
+      throw ArgError(id + " has several agents, and a VectorEnv has only one");
+  }
 
   EnvSpecs specs() const { return env_->specs(); }
   void Seed(uint64_t seed) { rng_ = Rng(seed); }
@@ -152,12 +156,12 @@ class SteppedEnv {
 void BindEnvs(nb::module_& module) {
   RegisterHostedEnvs(MakeSimulatorEnv);
   const nb::call_guard<PlainTorch> plain;
-  nb::class_<SteppedEnv>(module, "Env")
+  nb::class_<EnvHandle>(module, "Env")
       .def(nb::init<const std::string&, const Args&, int64_t>(), plain)
-      .def("specs", &SteppedEnv::specs)
-      .def("seed", &SteppedEnv::Seed)
-      .def("reset", &SteppedEnv::Reset, plain)
-      .def("step", &SteppedEnv::Step, plain);
+      .def("specs", &EnvHandle::specs)
+      .def("seed", &EnvHandle::Seed)
+      .def("reset", &EnvHandle::Reset, plain)
+      .def("step", &EnvHandle::Step, plain);
 }
 
 }  // namespace tandem::internal::python

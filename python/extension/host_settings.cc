@@ -107,7 +107,6 @@ Undo KeepOlderTf32() {
   Catching([&] {
     matmul = kNames.at(static_cast<size_t>(torch.float32MatmulPrecision()));
     cudnn = torch.allowTF32CuDNN();
-    return absl::OkStatus();
   }).IgnoreError();
   return [&torch, matmul, cudnn] {
     torch.setFloat32MatmulPrecision(matmul);

@@ -5,12 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/base/host.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/models/actions.h"
+#include "tandem/modules/models/combinations.h"
 #include "tandem/modules/models/model_options.h"
 #include "tandem/modules/policies.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/python/extension/bindings.h"
 #include "tandem/python/extension/calls.h"
@@ -57,7 +58,7 @@ nb::dict ForwardOf(const ModuleHandle& handle, nb::handle data,
 
 nb::dict ScoresOf(nb::handle pair, nb::handle data, const Shape& batch) {
   const Model model = ModelFrom(pair);
-  const ActorCriticPass pass =
+  const ActorCriticOutputs pass =
       RunActorCritic(*model.policy, *model.value, FromDict(data, batch),
                      "action", ContextFor(batch));
   at::Tensor entropy = pass.log_prob.new_zeros(batch);
@@ -76,7 +77,7 @@ nb::dict GaeOf(const ModuleHandle& value, nb::handle data, const Shape& batch,
   return ToDict(rollout.Select({"advantage", "value_target", "state_value"}));
 }
 
-// What python/tandem/_models.py puts round the user's modules.
+// What python/tandem/_assembly.py puts round the user's modules.
 void BindHeads(nb::module_& module) {
   module
       .def("wrap",
@@ -165,9 +166,9 @@ void BindModels(nb::module_& module) {
       });
   module.def("scores", ScoresOf).def("gae", GaeOf);
   BindHeads(module);
-  RegisterModel(kHostedPrefix, [](const EnvSpecs& specs, const Args& args) {
+  RegisterModel(kPythonPrefix, [](const EnvSpecs& specs, const Args& args) {
     return InPython([&] {
-      return ModelFrom(Imported("tandem._models", "build")(specs, args));
+      return ModelFrom(Imported("tandem._assembly", "build")(specs, args));
     });
   });
 }

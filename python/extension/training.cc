@@ -13,13 +13,13 @@
 #include "nanobind/stl/filesystem.h"
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/variant.h"
-#include "tandem/base/host.h"
+#include "tandem/base/interpreter.h"
+#include "tandem/base/process/stop_signal.h"
 #include "tandem/base/status.h"
 #include "tandem/cli/command_line.h"
 #include "tandem/python/extension/bindings.h"
 #include "tandem/python/extension/calls.h"
 #include "tandem/python/extension/host_settings.h"
-#include "tandem/trainers/run/stop_signal.h"
 #include "tandem/trainers/run/train.h"
 #include "tandem/trainers/sweep/sweep.h"
 #include "tandem/trainers/trained/evaluate_run.h"
@@ -27,8 +27,8 @@
 namespace tandem::internal::python {
 namespace {
 
-// Tells a tandem._train.Watcher of a run. What that raises stops the run as
-// Ctrl-C does.
+// Tells a tandem._engine_call.Watcher of a run. What that raises stops the run
+// as Ctrl-C does.
 class Forwarder {
  public:
   explicit Forwarder(nb::handle python) : python_(python) {}
@@ -159,16 +159,17 @@ int CommandLineForPython(const std::vector<nb::bytes>& given) {
 void SetPythonAsHost(const std::vector<std::string>& command,
                      const std::filesystem::path& library,
                      const std::map<std::string, std::string>& variables) {
-  SetHost({.command = command,
-           .interpreter = command.at(0),
-           .library = library,
-           .variables = variables,
-           .checksum = [](const std::string& id, const std::string& code) {
-             return InPython([&] {
-               return nb::cast<uint32_t>(
-                   Imported("tandem._sources", "checksum")(id, code));
-             });
-           }});
+  SetInterpreter(
+      {.command = command,
+       .interpreter = command.at(0),
+       .library = library,
+       .variables = variables,
+       .checksum = [](const std::string& id, const std::string& code) {
+         return InPython([&] {
+           return nb::cast<uint32_t>(
+               Imported("tandem._sources", "checksum")(id, code));
+         });
+       }});
 }
 
 }  // namespace

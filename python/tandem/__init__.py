@@ -1,26 +1,27 @@
 """Distributed reinforcement learning whose result does not depend on its actors.
 
-`train` runs a config, with environments, models and algorithms of your own if you like, and `load`
-gives the trained policy. `train_on_ray` trains on a Ray cluster, and `sweep` many runs. `evaluate`
-and `export` take a run further. For a training loop of your own there is `DistributedCollector`.
+`train` runs a config, optionally with your own environment, model or algorithm. `load` returns the
+trained policy, `evaluate` scores it, and `export` writes it for deployment. `sweep` trains many
+runs, and `train_on_ray` trains on a Ray cluster. `DistributedCollector` feeds a custom loop.
 """
 
 from __future__ import annotations
 
 from ._installed import CONFIGS, __version__  # isort: skip
 from ._algorithms import Algorithm, Learner, register_algorithm
+from ._assembly import Specs
 from ._catalogue import available
 from ._collector import DistributedCollector
+from ._engine_call import Update
 from ._errors import ConfigError
+from ._evaluate import evaluate, export
 from ._model import Model
-from ._models import Specs
 from ._policy import Policy, load
 from ._ray import train_on_ray
 from ._run import Run
 from ._simulator import Simulator
 from ._sweep import compare, sweep
-from ._train import Update, train
-from ._trained import evaluate, export
+from ._train import train
 from ._vector import make_vec
 
 __all__ = [

@@ -77,7 +77,7 @@ class Adapter(abc.ABC):
 
     def __init__(self, simulator: Simulator, size: int, device: str) -> None:
         self.simulator, self.size, self.device = simulator, size, torch.device(device)
-        self.resets_itself = bool(simulator.resets_itself)
+        self.resets_every_step = bool(simulator.resets_every_step)
         weakref.finalize(self, simulator.close)
 
     @abc.abstractmethod

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import torch
 
 from . import _code, _core
+from ._assembly import Pair, Specs
 from ._data import Key, as_keys, to_rollout
 from ._errors import ConfigError
 from ._model import Model
-from ._models import Pair, Specs
 from ._spaces import to_space
 from ._worker import code as coding
 
@@ -27,43 +27,46 @@ registered: dict[str, type[Algorithm]] = {}
 
 
 class Learner:
-    """What an algorithm works with: the model, the config, and any other learners of the job."""
+    """An algorithm's access to the model, the config, and the job's other learners."""
 
     model: Model
+    """The model to train."""
     specs: Specs
+    """The action space, and the space of all observations, including any that the model skips."""
     rank: int
+    """This learner's index, from 0."""
     count: int
-    """How many learners the job has. With `learners.slices`, each slice is one."""
+    """The number of learners. With `learners.slices`, each slice counts as one."""
     decay_frames: int
-    """The horizon for schedules."""
+    """The horizon for schedules, in frames."""
     frames: int
-    """Of all learners, before the round that is being learned from."""
+    """The job's frame count before the current rollout, over all learners."""
 
     def __init__(self, config: _core.Config, learners: _core.Learners, envs: int) -> None:
         self._config, self._learners, self._envs = config, learners, envs
         self._share: float | None = None
 
     def option(self, name: str, default: _Option) -> _Option:
-        """A key of the config, such as "a2c.gamma", with the type of its default.
+        """Reads a config key, such as "a2c.gamma", as the type of `default`.
 
-        Read all of them as the algorithm is built, since the run refuses a key that nobody reads.
+        Read every key in the algorithm's constructor, since a key that nothing reads is an error.
         """
         return self._config.get(name, default)
 
     def sum(self, tensor: torch.Tensor) -> torch.Tensor:
-        """Over all learners, each of which must make the same call. It has no gradient."""
+        """All-reduces a tensor by summing, without a gradient. Every learner must call it."""
         total = tensor.detach().clone(memory_format=torch.contiguous_format)
         self._learners.sum(total)
         return total
 
     def mean(self, tensor: torch.Tensor) -> torch.Tensor:
-        """Likewise, with each learner weighted by its number of environments."""
+        """The mean of a tensor over all learners, weighted by their numbers of environments."""
         if self._share is None:
             self._share = self._envs / float(self.sum(torch.tensor(float(self._envs))))
         return self.sum(tensor * self._share)
 
     def average_gradients(self, parameters: Iterable[torch.Tensor] | None = None) -> None:
-        """Gives all learners the same gradients, by default for the model's parameters."""
+        """Averages gradients over all learners; by default those of the model's parameters."""
         if self.count == 1:
             return
         chosen = self.model.parameters() if parameters is None else parameters
@@ -75,10 +78,10 @@ class Learner:
 
 
 class Algorithm(abc.ABC):
-    """How a round of data changes the model. Tandem collects, saves, reports and evaluates.
+    """The base class of a custom algorithm, which updates the model from each rollout.
 
-    It is built with a `Learner`. Draw random numbers from torch's global generator, which Tandem
-    seeds for each update.
+    Tandem collects the rollouts, saves checkpoints, logs and evaluates. Draw random numbers from
+    torch's global generator, which Tandem seeds for each update.
     """
 
     rollout_keys: Sequence[str | Sequence[str]] = ()
@@ -89,19 +92,22 @@ class Algorithm(abc.ABC):
 
     @abc.abstractmethod
     def update(self, rollout: TensorDict) -> Mapping[str, float | torch.Tensor]:
-        """Learns from this learner's [environments, steps], and gives metrics by name."""
+        """Trains on this learner's rollout, [environments, steps], and returns metrics by name.
+
+        Tandem averages them over the learners.
+        """
 
     @abc.abstractmethod
     def state_dict(self) -> Mapping[str, Any]:
-        """All that it keeps between updates, but for the model: tensors and plain values."""
+        """The state to checkpoint, apart from the model: tensors and plain values."""
 
     @abc.abstractmethod
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Takes what `state_dict` gave on rank 0, as a run is resumed."""
+        """Restores rank 0's `state_dict` when a run resumes."""
 
 
 def register_algorithm(name: str, algorithm: type[Algorithm]) -> None:
-    """Lets the configs that `train` gets in this process have `algorithm: NAME`."""
+    """Makes `algorithm: NAME` valid in the configs that this process trains."""
     if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
         raise TypeError(f"{algorithm!r} is no subclass of tandem.Algorithm")
     if name in _core.algorithm_ids():
@@ -109,7 +115,7 @@ def register_algorithm(name: str, algorithm: type[Algorithm]) -> None:
     registered[name] = algorithm
 
 
-class Adapter:
+class AlgorithmAdapter:
     """What python/extension/algorithms.cc calls."""
 
     def __init__(
@@ -137,7 +143,9 @@ class Adapter:
     def update(self, rollout: dict[str, Any], size: list[int], frames: int) -> dict[str, float]:
         self.learner.frames = frames
         given = self.algorithm.update(to_rollout(rollout, size)) or {}
-        metrics = {name: torch.as_tensor(given[name]).item() for name in sorted(given)}
+        metrics = {
+            name: torch.as_tensor(given[name], dtype=torch.float64).item() for name in sorted(given)
+        }
         for part in self.learner.model._pair[0].parts():
             part.keep_buffers()
         return metrics if self.learner.count == 1 else self.agreed(metrics)

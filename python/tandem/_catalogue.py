@@ -8,9 +8,10 @@ from . import _algorithms, _core
 
 
 def available() -> dict[str, dict[str, list[str]]]:
-    """What `tandem list` shows: `environments`, `transforms`, `models`, `algorithms` and `keys`.
+    """Lists the `environments`, `transforms`, `models`, `algorithms` and config `keys`.
 
-    Each is a dict by name, of a transform's options, an algorithm's model or a key's defaults.
+    Each is a dict by name, as in `tandem list --json`. Its values are a transform's options, an
+    algorithm's default model, or a key's defaults.
     """
     found = dict(json.loads(_core.catalogue()))
     found["algorithms"] |= {name: [] for name in _algorithms.registered}

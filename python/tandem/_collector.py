@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any, Self
 import torch
 from torch import nn
 
-from . import _code, _core, _models
+from . import _assembly, _code, _core
 from ._config import ConfigLike
 from ._data import as_keys, to_rollout, to_tensordict
 from ._host import announce
+from ._job_config import Choice, config_for
 from ._model import Model
-from ._naming import Choice, config_for
 
 if TYPE_CHECKING:
     from tensordict import TensorDict
@@ -47,7 +47,7 @@ def _let_daemons_end() -> None:
             thread.join(timeout=5)
 
 
-def _given(policy: nn.Module, _: _models.Specs) -> nn.Module:
+def _given(policy: nn.Module, _: _assembly.Specs) -> nn.Module:
     return policy
 
 
@@ -72,19 +72,22 @@ def _code_of(policy: nn.Module) -> str:
 class DistributedCollector:
     """Iterates over rollouts of the batch size [environments, steps], until `total_frames`.
 
-    Before each, it sends the policy's current weights to the actors. In sync mode the data depends
-    only on the config and on those weights. Use it in a `with` statement, or call `shutdown`.
+    Before each rollout it sends the policy's current weights to the actors. In sync mode the data
+    depends only on the config and on those weights. Use it in a `with` statement, or call
+    `shutdown`.
 
     Args:
-        config: As for `train`. The sections of an algorithm and its optimiser are ignored.
-        policy: A module, which your optimiser then trains: a TorchRL actor, or whatever a model's
-            actor may be. By default it is the config's model, which is then `self.model`.
+        config: As for `train`. The sections of algorithms and of the optimiser are ignored.
+        policy: The module that your optimiser trains: a TorchRL actor, or anything that a model
+            factory may return as its actor. By default the config's model is used, as `self.model`.
         env: As for `train`.
-        rollout_keys: The entries that you read, so that actors can leave the others out.
+        model: As for `train`, in place of `policy`.
+        rollout_keys: The entries that you read, so that actors can leave out the rest.
         **keys: As for `train`.
     """
 
     model: Model
+    """The policy, with the value function if the config's model has one."""
 
     def __init__(
         self,
@@ -92,16 +95,19 @@ class DistributedCollector:
         policy: nn.Module | None = None,
         *,
         env: Choice = None,
+        model: Choice = None,
         rollout_keys: Sequence[str | Sequence[str]] = (),
         **keys: Any,
     ) -> None:
         if policy is not None and not isinstance(policy, nn.Module):
             raise TypeError(f"the policy must be an nn.Module, not a {type(policy).__name__}")
+        if policy is not None and (callable(model) or isinstance(model, str)):
+            raise TypeError("give either a policy or a model, not both")
         _note_daemon()
         announce()
         self._frames = 0
         with _code.keeping_originals(), torch.inference_mode(False):
-            settings = config_for(config, env, keys.pop("model", None), keys)
+            settings = config_for(config, env, model, keys)
             for section in ("optimizer", "replay", *_core.algorithm_ids()):
                 settings.section(section).mark_all_read()
             settings.erase("decay_frames")
@@ -119,13 +125,13 @@ class DistributedCollector:
             part.keep_buffers()
         return [tensor for part in self._pair[0].parts() for _, tensor, _ in part.tensors()]
 
-    def _take(self, policy: nn.Module, settings: _core.Config) -> _models.Pair:
+    def _take(self, policy: nn.Module, settings: _core.Config) -> _assembly.Pair:
         """Makes it the config's model."""
         for entry in settings.section("model").entries():
             if entry["name"].partition(".")[0] not in ("inputs", "initial_scale"):
                 settings.erase(f"model.{entry['name']}")
         with torch.random.fork_rng(devices=[]):
-            pair = _models.assemble(policy, self._engine.specs(), settings.section("model"))
+            pair = _assembly.assemble(policy, self._engine.specs(), settings.section("model"))
         pair[0].to(str(next((each.device for each in policy.parameters()), "cpu")))
         settings.set("model.id", f"python:{type(policy).__module__}:{type(policy).__name__}")
         settings.set("model.code", _code_of(policy))
@@ -133,7 +139,7 @@ class DistributedCollector:
 
     @property
     def frames(self) -> int:
-        """How many it has given, on all learners together."""
+        """The number of frames collected so far, over all learners."""
         return self._frames
 
     @property
@@ -162,15 +168,12 @@ class DistributedCollector:
             self._frames += self._engine.frames_per_round()
             yield to_rollout(*rollout)
 
-    def update_policy_weights_(self) -> None:
-        """For loops written for TorchRL's collectors. This one sends the weights by itself."""
-
     def state_dict(self) -> TensorDict:
-        """Where the environments stand, and the transforms' statistics. It has no policy."""
+        """The state of the environments and the transforms' statistics, without the policy."""
         return to_tensordict({**self._engine.save(), "frames": torch.tensor(self._frames)}, [])
 
     def load_state_dict(self, state: TensorDict) -> None:
-        """Goes on from there. It must come before the first rollout."""
+        """Restores a `state_dict`. Call it before the first rollout."""
         self._engine.load(state.to_dict())
         self._frames = int(state["frames"])
 

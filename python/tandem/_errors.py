@@ -11,7 +11,7 @@ from ._worker.protocol import BadOptionError
 
 
 class ConfigError(ValueError):
-    """A config, or an environment or a model that it names, cannot be used. Nothing was trained."""
+    """A config, or an environment or a model that it names, is invalid. Nothing was trained."""
 
     __module__ = "tandem"
 

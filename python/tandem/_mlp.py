@@ -17,7 +17,7 @@ _SHAPES = re.compile(r"(LA)*LA?|(LNA)*L(NA)?")
 
 @dataclasses.dataclass
 class Mlp:
-    """As MlpLayers in modules/plan/mlp_layers.h."""
+    """As MlpLayers in modules/fused/mlp_layers.h."""
 
     parameters: list[torch.Tensor]
     activation: int

@@ -15,9 +15,9 @@ import torch
 
 from . import _core
 from ._data import leaves, nested, pick
+from ._evaluate import export, standing_in
 from ._host import announce
 from ._spaces import Leaf
-from ._trained import export, standing_in
 
 
 def _assumed(specs: list[Leaf], name: str) -> list[dict[str, Any]]:
@@ -37,7 +37,11 @@ def _with_tuples(tree: Any) -> Any:
 
 
 class Policy:
-    """Acts on an environment's own observations. It keeps the state of transforms and memory."""
+    """A trained policy, from `load`.
+
+    It takes raw observations, applies the run's transforms, and keeps their state and the recurrent
+    state between calls.
+    """
 
     def __init__(self, folder: Path, num_envs: int | None) -> None:
         self._engine = _core.Policy.load(folder, 1 if num_envs is None else num_envs)
@@ -53,17 +57,19 @@ class Policy:
         self._taken = spaces.get("action") or _assumed(specs.actions(), "action")
 
     def reset(self, mask: Any = None) -> None:
-        """Says that the next observation begins an episode: in all rows, or those of a mask."""
+        """Marks the next observation as an episode's first: in all rows, or those of `mask`."""
         rows = torch.as_tensor(True if mask is None else mask, dtype=torch.bool, device="cpu")
         self._is_init = self._is_init | (rows.reshape(len(self._is_init)) if rows.dim() else rows)
 
     def act(
         self, observation: Any, info: Mapping[str, Any] | None = None, *, deterministic: bool = True
     ) -> Any:
-        """The action, as Gymnasium takes it; or as tensors, for an observation of tensors.
+        """Returns the action in Gymnasium's form, or as tensors if the observation is tensors.
 
-        `info` is needed only if a mask of legal actions is in it. Actions that are not
-        deterministic are drawn with torch's global generator.
+        Args:
+            observation: As the environment returns it.
+            info: Needed only if it holds the action mask.
+            deterministic: If false, the action is sampled, with torch's global generator.
         """
         values = [(leaf, self._find(leaf, observation, info)) for leaf in self._seen]
         seen = [
@@ -146,16 +152,16 @@ def load(
     agent: str | None = None,
     best: bool = False,
 ) -> Policy:
-    """The policy of a run or an export, on the CPU. It runs any code that the folder names.
+    """Loads a trained policy, on the CPU. This runs any code that the folder names.
 
     Args:
-        path: A run, one of its checkpoints, or an export.
-        num_envs: For observations and actions that have so many rows, as a vector environment's.
-        env: The run's own factory, if it can no longer be found where the run had it.
-        model: Likewise.
-        agent: With several groups of agents, the name of a group or of one of its agents. The
-            result acts for one agent, on that agent's own observations.
-        best: Whether to take a run's policy with the best evaluation, and not its last.
+        path: A run folder, one of its checkpoints, or an export.
+        num_envs: The batch size, for observations and actions of a vector environment.
+        env: The run's environment factory, if that can no longer be imported under its old name.
+        model: The same for its model factory.
+        agent: In a multi-agent run, the name of a group or of one of its agents. The policy acts
+            for one agent, on that agent's observations.
+        best: Whether to use the run's best policy instead of its final one.
     """
     announce()
     folder = _export_of(_core.best_of(Path(path)) if best else Path(path), agent)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,11 @@ import torch
 
 from . import _config, _core
 from ._code import keeping_originals
+from ._engine_call import Update
 from ._errors import ConfigError
-from ._naming import Choice, config_for, gets_new_defaults
-from ._ray_job import BUNDLE_NAMES, Job, bundle_for, run_job
+from ._job_config import Choice, config_for, gets_new_defaults
+from ._ray_job import BUNDLE_NAMES, RayJob, bundle_for, run_job
 from ._run import Run
-from ._train import Update
 
 
 def _count(name: str, value: Any, least: int) -> int:
@@ -41,16 +40,9 @@ def _texts(config: _core.Config, name: str) -> list[str]:
 
 def _folder(config: _core.Config) -> Path:
     """With this process's variables and working folder, which the workers do not have."""
-
-    def value_of(match: re.Match[str]) -> str:
-        if not (value := os.getenv(name := match[1] or match[2])):
-            raise ConfigError(f"out needs the variable {name}, which is not set")
-        return value
-
-    if not (given := config.peek("out", "")):
+    if not (given := config.path("out")):
         raise ConfigError("out is required on Ray: a folder that the caller and all learners share")
-    expanded = re.sub(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", value_of, given)
-    return Path(expanded).expanduser().absolute()
+    return Path(given).absolute()
 
 
 def train_on_ray(
@@ -59,51 +51,51 @@ def train_on_ray(
     *,
     env: Choice = None,
     model: Choice = None,
-    learners: int | Mapping[str, Any] | None = None,
-    actors: int | Mapping[str, Any] | None = None,
+    num_learners: int | None = None,
+    num_actors: int | None = None,
     learner_resources: Mapping[str, Any] | None = None,
     actor_resources: Mapping[str, Any] | None = None,
-    max_restarts: int = 3,
     callback: Callable[[Update], object] | None = None,
     progress: bool = True,
     **keys: Any,
 ) -> Run:
     """Trains as `train` does, with the learners and the actors on a Ray cluster.
 
-    That is the cluster of an earlier `ray.init`, or else the one that `ray.init("auto")` finds.
+    It uses the cluster of an earlier `ray.init`, or else the one that `ray.init("auto")` finds.
+    After a learner is lost, all resume from the last checkpoint, up to `learners.restarts` times,
+    which is 3 by default here.
 
     Args:
-        config: As for `train`, and so are `env`, `model` and further keys.
-        out: The run's folder, on a file system that this process and all learners share.
-        learners: How many, by default `learners.count`. Or, as for `train`, keys of that section.
-        actors: How many in all, by default `actors.count` for each learner. Or, likewise, keys.
-        learner_resources: What each reserves: Ray's `num_cpus`, `num_gpus`, `memory` and
-            `resources`. By default a CPU for each thread. One that has a GPU runs on it.
+        config: As for `train`.
+        out: The run folder, on a file system that this process and all learners share.
+        env: As for `train`.
+        model: As for `train`.
+        num_learners: The number of learners. By default `learners.count`.
+        num_actors: The total number of actors. By default `actors.count` for each learner.
+        learner_resources: What each learner reserves: Ray's `num_cpus`, `num_gpus`, `memory` and
+            `resources`. By default a CPU for each thread. A learner that has a GPU runs on it.
         actor_resources: The same for each actor.
-        max_restarts: How often all go on from the last checkpoint after a learner is lost.
-        callback: Called with an `Update` after each one, in the worker of rank 0.
-        progress: Whether rank 0 reports to its stderr, which Ray forwards.
+        callback: Called with an `Update` after each update, in the worker of rank 0.
+        progress: Whether rank 0 reports progress to its stderr, which Ray forwards.
+        **keys: As for `train`.
 
     Raises:
-        ConfigError: The config cannot be used, or `out` is not shared.
+        ConfigError: The config is invalid, or `out` is not shared.
         KeyboardInterrupt: After Ctrl-C, once a checkpoint has been saved.
-        RuntimeError: The run has failed. An exception of your own code in a learner is raised as
-            it is instead, with Ray's as its cause.
+        RuntimeError: The run failed. An exception from your code in a learner is re-raised instead,
+            with Ray's as its cause.
     """
-    max_restarts = _count("max_restarts", max_restarts, 0)
     if out is not None:
         keys["out"] = out
-    for name, section in (("learners", learners), ("actors", actors)):
-        if isinstance(section, Mapping):
-            keys[name] = section
     with keeping_originals(), torch.random.fork_rng(devices=[]):
         settings = config_for(config, env, model, keys, add_defaults=False)
-    if learners is None or isinstance(learners, Mapping):
-        learners = settings.get("learners.count", 1)
-    learners = _count("learners", learners, 1)
-    if actors is None or isinstance(actors, Mapping):
-        actors = settings.get("actors.count", 1) * learners
-    actors = _count("actors", actors, 0)
+    restarts = _count("learners.restarts", settings.get("learners.restarts", 3), 0)
+    if num_learners is None:
+        num_learners = settings.get("learners.count", 1)
+    learners = _count("num_learners", num_learners, 1)
+    if num_actors is None:
+        num_actors = settings.get("actors.count", 1) * learners
+    actors = _count("num_actors", num_actors, 0)
     if settings.peek("actors.transport", "") == "collective":
         raise ConfigError("actors.transport must be tcp on Ray, where actors come and go")
     for_learner = _resources(
@@ -122,7 +114,7 @@ def train_on_ray(
     # For a run that is repeated from its config.yaml.
     settings.set("actors.count", str(-(-actors // learners)))
     settings.set("actors.remote_only", "true" if actors else "false")
-    job = Job(
+    job = RayJob(
         config_text=_config.to_text(settings),
         add_defaults=gets_new_defaults(config, env, model),
         out=_folder(settings),
@@ -134,9 +126,9 @@ def train_on_ray(
         interface=settings.peek("learners.interface", ""),
         start_timeout_s=settings.get("learners.start_timeout_s", 300.0),
         grace_s=settings.get("checkpoint.grace_s", 25.0),
-        has_deadline=settings.get("learners.deadline_s", 0.0) > 0,
+        has_stuck_timeout=settings.get("learners.stuck_timeout_s", 0.0) > 0,
         callback=callback,
         progress=progress,
     )
-    run_job(job, max_restarts)
+    run_job(job, restarts)
     return Run(job.out)

@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ._engine_call import Update
 from ._errors import ConfigError
 from ._host import own_folders
 from ._ray_workers import ActorWorker, LearnerWorker, Place
 from ._run import Run
-from ._train import Update
 
 _log = logging.getLogger("tandem")
 
@@ -32,7 +32,7 @@ class _LearnerLostError(Exception):
 
 
 @dataclasses.dataclass(frozen=True)
-class Job:
+class RayJob:
     config_text: str
     add_defaults: bool
     out: Path
@@ -44,7 +44,7 @@ class Job:
     interface: str
     start_timeout_s: float
     grace_s: float
-    has_deadline: bool
+    has_stuck_timeout: bool
     callback: Callable[[Update], object] | None
     progress: bool
 
@@ -86,7 +86,7 @@ def _interface(place: Place, named: str) -> str:
 class _Attempt:
     """The workers of one try at a job. Each try has its own ports and its own token."""
 
-    def __init__(self, job: Job, group: Any, resume: bool) -> None:
+    def __init__(self, job: RayJob, group: Any, resume: bool) -> None:
         import ray
 
         self.ray, self.job, self.group, self.resume = ray, job, group, resume
@@ -184,9 +184,11 @@ class _Attempt:
             self.collecting[call] = number
 
     def stuck_events(self) -> list[str]:
-        if not (self.job.has_deadline and (self.job.out / "config.yaml").is_file()):
+        if not (self.job.has_stuck_timeout and (self.job.out / "config.yaml").is_file()):
             return []
-        return [each["reason"] for each in Run(self.job.out).events if each["event"] == "stuck"]
+        return [
+            each["reason"] for each in Run(self.job.out).events if each["event"] == "learner_stuck"
+        ]
 
     def watch(self) -> None:
         """Returns once the run has finished."""
@@ -216,9 +218,9 @@ class _Attempt:
                     failures[rank] = error
                     deadline = min(deadline, time.monotonic() + self.job.grace_s)
                     continue
-                # Nobody has asked it to stop, so it has passed learners.deadline_s.
+                # Nobody has asked it to stop, so it has passed learners.stuck_timeout_s.
                 if interruption is not None:
-                    raise _LearnerLostError(f"rank {rank} has passed learners.deadline_s")
+                    raise _LearnerLostError(f"rank {rank} has passed learners.stuck_timeout_s")
                 if rank == 0:
                     return
             # The engine cannot end a thread that is stuck in a process of Ray's.
@@ -262,7 +264,7 @@ class _Attempt:
             return str(error)
 
 
-def run_job(job: Job, max_restarts: int) -> None:
+def run_job(job: RayJob, max_restarts: int) -> None:
     try:
         import ray
     except ModuleNotFoundError as error:
@@ -281,7 +283,7 @@ def run_job(job: Job, max_restarts: int) -> None:
             except _LearnerLostError as lost:
                 if restarts == max_restarts:
                     raise RuntimeError(
-                        f"a learner was lost, with max_restarts ({max_restarts}) used up: {lost}"
+                        f"a learner was lost, with learners.restarts ({restarts}) used up: {lost}"
                     ) from lost.__cause__
                 _log.warning("restarting the learners from the last checkpoint: %s", lost)
     finally:

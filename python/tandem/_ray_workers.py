@@ -1,4 +1,4 @@
-"""What runs in Ray's workers. _ray.py makes Ray actors of these classes, and calls them."""
+"""What runs in Ray's workers. _ray_job.py makes Ray actors of these classes, and calls them."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from . import _config, _core
+from ._engine_call import Update, Watcher
 from ._errors import ConfigError
 from ._host import announce
-from ._train import Update, Watcher
 
 # How long a network file system may take to show a new file.
 _VISIBLE_S = 3

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """A run's folder, finished or not. Each property reads its file anew."""
+    """A run folder, finished or not. Each property rereads its file."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
@@ -32,12 +32,12 @@ class Run:
 
     @property
     def summary(self) -> dict[str, Any]:
-        """That of a finished run, with `eval_return_mean` and `weights_sha256`."""
+        """The summary of a finished run, with `eval_return_mean` and `weights_sha256`."""
         return dict(json.loads((self.path / "summary.json").read_bytes()))
 
     @property
     def metrics(self) -> dict[str, list[float]]:
-        """A column for each metric, with NaN where it has no value. `pandas.DataFrame` takes it."""
+        """The metrics as columns, for `pandas.DataFrame`, with NaN for missing values."""
         rows = self._records("metrics.jsonl")
         names = dict.fromkeys(name for row in rows for name in row)
         return {
@@ -47,12 +47,12 @@ class Run:
 
     @property
     def events(self) -> list[dict[str, Any]]:
-        """What has happened to its actors and checkpoints, in order."""
+        """The run's events in order, such as lost actors and checkpoints."""
         return self._records("events.jsonl")
 
     @property
     def weights(self) -> TensorDict:
-        """The final ones, under `policy` and `value`."""
+        """The final weights, under `policy` and `value`."""
         return to_tensordict(_core.load_tensors(self.path / "weights"), [])
 
     def _records(self, name: str) -> list[dict[str, Any]]:

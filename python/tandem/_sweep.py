@@ -10,9 +10,9 @@ from typing import Any
 
 from . import _config, _core
 from ._config import ConfigLike
+from ._engine_call import Watcher, carry_out
 from ._errors import ConfigError
-from ._naming import Choice, config_for
-from ._train import Watcher, carry_out
+from ._job_config import Choice, config_for
 
 
 def _as_typed(key: str, values: Iterable[Any] | str) -> str:
@@ -38,19 +38,23 @@ def sweep(
     progress: bool = True,
     **keys: Any,
 ) -> list[dict[str, Any]]:
-    """Trains many runs as `tandem sweep` does, each in a process of its own.
+    """Runs a hyperparameter sweep, as `tandem sweep` does, with a process for each run.
 
     Args:
-        config: As for `train`; so are `env`, `model`, `progress` and `keys`.
-        vary: For each key its values, as in `{"optimizer.lr": [3e-4, 1e-3], "seed": range(5)}`; or
-            a text as `--vary` takes it, such as `"log(1e-4,1e-2)"`.
-        out: The sweep's folder. A sweep that is there goes on.
-        samples: Draw so many settings, each for every seed, in place of the grid.
-        jobs: How many runs at a time. By default as many as the machine has room for.
+        config: As for `train`.
+        vary: The values of each key, as in `{"optimizer.lr": [3e-4, 1e-3], "seed": range(5)}`. A
+            string is read as `--vary` reads it, such as `"log(1e-4,1e-2)"`.
+        out: The sweep's folder. A sweep that is already there is resumed.
+        samples: For a random search, the number of settings to draw. Each runs with every seed.
+        jobs: The number of concurrent runs. By default as many as the cores and memory allow.
+        env: As for `train`.
+        model: As for `train`.
+        progress: As for `train`.
+        **keys: As for `train`.
 
     Returns:
-        The entries of `sweep.json`, with `path`, `values` and `eval_return_mean`. A run that has
-        failed raises nothing, and has its `error` there.
+        The entries of `sweep.json`, with `path`, `values` and `eval_return_mean`. A failed run
+            raises nothing, and has an `error`.
     """
     if any(number is not None and number < 1 for number in (samples, jobs)):
         raise ConfigError("samples and jobs must be at least 1")
@@ -70,7 +74,7 @@ def sweep(
 
 
 def compare(runs: Iterable[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Path:
-    """Writes the page `out`, which ranks these runs or sweeps and overlays their curves."""
+    """Writes the HTML page `out`, which ranks runs or sweeps and overlays their curves."""
     folders = [runs] if isinstance(runs, (str, os.PathLike)) else runs
     _core.compare([Path(run) for run in folders], Path(out))
     return Path(out)

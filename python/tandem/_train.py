@@ -2,111 +2,16 @@
 
 from __future__ import annotations
 
-import atexit
-import contextlib
 import os
-import shutil
-import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from . import _core
-from ._code import keeping_originals
 from ._config import ConfigLike
-from ._host import announce
-from ._naming import Choice, config_for
+from ._engine_call import Update, Watcher, carry_out
+from ._job_config import Choice, config_for
 from ._run import Run
-
-# The threads, the precision and the signals of a run are those of the whole process.
-_running = threading.Lock()
-
-
-class Update:
-    """What the callback of `train` gets after each update."""
-
-    def __init__(self, metrics: dict[str, Any]) -> None:
-        self.metrics = metrics
-        """This update's line of the run's metrics. `episode_return_mean` is NaN if none ended."""
-        self.frames: int = metrics["frames"]
-        """Those trained on so far."""
-        self._logged: dict[str, float] = {}
-        self._stopped = False
-
-    def log(self, name: str, value: float | torch.Tensor) -> None:
-        """Adds a number to the run's metrics, and so to TensorBoard."""
-        if name in self.metrics:
-            raise ValueError(f"the run has a metric {name} of its own")
-        self._logged[name] = float(value)
-
-    def stop(self) -> None:
-        """Makes this update the last. The run saves and evaluates as at its end."""
-        self._stopped = True
-
-
-class Watcher:
-    """What python/extension/training.cc calls."""
-
-    def __init__(self, callback: Callable[[Update], object] | None, progress: bool) -> None:
-        self.callback, self.out = callback, sys.stderr if progress else None
-        self.folder, self.result = Path(), ""
-        self.in_notebook = type(self.out).__module__.startswith("ipykernel")
-        on_terminal = self.out is not None and self.out.isatty() and os.getenv("TERM") != "dumb"
-        # 0 gives plain lines in place of a bar.
-        self.columns = shutil.get_terminal_size().columns if on_terminal else 0
-        if self.in_notebook:
-            self.columns = 100
-
-    def write(self, text: str) -> None:
-        if self.out is None:
-            return
-        if self.in_notebook:
-            text = text.replace("\x1b[K", " " * (self.columns - 1) + "\r")
-        # A run is worth more than its progress.
-        with contextlib.suppress(OSError, ValueError):
-            self.out.write(text)
-            self.out.flush()
-
-    def on_update(self, record: list[tuple[str, Any]]) -> tuple[dict[str, float], bool]:
-        update = Update(dict(record))
-        if self.callback is not None:
-            self.callback(update)
-        return update._logged, update._stopped
-
-
-@contextlib.contextmanager
-def _only_run() -> Iterator[None]:
-    if not _running.acquire(blocking=False):
-        raise RuntimeError("this process is training already; start another for a second run")
-    try:
-        yield
-    finally:
-        _running.release()
-
-
-@atexit.register
-def _stop_any_run() -> None:
-    """That of a daemon thread, which could not take the interpreter's lock once that has ended."""
-    if _running.locked():
-        _core.request_stop()
-        _running.acquire(timeout=30)
-
-
-def carry_out(watcher: Watcher, call: Callable[[bool], tuple[int, str]]) -> None:
-    """Makes a call of the engine's that signals can stop. It gets whether it may catch them."""
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with _only_run(), keeping_originals(), torch.random.fork_rng(devices=gpus):
-        announce()
-        number, message = call(threading.current_thread() is threading.main_thread())
-    if number == signal.SIGINT:
-        raise KeyboardInterrupt(message)
-    if number:
-        watcher.write(f"tandem: {message}\n")
-        raise SystemExit(128 + number)
 
 
 def train(
@@ -119,24 +24,25 @@ def train(
     progress: bool = True,
     **keys: Any,
 ) -> Run:
-    """Trains as `tandem train` does, in this thread, and gives the finished run.
+    """Trains in this thread, as `tandem train` does, and returns the finished run.
 
     Args:
-        config: A YAML file, the name of a shipped one such as "cartpole_ppo", or a dict.
-        out: The run's folder. By default the config's, or a new one under runs/.
-        env: A class or function that makes the environment, in place of the config's `env.id`.
-            Or such an id, or a dict of keys for that section.
-        model: A function from `Specs` to modules. Or, likewise, an id or a dict.
-        callback: Called with an `Update` after each one, on rank 0.
-        progress: Whether to report to `sys.stderr`.
-        **keys: Replace the config's, as in `seed=1, actors={"count": 3}, resume=True`.
+        config: A YAML file, the name of a shipped config such as "cartpole_ppo", or a dict.
+        out: The run folder. By default the config's, or a new one under runs/.
+        env: A class or function that makes the environment, in place of the config's `env.id`. Or
+            an environment id, or a dict of keys for the section `env`.
+        model: A function from `Specs` to modules. Or a model id, or a dict of keys for the section
+            `model`.
+        callback: Called with an `Update` after each update, on rank 0.
+        progress: Whether to report progress to `sys.stderr`.
+        **keys: Config overrides, as in `seed=1, actors={"count": 3}, resume=True`.
 
     Raises:
-        ConfigError: The config cannot be used.
+        ConfigError: The config is invalid.
         KeyboardInterrupt: After Ctrl-C, once a checkpoint has been saved.
-        SystemExit: The same after SIGTERM, with the status 143.
-        RuntimeError: The run has failed. An exception of your own code in this process is raised
-            as it is instead, and one in another process has its traceback in the message.
+        SystemExit: After SIGTERM, once a checkpoint has been saved, with the status 143.
+        RuntimeError: The run failed. An exception from your code in this process is re-raised
+            instead. One from another process has its traceback in the message.
     """
     if out is not None:
         keys["out"] = out
@@ -145,11 +51,7 @@ def train(
     def call(in_main_thread: bool) -> tuple[int, str]:
         settings = config_for(config, env, model, keys)
         # The user's code may change the working folder.
-        if (
-            (folder := settings.peek("out", ""))
-            and not folder.startswith("~")
-            and "$" not in folder
-        ):
+        if folder := settings.path("out"):
             settings.set("out", str(Path(folder).absolute()))
         return _core.train(settings, watcher, in_main_thread)
 

@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 def make_vec(
     env_id: str, num_envs: int = 1, *, autoreset_mode: AutoresetMode | str = "NextStep", **args: Any
 ) -> VectorEnv[Any, Any, Any]:
-    """A built-in environment, such as "CartPole-v1", as a Gymnasium VectorEnv.
+    """Returns a built-in environment as a Gymnasium `VectorEnv`.
 
     Args:
-        env_id: Its id.
-        num_envs: How many rows it has.
-        autoreset_mode: Any of Gymnasium's three.
+        env_id: Such as "CartPole-v1".
+        num_envs: The number of environments.
+        autoreset_mode: Any of Gymnasium's three modes.
         **args: The environment's options.
     """
     # Only now, since it imports Gymnasium.

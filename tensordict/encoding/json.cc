@@ -16,9 +16,9 @@ namespace {
 
 // A pass that builds nothing. The library's copy and dump recurse, so depth has
 // to be refused before there is a tree.
-class Survey final : public Json::json_sax_t {
+class JsonValidator final : public Json::json_sax_t {
  public:
-  Survey(std::vector<std::string>* order, int max_depth)
+  JsonValidator(std::vector<std::string>* order, int max_depth)
       : order_(order), max_depth_(max_depth) {}
 
   bool null() override { return true; }
@@ -75,8 +75,8 @@ Json ParseJson(std::string_view text, std::vector<std::string>* order,
                int max_depth) {
   TORCH_CHECK(text.size() <= kMaxJsonBytes, "JSON may take at most ",
               kMaxJsonBytes >> 20, " MiB");
-  Survey survey(order, max_depth);
-  Json::sax_parse(text, &survey);
+  JsonValidator validator(order, max_depth);
+  Json::sax_parse(text, &validator);
   return Json::parse(text);
 }
 

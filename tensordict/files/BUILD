@@ -22,7 +22,7 @@ tandem_library(
     ],
     deps = [
         ":tensor_io",
-        "//base:file",
+        "//base/files:file",
         "//tensordict:container",
     ],
 )
@@ -40,7 +40,7 @@ tandem_library(
         "//third_party/abseil",
     ],
     deps = [
-        "//base:file",
+        "//base/files:file",
         "//tensordict:container",
     ],
 )
@@ -64,9 +64,9 @@ tandem_library(
     name = "older_save",
     implementation_deps = [
         ":file_names",
-        "//base:file",
         "//base:status",
         "//base:text",
+        "//base/files:file",
         "//tensordict/encoding:json",
         "//third_party/abseil",
     ],
@@ -86,7 +86,7 @@ tandem_library(
     ],
     deps = [
         ":tensor_io",
-        "//base:file",
+        "//base/files:file",
         "//tensordict:container",
     ],
 )
@@ -99,8 +99,8 @@ tandem_library(
         "//tensordict/layout",
     ],
     deps = [
-        "//base:file",
         "//base:status",
+        "//base/files:file",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

@@ -1,7 +1,7 @@
 #ifndef TANDEM_TENSORDICT_FILES_FOLDER_READER_H_
 #define TANDEM_TENSORDICT_FILES_FOLDER_READER_H_
 
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/tensordict/files/tensor_io.h"
 #include "tandem/tensordict/tensordict.h"
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {

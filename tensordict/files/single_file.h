@@ -4,7 +4,7 @@
 #ifndef TANDEM_TENSORDICT_FILES_SINGLE_FILE_H_
 #define TANDEM_TENSORDICT_FILES_SINGLE_FILE_H_
 
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/tensordict/files/tensor_io.h"
 #include "tandem/tensordict/tensordict.h"
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "absl/status/status.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 
 namespace tandem::internal {

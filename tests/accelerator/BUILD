@@ -8,7 +8,17 @@ tandem_test(
         "//accelerator:host_values",
         "//accelerator:transfer",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
+        "//third_party/libtorch",
+    ],
+)
+
+tandem_test(
+    name = "transfer_test",
+    deps = [
+        "//accelerator:transfer",
+        "//tensordict:value_ops",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )

@@ -19,8 +19,8 @@
 #include "tandem/accelerator/generators.h"
 #include "tandem/accelerator/host_values.h"
 #include "tandem/accelerator/transfer.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem::internal {
 namespace {

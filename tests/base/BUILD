@@ -26,10 +26,11 @@ tandem_test(
     tags = ["threaded"],
     deps = [
         "//base:at_startup",
-        "//base:worker_process",
+        "//base/process:worker_process",
         "//tests/support:expect",
         "//tests/support:files",
         "//third_party/abseil",
+        "//trainers/records:text_files",
     ],
 )
 

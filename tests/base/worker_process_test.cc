@@ -1,4 +1,4 @@
-#include "tandem/base/worker_process.h"
+#include "tandem/base/process/worker_process.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,6 +15,7 @@
 #include "tandem/base/at_startup.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"
+#include "tandem/trainers/records/text_files.h"
 
 namespace tandem::internal {
 namespace {

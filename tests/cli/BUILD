@@ -11,12 +11,12 @@ tandem_binary(
         "//envs/mujoco",
         "//examples:camera",
         "//tests/support:cue_env",
-        "//tests/support:device_mocks",
         "//tests/support:faulty_env",
         "//tests/support:mock_envs",
         "//tests/support:mock_games",
         "//tests/support:mock_models",
-        "//tests/support:test_device",
+        "//tests/support/device:device_mocks",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -172,6 +172,7 @@ tandem_test(
     tags = ["threaded"],
     deps = [
         ":tandem_program",
+        "//distributed/net:sockets",
         "//distributed/net:transport",
         "//third_party/abseil",
     ],
@@ -247,8 +248,8 @@ tandem_test(
         ":expect_failure",
         ":tandem_program",
         "//envs",
-        "//envs:export_folder",
         "//envs:exported_policy",
+        "//envs/export:export_folder",
         "//tensordict:files",
         "//tensordict:indexing",
         "//tests/support:expect",
@@ -286,6 +287,7 @@ tandem_test(
     size = "medium",
     deps = [
         ":tandem_program",
+        "//distributed/net:sockets",
         "//distributed/net:transport",
         "//tests/support:files",
         "//third_party/nlohmann_json",

@@ -35,10 +35,11 @@ Words Small(const Words& more) {
 
 // Members join and leave its pool within eight rounds.
 Words SelfPlay(const Words& more = {}) {
-  return Small(Joined(
-      {"env.id=ConnectFour-v0", "ppo.epochs=1", "ppo.minibatches=2",
-       "self_play={pool: 3, every_frames: 256, latest: 0.2, choose: hard}"},
-      more));
+  return Small(
+      Joined({"env.id=ConnectFour-v0", "ppo.epochs=1", "ppo.minibatches=2",
+              "self_play={pool_size: 3, every_frames: 256, latest_fraction: "
+              "0.2, sampler: hard}"},
+             more));
 }
 
 Words TwoGroups(const Words& more = {}) {
@@ -101,10 +102,10 @@ TEST(Agents, GiveTheSameWeightsHoweverTheWorkIsPlaced) {
 }
 
 TEST(Agents, TrainOnDevices) {
-  const Words job =
-      TwoGroups({"actors.devices=[test:0]", "learners.devices=[test:1]",
-                 "total_frames=700", "self_play={pool: 2, every_frames: 200}",
-                 "eval.episodes=2"});
+  const Words job = TwoGroups({"actors.devices=[test:0]",
+                               "learners.devices=[test:1]", "total_frames=700",
+                               "self_play={pool_size: 2, every_frames: 200}",
+                               "eval.episodes=2"});
   EXPECT_EQ(Training(Joined(job, {"actors.count=1"})).Digest(),
             Training(job).Digest());
 }
@@ -254,8 +255,8 @@ TEST(SelfPlay, RatesItsProgressAndPlaysOthers) {
   Training weak(SelfPlay({"total_frames=256"}));
   Training strong(SelfPlay(
       {"total_frames=150000", "decay_frames=150000", "env.envs_per_shard=32",
-       "self_play.every_frames=25000", "self_play.pool=4", "optimizer.lr=0.005",
-       "ppo.minibatches=8", "model.hidden=[64]"}));
+       "self_play.every_frames=25000", "self_play.pool_size=4",
+       "optimizer.lr=0.005", "ppo.minibatches=8", "model.hidden=[64]"}));
   weak.Summary();
   EXPECT_GT(strong.Summary().at("eval_return_mean"), 0.5);
   const json metrics = strong.Metrics().back();
@@ -282,12 +283,13 @@ TEST(SelfPlay, RatesItsProgressAndPlaysOthers) {
 TEST(Agents, RefusalsNameTheCause) {
   for (const auto& [words, cause] : std::vector<std::pair<Words, const char*>>{
            {{"agents.share=false"}, "several agents"},
-           {{"self_play.pool=2"}, "several agents"},
+           {{"self_play.pool_size=2"}, "several agents"},
            {{"env.id=Echo", "agents.groups.all=[left, right]"},
             "differ in their spaces"},
            {{"env.id=Echo", "agents.frozen=[left, right]"}, "frozen"},
-           {{"env.id=Echo", "self_play.latest=0.1"}, "needs self_play.pool"},
-           {{"env.id=Echo", "self_play.pool=1",
+           {{"env.id=Echo", "self_play.latest_fraction=0.1"},
+            "needs self_play.pool_size"},
+           {{"env.id=Echo", "self_play.pool_size=1",
              "agents.sides.all=[left, right]"},
             "at least two sides"}}) {
     ExpectFailure(Training(Small(words)), 2, cause);

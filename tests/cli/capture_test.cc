@@ -83,7 +83,7 @@ TEST_P(Captured, EqualsEagerForAnyActorsAndAcrossAResume) {
   Training eager(With({"capture=false"}), config);
   Training alone(With({}), config);
   EXPECT_EQ(alone.Digest(), eager.Digest());
-  EXPECT_THAT(alone.Events("not_captured"), testing::IsEmpty());
+  EXPECT_THAT(alone.Events("capture_failed"), testing::IsEmpty());
   for (const nlohmann::json& event : alone.Events("execution")) {
     EXPECT_THAT(event.at("general"),
                 testing::Not(testing::Contains(

@@ -260,11 +260,12 @@ TEST(Restarts, DoNotRepeatAShardThatFails) {
 }
 
 TEST(Deadline, EndsALearnerThatIsStuckAndSaysWhere) {
-  Training run(Faulting("hang", {"learners.deadline_s=3", "actors.count=0"}));
+  Training run(
+      Faulting("hang", {"learners.stuck_timeout_s=3", "actors.count=0"}));
   EXPECT_EQ(run.Wait(), 1);
   const std::string where = "rank 0 is stuck collecting for update 4";
   EXPECT_THAT(run.Stderr(), HasSubstr(where));
-  EXPECT_THAT(run.Events("stuck").at(0).at("reason").get<std::string>(),
+  EXPECT_THAT(run.Events("learner_stuck").at(0).at("reason").get<std::string>(),
               HasSubstr(where));
 }
 

@@ -94,7 +94,7 @@ TEST(Devices, AModelThatCannotBeCapturedFallsBackAndSaysWhy) {
       run.Digest(),
       Training(OnDevices({"model.id=waiting", "capture=false"})).Digest());
   std::vector<std::string> reasons;
-  for (const nlohmann::json& event : run.Events("not_captured"))
+  for (const nlohmann::json& event : run.Events("capture_failed"))
     reasons.push_back(event.at("reason"));
   EXPECT_THAT(reasons, testing::UnorderedElementsAre(
                            testing::StartsWith("the policy: it waits"),
@@ -200,7 +200,7 @@ TEST(Precision, Bfloat16LearnsWithFloat32WeightsWhateverTheActors) {
     EXPECT_EQ(with_actors.Digest(),
               Training(Joined(low, {"actors.count=0"})).Digest());
     EXPECT_NE(with_actors.Digest(), Training(brief).Digest());
-    EXPECT_TRUE(with_actors.Events("not_captured").empty());
+    EXPECT_TRUE(with_actors.Events("capture_failed").empty());
   }
 }
 

@@ -8,7 +8,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
-#include "tandem/distributed/net/transport.h"
+#include "tandem/distributed/net/sockets.h"
 #include "tandem/tests/cli/tandem_program.h"
 #include "tandem/tests/support/files.h"
 #include "tandem/trainers/doctor/machine.h"

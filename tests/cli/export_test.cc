@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "gtest/gtest.h"
-#include "tandem/envs/export_folder.h"
+#include "tandem/envs/export/export_folder.h"
 #include "tandem/envs/exported_policy.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/indexing.h"

@@ -76,7 +76,7 @@ TEST(InitFrom, WeightsThatDoNotFitAreNamedUnlessAllowed) {
   Training partly(Joined(other, {"init_partial=true"}));
   const Key middle = {"policy", "parameters", "head", "1", "weight"};
   EXPECT_TRUE(WeightsOf(partly)[middle].equal(first[middle]));
-  EXPECT_EQ(partly.Events("not_loaded").size(), 4);
+  EXPECT_EQ(partly.Events("weight_not_loaded").size(), 4);
 
   ExpectFailure(
       Training({From(source.out()), "env.transforms=[RunningObservationNorm]"}),

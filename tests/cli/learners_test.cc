@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/distributed/net/transport.h"
+#include "tandem/distributed/net/sockets.h"
 #include "tandem/tests/cli/tandem_program.h"
 
 namespace tandem::test {

@@ -64,7 +64,7 @@ TEST(OffPolicy, SaysWhenANormaliserCannotReachReplayedSteps) {
                        {"total_frames=256", "env.transforms=" + transforms}),
                  "pendulum_sac");
     run.Summary();
-    return run.Events("stale_normaliser").size();
+    return run.Events("stale_normalizer").size();
   };
   EXPECT_EQ(warnings("[RunningObservationNorm, CatFrames]"), 1);
   EXPECT_EQ(

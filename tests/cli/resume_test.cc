@@ -39,6 +39,15 @@ std::set<std::string> Checkpoints(const Training& run) {
   return names;
 }
 
+TEST(Resume, KeepsTheCheckpointsCaptureUnlessItIsGiven) {
+  Training first(Resumable({"capture=false", "total_frames=500"}));
+  first.Summary();
+  Training second(Resumable(), {.folder = first.folder()});
+  second.Summary();
+  EXPECT_THAT(ReadFile(second.out() / "config.yaml"),
+              HasSubstr("capture: false"));
+}
+
 TEST(Resume, GoesOnExactlyWithOtherActorsAndMoreFrames) {
   for (const Words& job : std::vector<Words>{
            {},

@@ -3,7 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
 package(default_testonly = True)
 
 exports_files(
-    ["1.0.0.tar.gz"],
+    glob(["*.tar.gz"]),
     visibility = ["//tests/python:__pkg__"],
 )
 

@@ -5,8 +5,12 @@
 #include <ATen/ops/ones.h>
 
 #include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
@@ -24,7 +28,10 @@ using nlohmann::json;
 
 json ReadJson(const fs::path& file) { return json::parse(ReadFile(file)); }
 
-class StoredRun : public testing::TestWithParam<const char*> {
+// A release, and the name of a run in its fixture.
+using Stored = std::pair<std::string, std::string>;
+
+class StoredRun : public testing::TestWithParam<Stored> {
  protected:
   const fs::path& folder() const { return folder_; }
 
@@ -40,8 +47,11 @@ class StoredRun : public testing::TestWithParam<const char*> {
   }
 
  private:
-  fs::path folder_ = Unpacked("1.0.0") / GetParam();
+  fs::path folder_ = Unpacked(GetParam().first) / GetParam().second;
 };
+
+// One that also has a rollout of its policy.
+class PlayedRun : public StoredRun {};
 
 TEST_P(StoredRun, ItsCheckpointGivesItsFinalWeights) {
   const json stored = ReadJson(folder() / "run/summary.json");
@@ -66,7 +76,7 @@ TEST_P(StoredRun, ItsWeightsCanBeExportedAgain) {
 }
 
 // A rollout keeps the observations from before a normaliser under "raw".
-TEST_P(StoredRun, ItsExportActsAsThePolicyDid) {
+TEST_P(PlayedRun, ItsExportActsAsThePolicyDid) {
   const TensorDict played = Load(folder() / "played").value();
   const auto policy = ExportedPolicy::Load(folder() / "policy", 2).value();
   const Spec& bounds = policy->specs().action["action"];
@@ -84,16 +94,33 @@ TEST_P(StoredRun, ItsExportActsAsThePolicyDid) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, StoredRun,
-                         testing::Values("ppo", "impala", "dqn", "sac",
-                                         "hopper"),
-                         [](const auto& each) { return each.param; });
+std::vector<Stored> PlayedRuns() {
+  std::vector<Stored> runs;
+  for (const char* name : {"ppo", "impala", "dqn", "sac", "hopper"})
+    runs.emplace_back("1.0.0", name);
+  for (const char* name : {"ppo", "impala", "dqn", "r2d2", "pqn", "sac", "td3",
+                           "ant", "curriculum"})
+    runs.emplace_back("1.1.0", name);
+  return runs;
+}
+
+std::string NameOf(const testing::TestParamInfo<Stored>& info) {
+  return absl::StrCat(info.param.second, "_",
+                      absl::StrReplaceAll(info.param.first, {{".", "_"}}));
+}
+
+INSTANTIATE_TEST_SUITE_P(, PlayedRun, testing::ValuesIn(PlayedRuns()), NameOf);
+INSTANTIATE_TEST_SUITE_P(, StoredRun, testing::ValuesIn(PlayedRuns()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Games, StoredRun,
+                         testing::Values(Stored("1.1.0", "self_play")), NameOf);
 
 TEST(StoredTensorDict, TheSingleFileHoldsWhatTheFolderDoes) {
-  const fs::path folder = Unpacked("1.0.0");
-  const TensorDict file = Load(folder / "played.td").value();
-  EXPECT_THAT(file["observation"].sizes(), testing::ElementsAre(2, 30, 3));
-  EXPECT_TRUE(AllEqual(file, Load(folder / "sac/played").value()));
+  for (const char* release : {"1.0.0", "1.1.0"}) {
+    const fs::path folder = Unpacked(release);
+    const TensorDict file = Load(folder / "played.td").value();
+    EXPECT_THAT(file["observation"].sizes(), testing::ElementsAre(2, 30, 3));
+    EXPECT_TRUE(AllEqual(file, Load(folder / "sac/played").value()));
+  }
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ tandem_library(
         "//distributed:actor_options",
         "//distributed:distributed_collector",
         "//distributed:job",
-        "//distributed/actor:shard_env",
+        "//distributed/setup:shard_env",
         "//envs",
         "//modules:model",
         "//modules:weights",
@@ -73,7 +73,7 @@ tandem_test(
     deps = [
         "//base:rng",
         "//distributed/wire:messages",
-        "//distributed/wire:pool",
+        "//distributed/wire:opponent_pool",
         "//tests/support:expect",
         "//tests/support:frames",
         "//tests/support:sample_messages",
@@ -94,7 +94,7 @@ tandem_test(
 tandem_test(
     name = "shares_test",
     deps = [
-        "//distributed/learner:shares",
+        "//distributed/learner:index_range",
         "//third_party/abseil",
     ],
 )
@@ -121,7 +121,7 @@ tandem_test(
         "//tests/support:files",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 

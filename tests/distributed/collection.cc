@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "tandem/base/rng.h"
 #include "tandem/base/status.h"
-#include "tandem/distributed/actor/shard_env.h"
+#include "tandem/distributed/setup/shard_env.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/weights.h"
 #include "tandem/tensordict/join.h"

@@ -135,11 +135,11 @@ class Simulation {
 
   // Each unroll must continue the one that its shard gave before, with weights
   // of the right age.
-  void Consume(const std::vector<Scheduler::Order>& round) {
+  void Consume(const std::vector<Scheduler::UnrollTask>& round) {
     if (round.empty()) return;
     ASSERT_EQ(round.size(), consumed_.size());
     for (int64_t index = plan_.first_shard;
-         const Scheduler::Order& order : round) {
+         const Scheduler::UnrollTask& order : round) {
       Shard& shard = consumed_.at(order.shard - plan_.first_shard);
       EXPECT_EQ(order.unroll, shard.unrolls++);
       EXPECT_LE(plan_.rounds - order.version, plan_.lag);
@@ -156,7 +156,7 @@ class Simulation {
   }
 
   Rng rng_;
-  Scheduler::Plan plan_;
+  Scheduler::Options plan_;
   std::vector<Shard> consumed_;
   std::vector<Shard> accepted_;
   // At the end of each unroll that has been accepted and not consumed.

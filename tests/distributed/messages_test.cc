@@ -13,7 +13,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tandem/base/rng.h"
-#include "tandem/distributed/wire/pool.h"
+#include "tandem/distributed/wire/opponent_pool.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/frames.h"
 #include "tandem/tests/support/sample_messages.h"

@@ -7,11 +7,11 @@
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/learner/upload.h"
 #include "tandem/tests/distributed/collection.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem::internal {
 namespace {
@@ -45,7 +45,7 @@ TEST(Placement, DataReachesTheLearnersDeviceUnchanged) {
              {.count = 1,
               .devices = {"test:0"},
               .transport = ActorTransport::kCollective}}) {
-      job.device_path = !job.device_path;
+      job.device_inference = !job.device_inference;
       const TensorDict data =
           test::Collection(job, actors, {.device = TestDevice(1)})
               .Rounds(3)

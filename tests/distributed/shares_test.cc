@@ -1,10 +1,9 @@
-#include "tandem/distributed/learner/shares.h"
-
 #include <cstdint>
 
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/distributed/learner/index_range.h"
 
 namespace tandem::internal {
 namespace {
@@ -13,11 +12,11 @@ TEST(Shares, EveryRankHasShardsAndActorsInProportion) {
   for (int64_t ranks = 1; ranks < 7; ++ranks) {
     for (int64_t shards = ranks; shards < 20; ++shards) {
       for (int64_t actors = 1; actors < 30; ++actors) {
-        Share last_shards;
-        Share last_actors;
+        IndexRange last_shards;
+        IndexRange last_actors;
         for (int64_t rank = 0; rank < ranks; ++rank) {
-          const Share own = ShardsOfRank(rank, ranks, shards);
-          const Share serving = ActorsOfRank(rank, ranks, shards, actors);
+          const IndexRange own = ShardsOfRank(rank, ranks, shards);
+          const IndexRange serving = ActorsOfRank(rank, ranks, shards, actors);
           ASSERT_EQ(own.first, last_shards.end());
           ASSERT_THAT(own.count - shards / ranks, testing::AnyOf(0, 1));
           ASSERT_THAT(last_actors.end() - serving.first,

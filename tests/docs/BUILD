@@ -60,5 +60,8 @@ tandem_test(
         "//tests/support:files",
         "//third_party/abseil",
         "//third_party/libtorch",
+        "//third_party/nlohmann_json",
+        "//trainers",
+        "//trainers/run:train",
     ],
 )

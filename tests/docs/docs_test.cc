@@ -12,6 +12,7 @@
 #include <torch/nn/modules/rnn.h>
 
 #include <filesystem>
+#include <functional>
 #include <iostream>
 #include <memory>
 #include <span>
@@ -20,6 +21,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "nlohmann/json.hpp"
 #include "tandem/envs/batched/batched_env.h"
 #include "tandem/envs/check_env.h"
 #include "tandem/envs/collector.h"
@@ -54,6 +56,7 @@
 #include "tandem/tensordict/value_ops.h"
 #include "tandem/tests/compatibility/fixtures.h"
 #include "tandem/tests/support/files.h"
+#include "tandem/trainers/run/train.h"
 #include "tests/docs/snippets.inc"
 
 namespace {
@@ -67,6 +70,7 @@ SNIPPET_LIBRARY_1
 SNIPPET_MODULES_5
 SNIPPET_CONTRIBUTING_1
 SNIPPET_CONTRIBUTING_2
+SNIPPET_CUSTOM_ALGORITHM_1
 
 // Makes a folder the working one, for as long as the result lives.
 auto WorkIn(const std::filesystem::path& folder) {
@@ -112,9 +116,28 @@ TEST(Docs, Contributing) {
   EXPECT_EQ((step[{"next", "reward"}].item<float>()), 3);
 }
 
+TEST(Docs, TheGuidesAlgorithmLearns) {
+  const std::filesystem::path out = tandem::test::NewFolder() / "run";
+  const absl::Status status =
+      tandem::internal::Train({{"algorithm", "a2c"},
+                               {"env.id", "CartPole-v1"},
+                               {"env.envs_per_shard", "4"},
+                               {"unroll_length", "16"},
+                               {"total_frames", "200000"},
+                               {"optimizer.lr", "0.002"},
+                               {"a2c.gamma", "0.98"},
+                               {"actors.count", "0"},
+                               {"out", out.native()}});
+  ASSERT_TRUE(status.ok()) << status;
+  // A policy that acts at random gets about 22.
+  EXPECT_GT(nlohmann::json::parse(tandem::test::ReadFile(
+                out / "summary.json"))["eval_return_mean"],
+            200);
+}
+
 TEST(Docs, Devices) {
   const auto run = [] {
-    SNIPPET_DEVICES_1
+    SNIPPET_TRANSFORMS_2
     return env->Reset()["pixels"].is_cuda();
   };
   if (at::hasCUDA()) {
@@ -230,7 +253,7 @@ TEST(Docs, TensorDict) {
 }
 
 TEST(Docs, TorchRl) {
-  SNIPPET_TORCHRL_1
+  SNIPPET_FROM_TORCHRL_1
   EXPECT_THAT(data["observation"].sizes(), ElementsAre(8, 3));
 }
 

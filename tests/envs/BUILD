@@ -28,7 +28,7 @@ tandem_test(
         "//tests/support:kernel_paths",
         "//tests/support:mock_envs",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -38,8 +38,8 @@ tandem_test(
     deps = [
         ":small_policies",
         "//envs",
-        "//envs:evaluate",
         "//envs:registry",
+        "//envs/rollouts:evaluate",
         "//tests/support:mock_envs",
     ],
 )
@@ -66,7 +66,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:mock_envs",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -79,7 +79,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:mock_envs",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -113,7 +113,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:mock_envs",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -251,7 +251,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:gadget",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -285,7 +285,7 @@ tandem_test(
         "//envs:check_env",
         "//envs:env",
         "//tests/support:expect",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -295,8 +295,8 @@ tandem_test(
     deps = [
         ":small_policies",
         "//envs",
-        "//envs:evaluate",
-        "//envs:info_tracker",
+        "//envs/rollouts:evaluate",
+        "//envs/rollouts:info_tracker",
         "//tests/support:expect",
         "//third_party/libtorch",
     ],
@@ -305,8 +305,8 @@ tandem_test(
 tandem_test(
     name = "value_check_test",
     deps = [
-        "//envs:step_layout",
-        "//envs:value_check",
+        "//envs/core:step_layout",
+        "//envs/core:value_check",
         "//tensordict:shape_ops",
         "//tests/support:expect",
         "//third_party/libtorch",
@@ -320,9 +320,9 @@ tandem_test(
     deps = [
         "//accelerator:captured_step",
         "//envs:check_env",
-        "//envs:collection",
         "//envs:registry",
         "//envs/classic:cartpole",
+        "//envs/rollouts:collection",
         "//envs/transforms:primer",
         "//envs/transforms:transform_registry",
         "//envs/transforms:transformed_env",
@@ -335,7 +335,7 @@ tandem_test(
         "//tensordict:shape_ops",
         "//tests/support:mock_models",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 

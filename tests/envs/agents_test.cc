@@ -91,7 +91,7 @@ class Shifts {
     match_ = std::make_unique<Match>(
         std::move(games),
         MatchOptions{
-            .squads = {{.roster = roster,
+            .groups = {{.roster = roster,
                         .transforms = transforms,
                         .policy = policy_,
                         .recorded_steps = steps,
@@ -218,7 +218,7 @@ struct Hurry {
     return {.observation = Unbounded({1}), .action = Categorical(2)};
   }
   static State Reset(Rng& /*rng*/) { return {}; }
-  static void Step(State& /*state*/, const Moves& /*moves*/,
+  static void Step(State& /*state*/, const JointAction& /*moves*/,
                    std::span<Outcome> outcomes, Rng& /*rng*/) {
     outcomes[0].truncated = true;
   }

@@ -11,8 +11,8 @@
 
 #include "gtest/gtest.h"
 #include "tandem/envs/env.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -13,10 +13,10 @@
 #include "tandem/modules/weights.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tests/envs/small_policies.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -12,9 +12,9 @@
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/transform_module.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

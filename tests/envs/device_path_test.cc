@@ -1,4 +1,4 @@
-// A collector with `device_path`, on the test device.
+// A collector with `device_inference`, on the test device.
 
 #include <cstdint>
 #include <memory>
@@ -11,8 +11,8 @@
 #include "tandem/accelerator/captured_step.h"
 #include "tandem/envs/check_env.h"
 #include "tandem/envs/classic/cartpole.h"
-#include "tandem/envs/collection.h"
 #include "tandem/envs/registry.h"
+#include "tandem/envs/rollouts/collection.h"
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
@@ -23,8 +23,8 @@
 #include "tandem/modules/wrap.h"
 #include "tandem/objectives/adam.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {
@@ -58,7 +58,8 @@ class Shard {
     policy->To(device);
     env = internal::Primed(make(simulator), policy);
     collector = std::make_unique<Collector>(
-        *env, policy, CollectorOptions{.steps = kSteps, .device_path = true});
+        *env, policy,
+        CollectorOptions{.steps = kSteps, .device_inference = true});
   }
 
   TensorDict Collect(int unroll) const {
@@ -193,7 +194,7 @@ TEST(DevicePath, TheEnvironmentGetsWhateverItCanReadOfThePolicy) {
       const std::unique_ptr<Env> env =
           Transformed(MakeEnv("CartPole-v1", {.batch = 2}),
                       Compose({Primer({{"sum", Unbounded({4})}}), more}));
-      return Collector(*env, policy, {.steps = 9, .device_path = true})
+      return Collector(*env, policy, {.steps = 9, .device_inference = true})
           .Collect(Rng(0));
     };
     const TensorDict expected = collect(at::kCPU);

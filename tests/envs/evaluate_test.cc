@@ -1,4 +1,4 @@
-#include "tandem/envs/evaluate.h"
+#include "tandem/envs/rollouts/evaluate.h"
 
 #include <cmath>
 

@@ -9,9 +9,9 @@
 
 #include "gtest/gtest.h"
 #include "tandem/envs/batched/batched_env.h"
-#include "tandem/envs/evaluate.h"
-#include "tandem/envs/info_tracker.h"
 #include "tandem/envs/registry.h"
+#include "tandem/envs/rollouts/evaluate.h"
+#include "tandem/envs/rollouts/info_tracker.h"
 #include "tandem/envs/transforms/history.h"
 #include "tandem/envs/transforms/stepping.h"
 #include "tandem/envs/transforms/transformed_env.h"

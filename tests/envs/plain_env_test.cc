@@ -6,10 +6,10 @@
 
 #include "gtest/gtest.h"
 #include "tandem/envs/collector.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/mock_envs.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -15,10 +15,10 @@
 #include "tandem/modules/wrap.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/tensordict/indexing.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/mock_envs.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

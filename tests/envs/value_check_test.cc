@@ -1,11 +1,11 @@
-#include "tandem/envs/value_check.h"
+#include "tandem/envs/core/value_check.h"
 
 #include <ATen/ops/stack.h>
 
 #include <cmath>
 
 #include "gtest/gtest.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tests/support/expect.h"
 

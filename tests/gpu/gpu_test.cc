@@ -81,7 +81,7 @@ TEST_F(Gpu, CapturedStepsEqualEagerOnesAndAResumeAndAKillChangeNothing) {
         rest.Digest(),
         Training(Joined(job, {"actors.count=0", "capture=false"})).Digest())
         << model[0];
-    EXPECT_TRUE(rest.Events("not_captured").empty()) << rest.Stderr();
+    EXPECT_TRUE(rest.Events("capture_failed").empty()) << rest.Stderr();
   }
 }
 
@@ -89,7 +89,7 @@ TEST_F(Gpu, AModelThatWaitsFallsBackAndLeavesTheDeviceUsable) {
   Training run(Brief({"model.id=waiting", "actors.count=0",
                       "actors.devices=cuda:0", "learners.devices=cuda:0"}));
   run.Summary();
-  EXPECT_EQ(run.Events("not_captured").size(), 2);
+  EXPECT_EQ(run.Events("capture_failed").size(), 2);
 }
 
 TEST_F(Gpu, NcclServesTwoLearnersOrALearnerAndAnActor) {

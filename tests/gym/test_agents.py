@@ -111,7 +111,11 @@ def test_faults_are_named():
 
 @pytest.mark.parametrize(
     "env",
-    [[TAG], [FOUR, "self_play={pool: 2, every_frames: 100}"], ["pettingzoo:agent_envs:SavedRelay"]],
+    [
+        [TAG],
+        [FOUR, "self_play={pool_size: 2, every_frames: 100}"],
+        ["pettingzoo:agent_envs:SavedRelay"],
+    ],
     ids=["two groups", "self-play", "own snapshots"],
 )
 def test_a_killed_actor_and_a_resume_leave_the_weights_as_they_are(new_run, env):

@@ -67,7 +67,7 @@ def test_an_environments_own_entry_is_an_input_whatever_its_name(new_run, name, 
 
 def test_a_resume_keeps_the_defaults_of_its_checkpoint(new_run):
     run = new_run(NAMED, "env.args.name=step_count")
-    run.finish("total_frames=64", "env.entries_by_name=true", "env.python.action_mask=none")
+    run.finish("total_frames=64", "env.reserved_names=true", "env.python.action_mask=none")
     run.finish("resume=true")
     config = (run.folder / "config.yaml").read_text()
     assert "inputs: [rest]" in config

@@ -5,7 +5,7 @@ tandem_test(
     deps = [
         "//kernels:activation",
         "//kernels:matmul",
-        "//modules/plan:mlp_layers",
+        "//modules/fused:mlp_layers",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
         "//third_party/libtorch",

@@ -13,7 +13,7 @@
 
 #include "gtest/gtest.h"
 #include "tandem/kernels/matmul.h"
-#include "tandem/modules/plan/mlp_layers.h"
+#include "tandem/modules/fused/mlp_layers.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
 
@@ -133,10 +133,10 @@ TEST(Activation, BackwardTreatsThemAsAtenDoes) {
   const at::Tensor x = Extremes().repeat({16});
   const at::Tensor gradient = Extremes().repeat_interleave(16);
   test::OnEveryInstructionSet([&] {
-    EXPECT_TRUE(Near(Finished(Finish::kTanhSlope, gradient, x.tanh()),
+    EXPECT_TRUE(Near(Finished(Finish::kTanhGradient, gradient, x.tanh()),
                      at::tanh_backward(gradient, x.tanh()), 1e-40, 1e-6,
                      test::Nan::kMatchesNan));
-    EXPECT_TRUE(test::Equal(Finished(Finish::kReluSlope, gradient, x.relu()),
+    EXPECT_TRUE(test::Equal(Finished(Finish::kReluGradient, gradient, x.relu()),
                             at::threshold_backward(gradient, x.relu(), 0),
                             test::Nan::kMatchesNan));
   });

@@ -3,8 +3,10 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
 tandem_test(
     name = "model_test",
     deps = [
+        "//modules:mlp",
         "//modules:model",
         "//modules:weights",
+        "//modules:wrap",
         "//modules/models:built_in_models",
         "//tests/support:expect",
         "//tests/support:tensors",
@@ -24,7 +26,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -40,7 +42,7 @@ tandem_test(
         "//modules:wrap",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -51,7 +53,7 @@ tandem_test(
     deps = [
         "//modules:conv_net",
         "//modules:mlp",
-        "//modules/plan:conv_node",
+        "//modules/fused:conv_node",
         "//tests/support:expect",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
@@ -68,7 +70,7 @@ tandem_test(
         "//modules:sequential",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -102,7 +104,7 @@ tandem_test(
         "//modules:wrap",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -151,7 +153,7 @@ tandem_test(
         "//tensordict:shape_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -183,7 +185,7 @@ tandem_test(
         "//specs:env_specs",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -235,6 +237,7 @@ tandem_test(
         "//kernels:switch",
         "//modules:exploration",
         "//modules:mlp",
+        "//modules:model",
         "//modules:policies",
         "//modules:sequential",
         "//modules:wrap",
@@ -299,7 +302,7 @@ tandem_test(
         "//modules:wrap",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -321,9 +324,9 @@ tandem_test(
     name = "cudnn_layer_test",
     deps = [
         "//modules:recurrent",
-        "//modules/core:flat_parameters",
+        "//objectives/core:flat_parameters",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )

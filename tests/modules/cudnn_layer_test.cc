@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "gtest/gtest.h"
-#include "tandem/modules/core/flat_parameters.h"
 #include "tandem/modules/recurrent.h"
+#include "tandem/objectives/core/flat_parameters.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

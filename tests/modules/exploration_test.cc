@@ -8,9 +8,9 @@
 #include "tandem/modules/weights.h"
 #include "tandem/modules/wrap.h"
 #include "tandem/tests/modules/masked_values.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {
@@ -44,8 +44,8 @@ TEST(EpsilonGreedy, ExploresAsOftenAsItSaysAndOnlyWhenSampling) {
 }
 
 TEST(EpsilonGreedy, SpreadsItsEpsilonOverTheRows) {
-  const auto policy =
-      EpsilonGreedy(Constant(), 0.5, {.spec = Bounded(1, 2, {}), .spread = 2});
+  const auto policy = EpsilonGreedy(
+      Constant(), 0.5, {.spec = Bounded(1, 2, {}), .epsilon_spread = 2});
   const TensorDict three({{"action_value", Floats({0, 0, 0})}}, {3});
   Rng rng(0);
   const Tensor explored = Floats({0, 0, 0});
@@ -54,23 +54,24 @@ TEST(EpsilonGreedy, SpreadsItsEpsilonOverTheRows) {
         policy->Forward(three.ShallowCopy(), {.rng = &rng})["action"].ne(0));
   }
   EXPECT_TRUE(Near(explored.div(4000), Floats({0.5, 0.25, 0.125}), 0.02));
-  EXPECT_ERROR("spread", EpsilonGreedy(GreedyAction(4), 0.5, {.spread = -1}));
+  EXPECT_ERROR("spread",
+               EpsilonGreedy(GreedyAction(4), 0.5, {.epsilon_spread = -1}));
 }
 
 TEST(GaussianNoise, CanBeRelativeToTheBoundsAndClipped) {
   Rng rng(0);
-  const Tensor noise =
-      GaussianNoise(
-          Constant(), 0.1,
-          {.spec = Bounded(-50, 150, {4}), .noise_clip = 0.1, .relative = true})
-          ->Forward(Rows(), {.rng = &rng})["action"]
-          .abs();
+  const Tensor noise = GaussianNoise(Constant(), 0.1,
+                                     {.spec = Bounded(-50, 150, {4}),
+                                      .noise_clip = 0.1,
+                                      .relative_to_bounds = true})
+                           ->Forward(Rows(), {.rng = &rng})["action"]
+                           .abs();
   EXPECT_NEAR(noise.max().item<double>(), 10, 1e-4);
   EXPECT_NEAR(noise.gt(9.999).to(at::kFloat).mean().item<double>(), 0.317,
               0.01);
-  EXPECT_ERROR("finite bounds",
-               GaussianNoise(Constant(), 0.1,
-                             {.spec = Unbounded({4}), .relative = true}));
+  EXPECT_ERROR("finite bounds", GaussianNoise(Constant(), 0.1,
+                                              {.spec = Unbounded({4}),
+                                               .relative_to_bounds = true}));
 }
 
 TEST(EpsilonGreedy, ReplacesAVectorActionWhole) {

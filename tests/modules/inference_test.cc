@@ -16,6 +16,7 @@
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/modules/mlp.h"
+#include "tandem/modules/model.h"
 #include "tandem/modules/policies.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
@@ -91,6 +92,37 @@ TEST(BoundPolicies, DrawWhatForwardDraws) {
       });
     }
   }
+}
+
+TEST(BoundPolicies, SpreadEpsilonOverTheWholeBatchAndNotOverEachChunk) {
+  const at::NoGradGuard no_grad;
+  // A chunk has 8 such images.
+  const Spec image = Bounded(0, 255, {4, 512, 512}, at::kByte);
+  const ModulePtr policy =
+      MakeModel(
+          "q_network",
+          Batched({.observation = image, .action = Categorical(4096)}, 17),
+          {{"conv.0.kernel", "1"},
+           {"conv.0.stride", "64"},
+           {"conv_features", "2"},
+           {"epsilon_spread", "100"}},
+          Rng(0))
+          .policy;
+  const TensorDict step =
+      policy->Forward({{{"observation", image.Zero({17})}}, {17}},
+                      {.actions = ActionMode::kDeterministic});
+  // Row 0 then explores with probability 0.8, and row 8 with 0.00001.
+  dynamic_cast<Exploration&>(*LeavesOf(*policy).front()).SetAmount(0.8);
+  const TensorDict steps = Stack({step});
+  const BoundPolicy bound = Bind(*policy, steps);
+  Rng rng(0);
+  at::Tensor explored = step["action"].lt(0);
+  for (int i = 0; i < 5; ++i) {
+    bound.step(0, {.rng = &rng});
+    explored = explored.logical_or(steps["action"][0].ne(step["action"]));
+  }
+  EXPECT_TRUE(explored[0].item<bool>());
+  EXPECT_FALSE(explored.slice(0, 8).any().item<bool>());
 }
 
 TEST(BoundPolicies, CallNoOperatorInASteadyStep) {

@@ -18,10 +18,10 @@
 #include "tandem/modules/func/grad.h"
 #include "tandem/modules/func/jacobian.h"
 #include "tandem/modules/func/vmap.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

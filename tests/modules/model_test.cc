@@ -6,7 +6,9 @@
 #include <cstdint>
 
 #include "gtest/gtest.h"
+#include "tandem/modules/mlp.h"
 #include "tandem/modules/weights.h"
+#include "tandem/modules/wrap.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
 
@@ -47,6 +49,16 @@ TEST(Model, AnIdRegisteredTwiceIsAnError) {
                   [](const EnvSpecs&, const Args&) { return Model(); });
   }
   EXPECT_ERROR("registered more than once", MakeModel("twice", {}, {}, Rng(0)));
+}
+
+TEST(Models, AProgramsOwnReplacesABuiltInOneWithItsId) {
+  RegisterModel("recurrent_q_network",
+                [](const EnvSpecs& /*specs*/, const Args& /*args*/) {
+                  return Model{.policy = Wrap(Mlp(1, {}, 1), {"x"}, {"mine"})};
+                });
+  EXPECT_EQ(
+      MakeModel("recurrent_q_network", {}, {}, Rng(0)).policy->out_keys().at(0),
+      Key("mine"));
 }
 
 }  // namespace

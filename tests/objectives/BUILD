@@ -9,7 +9,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:kernel_paths",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -24,7 +24,7 @@ tandem_test(
         "//objectives:ppo_loss",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -48,7 +48,7 @@ tandem_test(
         "//tensordict:key_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -61,7 +61,7 @@ tandem_test(
         "//modules:wrap",
         "//objectives:dqn_loss",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -121,13 +121,13 @@ tandem_test(
     deps = [
         "//modules:wrap",
         "//objectives:value_estimators",
-        "//objectives/core:passes",
+        "//objectives/core:run_model",
         "//objectives/core:value_pass",
         "//specs:env_specs",
         "//tests/support:kernel_paths",
         "//tests/support:model_cases",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )

@@ -13,10 +13,10 @@
 
 #include "gtest/gtest.h"
 #include "tandem/base/bytes.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {
@@ -96,9 +96,9 @@ void ExpectGroupsMatchAdamW(at::Device device) {
   const TensorDict ours = Parameters(device);
   const TensorDict theirs = Parameters();
   Adam adam(ours, {.max_grad_norm = 0.5, .weight_decay = 0.3},
-            {{.parameters = ours.Select({"b"}), .rate_factor = 3},
+            {{.parameters = ours.Select({"b"}), .lr_scale = 3},
              {.parameters = ours.Select({"a", "b"}),
-              .rate_factor = 0.5,
+              .lr_scale = 0.5,
               .weight_decay = 2}});
   const auto group = [&](const char* key, double rate, double decay) {
     return torch::optim::OptimizerParamGroup(

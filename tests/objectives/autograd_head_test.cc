@@ -40,7 +40,7 @@ TensorDict Outcome(LossHead& head, const TensorDict& parameters,
 // The critics judge the policy's noisy action three times: training, frozen,
 // and on a function of their own values.
 TensorDict Tangled(const ModelCase& given, const TensorDict& batch,
-                   Passes& passes, const Context& context) {
+                   ForwardPasses& passes, const Context& context) {
   std::vector<Key> actions;
   for (const auto& [key, spec] : given.specs.action.Leaves())
     actions.push_back(key);
@@ -91,7 +91,7 @@ TEST(AutogradHead, RefusesWhatWouldTrainNothingOrBroadcast) {
   const auto run =
       [&](const Key& output,
           at::Tensor (*loss)(const at::Tensor&, const TensorDict&)) {
-        AutogradHead([&](const TensorDict& data, Passes& passes,
+        AutogradHead([&](const TensorDict& data, ForwardPasses& passes,
                          const Context& context) {
           return TensorDict().Set(
               "loss",

@@ -18,8 +18,8 @@
 #include "tandem/modules/q_values.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -16,9 +16,9 @@
 #include "tandem/modules/policies.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/modules/wrap.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -26,9 +26,9 @@
 #include "tandem/objectives/impala_loss.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/key_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -10,13 +10,13 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tandem/modules/wrap.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/specs/env_specs.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/model_cases.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem::internal {
 namespace {

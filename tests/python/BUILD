@@ -15,15 +15,19 @@ _PROCESSES = [
     srcs = ["//tests/support:run_pytest.sh"],
     args = ["$(rootpath @tandem_python//:python)"] + choice,
     data = glob(["*.py"]) + [
-        "//:manual",
         "//:wheel",
         "//examples:python_scripts",
         "//tests/compatibility:1.0.0.tar.gz",
+        "//tests/compatibility:1.1.0.tar.gz",
         "@tandem_python//:python",
-    ],
+    ] + (["//:manual"] if name == "docs_test" else []),
     env = {"TANDEM_WHEEL": "$(rootpath //:wheel)"},
 ) for name, choice in {
-    "package_test": ["--ignore=tests/python/test_%s.py" % name for name in _PROCESSES + ["ray"]],
+    "docs_test": ["-k test_docs.py"],
+    "package_test": ["--ignore=tests/python/test_%s.py" % name for name in _PROCESSES + [
+        "docs",
+        "ray",
+    ]],
     "processes_test": ["-k '%s'" % " or ".join(["test_%s.py" % name for name in _PROCESSES])],
     "ray_test": ["-k test_ray.py"],
 }.items()]

@@ -100,8 +100,8 @@ def test_it_ends_on_the_calm_runs_weights_through_a_killed_actor_and_a_killed_le
     run = tandem.train_on_ray(
         SMALL,
         "run",
-        learners=2,
-        actors=1,
+        num_learners=2,
+        num_actors=1,
         learner_resources=ONE_FOR_EACH_NODE,
         callback=disturb,
         checkpoint={"every_frames": 3 * ROUND},
@@ -126,7 +126,7 @@ from user_simulators import Reinforce, Walk
 class Own(Reinforce): pass
 
 tandem.register_algorithm("own", Own)
-tandem.train_on_ray(SMALL, "run", env=Walk, algorithm="own", actors=1, total_frames=1e9)
+tandem.train_on_ray(SMALL, "run", env=Walk, algorithm="own", num_actors=1, total_frames=1e9)
 """
     with running([sys.executable, "-c", script], process_group=0) as process:
         wait_until(
@@ -176,14 +176,16 @@ def test_a_stuck_learner_is_restarted_and_then_its_exception_reaches_the_caller(
         raise KeyError("no such joint")
 
     with pytest.raises(KeyError, match="no such joint") as caught:
-        tandem.train_on_ray(SMALL, "run", callback=callback, learners={"deadline_s": 2})
+        tandem.train_on_ray(SMALL, "run", callback=callback, learners={"stuck_timeout_s": 2})
     assert "in callback" in str(caught.value.__cause__)
     assert caplog.text.count("restarting") == caplog.text.count("rank 0 is stuck reporting") == 1
 
 
 def test_restarts_are_bounded():
-    with pytest.raises(RuntimeError, match=r"max_restarts \(0\) used up: the worker of rank 0"):
-        tandem.train_on_ray(SMALL, "run", callback=lambda _: os._exit(1), max_restarts=0)
+    with pytest.raises(
+        RuntimeError, match=r"learners.restarts \(0\) used up: the worker of rank 0"
+    ):
+        tandem.train_on_ray(SMALL, "run", callback=lambda _: os._exit(1), learners={"restarts": 0})
 
 
 def test_the_example_learns():

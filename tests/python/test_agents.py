@@ -29,7 +29,7 @@ def test_a_simulator_gives_the_same_weights_with_an_actor_and_a_resume():
 
 
 def test_a_policy_from_self_play_plays_in_pettingzoo():
-    run = train("run", env=lambda: tictactoe_v3.env(), **ONE_SHARD, **{"self_play.pool": 2})
+    run = train("run", env=lambda: tictactoe_v3.env(), **ONE_SHARD, **{"self_play.pool_size": 2})
     policy, env = tandem.load(run), tictactoe_v3.env()
     env.reset()
     for _ in env.agent_iter():

@@ -44,7 +44,7 @@ def test_an_exception_in_another_process_has_its_traceback():
     ("env", "keys"),
     [
         (Walk, {}),
-        (Walk, {"env.args.resets_itself": True}),
+        (Walk, {"env.args.resets_every_step": True}),
         (torchrl.envs.PendulumEnv, {"env.transforms": [{"id": "StepCounter", "max_steps": 5}]}),
     ],
 )

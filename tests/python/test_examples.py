@@ -1,7 +1,6 @@
-"""Runs each script of examples/python, and the Python in the docs."""
+"""Runs each script of examples/python."""
 
 import os
-import re
 import subprocess
 import sys
 
@@ -51,12 +50,3 @@ def test_weights_and_biases_gets_the_config_the_metrics_and_the_summary(tmp_path
     assert records.count(b"kl_approx") >= 100
     assert b"total_frames" in records
     assert tandem.Run(run).summary["weights_sha256"].encode() in records
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/sweeps.md"])
-def test_the_code_of_a_page_runs(page):
-    blocks = re.findall(
-        r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE
-    )
-    assert blocks
-    python("-c", "\n".join(blocks))

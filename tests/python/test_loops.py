@@ -50,14 +50,14 @@ def test_the_model_scores_a_rollout_as_the_actors_did(model):
         rollout = list(collector)[-1]
     assert (type(rollout), rollout.shape, rollout.names) == (TensorDict, (8, 8), [None, "time"])
     assert rollout["next", "done"].any()
-    scores = collector.model.evaluate(rollout)
+    scores = collector.model.evaluate_actions(rollout)
     torch.testing.assert_close(scores["action_log_prob"], rollout["action_log_prob"])
     drawn = torch.distributions.Categorical(logits=collector.model.act(rollout)["logits"])
     torch.testing.assert_close(scores["entropy"], drawn.entropy())
     torch.testing.assert_close(collector.model.value(rollout)["state_value"], scores["state_value"])
-    one_step = collector.model.gae(rollout, gamma=0, lmbda=0)["value_target"]
+    one_step = collector.model.gae(rollout, gamma=0, gae_lambda=0)["value_target"]
     torch.testing.assert_close(one_step, rollout["next", "reward"])
-    assert (collector.model.modules is None) == (model is None)
+    assert (collector.model.networks is None) == (model is None)
 
 
 def test_each_rollout_is_of_the_weights_that_the_policy_has_by_then():
@@ -110,6 +110,11 @@ def test_ctrl_c_ends_a_long_rollout():
 def test_a_collector_refuses_an_unknown_key():
     with pytest.raises(tandem.ConfigError, match='did you mean "unroll_length"'):
         tandem.DistributedCollector(SMALL, mlp(4, 2), unrol_length=3)
+
+
+def test_a_collector_takes_a_policy_or_a_model():
+    with pytest.raises(TypeError, match="either a policy or a model"):
+        tandem.DistributedCollector(SMALL, mlp(4, 2), model="actor_critic")
 
 
 def test_a_collector_heeds_its_config_and_not_the_callers_modes():

@@ -91,3 +91,8 @@ def test_misuse_is_named():
         env.step([0, 1, 0])
     with pytest.raises(tandem.ConfigError, match='did you mean "CartPole-v1"'):
         tandem.make_vec("Cartpole-v1")
+
+
+def test_a_game_of_several_agents_is_refused():
+    with pytest.raises(tandem.ConfigError, match="Spread-v0 has several agents"):
+        tandem.make_vec("Spread-v0")

@@ -26,6 +26,7 @@ def test_evaluate_repeats_the_run_and_takes_its_options():
         {"seed": 1},
         {"sample": True},
         {"env": {"args": {"g": 2}}},
+        {"env": "gym:Pendulum-v1"},
         {"eval": {"max_steps": 3}},
     ]
     for options in others:
@@ -35,6 +36,8 @@ def test_evaluate_repeats_the_run_and_takes_its_options():
     assert again["eval_return_mean"] == best["best_value"]
     with pytest.raises(tandem.ConfigError, match="only keys under env and eval"):
         tandem.evaluate(run, ppo={"epochs": 1})
+    with pytest.raises(ValueError, match="takes no factory"):
+        tandem.evaluate(run, env=Lane)
 
 
 def test_a_video_has_each_frame_of_one_episode_from_one_instance(tmp_path):

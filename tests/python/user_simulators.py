@@ -15,9 +15,9 @@ class Walk(tandem.Simulator):
     single_action_space = spaces.Discrete(3)
     open_ones = 0
 
-    def __init__(self, num_envs, device, resets_itself=False):
+    def __init__(self, num_envs, device, resets_every_step=False):
         self.at = torch.zeros(num_envs, 2, dtype=torch.float64, device=device)
-        self.resets_itself = resets_itself
+        self.resets_every_step = resets_every_step
         Walk.open_ones += 1
 
     def shown(self):
@@ -57,7 +57,7 @@ class Reinforce(tandem.Algorithm):
 
     def update(self, rollout):
         some = rollout[:, torch.randperm(rollout.shape[1])[:4]].reshape(-1)
-        scores = self.learner.model.evaluate(some)
+        scores = self.learner.model.evaluate_actions(some)
         loss = (scores["state_value"] - 1).square().mean() - scores["action_log_prob"].mean()
         self.optimizer.zero_grad()
         loss.backward()

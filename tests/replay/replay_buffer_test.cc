@@ -20,10 +20,10 @@
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tests/replay/numbered_rows.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -7,7 +7,7 @@ tandem_test(
         "//specs:env_specs",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -18,7 +18,7 @@ tandem_test(
         "//specs:spec",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -36,7 +36,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:property",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//tests/tensordict:generators",
         "//third_party/libtorch",
     ],
@@ -58,7 +58,7 @@ tandem_test(
         "//specs:composite",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/abseil",
     ],
 )

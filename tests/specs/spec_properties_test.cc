@@ -15,10 +15,10 @@
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/property.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 #include "tandem/tests/tensordict/generators.h"
 
 namespace tandem {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

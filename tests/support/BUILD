@@ -62,38 +62,6 @@ tandem_test(
 )
 
 tandem_library(
-    name = "test_device",
-    srcs = [
-        "test_device.cc",
-        "test_device_operators.cc",
-        "test_device_work.cc",
-    ],
-    hdrs = [
-        "test_device.h",
-        "test_device_work.h",
-    ],
-    deps = [
-        ":pending_copies",
-        "//accelerator",
-        "//modules/func:cells",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-    alwayslink = True,
-)
-
-tandem_test(
-    name = "test_device_test",
-    deps = [
-        ":expect",
-        ":tensors",
-        ":test_device",
-        "//accelerator",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_library(
     name = "kernel_paths",
     deps = [
         "//kernels:switch",
@@ -169,19 +137,12 @@ tandem_library(
     deps = [
         "//envs:env",
         "//envs:registry",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
         "//envs/transforms:casts",
         "//envs/transforms:transformed_env",
         "//third_party/libtorch",
     ],
     alwayslink = True,
-)
-
-tandem_library(
-    name = "pending_copies",
-    deps = [
-        "//third_party/libtorch",
-    ],
 )
 
 tandem_library(
@@ -241,29 +202,6 @@ tandem_library(
         "//modules/core:global_generator",
         "//third_party/libtorch",
     ],
-)
-
-alias(
-    name = "counting_device",
-    actual = ":test_device",
-    visibility = ["//benchmarks:__pkg__"],
-)
-
-tandem_library(
-    name = "device_mocks",
-    hdrs = [],
-    torch_nn = True,
-    deps = [
-        ":test_device",
-        "//envs:registry",
-        "//modules:mlp",
-        "//modules:model",
-        "//modules:policies",
-        "//modules:sequential",
-        "//modules:wrap",
-        "//third_party/libtorch",
-    ],
-    alwayslink = True,
 )
 
 tandem_library(

@@ -34,8 +34,9 @@ inline absl::StatusOr<std::vector<internal::Frame>> FramesIn(
   internal::FrameReader reader(pool, max_payload);
   std::vector<internal::Frame> frames;
   while (!bytes.empty()) {
-    const size_t count = bytes.copy(reader.Room().data(),
-                                    std::min(reader.Room().size(), at_once));
+    const size_t count =
+        bytes.copy(reader.FreeSpace().data(),
+                   std::min(reader.FreeSpace().size(), at_once));
     bytes.remove_prefix(count);
     TANDEM_ASSIGN_OR_RETURN(const std::optional<internal::Frame> frame,
                             reader.Filled(count));

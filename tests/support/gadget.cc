@@ -15,9 +15,9 @@
 #include <string>
 #include <utility>
 
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/env.h"
 #include "tandem/envs/registry.h"
-#include "tandem/envs/step_layout.h"
 #include "tandem/envs/transforms/casts.h"
 #include "tandem/envs/transforms/transformed_env.h"
 

@@ -30,7 +30,7 @@ class Shifts {
   static bool Acts(const State& state, int agent) {
     return agent == 2 ? state.step % 2 == 0 : IsThere(state, agent);
   }
-  static void Step(State& state, const Moves& /*moves*/,
+  static void Step(State& state, const JointAction& /*moves*/,
                    std::span<Outcome> outcomes, Rng& /*rng*/) {
     for (int agent = 0; agent < 3; ++agent) {
       if (agent == 0 || IsThere(state, agent))
@@ -85,7 +85,7 @@ class Echo {
   static bool Acts(const State& state, int agent) {
     return state.step % 2 == agent;
   }
-  void Step(State& state, const Moves& moves, std::span<Outcome> outcomes,
+  void Step(State& state, const JointAction& moves, std::span<Outcome> outcomes,
             Rng& /*rng*/) const {
     const int mover = state.step % 2;
     const float named = continuous_ ? moves.Values(mover)[0] + 0.5F

@@ -41,7 +41,7 @@ Model WithDropout(const EnvSpecs& /*specs*/, const Args& args) {
       Actor(), Critic());
 }
 
-Model WithMemory(const EnvSpecs& /*specs*/, const Args& args) {
+Model WithRecurrentLayer(const EnvSpecs& /*specs*/, const Args& args) {
   if (args.Get("shared", true)) {
     return SharedActorCritic(Lstm({.hidden_size = kFeatures}), Actor(),
                              Critic());
@@ -102,7 +102,7 @@ TANDEM_REGISTER_MODEL("batch_norm", WithBatchNorm);
 TANDEM_REGISTER_MODEL("convolution", WithConvolution);
 TANDEM_REGISTER_MODEL("cell", WithTorchCell);
 TANDEM_REGISTER_MODEL("dropout", WithDropout);
-TANDEM_REGISTER_MODEL("memory", WithMemory);
+TANDEM_REGISTER_MODEL("memory", WithRecurrentLayer);
 
 }  // namespace
 }  // namespace tandem::test

@@ -29,7 +29,7 @@ inline internal::JobMessage SomeJob() {
               .lag = 2,
               .max_lag = 6,
               .actor_threads = 4,
-              .unroll_keys = {"a", {"next", "done"}},
+              .rollout_keys = {"a", {"next", "done"}},
               .agents = {{"critic", "state"}}},
       .kernels = false,
       .deterministic = true,

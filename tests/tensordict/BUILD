@@ -7,7 +7,7 @@ tandem_test(
         "//tensordict/encoding:codec",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/abseil",
     ],
 )
@@ -18,7 +18,7 @@ tandem_test(
         "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -32,7 +32,7 @@ tandem_test(
         "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -42,7 +42,7 @@ tandem_test(
         "//tensordict:container",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )
@@ -151,7 +151,7 @@ tandem_test(
     name = "saving_test",
     tags = ["threaded"],
     deps = [
-        "//base:replacement",
+        "//base/files:replacement",
         "//tensordict:files",
         "//tensordict:indexing",
         "//tensordict:shape_ops",
@@ -159,7 +159,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:files",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/abseil",
     ],
 )
@@ -183,7 +183,7 @@ tandem_test(
         "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 
@@ -196,7 +196,7 @@ tandem_test(
         "//tensordict:value_ops",
         "//tests/support:expect",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
     ],
 )
 

@@ -4,9 +4,9 @@
 #include "gtest/gtest.h"
 #include "tandem/tensordict/reductions.h"
 #include "tandem/tensordict/value_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 #include "tandem/tests/tensordict/samples.h"
 
 namespace tandem {

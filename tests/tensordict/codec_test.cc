@@ -8,9 +8,9 @@
 #include "absl/strings/escaping.h"
 #include "gtest/gtest.h"
 #include "tandem/base/rng.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem::internal {
 namespace {

@@ -10,15 +10,15 @@
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/base/replacement.h"
+#include "tandem/base/files/replacement.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/tensordict/value_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -7,9 +7,9 @@
 #include "tandem/tensordict/indexing.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/value_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

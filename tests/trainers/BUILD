@@ -80,7 +80,7 @@ tandem_test(
         "//trainers/config:new_defaults",
         "//trainers/config:settings",
         "//trainers/doctor:catalogue",
-        "//trainers/run:training_state",
+        "//trainers/replica:training_state",
     ],
 )
 
@@ -96,7 +96,7 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers/algorithms:ppo",
-        "//trainers/run:training_state",
+        "//trainers/replica:training_state",
     ],
 )
 
@@ -119,7 +119,8 @@ tandem_test(
     name = "report_test",
     deps = [
         "//third_party/abseil",
-        "//trainers:explained_variance",
+        "//third_party/nlohmann_json",
+        "//trainers/core:explained_variance",
         "//trainers/records:episode_totals",
         "//trainers/records:report",
     ],
@@ -138,10 +139,12 @@ tandem_test(
     name = "new_defaults_test",
     deps = [
         "//envs",
-        "//envs:python_options",
+        "//envs/core:python_options",
         "//tests/support:files",
+        "//trainers:algorithm",
         "//trainers/config:config_file",
         "//trainers/config:new_defaults",
+        "//trainers/config:peek",
         "//trainers/config:settings",
     ],
 )
@@ -155,7 +158,7 @@ tandem_test(
         "//tests/support:ranks",
         "//tests/support:tensors",
         "//third_party/libtorch",
-        "//trainers:slices",
+        "//trainers/core:slices",
     ],
 )
 
@@ -191,7 +194,7 @@ tandem_test(
         "//trainers/algorithms:pqn",
         "//trainers/algorithms:r2d2",
         "//trainers/algorithms:td3",
-        "//trainers/update:experience",
+        "//trainers/update:replay_batches",
     ],
 )
 
@@ -212,10 +215,10 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/libtorch",
         "//trainers/algorithms:td3",
-        "//trainers/update:experience",
         "//trainers/update:gradient_step",
         "//trainers/update:minibatches",
         "//trainers/update:policy_checks",
+        "//trainers/update:replay_batches",
         "//trainers/update:value_norm",
     ],
 )

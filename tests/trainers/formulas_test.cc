@@ -16,7 +16,7 @@
 #include "tandem/tests/support/kernel_paths.h"
 #include "tandem/tests/support/tensors.h"
 #include "tandem/tests/trainers/update_fixture.h"
-#include "tandem/trainers/update/experience.h"
+#include "tandem/trainers/update/replay_batches.h"
 
 namespace tandem::test {
 namespace {
@@ -104,9 +104,9 @@ TEST(Pqn, RegressesOnLambdaReturnsOfTheBestActions) {
 
 // The second round brings one gradient step, on a batch with uneven priorities.
 // Returns its metrics, and the batch.
-std::pair<Metrics, TensorDict> Replayed(Algorithm& algorithm, Experience& twin,
-                                        const Round& first, const Round& second,
-                                        Rng& rng) {
+std::pair<Metrics, TensorDict> Replayed(Algorithm& algorithm,
+                                        ReplayBatches& twin, const Round& first,
+                                        const Round& second, Rng& rng) {
   Rng own = rng;
   EXPECT_EQ(algorithm.Update(first, own).at("gradient_steps"), 0);
   twin.Start(first, rng);
@@ -144,7 +144,8 @@ TEST(Td3, TrainsItsCriticsOnASmoothedTargetAndItsActorOnTheFirst) {
     const std::unique_ptr<Algorithm> td3 = Motionless("td3", learning);
     const ModulePtr next_actor = Shaken(*td3, "actor_target", *model.policy);
     const ModulePtr next_critics = Shaken(*td3, "critic_target", *model.value);
-    Experience twin(learning.inputs(), learning.inputs().config.Section("td3"));
+    ReplayBatches twin(learning.inputs(),
+                       learning.inputs().config.Section("td3"));
     const Round first = learning.NextRound();
     Rng rng(0);
     const auto [metrics, batch] =
@@ -234,8 +235,9 @@ void ExpectR2d2Follows(const char* memory) {
   const TensorDictModule& policy = *learning.inputs().model.policy;
   const std::unique_ptr<Algorithm> r2d2 = Motionless("r2d2", learning);
   const ModulePtr target = Shaken(*r2d2, "target", policy);
-  Experience twin(learning.inputs(), learning.inputs().config.Section("r2d2"),
-                  {.sequences = true});
+  ReplayBatches twin(learning.inputs(),
+                     learning.inputs().config.Section("r2d2"),
+                     {.sequences = true});
   const Round first = learning.NextRound();
   const Round second = learning.NextRound();
   Rng rng(0);

@@ -1,13 +1,16 @@
 #include "tandem/trainers/config/new_defaults.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/envs/python_options.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/tests/support/files.h"
+#include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/config_file.h"
+#include "tandem/trainers/config/peek.h"
 #include "tandem/trainers/config/settings.h"
 
 namespace tandem::internal {
@@ -30,12 +33,12 @@ PythonOptions PythonOf(const Args& config) {
 TEST(NewDefaults, ApplyToANewRunButNotToOneResumedFromRelease1) {
   const Args config = LoadConfig(NumberedConfig(), {}).value();
   AddNewDefaults(config);
-  EXPECT_FALSE(ReadJob(config, "actor_critic").env_entries_by_name);
+  EXPECT_FALSE(ReadJob(config, "actor_critic").env_reserved_names);
   EXPECT_EQ(PythonOf(config).action_mask, "auto");
   EXPECT_THAT(PythonOf(config).typed_keys, ElementsAre("walls.0", "walls.1"));
 
   KeepSavedDefaults(config, LoadStoredConfig(NumberedConfig(), {}).value());
-  EXPECT_TRUE(ReadJob(config, "actor_critic").env_entries_by_name);
+  EXPECT_TRUE(ReadJob(config, "actor_critic").env_reserved_names);
   EXPECT_EQ(PythonOf(config).action_mask, "none");
   EXPECT_THAT(PythonOf(config).dicts, IsEmpty());
   EXPECT_THAT(PythonOf(config).typed_keys, IsEmpty());
@@ -67,6 +70,18 @@ TEST(MapKeys, AreForgottenWithAValueThatAListReplaces) {
       PythonOf(LoadConfig(NumberedConfig(), overrides).value());
   EXPECT_THAT(options.dicts, ElementsAre("walls.0"));
   EXPECT_THAT(options.typed_keys, ElementsAre("walls.0.2"));
+}
+
+TEST(NewDefaults, SkipAnAlgorithmThatHasReplacedABuiltInOne) {
+  RegisterAlgorithm(
+      "dqn",
+      [](const AlgorithmInputs& /*inputs*/) {
+        return std::unique_ptr<Algorithm>();
+      },
+      "q_network");
+  const Args config = {{"algorithm", "dqn"}};
+  AddNewDefaults(config);
+  EXPECT_EQ(Peek(config, "replay.renormalize", "absent"), "absent");
 }
 
 }  // namespace

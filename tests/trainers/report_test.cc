@@ -9,7 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tandem/trainers/explained_variance.h"
+#include "nlohmann/json.hpp"
+#include "tandem/trainers/core/explained_variance.h"
 #include "tandem/trainers/records/episode_totals.h"
 
 namespace tandem::internal {
@@ -67,14 +68,14 @@ TEST(Report, ShowsTheSpreadOfReturnsAndWhoSitsIdle) {
   const std::string lines =
       R"({"frames": 100, "episode_return_mean": 15, "episode_return_min": 10, "episode_return_max": 20, "wait_s": 9, "update_s": 1})";
   const std::string page =
-      Page(lines, {.frames = 100, .arrangement = {.has_actors = true}});
+      Page(lines, {.frames = 100, .topology = {.has_actors = true}});
   EXPECT_THAT(page,
               HasSubstr(R"(class="band" points="364.0,10.0 364.0,176.0 ")"));
   EXPECT_THAT(page, HasSubstr("The learner sits idle 90% of the time"));
 }
 
 TEST(IdleHint, NamesTheRemedyForEachArrangement) {
-  const auto hint = [](const TimeUse& time, const Arrangement& run) {
+  const auto hint = [](const TimeUse& time, const Topology& run) {
     return IdleHint(time, run).value_or("");
   };
   EXPECT_THAT(hint({5, 5}, {true, false}), HasSubstr("schedule.lag=1"));

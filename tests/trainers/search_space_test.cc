@@ -13,25 +13,25 @@
 namespace tandem::internal {
 namespace {
 
-std::vector<Choice> Of(const std::vector<std::string>& varied,
-                       int64_t samples = 0) {
+std::vector<SweepValues> Of(const std::vector<std::string>& varied,
+                            int64_t samples = 0) {
   return ChoicesOf(varied, samples);
 }
 
 TEST(SearchSpace, AGridHasEachCombinationOnce) {
   EXPECT_THAT(
       Of({"a = [1, 2], {b: 1, c: 2} ,[1, 2]", "seed=-1..0"}),
-      testing::ElementsAre(Choice{{"a", "[1, 2]"}, {"seed", "-1"}},
-                           Choice{{"a", "[1, 2]"}, {"seed", "0"}},
-                           Choice{{"a", "{b: 1, c: 2}"}, {"seed", "-1"}},
-                           Choice{{"a", "{b: 1, c: 2}"}, {"seed", "0"}}));
+      testing::ElementsAre(SweepValues{{"a", "[1, 2]"}, {"seed", "-1"}},
+                           SweepValues{{"a", "[1, 2]"}, {"seed", "0"}},
+                           SweepValues{{"a", "{b: 1, c: 2}"}, {"seed", "-1"}},
+                           SweepValues{{"a", "{b: 1, c: 2}"}, {"seed", "0"}}));
   EXPECT_EQ(Of({"init_from=../a"}).at(0).at(0).second, "../a");
 }
 
 TEST(SearchSpace, EachDrawGetsEverySeedAndMoreDrawsKeepTheFirst) {
   const std::vector<std::string> varied = {"seed=1,2", "lr=log(1e-6,1e-2)",
                                            "x=uniform(3,4)"};
-  const std::vector<Choice> many = Of(varied, 200);
+  const std::vector<SweepValues> many = Of(varied, 200);
   ASSERT_EQ(many.size(), 400);
   EXPECT_EQ(Of(varied, 3), std::vector(many.begin(), many.begin() + 6));
   int below_the_middle = 0;

@@ -1,4 +1,4 @@
-#include "tandem/trainers/slices.h"
+#include "tandem/trainers/core/slices.h"
 
 #include <ATen/ops/full.h>
 #include <ATen/ops/rand.h>

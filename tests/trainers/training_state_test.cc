@@ -1,5 +1,5 @@
 // What several learners train is the same on each.
-#include "tandem/trainers/run/training_state.h"
+#include "tandem/trainers/replica/training_state.h"
 
 #include <ATen/Parallel.h>
 

@@ -21,10 +21,10 @@
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
 #include "tandem/tests/trainers/update_fixture.h"
-#include "tandem/trainers/update/experience.h"
 #include "tandem/trainers/update/gradient_step.h"
 #include "tandem/trainers/update/minibatches.h"
 #include "tandem/trainers/update/policy_checks.h"
+#include "tandem/trainers/update/replay_batches.h"
 #include "tandem/trainers/update/value_norm.h"
 
 namespace tandem::test {
@@ -75,15 +75,15 @@ TEST(Minibatches, GiveSeveralStepsTheSameBatchAndEachRowOnce) {
   std::vector<at::Tensor> seen;
   GradientStep step(
       inputs, optimizer, minibatches,
-      AutogradHead(
-          [&](const TensorDict& batch, Passes& passes, const Context& context) {
-            seen.push_back(batch["number"].clone());
-            return TensorDict().Set(
-                "loss", passes
-                            .Run(*inputs.model.value, batch, {"state_value"},
-                                 context)["state_value"]
-                            .mean());
-          }));
+      AutogradHead([&](const TensorDict& batch, ForwardPasses& passes,
+                       const Context& context) {
+        seen.push_back(batch["number"].clone());
+        return TensorDict().Set(
+            "loss", passes
+                        .Run(*inputs.model.value, batch, {"state_value"},
+                             context)["state_value"]
+                        .mean());
+      }));
   Rng rng(0);
   EXPECT_ERROR("only after Shuffle", step.Take(rng, 0));
   minibatches.Start(
@@ -104,7 +104,7 @@ TEST(Minibatches, GiveSeveralStepsTheSameBatchAndEachRowOnce) {
 
 // As after a resume on another number of learners, the buffer starts within an
 // unroll. It wraps within one, too.
-TEST(Experience, NeverJoinsTheStepsOfTwoUnrollsIntoOneSequence) {
+TEST(ReplayBatches, NeverJoinsTheStepsOfTwoUnrollsIntoOneSequence) {
   Learning learning("recurrent_q_network", Categorical(2), {},
                     {{"sequence_length", "4"},
                      {"burn_in", "6"},
@@ -119,8 +119,8 @@ TEST(Experience, NeverJoinsTheStepsOfTwoUnrollsIntoOneSequence) {
     return round;
   };
   Rng rng(0);
-  Experience earlier(inputs, inputs.config, {.sequences = true});
-  Experience experience(inputs, inputs.config, {.sequences = true});
+  ReplayBatches earlier(inputs, inputs.config, {.sequences = true});
+  ReplayBatches experience(inputs, inputs.config, {.sequences = true});
   earlier.Start(numbered(), rng);
   experience.replay()->Extend(earlier.replay()->Rows(5, 26));
   for (int i = 0; i < 3; ++i) {
@@ -166,7 +166,7 @@ std::pair<TensorDict, TensorDict> ReplayedLater(
   inputs.specs = env->specs();
   inputs.model =
       MakeModel("soft_actor_critic", inputs.specs, {{"hidden", "4"}}, Rng(0));
-  Experience experience(inputs, inputs.config);
+  ReplayBatches experience(inputs, inputs.config);
   const TensorDict rollout =
       Rollout(env, inputs.model.policy, {.steps = kSteps});
   Rng rng(0);
@@ -187,7 +187,7 @@ Learning WithConfig(Args config) {
   return {"q_network", Categorical(2), {}, config};
 }
 
-TEST(Experience, NormalisesStoredStepsByThePresentStatistics) {
+TEST(ReplayBatches, NormalisesStoredStepsByThePresentStatistics) {
   const TransformPtr observations = RunningObservationNorm(1.5);
   const TransformPtr returns = RunningReturnNorm(0.9, 100);
   Learning learning = WithConfig({});
@@ -213,7 +213,7 @@ TEST(Experience, NormalisesStoredStepsByThePresentStatistics) {
   EXPECT_THAT(learning.inputs().notes->stale_normalisers, testing::IsEmpty());
 }
 
-TEST(Experience, KeepsStepsAsTheyWereIfAskedOrIfALaterTransformChangesThem) {
+TEST(ReplayBatches, KeepsStepsAsTheyWereIfAskedOrIfALaterTransformChangesThem) {
   for (const Args& config :
        {Args{{"replay.renormalize", "false"}}, Args{{"algorithm", "sac"}}}) {
     Learning learning = WithConfig(config);
@@ -244,11 +244,11 @@ TEST(RegisterAlgorithm, GivesAProgramTheIdOfABuiltInOne) {
   EXPECT_ERROR("more than once", internal::FindAlgorithm("td3"));
 }
 
-TEST(OwnParameters, LeaveOutASharedTrunk) {
+TEST(UnsharedParameters, LeaveOutASharedTrunk) {
   Learning learning("actor_critic", Categorical(2), {{"trunk_hidden", "4"}},
                     {});
   const Model& model = learning.inputs().model;
-  EXPECT_EQ(KeysIn(OwnParameters(*model.policy, *model.value)),
+  EXPECT_EQ(KeysIn(UnsharedParameters(*model.policy, *model.value)),
             KeysIn(model.policy->Parameters().Select({"head"})));
   EXPECT_TRUE(model.policy->Parameters().Contains("trunk"));
 }

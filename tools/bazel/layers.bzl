@@ -20,30 +20,39 @@ PACKAGES = {
 # The same for the subfolders of a package. Its top folder has the public headers, which all of them
 # may use, and the sources of those, which may use all of them.
 FOLDERS = {
+    "base": {
+        "files": [],
+        "process": ["files"],
+    },
     "distributed": {
-        "actor": ["collective", "device"],
+        "actor": ["collective", "device", "setup"],
         "collective": ["wire"],
         "device": [],
         "learner": ["actor"],
         "net": [],
+        "setup": ["wire"],
         "wire": ["net"],
     },
     "envs": {
         "agents": ["transforms"],
-        "batched": [],
+        "batched": ["core"],
         "classic": [],
-        "device": [],
+        "core": [],
+        "device": ["core"],
+        "export": ["transforms"],
         "games": [],
         "gym": ["agents"],
         "mujoco": [],
-        "transforms": [],
+        "rollouts": ["device"],
+        "transforms": ["core"],
     },
     "modules": {
         "core": ["func"],
         "func": [],
+        "fused": ["func"],
         "models": ["operations"],
         "operations": ["plan"],
-        "plan": ["core"],
+        "plan": ["core", "fused"],
     },
     "objectives": {
         "core": [],
@@ -62,13 +71,16 @@ FOLDERS = {
         "algorithms": ["update"],
         "checkpoint": ["config"],
         "config": [],
+        "core": [],
         "doctor": ["run"],
+        "interim": ["trained"],
         "onnx": [],
         "records": ["config"],
-        "run": ["trained"],
+        "replica": ["config", "core"],
+        "run": ["interim", "replica"],
         "sweep": ["run"],
         "trained": ["checkpoint", "onnx", "records"],
-        "update": [],
+        "update": ["core"],
     },
 }
 

@@ -1,7 +1,7 @@
 """The C++ rules with Tandem's include prefix, warnings and visibility."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
-load(":layers.bzl", "layer_visibility")
+load(":layers.bzl", "PACKAGES", "layer_visibility")
 load(":units.bzl", "has_units", "objects_behind", "parts_of_objects", "unit_sources")
 
 COPTS = [
@@ -20,7 +20,7 @@ COPTS = [
 TEST_COPTS = COPTS + ["-O0"]
 
 _IN_UNIT = "in_unit="
-_WITHOUT_LIBTORCH = ["base", "distributed/net", "kernels"]
+_WITHOUT_LIBTORCH = ["base", "base/files", "base/process", "distributed/net", "kernels"]
 
 def _precompiled(name, torch_nn):
     """The flags and the dependencies that give the calling package a precompiled header."""
@@ -35,6 +35,10 @@ def _precompiled(name, torch_nn):
         copts = select({wanted: flags, "//conditions:default": []}),
         deps = select({wanted: [header], "//conditions:default": []}),
     )
+
+def _own_defines():
+    """Marks the library's registrations, as base/at_startup.h describes."""
+    return ["TANDEM_INTERNAL_BUILT_IN"] if native.package_name().partition("/")[0] in PACKAGES else []
 
 def tandem_library(
         name,
@@ -70,10 +74,12 @@ def tandem_library(
     )
     if not has_units(native.package_name()):
         precompiled = _precompiled("libraries", torch_nn)
+        defines = headers.pop("local_defines", []) + _own_defines()
         cc_library(
             srcs = srcs,
             linkstatic = True,
             copts = COPTS + precompiled.copts,
+            local_defines = defines,
             deps = deps + objects_behind(deps + implementation_deps),
             implementation_deps = implementation_deps + precompiled.deps,
             **headers
@@ -113,6 +119,7 @@ def tandem_units(name = "units"):
             srcs = [unit],
             linkstatic = True,
             copts = COPTS + precompiled.copts,
+            local_defines = _own_defines(),
             implementation_deps = [library["name"] for library in libraries] + precompiled.deps,
             # Folders refer to each other both ways, and nothing refers to what registers itself.
             alwayslink = True,

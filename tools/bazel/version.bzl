@@ -1,3 +1,3 @@
 """Tandem's version. A test keeps MODULE.bazel in step."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

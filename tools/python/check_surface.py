@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from compile_commands import CLANG, ROOT, Command, bazel, fingerprint, gcc, parallel_jobs
-from public_headers import internal_uses, public_among, with_includes
+from public_headers import internal_uses, promised_headers, public_among, with_includes
 
 _WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 _HEADERS_GIVEN = (
@@ -25,18 +25,6 @@ _HEADERS_GIVEN = (
     'providers(target)["CcInfo"].compilation_context.headers.to_list()])'
 )
 _TENSOR = "#include <ATen/core/Tensor.h>"
-
-
-def _promised() -> dict[str, list[str]]:
-    """Each target's headers. In the table they are named from the target's folder, or else //."""
-    page = (ROOT / "docs/compatibility.md").read_text()
-    return {
-        target: [
-            name[2:] if name.startswith("//") else f"{target[2:]}/{name}"
-            for name in re.findall(r"`(\S+\.h)`", cell)
-        ]
-        for target, cell in re.findall(r"^\| `(//[\w/:]+)` \|(.*)", page, re.MULTILINE)
-    }
 
 
 def _below(target: str) -> set[str]:
@@ -54,7 +42,7 @@ def _below(target: str) -> set[str]:
 
 
 def _listing_faults(public: set[str]) -> list[str]:
-    promised = _promised()
+    promised = promised_headers(ROOT)
     listed = {header for headers in promised.values() for header in headers}
     faults = [f"docs/compatibility.md lacks the public {name}" for name in public - listed]
     faults += [f"docs/compatibility.md lists {name}, no public header" for name in listed - public]

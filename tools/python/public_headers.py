@@ -9,6 +9,18 @@ _DECLARES_PUBLIC = re.compile(r"^namespace tandem \{", re.MULTILINE)
 _PUBLIC_MACRO = re.compile(r"^#define TANDEM_(?!INTERNAL)\w+\(", re.MULTILINE)
 
 
+def promised_headers(root: Path) -> dict[str, list[str]]:
+    """Each target's headers. In the table they are named from the target's folder, or else //."""
+    page = (root / "docs/compatibility.md").read_text()
+    return {
+        target: [
+            name[2:] if name.startswith("//") else f"{target[2:]}/{name}"
+            for name in re.findall(r"`(\S+\.h)`", cell)
+        ]
+        for target, cell in re.findall(r"^\| `(//[\w/:]+)` \|(.*)", page, re.MULTILINE)
+    }
+
+
 def with_includes(root: Path, files: Iterable[Path]) -> set[Path]:
     """The files, and every header of ours that they reach."""
     found = set(files)

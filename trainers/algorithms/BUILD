@@ -9,9 +9,9 @@ tandem_library(
         "//objectives:target_network",
         "//trainers:algorithm",
         "//trainers:optimizer",
-        "//trainers/update:experience",
         "//trainers/update:gradient_step",
         "//trainers/update:q_policy",
+        "//trainers/update:replay_batches",
     ],
 )
 
@@ -63,9 +63,9 @@ tandem_library(
     implementation_deps = [
         "//modules:weights",
         "//objectives:target_network",
-        "//trainers/update:experience",
         "//trainers/update:gradient_step",
         "//trainers/update:q_policy",
+        "//trainers/update:replay_batches",
     ],
 )
 
@@ -78,9 +78,9 @@ tandem_library(
         "//objectives:target_network",
         "//trainers:algorithm",
         "//trainers:optimizer",
-        "//trainers/update:experience",
         "//trainers/update:gradient_step",
         "//trainers/update:policy_checks",
+        "//trainers/update:replay_batches",
     ],
 )
 
@@ -90,9 +90,9 @@ tandem_library(
     implementation_deps = [
         "//modules:weights",
         "//objectives:target_network",
-        "//trainers/update:experience",
         "//trainers/update:gradient_step",
         "//trainers/update:policy_checks",
+        "//trainers/update:replay_batches",
     ],
 )
 

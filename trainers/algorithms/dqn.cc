@@ -9,9 +9,9 @@
 #include "tandem/objectives/target_network.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/optimizer.h"
-#include "tandem/trainers/update/experience.h"
 #include "tandem/trainers/update/gradient_step.h"
 #include "tandem/trainers/update/q_policy.h"
+#include "tandem/trainers/update/replay_batches.h"
 
 namespace tandem {
 namespace {
@@ -22,21 +22,21 @@ class Dqn final : public Algorithm {
       : Dqn(inputs, inputs.config.Section("dqn")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
-    for (experience_.Start(round, rng); experience_.Next();) {
+    for (replay_.Start(round, rng); replay_.Next();) {
       step_.Take(rng, round.frames_before);
-      if (experience_.step() % target_every_ == 0) target_.SoftUpdate(tau_);
+      if (replay_.step() % target_every_ == 0) target_.SoftUpdate(tau_);
     }
-    AlignBuffers(learners_, target_.module());
+    BroadcastModuleBuffers(learners_, target_.module());
     Metrics metrics = optimizer_.TakeMetrics();
     metrics["epsilon"] =
-        policy_.Explore(round.frames, experience_.IsWarmingUp(round.frames));
+        policy_.UpdateEpsilon(round.frames, replay_.IsWarmingUp(round.frames));
     return metrics;
   }
 
   std::vector<Key> RolloutKeys() const override {
-    return experience_.RolloutKeys();
+    return replay_.RolloutKeys();
   }
-  ReplayBuffer* replay() override { return experience_.replay(); }
+  ReplayBuffer* replay() override { return replay_.replay(); }
 
   TensorDict Save() const override {
     return {
@@ -54,24 +54,24 @@ class Dqn final : public Algorithm {
         policy_(inputs, "DQN", dqn),
         target_(policy_.q()),
         optimizer_(inputs, policy_.q().Parameters(), {.max_grad_norm = 10}),
-        experience_(inputs, dqn),
-        options_{.gamma = experience_.gamma(),
+        replay_(inputs, dqn),
+        options_{.gamma = replay_.gamma(),
                  .double_q = dqn.Get("double", true),
                  .huber = dqn.Get("huber", true),
                  .mask = policy_.mask(),
                  .keys = {.action = policy_.action()}},
         target_every_(dqn.Get("target_every_steps", int64_t{250}, {.min = 1})),
         tau_(dqn.Get("tau", 1.0, {.min = 0, .max = 1})),
-        step_(inputs, optimizer_, experience_,
+        step_(inputs, optimizer_, replay_,
               DqnLossHead(policy_.q(), target_.module(), &options_)) {
-    policy_.Explore(0, experience_.IsWarmingUp(0));
+    policy_.UpdateEpsilon(0, replay_.IsWarmingUp(0));
   }
 
   Learners learners_;
   QPolicy policy_;
   TargetNetwork target_;
   Optimizer optimizer_;
-  Experience experience_;
+  ReplayBatches replay_;
   DqnLossOptions options_;
   int64_t target_every_;
   double tau_;

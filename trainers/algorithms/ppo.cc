@@ -124,7 +124,7 @@ class Ppo final : public Algorithm {
                           terms["kl_approx"].item<double>()) > max_kl_) {
           return;
         }
-        step_.Descend(terms, frames);
+        step_.Apply(terms, frames);
       }
     }
   }

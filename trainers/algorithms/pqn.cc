@@ -34,7 +34,7 @@ class Pqn final : public Algorithm {
         step_.Take(rng, round.frames_before);
     }
     Metrics metrics = optimizer_.TakeMetrics();
-    metrics["epsilon"] = policy_.Explore(round.frames);
+    metrics["epsilon"] = policy_.UpdateEpsilon(round.frames);
     return metrics;
   }
 
@@ -62,11 +62,11 @@ class Pqn final : public Algorithm {
                  .keys = {.state_value = "chosen_action_value"}},
         step_(inputs, optimizer_, minibatches_,
               AutogradHead(std::bind_front(&Pqn::Loss, this))) {
-    policy_.Explore(0);
+    policy_.UpdateEpsilon(0);
   }
 
   // (Q(s, a) - the lambda-return)^2 / 2
-  TensorDict Loss(const TensorDict& batch, Passes& passes,
+  TensorDict Loss(const TensorDict& batch, ForwardPasses& passes,
                   const Context& context) const {
     const at::Tensor values =
         passes

@@ -9,9 +9,9 @@
 
 #include "tandem/modules/weights.h"
 #include "tandem/objectives/target_network.h"
-#include "tandem/trainers/update/experience.h"
 #include "tandem/trainers/update/gradient_step.h"
 #include "tandem/trainers/update/q_policy.h"
+#include "tandem/trainers/update/replay_batches.h"
 
 namespace tandem {
 namespace {
@@ -26,10 +26,10 @@ class R2d2 final : public Algorithm {
       step_.Take(rng, round.frames_before);
       if (replay_.step() % target_every_ == 0) target_.SoftUpdate(tau_);
     }
-    AlignBuffers(learners_, target_.module());
+    BroadcastModuleBuffers(learners_, target_.module());
     Metrics metrics = optimizer_.TakeMetrics();
     metrics["epsilon"] =
-        policy_.Explore(round.frames, replay_.IsWarmingUp(round.frames));
+        policy_.UpdateEpsilon(round.frames, replay_.IsWarmingUp(round.frames));
     return metrics;
   }
 
@@ -66,13 +66,13 @@ class R2d2 final : public Algorithm {
         eta_(r2d2.Get("priority_eta", 0.9, {.min = 0, .max = 1})),
         step_(inputs, optimizer_, replay_,
               AutogradHead(std::bind_front(&R2d2::Loss, this))) {
-    policy_.Explore(0, replay_.IsWarmingUp(0));
+    policy_.UpdateEpsilon(0, replay_.IsWarmingUp(0));
   }
 
   // Each step's "action_value", and under "next" its successor's with the best
   // action. A successor goes on from the state that its step has reached.
   TensorDict Unroll(TensorDictModule& q, const TensorDict& batch,
-                    Passes& passes, Context context) const {
+                    ForwardPasses& passes, Context context) const {
     const TensorDict steps = replay_.AfterBurnIn(batch, q, passes, context);
     std::vector<Key> outputs = {"action_value"};
     for (const auto& [key, spec] : q.state_spec().Leaves())
@@ -89,7 +89,7 @@ class R2d2 final : public Algorithm {
 
   // (Q(s, a) - the n-step target)^2 / 2. A sequence's priority is eta times its
   // greatest error, plus 1 - eta times their mean.
-  TensorDict Loss(const TensorDict& batch, Passes& passes,
+  TensorDict Loss(const TensorDict& batch, ForwardPasses& passes,
                   const Context& context) const {
     const auto of = [](const at::Tensor& values, const at::Tensor& action) {
       return values.gather(-1, action.unsqueeze(-1)).squeeze(-1);
@@ -122,7 +122,7 @@ class R2d2 final : public Algorithm {
   QPolicy policy_;
   TargetNetwork target_;
   Optimizer optimizer_;
-  Experience replay_;
+  ReplayBatches replay_;
   int target_every_;
   double tau_;
   double eta_;

@@ -14,9 +14,9 @@
 #include "tandem/objectives/target_network.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/optimizer.h"
-#include "tandem/trainers/update/experience.h"
 #include "tandem/trainers/update/gradient_step.h"
 #include "tandem/trainers/update/policy_checks.h"
+#include "tandem/trainers/update/replay_batches.h"
 
 namespace tandem {
 namespace {
@@ -37,19 +37,19 @@ class Sac final : public Algorithm {
       : Sac(inputs, inputs.config.Section("sac")) {}
 
   Metrics Update(const Round& round, Rng& rng) override {
-    for (experience_.Start(round, rng); experience_.Next();) {
+    for (replay_.Start(round, rng); replay_.Next();) {
       step_.Take(rng, round.frames_before);
       target_.SoftUpdate(tau_);
     }
-    AlignBuffers(learners_, target_.module());
+    BroadcastModuleBuffers(learners_, target_.module());
     Explore(round.frames);
     return optimizer_.TakeMetrics();
   }
 
   std::vector<Key> RolloutKeys() const override {
-    return experience_.RolloutKeys();
+    return replay_.RolloutKeys();
   }
-  ReplayBuffer* replay() override { return experience_.replay(); }
+  ReplayBuffer* replay() override { return replay_.replay(); }
 
   TensorDict Save() const override {
     return {{{"adam", optimizer_.Save()},
@@ -60,18 +60,18 @@ class Sac final : public Algorithm {
   void Load(const TensorDict& state) override {
     optimizer_.Load(state.GetNested("adam"));
     LoadWeights(target_.module(), state.GetNested("target"));
-    log_alpha_.detach().copy_(state["log_alpha"]);
+    log_alpha_.detach().copy_(state["log_alpha"].view(at::IntArrayRef()));
   }
 
  private:
   Sac(const AlgorithmInputs& inputs, const Args& sac)
       : model_(inputs.model),
         learners_(inputs.learners),
-        explorer_(ExplorerOf(*model_.policy, "EpsilonGreedy", kSacNeeds)),
-        actor_(
-            ModuleThatWrites(&explorer_.inner(), "action_log_prob", kSacNeeds)),
-        target_(ModuleThatWrites(model_.value.get(), "state_action_value",
-                                 kSacNeeds)),
+        explorer_(
+            RequireExploration(*model_.policy, "EpsilonGreedy", kSacNeeds)),
+        actor_(RequireOutput(&explorer_.inner(), "action_log_prob", kSacNeeds)),
+        target_(
+            RequireOutput(model_.value.get(), "state_action_value", kSacNeeds)),
         log_alpha_(
             at::scalar_tensor(
                 std::log(sac.Get("alpha", 1.0, {.min = 1e-12, .max = 1e6})),
@@ -83,24 +83,24 @@ class Sac final : public Algorithm {
                      {"log_alpha", log_alpha_}},
                     {}},
                    {.max_grad_norm = std::numeric_limits<double>::infinity()}),
-        experience_(inputs, sac),
-        options_{.gamma = experience_.gamma(),
+        replay_(inputs, sac),
+        options_{.gamma = replay_.gamma(),
                  .target_entropy =
                      sac.Get("target_entropy", -ElementsOf(inputs.specs.action),
                              {.min = -1e6, .max = 1e6}),
                  .keys = ObjectiveKeys(),
                  .normalize_entropy = sac.Get("normalize_entropy", false)},
         tau_(sac.Get("tau", 0.005, {.min = 0, .max = 1})),
-        step_(inputs, optimizer_, experience_,
+        step_(inputs, optimizer_, replay_,
               SacLossHead(actor_, *model_.value, target_.module(), log_alpha_,
                           &options_)) {
-    CheckActionsAreScored(actor_, inputs.specs);
+    RequireLogProbs(actor_, inputs.specs);
     Explore(0);
   }
 
   // Until the warm-up ends, every action is drawn from its spec.
   void Explore(int64_t frames) {
-    explorer_.SetAmount(experience_.IsWarmingUp(frames) ? 1 : 0);
+    explorer_.SetAmount(replay_.IsWarmingUp(frames) ? 1 : 0);
   }
 
   Model model_;
@@ -110,7 +110,7 @@ class Sac final : public Algorithm {
   TargetNetwork target_;
   at::Tensor log_alpha_;
   Optimizer optimizer_;
-  Experience experience_;
+  ReplayBatches replay_;
   SacLossOptions options_;
   double tau_;
   GradientStep step_;

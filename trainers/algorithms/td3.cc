@@ -9,9 +9,9 @@
 
 #include "tandem/modules/weights.h"
 #include "tandem/objectives/target_network.h"
-#include "tandem/trainers/update/experience.h"
 #include "tandem/trainers/update/gradient_step.h"
 #include "tandem/trainers/update/policy_checks.h"
+#include "tandem/trainers/update/replay_batches.h"
 
 namespace tandem {
 namespace {
@@ -35,8 +35,8 @@ class Td3 final : public Algorithm {
       next_actor_.SoftUpdate(tau_);
       next_critics_.SoftUpdate(tau_);
     }
-    AlignBuffers(learners_, next_actor_.module());
-    AlignBuffers(learners_, next_critics_.module());
+    BroadcastModuleBuffers(learners_, next_actor_.module());
+    BroadcastModuleBuffers(learners_, next_critics_.module());
     warm_up_.SetAmount(replay_.IsWarmingUp(round.frames) ? 1 : 0);
     Metrics metrics = critic_adam_.TakeMetrics();
     if (Metrics actor = actor_adam_.TakeMetrics(); actor.contains("loss"))
@@ -67,16 +67,18 @@ class Td3 final : public Algorithm {
   Td3(const AlgorithmInputs& inputs, const Args& td3)
       : model_(inputs.model),
         learners_(inputs.learners),
-        warm_up_(ExplorerOf(*model_.policy, "EpsilonGreedy", kTd3Needs)),
-        noise_(ExplorerOf(warm_up_.inner(), "GaussianNoise", kTd3Needs)),
+        warm_up_(
+            RequireExploration(*model_.policy, "EpsilonGreedy", kTd3Needs)),
+        noise_(
+            RequireExploration(warm_up_.inner(), "GaussianNoise", kTd3Needs)),
         next_actor_(*GaussianNoise(
             ModulePtr(model_.policy, &noise_.inner()),
             td3.Get("target_noise", 0.2, kNoise),
             {.spec = inputs.specs.action,
              .noise_clip = td3.Get("target_noise_clip", 0.5, kNoise),
-             .relative = true})),
-        next_critics_(ModuleThatWrites(model_.value.get(), kQ, kTd3Needs)),
-        actor_adam_(inputs, OwnParameters(noise_, *model_.value), kNoClip),
+             .relative_to_bounds = true})),
+        next_critics_(RequireOutput(model_.value.get(), kQ, kTd3Needs)),
+        actor_adam_(inputs, UnsharedParameters(noise_, *model_.value), kNoClip),
         critic_adam_(inputs, model_.value->Parameters(), kNoClip),
         replay_(inputs, td3),
         policy_delay_(td3.Get("policy_delay", 2, {.min = 1})),
@@ -91,7 +93,7 @@ class Td3 final : public Algorithm {
 
   // The sum over critics of (Q(s, a) - (r + gamma min Q'(s', a')))^2, where a'
   // is the target actor's action with clipped noise.
-  TensorDict CriticLoss(const TensorDict& batch, Passes& passes,
+  TensorDict CriticLoss(const TensorDict& batch, ForwardPasses& passes,
                         const Context& context) const {
     const at::Tensor q = passes.Run(*model_.value, batch, {kQ}, context)[kQ];
     at::Tensor target;
@@ -111,7 +113,7 @@ class Td3 final : public Algorithm {
   }
 
   // Minus the first critic's value of the actor's own action.
-  TensorDict ActorLoss(const TensorDict& batch, Passes& passes,
+  TensorDict ActorLoss(const TensorDict& batch, ForwardPasses& passes,
                        const Context& context) const {
     TensorDict own = batch.ShallowCopy();
     own.Update(passes.Run(noise_.inner(), batch, noise_.actions(), context));
@@ -128,7 +130,7 @@ class Td3 final : public Algorithm {
   TargetNetwork next_critics_;
   Optimizer actor_adam_;
   Optimizer critic_adam_;
-  Experience replay_;
+  ReplayBatches replay_;
   int policy_delay_;
   double tau_;
   GradientStep actor_step_;

@@ -3,9 +3,9 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 tandem_library(
     name = "checkpoints",
     implementation_deps = [
-        "//base:file",
         "//base:status",
         "//base:text",
+        "//base/files:file",
         "//replay:replay_files",
         "//tensordict:files",
         "//trainers/config:config_file",
@@ -23,8 +23,8 @@ tandem_library(
     name = "manifest",
     implementation_deps = [
         "//base:checksum",
-        "//base:file",
         "//base:status",
+        "//base/files:file",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],
@@ -44,11 +44,13 @@ tandem_library(
     implementation_deps = [
         ":checkpoints",
         ":env_file",
-        "//base:file",
+        "//accelerator:transfer",
         "//base:status",
+        "//base/files:file",
         "//distributed/collective:monitor",
         "//tensordict:files",
         "//third_party/libtorch",
+        "//trainers/config:file_names",
     ],
     deps = [
         ":manifest",
@@ -61,15 +63,16 @@ tandem_library(
 tandem_library(
     name = "env_file",
     implementation_deps = [
-        "//base:file",
         "//base:text",
-        "//envs:env_specs_json",
+        "//base/files:file",
+        "//envs/core:env_specs_json",
         "//specs:composite",
         "//tensordict/encoding:json",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
+        "//trainers/config:file_names",
     ],
-    deps = ["//distributed/actor:shard_env"],
+    deps = ["//distributed/setup:shard_env"],
 )
 
 tandem_units()

@@ -6,12 +6,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "tandem/base/file.h"
+#include "tandem/accelerator/transfer.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/monitor.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/trainers/checkpoint/checkpoints.h"
 #include "tandem/trainers/checkpoint/env_file.h"
+#include "tandem/trainers/config/file_names.h"
 
 namespace tandem::internal {
 namespace fs = std::filesystem;
@@ -28,10 +30,7 @@ CheckpointWriter::CheckpointWriter(Group& group, const fs::path& checkpoints,
       partial_(checkpoints /
                absl::StrCat(kPartial, EpochOf(group), "-", manifest().frames)),
       target_(checkpoints / absl::StrFormat("%012d", manifest().frames)) {
-  status_ = Catching([this] {
-    Copy();
-    return absl::OkStatus();
-  });
+  status_ = Catching([this] { Copy(); });
   thread_ = std::jthread([this] { Write(); });
 }
 
@@ -46,9 +45,7 @@ absl::StatusOr<fs::path> CheckpointWriter::Finish() {
 
 void CheckpointWriter::Copy() {
   for (TensorDict* part : {&contents_.learner, &contents_.own}) {
-    *part = part->Apply([](const at::Tensor& leaf) { return leaf.detach(); })
-                .To(at::kCPU)
-                .Clone();
+    *part = HostCopy(*part);
   }
   const fs::path& earlier = contents_.earlier;
   const int64_t each = contents_.replays_each;
@@ -78,7 +75,6 @@ void CheckpointWriter::Write() {
       manifest().Write(partial_, contents_.earlier);
       CommitCheckpoint(partial_, target_, keep_);
       if (on_saved_) on_saved_(target_);
-      return absl::OkStatus();
     });
   }
   failed_ = !status_.ok();

@@ -4,11 +4,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/text.h"
-#include "tandem/envs/env_specs_json.h"
+#include "tandem/envs/core/env_specs_json.h"
 #include "tandem/specs/spec_ops.h"
 #include "tandem/tensordict/encoding/json.h"
+#include "tandem/trainers/config/file_names.h"
 
 namespace tandem::internal {
 namespace {

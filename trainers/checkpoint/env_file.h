@@ -8,11 +8,9 @@
 #include <optional>
 #include <string>
 
-#include "tandem/distributed/actor/shard_env.h"
+#include "tandem/distributed/setup/shard_env.h"
 
 namespace tandem::internal {
-
-inline constexpr const char* kEnvFile = "env_specs.json";
 
 // The file's text, with the specs of the first environment.
 std::string EnvFileOf(const EnvDescription& env);

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 #include "tandem/base/checksum.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 
 namespace tandem::internal {

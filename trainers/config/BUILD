@@ -4,9 +4,9 @@ tandem_library(
     name = "config_file",
     implementation_deps = [
         ":map_keys",
-        "//base:file",
         "//base:status",
         "//base:text",
+        "//base/files:file",
         "//third_party/yaml_cpp",
     ],
     deps = [
@@ -30,7 +30,7 @@ tandem_library(
 tandem_library(
     name = "map_keys",
     implementation_deps = [
-        ":new_defaults",
+        ":peek",
         "//base:text",
         "//third_party/abseil",
     ],
@@ -40,8 +40,8 @@ tandem_library(
 tandem_library(
     name = "new_defaults",
     implementation_deps = [
-        "//base:host",
-        "//envs:python_options",
+        ":peek",
+        "//base:interpreter",
         "//modules/models:model_ids",
         "//trainers:algorithm",
     ],
@@ -54,8 +54,8 @@ tandem_library(
     name = "early_limits",
     implementation_deps = [
         "//base:text",
+        "//distributed/learner:index_range",
         "//distributed/learner:job_limits",
-        "//distributed/learner:shares",
         "//distributed/net:frame",
         "//envs/agents:agent_specs",
         "//modules/models:inputs",
@@ -74,8 +74,8 @@ tandem_library(
     name = "settings",
     implementation_deps = [
         ":early_limits",
-        ":new_defaults",
-        "//base:host",
+        ":peek",
+        "//base:interpreter",
         "//base:paths",
         "//base:status",
         "//base:text",
@@ -83,9 +83,9 @@ tandem_library(
         "//distributed/learner:admission",
         "//distributed/learner:job_limits",
         "//distributed/net:token",
-        "//envs:python_options",
         "//envs:registry",
         "//envs/batched:batched_env",
+        "//envs/core:python_options",
         "//envs/transforms:transform_registry",
         "//modules:model",
         "//third_party/abseil",
@@ -99,18 +99,42 @@ tandem_library(
         "//distributed:job",
         "//distributed/collective:group_options",
         "//distributed/net:address",
-        "//envs:evaluate",
+        "//envs/rollouts:evaluate",
     ],
 )
 
 tandem_library(
     name = "curriculum_settings",
     implementation_deps = [
-        ":new_defaults",
+        ":peek",
         "//base:text",
         "//third_party/abseil",
     ],
     deps = ["//base:args"],
+)
+
+tandem_library(
+    name = "env_job",
+    implementation_deps = [
+        ":config_file",
+        ":new_defaults",
+        "//base:status",
+        "//third_party/abseil",
+    ],
+    deps = [
+        "//base:args",
+        "//distributed:job",
+    ],
+)
+
+tandem_library(
+    name = "peek",
+    implementation_deps = ["//envs/core:python_options"],
+    deps = ["//base:args"],
+)
+
+tandem_library(
+    name = "file_names",
 )
 
 tandem_units()

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/trainers/config/map_keys.h"
@@ -320,7 +320,6 @@ absl::Status ApplyYaml(const std::string& text, const std::string& source,
     MapKeys map_keys;
     Flattener(source, /*is_file=*/false, config, map_keys).Add(text, "");
     map_keys.WriteTo(config);
-    return absl::OkStatus();
   });
 }
 

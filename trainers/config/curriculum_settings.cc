@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "tandem/base/text.h"
-#include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/config/peek.h"
 
 namespace tandem::internal {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kMaxStages = 100;
 
 bool HasKey(const Args& section, const std::string& name) {
-  return !ValueOr(section, name, "").empty();
+  return !Peek(section, name, "").empty();
 }
 
 std::vector<std::string> ReadStageValues(const Args& section) {

@@ -9,8 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/text.h"
+#include "tandem/distributed/learner/index_range.h"
 #include "tandem/distributed/learner/job_limits.h"
-#include "tandem/distributed/learner/shares.h"
 #include "tandem/distributed/net/frame.h"
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/modules/models/inputs.h"

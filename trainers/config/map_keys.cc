@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tandem/base/text.h"
-#include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/config/peek.h"
 
 namespace tandem::internal {
 namespace {

@@ -4,20 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "tandem/base/host.h"
-#include "tandem/envs/python_options.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/modules/models/model_ids.h"
 #include "tandem/trainers/algorithm.h"
+#include "tandem/trainers/config/peek.h"
 
 namespace tandem::internal {
 namespace {
-
-// Null unless it has a value.
-const Args::Entry* GivenAs(const std::vector<Args::Entry>& entries,
-                           const std::string& name) {
-  const auto found = std::ranges::find(entries, name, &Args::Entry::name);
-  return found == entries.end() || found->items.empty() ? nullptr : &*found;
-}
 
 void TakeDefaultsFrom(const std::vector<Args::Entry>& then, Args config) {
   for (const Args::Entry& entry : config.Given()) {
@@ -29,38 +22,28 @@ void TakeDefaultsFrom(const std::vector<Args::Entry>& then, Args config) {
 
 }  // namespace
 
-std::string ValueOr(const Args& config, const std::string& name,
-                    const std::string& fallback) {
-  const std::vector<Args::Entry> given = config.Given();
-  const Args::Entry* entry = GivenAs(given, name);
-  return entry == nullptr ? fallback : entry->items.front();
-}
-
-bool NamesPythonEnv(const Args& config) {
-  return IsPythonEnv(ValueOr(config, "env.id", ""));
-}
-
 void AddNewDefaults(Args config) {
   const auto add = [&](const std::string& name, const std::string& value) {
     if (GivenAs(config.Given(), name) == nullptr)
       config.Set({.name = name, .items = {value}, .place = kNewDefault});
   };
   add("capture", "true");
-  add("env.entries_by_name", "false");
+  add("env.reserved_names", "false");
   if (NamesPythonEnv(config)) add("env.python.action_mask", "auto");
 
-  const std::string algorithm = ValueOr(config, "algorithm", "ppo");
-  if (algorithm == "sac") add("sac.normalize_entropy", "true");
-  if (algorithm == "sac" || algorithm == "dqn")
-    add("replay.renormalize", "true");
+  const std::string algorithm = Peek(config, "algorithm", "ppo");
   if (std::ranges::count(AlgorithmIds(), algorithm) == 0 &&
-      !IsHosted(algorithm))
+      !IsPythonCode(algorithm))
     return;
   const AlgorithmEntry entry = FindAlgorithm(algorithm);
+  if (entry.is_built_in && algorithm == "sac")
+    add("sac.normalize_entropy", "true");
+  if (entry.is_built_in && (algorithm == "sac" || algorithm == "dqn"))
+    add("replay.renormalize", "true");
   const std::string& usual = entry.model;
-  const std::string model = ValueOr(config, "model.id", usual);
-  if (IsHosted(model)) add("model.form", usual);
-  // Without it PQN, which has no target network, diverges.
+  const std::string model = Peek(config, "model.id", usual);
+  if (IsPythonCode(model)) add("model.form", usual);
+  // PQN relies on it in place of a target network (Gallici et al., 2025).
   if (algorithm == "pqn" && entry.is_built_in && IsBuiltInModel(model))
     add("model.layer_norm", "true");
   // The models that release 1.0.0 lacked have the following by themselves.
@@ -80,11 +63,11 @@ void KeepModelDefaults(const Args& config, const Args& model) {
 void KeepSavedDefaults(Args config, const Args& saved) {
   const std::vector<Args::Entry> then = saved.Given();
   TakeDefaultsFrom(then, config);
-  if (const std::string source = ValueOr(saved, "init_from", "");
+  if (const std::string source = Peek(saved, "init_from", "");
       !source.empty()) {
-    if (ValueOr(config, "init_from", "").empty())
+    if (Peek(config, "init_from", "").empty())
       config.Set({.name = "init_from", .items = {source}});
-  } else if (!ValueOr(config, "init_from", "").empty()) {
+  } else if (!Peek(config, "init_from", "").empty()) {
     config.Refuse("init_from",
                   "is for a new run, and this one resumes from its own "
                   "checkpoint; choose another out");

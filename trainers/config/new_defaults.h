@@ -5,21 +5,9 @@
 #ifndef TANDEM_TRAINERS_CONFIG_NEW_DEFAULTS_H_
 #define TANDEM_TRAINERS_CONFIG_NEW_DEFAULTS_H_
 
-#include <string>
-
 #include "tandem/base/args.h"
 
 namespace tandem::internal {
-
-// Without reading the option.
-std::string ValueOr(const Args& config, const std::string& name,
-                    const std::string& fallback);
-
-// The place of an entry that Tandem has added, and not the user.
-inline constexpr const char* kNewDefault = "the default for new runs";
-
-// Without reading env.id.
-bool NamesPythonEnv(const Args& config);
 
 // Gives each of those keys that the user has not.
 void AddNewDefaults(Args config);

@@ -12,7 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "tandem/base/host.h"
+#include "tandem/base/interpreter.h"
 #include "tandem/base/paths.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
@@ -22,13 +22,13 @@
 #include "tandem/distributed/net/address.h"
 #include "tandem/distributed/net/token.h"
 #include "tandem/envs/batched/batched_env.h"
-#include "tandem/envs/python_options.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/model.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/early_limits.h"
-#include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/config/peek.h"
 
 namespace tandem::internal {
 namespace {
@@ -62,7 +62,7 @@ Args TransformList(Args config) {
 std::string ChooseId(const Args& config, const std::string& name,
                      const std::vector<std::string>& ids,
                      std::optional<std::string_view> fallback = std::nullopt) {
-  return IsHosted(ValueOr(config, name, ""))
+  return IsPythonCode(Peek(config, name, ""))
              ? config.Get(name, "")
              : config.Choose(name, ids, fallback);
 }
@@ -73,7 +73,7 @@ void ReadWorkers(const Args& config, Job& job) {
   job.env_workers =
       config.Get("env.workers", job.env_workers, {.min = 0, .max = most});
   // Threads would share the interpreter, and torch's generator.
-  if (job.env_workers > 0 && IsHosted(job.env_id)) {
+  if (job.env_workers > 0 && IsPythonCode(job.env_id)) {
     config.Refuse(
         "env.workers",
         "must be 0 for a batched simulator; use more env.shards and actors");
@@ -140,7 +140,7 @@ void ReadLearners(const Args& config, std::optional<int> child_rank,
   learners.start_timeout_s =
       config.Get("start_timeout_s", learners.start_timeout_s, kSeconds);
   // A shell that `srun --pty` has started inherits the variables of a rank.
-  const bool alone = ParseInteger(ValueOr(config, "count", "")) == 1;
+  const bool alone = ParseInteger(Peek(config, "count", "")) == 1;
   if (!child_rank && !alone) learners = OrThrow(FromLauncher(learners));
   settings.launched = learners.size > 1;
   const int count =
@@ -193,8 +193,8 @@ void ReadLearners(const Args& config, std::optional<int> child_rank,
   for (int child = 1; child < count && !settings.launched; ++child)
     device_of(child);
   settings.learner_restarts = config.Get("restarts", 0, {.min = 0});
-  settings.learner_deadline_s =
-      config.Get("deadline_s", 0.0, {.min = 0, .max = kSeconds.max});
+  settings.learner_stuck_timeout_s =
+      config.Get("stuck_timeout_s", 0.0, {.min = 0, .max = kSeconds.max});
   settings.learner_threads = config.Get("threads", 1, kThreads);
 }
 
@@ -268,8 +268,8 @@ Job ReadJob(const Args& config, std::string_view default_model,
   job.env_args = config.Section("env.args");
   job.env_python = config.Section("env.python");
   job.env_info_sums = config.GetTexts("env.info_sums");
-  job.env_entries_by_name =
-      config.Get("env.entries_by_name", job.env_entries_by_name);
+  job.env_reserved_names =
+      config.Get("env.reserved_names", job.env_reserved_names);
   job.shards =
       config.Get("env.shards", job.shards, {.min = 1, .max = kMaxShards});
   job.envs_per_shard = config.Get("env.envs_per_shard", job.envs_per_shard,
@@ -283,8 +283,8 @@ Job ReadJob(const Args& config, std::string_view default_model,
   job.agents = config.Section("agents");
   // Reading it would cost a PettingZoo environment time at each step.
   if (job.env_id.starts_with(kPettingZooPrefix) &&
-      ValueOr(config, "agents.critic", "") != "state" &&
-      ValueOr(config, "env.python.state", "").empty())
+      Peek(config, "agents.critic", "") != "state" &&
+      Peek(config, "env.python.state", "").empty())
     job.env_python.Set({.name = "state", .items = {"false"}});
   job.mode = config.Choose("schedule.mode", {"sync", "async"}, "sync") == "sync"
                  ? ScheduleMode::kSync
@@ -292,7 +292,7 @@ Job ReadJob(const Args& config, std::string_view default_model,
   job.lag = config.Get("schedule.lag", job.lag, {.min = 0, .max = kMaxLag});
   job.max_lag =
       config.Get("schedule.max_lag", job.max_lag, {.min = 0, .max = kMaxLag});
-  job.device_path = true;
+  job.device_inference = true;
   job.actor_threads = config.Get("actors.threads", job.actor_threads, kThreads);
   return job;
 }
@@ -343,13 +343,13 @@ std::optional<SelfPlaySettings> ReadSelfPlay(const Args& config,
                                              int64_t decay_frames) {
   const Args section = config.Section("self_play");
   SelfPlaySettings settings = {
-      .pool = section.Get("pool", int64_t{0}, {.min = 0, .max = 256})};
+      .pool = section.Get("pool_size", int64_t{0}, {.min = 0, .max = 256})};
   if (settings.pool == 0) {
     for (const Args::Entry& entry : section.Given()) {
-      if (entry.name != "pool" && !section.GetTexts(entry.name).empty()) {
-        section.Refuse(
-            entry.name,
-            "needs self_play.pool, the number of earlier versions to keep");
+      if (entry.name != "pool_size" && !section.GetTexts(entry.name).empty()) {
+        section.Refuse(entry.name,
+                       "needs self_play.pool_size, the number of earlier "
+                       "versions to keep");
       }
     }
     return std::nullopt;
@@ -357,9 +357,9 @@ std::optional<SelfPlaySettings> ReadSelfPlay(const Args& config,
   settings.every_frames = section.Get(
       "every_frames", std::max<int64_t>(decay_frames / 50, 1), {.min = 1});
   settings.latest =
-      section.Get("latest", settings.latest, {.min = 0, .max = 1});
+      section.Get("latest_fraction", settings.latest, {.min = 0, .max = 1});
   settings.by_hardness =
-      section.Choose("choose", {"uniform", "hard"}, "uniform") == "hard";
+      section.Choose("sampler", {"uniform", "hard"}, "uniform") == "hard";
   return settings;
 }
 
@@ -423,6 +423,14 @@ Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
       config.Get("log.every_updates", int64_t{1}, {.min = 1});
   CheckEarlyLimits(config, settings);
   return settings;
+}
+
+bool IsAllOnCpu(const Settings& settings) {
+  const auto is_cpu = [](const std::string& name) {
+    return name.starts_with("cpu");
+  };
+  return settings.learners.device.is_cpu() && is_cpu(settings.job.env_device) &&
+         std::ranges::all_of(settings.actors.devices, is_cpu);
 }
 
 }  // namespace tandem::internal

@@ -14,7 +14,7 @@
 #include "tandem/distributed/collective/group_options.h"
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/net/address.h"
-#include "tandem/envs/evaluate.h"
+#include "tandem/envs/rollouts/evaluate.h"
 #include "tandem/trainers/config/curriculum_settings.h"
 
 namespace tandem::internal {
@@ -86,7 +86,7 @@ struct Settings {
   std::optional<int> slices;
   int learner_restarts = 0;
   // For each phase of a round; 0 is none.
-  double learner_deadline_s = 0;
+  double learner_stuck_timeout_s = 0;
   // No key: the failure that this attempt follows.
   std::string restarted_after;
   CheckpointSettings checkpoints;
@@ -115,6 +115,9 @@ EvaluationSettings ReadEvaluation(const Args& config);
 // Nothing if it is off. Only a run with several agents has these keys.
 std::optional<SelfPlaySettings> ReadSelfPlay(const Args& config,
                                              int64_t decay_frames);
+
+// Whether the simulators, the actors and the learners all run on the CPU.
+bool IsAllOnCpu(const Settings& settings);
 
 }  // namespace tandem::internal
 

@@ -49,7 +49,7 @@ tandem_library(
         "//base:deadline",
         "//base:status",
         "//base:text",
-        "//base:worker_process",
+        "//base/process:worker_process",
         "//distributed/device:devices",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
@@ -66,7 +66,7 @@ tandem_library(
         "//third_party/abseil",
         "//third_party/nlohmann_json",
         "//trainers/config:new_defaults",
-        "//trainers/run:training_state",
+        "//trainers/replica:training_state",
     ],
 )
 

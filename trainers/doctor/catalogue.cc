@@ -13,7 +13,7 @@
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/trainers/config/new_defaults.h"
-#include "tandem/trainers/run/training_state.h"
+#include "tandem/trainers/replica/training_state.h"
 
 namespace tandem::internal {
 namespace {
@@ -23,25 +23,17 @@ std::string DefaultOf(const Args::Entry& entry) {
   return entry.is_list ? "[" + items + "]" : items;
 }
 
-bool Succeeds(const std::function<void()>& attempt) {
-  return Catching([&] {
-           attempt();
-           return absl::OkStatus();
-         })
-      .ok();
-}
-
 // Returns whether a run could start from this config.
 bool AddKeysReadFrom(const Args& config, Catalogue::Part& keys) {
   const std::vector<Args::Entry> given = config.Given();
-  if (!Succeeds([&] {
-        AddNewDefaults(config);
-        const Settings settings = ReadSettings(config);
-        Group alone;
-        const TrainingState state(config, settings,
-                                  EnvDescription::Of(settings.job),
-                                  settings.total_frames, alone);
-      }))
+  if (!Catching([&] {
+         AddNewDefaults(config);
+         const Settings settings = ReadSettings(config);
+         Group alone;
+         const TrainingState state(config, settings,
+                                   EnvDescription::Of(settings.job),
+                                   settings.total_frames, alone);
+       }).ok())
     return false;
   for (const Args::Entry& entry : config.Resolved()) {
     if (entry.name.starts_with("env.args.")) continue;
@@ -84,7 +76,7 @@ Catalogue Catalogue::OfThisProgram() {
   for (const std::string& id : TransformIds()) {
     const Args list = {{"0.id", id}};
     // One that needs an option has read it before it refuses.
-    Succeeds([&] { MakeTransforms(list); });
+    Catching([&] { MakeTransforms(list); }).IgnoreError();
     std::vector<std::string>& options = all.transforms[id];
     for (const Args::Entry& entry : list.Section("0").Resolved()) {
       if (entry.name != "id")
@@ -93,7 +85,7 @@ Catalogue Catalogue::OfThisProgram() {
   }
   for (const std::string& id : ModelIds()) all.models[id];
   AddKeysReadFrom({{"env.id", "ConnectFour-v0"}}, all.keys);
-  AddKeysReadFrom({{"env.id", "ConnectFour-v0"}, {"self_play.pool", "1"}},
+  AddKeysReadFrom({{"env.id", "ConnectFour-v0"}, {"self_play.pool_size", "1"}},
                   all.keys);
   for (const std::string& id : AlgorithmIds()) {
     all.algorithms[id] = {FindAlgorithm(id).model};

@@ -19,9 +19,9 @@
 #include "nlohmann/json.hpp"
 #include "tandem/base/at_startup.h"
 #include "tandem/base/deadline.h"
+#include "tandem/base/process/worker_process.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
-#include "tandem/base/worker_process.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/trainers/doctor/machine.h"
 #include "tandem/trainers/doctor/trials.h"
@@ -43,7 +43,7 @@ nlohmann::ordered_json AsJson(std::string_view name, const Finding& finding) {
 }
 
 absl::Status TrialMain(std::span<const std::string> arguments) {
-  const TrialSetting setting = {arguments[1], arguments[2], arguments[3]};
+  const TrialOptions setting = {arguments[1], arguments[2], arguments[3]};
   const Trial& trial = *std::ranges::find(Trials(), arguments[0], &Trial::name);
   // A short run's progress is no finding.
   if (std::freopen("/dev/null", "w", stdout) == nullptr ||
@@ -64,7 +64,7 @@ absl::Status TrialMain(std::span<const std::string> arguments) {
 
 TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kTrialRole, TrialMain));
 
-nlohmann::ordered_json RunTrial(const Trial& trial, const TrialSetting& setting,
+nlohmann::ordered_json RunTrial(const Trial& trial, const TrialOptions& setting,
                                 double seconds) {
   const std::unique_ptr<WorkerProcess> child = OrThrow(
       WorkerProcess::Spawn(kTrialRole, {std::string(trial.name), setting.device,

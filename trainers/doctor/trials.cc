@@ -51,7 +51,7 @@ double SecondsPerCall(at::Device device, const std::function<void()>& call) {
   return watch.Seconds() / calls;
 }
 
-Finding TryDevices(const TrialSetting& setting) {
+Finding TryDevices(const TrialOptions& setting) {
   std::vector<std::string> found;
   for (const std::string& name : EachDevice({setting.device})) {
     const at::Device device = FindDevice(name);
@@ -67,7 +67,7 @@ Finding TryDevices(const TrialSetting& setting) {
   return {Result::kOk, absl::StrJoin(found, ", ")};
 }
 
-Finding TryRanks(const TrialSetting& setting) {
+Finding TryRanks(const TrialOptions& setting) {
   constexpr int64_t kFloats = 1 << 22;
   const at::Device device = OwnDevice(setting.device);
   const std::unique_ptr<Group> group =
@@ -100,7 +100,7 @@ Finding TryRanks(const TrialSetting& setting) {
                           group->rank(), ranks, library, 1e3 * seconds)};
 }
 
-Finding TryCapture(const TrialSetting& setting) {
+Finding TryCapture(const TrialOptions& setting) {
   const at::Device device = OwnDevice(setting.device);
   if (device.is_cpu()) return {Result::kSkipped, "only a GPU needs it"};
   const std::string why = WhyNotCaptured(device);
@@ -133,7 +133,7 @@ Finding TryCapture(const TrialSetting& setting) {
                           1e6 * SecondsPerCall(device, run))};
 }
 
-Finding TryRates(const TrialSetting& setting) {
+Finding TryRates(const TrialOptions& setting) {
   const at::Device device = OwnDevice(setting.device);
   const int64_t side = device.is_cuda() ? 4096 : 512;
   const at::Tensor matrix = at::ones({side, side}, device);
@@ -151,7 +151,7 @@ Finding TryRates(const TrialSetting& setting) {
   return {Result::kOk, rates};
 }
 
-Finding TryWeights(const TrialSetting& setting) {
+Finding TryWeights(const TrialOptions& setting) {
   const std::string device = OwnDevice(setting.device).str();
   // Each rank of a launcher trains alone.
   for (const char* variable : {"WORLD_SIZE", "SLURM_STEP_NUM_TASKS"})

@@ -13,7 +13,7 @@
 
 namespace tandem::internal {
 
-struct TrialSetting {
+struct TrialOptions {
   // A kind alone means all of it, which a launcher's ranks take in turn.
   std::string device;
   std::string interface;
@@ -22,7 +22,7 @@ struct TrialSetting {
 
 struct Trial {
   std::string_view name;
-  Finding (*run)(const TrialSetting&);
+  Finding (*run)(const TrialOptions&);
   // If it throws, crashes or hangs.
   std::string_view remedy;
 };

@@ -32,8 +32,8 @@ tandem_library(
     name = "policy_graph",
     implementation_deps = [
         ":translator",
-        "//envs:export_check",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
+        "//envs/export:export_check",
         "//envs/transforms:transform_registry",
         "//modules/core:global_generator",
         "//modules/core:module_specs",
@@ -41,7 +41,7 @@ tandem_library(
         "//third_party/nlohmann_json",
     ],
     deps = [
-        "//envs:export_folder",
+        "//envs/export:export_folder",
         "//modules:module",
     ],
 )

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "nlohmann/json.hpp"
-#include "tandem/envs/export_check.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
+#include "tandem/envs/export/export_check.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/module_specs.h"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tandem/envs/export_folder.h"
+#include "tandem/envs/export/export_folder.h"
 #include "tandem/modules/module.h"
 
 namespace tandem::internal::onnx {

@@ -7,8 +7,8 @@ tandem_library(
         "//third_party/abseil",
     ],
     deps = [
-        ":ticker",
         "//base:deadline",
+        "//base:ticker",
     ],
 )
 
@@ -17,9 +17,7 @@ tandem_library(
     implementation_deps = [
         ":curves",
         ":html",
-        ":svg_chart",
         "//third_party/abseil",
-        "//third_party/nlohmann_json",
     ],
     deps = [":time_use"],
 )
@@ -32,8 +30,10 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//third_party/nlohmann_json",
+        "//trainers/config:file_names",
     ],
     deps = [
+        ":record",
         ":report",
         ":text_files",
         "//third_party/abseil",
@@ -44,7 +44,8 @@ tandem_library(
     name = "run_log",
     implementation_deps = [
         ":evaluation_text",
-        ":exporter",
+        ":metrics_server",
+        "//base:args_bytes",
         "//base:status",
         "//base:text",
         "//distributed/learner:position",
@@ -59,9 +60,9 @@ tandem_library(
         ":run_folder",
         ":watcher",
         "//distributed:actor_options",
-        "//envs:episode_tracker",
-        "//envs:evaluate",
-        "//envs:info_means",
+        "//envs/rollouts:episode_tracker",
+        "//envs/rollouts:evaluate",
+        "//envs/rollouts:info_means",
         "//third_party/abseil",
         "//trainers:algorithm",
         "//trainers/config:settings",
@@ -102,23 +103,9 @@ tandem_library(
     name = "watcher",
     deps = [
         ":progress",
-        ":text_files",
+        ":record",
         "//trainers:learners",
     ],
-)
-
-tandem_library(
-    name = "exporter",
-    implementation_deps = ["//base:text"],
-    deps = [
-        ":text_files",
-        "//distributed/net:page_server",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_library(
-    name = "ticker",
 )
 
 tandem_library(
@@ -129,8 +116,8 @@ tandem_library(
     ],
     deps = [
         ":progress",
-        ":text_files",
-        "//envs:evaluate",
+        ":record",
+        "//envs/rollouts:evaluate",
     ],
 )
 
@@ -154,10 +141,25 @@ tandem_library(
     name = "episode_totals",
     implementation_deps = ["//tensordict/layout:numbers"],
     deps = [
-        ":text_files",
-        "//envs:episode_tracker",
+        ":record",
+        "//envs/rollouts:episode_tracker",
         "//tensordict:container",
     ],
+)
+
+tandem_library(
+    name = "metrics_server",
+    implementation_deps = ["//base:text"],
+    deps = [
+        ":record",
+        "//distributed/net:page_server",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "record",
+    implementation_deps = ["//third_party/nlohmann_json"],
 )
 
 tandem_units()

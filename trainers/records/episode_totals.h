@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <limits>
 
-#include "tandem/envs/episode_tracker.h"
+#include "tandem/envs/rollouts/episode_tracker.h"
 #include "tandem/tensordict/tensordict.h"
-#include "tandem/trainers/records/text_files.h"
+#include "tandem/trainers/records/record.h"
 
 namespace tandem::internal {
 

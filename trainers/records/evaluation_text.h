@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "tandem/envs/evaluate.h"
+#include "tandem/envs/rollouts/evaluate.h"
 #include "tandem/trainers/records/progress.h"
-#include "tandem/trainers/records/text_files.h"
+#include "tandem/trainers/records/record.h"
 
 namespace tandem::internal {
 

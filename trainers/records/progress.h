@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "tandem/base/deadline.h"
-#include "tandem/trainers/records/ticker.h"
+#include "tandem/base/ticker.h"
 
 namespace tandem::internal {
 

@@ -73,7 +73,7 @@ class Charts {
   Curves curves_;
 };
 
-std::string TimeSection(Charts& charts, const Arrangement& arrangement) {
+std::string TimeSection(Charts& charts, const Topology& topology) {
   const TimeUse time = {charts.Total("wait_s"), charts.Total("update_s"),
                         charts.Total("communicate_s"),
                         charts.Total("evaluate_s")};
@@ -86,7 +86,7 @@ std::string TimeSection(Charts& charts, const Arrangement& arrangement) {
   std::string legend;
   for (int colour = 0;
        const auto& [name, seconds] :
-       {std::pair(arrangement.has_actors ? "Waiting for actors" : "Collecting",
+       {std::pair(topology.has_actors ? "Waiting for actors" : "Collecting",
                   time.wait_s),
         {"Updating", time.update_s},
         {"Communicating", time.communicate_s},
@@ -99,7 +99,7 @@ std::string TimeSection(Charts& charts, const Arrangement& arrangement) {
         R"(<div><dt><i class="key c%d"></i>%s</dt><dd>%.0f%%</dd></div>)",
         colour++, name, percent);
   }
-  const std::optional<std::string> hint = IdleHint(time, arrangement);
+  const std::optional<std::string> hint = IdleHint(time, topology);
   return absl::StrCat("<h2>Where the time goes</h2>\n<div class=\"bar\">", bar,
                       "</div>\n<dl>", legend, "</dl>\n",
                       hint ? Note(*hint) : "", "<section>\n", figures,
@@ -150,7 +150,7 @@ std::string RenderReport(const ReportParts& parts, std::istream& metrics) {
   }
   page += FigureSection("Environment info",
                         charts.Starting({"eval_info/", "info/"}));
-  const std::string time = TimeSection(charts, parts.arrangement);
+  const std::string time = TimeSection(charts, parts.topology);
   page +=
       FigureSection("Learning", charts.Starting({"explained_variance", ""}));
   return absl::StrCat(page, time, "<h2>Config</h2>\n<pre>",

@@ -21,7 +21,7 @@ struct ReportParts {
   std::string config_yaml;
   // Sentences that stand out.
   std::vector<std::string> notes;
-  Arrangement arrangement;
+  Topology topology;
   // A file beside the page, if there is one.
   std::string video;
   // Whether the page will be written again.

@@ -21,7 +21,9 @@
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/trainers/config/file_names.h"
 #include "tandem/trainers/records/tensorboard.h"
+#include "tandem/trainers/records/text_files.h"
 
 namespace tandem::internal {
 namespace {
@@ -34,9 +36,7 @@ constexpr const char* kEvents = "events.jsonl";
 constexpr const char* kSummaryFile = "summary.json";
 constexpr const char* kWeights = "weights";
 constexpr const char* kCheckpoints = "checkpoints";
-constexpr const char* kReport = "report.html";
 constexpr const char* kTensorBoard = "tensorboard";
-constexpr const char* kEnvSpecs = "env_specs.json";
 constexpr const char* kLock = ".tandem-lock";
 constexpr double kVisibleSeconds = 70;
 
@@ -136,7 +136,7 @@ absl::Status RunFolder::Claim(std::string_view config_yaml) {
         FileError("make the run folder", path_, error.message()).message());
   }
   for (const char* name : {kConfig, kMetrics, kEvents, kSummaryFile, kWeights,
-                           kCheckpoints, kReport, kTensorBoard, kEnvSpecs}) {
+                           kCheckpoints, kReportFile, kTensorBoard, kEnvFile}) {
     if (fs::exists(fs::symlink_status(path_ / name, error)))
       return absl::AlreadyExistsError((path_ / name).string());
   }
@@ -163,7 +163,7 @@ absl::Status RunFolder::StartEventFile(int64_t first_frames) {
 
 absl::Status RunFolder::Rewind(std::string_view config_yaml, int64_t frames) {
   TANDEM_RETURN_IF_ERROR(ReplaceText(path_ / kConfig, config_yaml));
-  for (const char* name : {kSummaryFile, kReport}) {
+  for (const char* name : {kSummaryFile, kReportFile}) {
     if (unlink((path_ / name).c_str()) != 0 && errno != ENOENT)
       return FileError("remove", path_ / name, std::strerror(errno));
   }
@@ -228,7 +228,7 @@ absl::Status RunFolder::WriteReport(ReportParts parts) {
   std::ifstream config(path_ / kConfig);
   parts.config_yaml.assign(std::istreambuf_iterator(config), {});
   std::ifstream metrics(path_ / kMetrics);
-  return ReplaceText(path_ / kReport, RenderReport(parts, metrics));
+  return ReplaceText(path_ / kReportFile, RenderReport(parts, metrics));
 }
 
 fs::path SummaryOfRun(const fs::path& folder) { return folder / kSummaryFile; }
@@ -239,7 +239,7 @@ bool IsConfigOfRun(const std::filesystem::path& file) {
   std::error_code ignored;
   return file.filename() == kConfig &&
          (std::filesystem::exists(file.parent_path() / kMetrics, ignored) ||
-          ReadJsonObject(SummaryOfRun(file.parent_path())).contains("best_by"));
+          IsBestPolicy(file.parent_path()));
 }
 
 fs::path CheckpointsOfRun(const fs::path& folder) {
@@ -271,6 +271,10 @@ absl::StatusOr<std::string> ListeningAddress(const fs::path& folder) {
       absl::StrCat("no run in ", Quoted(folder.string()),
                    " is listening; one with actors.count=0 listens only with "
                    "actors.remote_only=true"));
+}
+
+bool IsBestPolicy(const fs::path& folder) {
+  return ReadJsonObject(SummaryOfRun(folder)).contains("best_by");
 }
 
 }  // namespace tandem::internal

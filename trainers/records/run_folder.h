@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "tandem/trainers/records/record.h"
 #include "tandem/trainers/records/report.h"
 #include "tandem/trainers/records/text_files.h"
 
@@ -98,6 +99,9 @@ bool IsConfigOfRun(const std::filesystem::path& file);
 // said yet or has stopped, and AlreadyExists if it has its summary.
 absl::StatusOr<std::string> ListeningAddress(
     const std::filesystem::path& folder);
+
+// Whether the folder holds a run's best policy.
+bool IsBestPolicy(const std::filesystem::path& folder);
 
 }  // namespace tandem::internal
 

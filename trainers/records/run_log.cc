@@ -18,13 +18,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "tandem/base/args_bytes.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/learner/position.h"
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/trainers/config/config_match.h"
 #include "tandem/trainers/records/evaluation_text.h"
-#include "tandem/trainers/records/exporter.h"
+#include "tandem/trainers/records/metrics_server.h"
 
 namespace tandem::internal {
 namespace {
@@ -76,31 +77,30 @@ RunLog::RunLog(std::unique_ptr<RunFolder> folder, const Settings& settings,
                      settings.actors.min_count >
                          std::max(settings.actors.count, 1)),
       needs_token_(!settings.actors.token_file.empty()),
-      arrangement_{settings.actors.count > 0 || settings.actors.remote_only,
-                   LagOf(settings.job) > 0, settings.learners.size},
+      topology_{settings.actors.count > 0 || settings.actors.remote_only,
+                LagOf(settings.job) > 0, settings.learners.size},
       evaluates_greedily_(!settings.evaluation.last.sample &&
                           settings.evaluation.last.env_args.empty() &&
                           settings.curriculum.empty()),
       progress_(watcher.screen, settings.total_frames),
       on_update_(watcher.on_update),
-      exporter_(watcher.exporter),
+      metrics_server_(watcher.metrics_server),
       unseen_sums_(settings.job.env_info_sums) {
   progress_.Say(
       absl::StrCat("training ", title_, " in ", folder_->path().string()));
-  if (exporter_ == nullptr) return;
-  exporter_->Set({{"total_frames", total_frames_},
-                  {"actors", actors_},
-                  {"actors_lost", actors_lost_}});
+  if (metrics_server_ == nullptr) return;
+  metrics_server_->Set({{"total_frames", total_frames_},
+                        {"actors", actors_},
+                        {"actors_lost", actors_lost_}});
   OnEvent({.name = "serving_metrics",
-           .fields = {{"address", exporter_->address().ToString()}}});
+           .fields = {{"address", metrics_server_->address().ToString()}}});
 }
 
 absl::Status RunLog::Start(const Args& config) {
   constexpr double kFirstSeconds = 2;
   refresher_.emplace(kFirstSeconds,
                      std::bind_front(&RunLog::RefreshReport, this));
-  Args resolved;
-  for (Args::Entry& entry : config.Resolved()) resolved.Set(std::move(entry));
+  Args resolved = InForce(config);
   // A pickle is no hyperparameter.
   for (const char* name :
        {"out", "resume", "algorithm_code", "env.python.code", "model.code"})
@@ -111,7 +111,7 @@ absl::Status RunLog::Start(const Args& config) {
 void RunLog::OnSource(const std::string& path, const std::string& sha256) {
   source_ = path;
   source_sha256_ = sha256;
-  OnEvent({.name = "initialized",
+  OnEvent({.name = "weights_loaded",
            .fields = {{"path", path}, {"weights_sha256", sha256}}});
 }
 
@@ -175,11 +175,11 @@ void RunLog::OnEvent(const Event& event) {
   if (event.name == "actor_lost") ++actors_lost_;
   actors_ += static_cast<int>(event.name == "actor_joined") -
              static_cast<int>(event.name == "actor_lost");
-  if (exporter_ != nullptr)
-    exporter_->Set({{"actors", actors_}, {"actors_lost", actors_lost_}});
+  if (metrics_server_ != nullptr)
+    metrics_server_->Set({{"actors", actors_}, {"actors_lost", actors_lost_}});
 
   if (event.name == "checkpoint" || event.name == "best_policy" ||
-      event.name == "stuck")
+      event.name == "learner_stuck")
     return;
   // An ordinary start is not worth a line for each actor.
   if (awaits_actors_ && event.name == "listening") {
@@ -232,7 +232,7 @@ absl::StatusOr<bool> RunLog::OnUpdate(const Update& update) {
   progress_.Update(state);
 
   Watcher::Reply reply;
-  if (on_update_ || exporter_ != nullptr) {
+  if (on_update_ || metrics_server_ != nullptr) {
     Totals own;
     own.Add(update);
     Record line = LineFor(own, update.score);
@@ -240,7 +240,7 @@ absl::StatusOr<bool> RunLog::OnUpdate(const Update& update) {
     line.insert(line.end(), reply.metrics.begin(), reply.metrics.end());
     line.emplace_back("last_update_timestamp_seconds",
                       int64_t{std::time(nullptr)});
-    if (exporter_ != nullptr) exporter_->Set(line);
+    if (metrics_server_ != nullptr) metrics_server_->Set(line);
   }
   unlogged_.Add(update);
   for (const auto& [name, value] : reply.metrics)
@@ -295,7 +295,7 @@ Record RunLog::LineFor(const Totals& totals,
 absl::Status RunLog::WriteReport(ReportParts parts) {
   parts.title = title_;
   parts.frames = frames_;
-  parts.arrangement = arrangement_;
+  parts.topology = topology_;
   parts.facts.insert(parts.facts.end(),
                      {{"Frames", absl::StrCat(parts.frames)},
                       {"Training time", absl::StrFormat("%.1f s", seconds())}});

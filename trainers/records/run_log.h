@@ -14,9 +14,9 @@
 
 #include "absl/status/status.h"
 #include "tandem/distributed/actor_options.h"
-#include "tandem/envs/episode_tracker.h"
-#include "tandem/envs/evaluate.h"
-#include "tandem/envs/info_means.h"
+#include "tandem/envs/rollouts/episode_tracker.h"
+#include "tandem/envs/rollouts/evaluate.h"
+#include "tandem/envs/rollouts/info_means.h"
 #include "tandem/trainers/algorithm.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/episode_totals.h"
@@ -124,12 +124,12 @@ class RunLog {
   int64_t every_updates_;
   bool awaits_actors_;
   bool needs_token_;
-  Arrangement arrangement_;
+  Topology topology_;
   // Whether the last evaluation differs from training only in its actions.
   bool evaluates_greedily_;
   Progress progress_;
   std::function<Watcher::Reply(const Record&)> on_update_;
-  std::shared_ptr<Exporter> exporter_;  // May be null.
+  std::shared_ptr<MetricsServer> metrics_server_;  // May be null.
 
   int64_t updates_ = 0;
   std::atomic<int64_t> frames_ = 0;

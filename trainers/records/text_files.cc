@@ -71,17 +71,6 @@ absl::Status Appender::Append(const std::filesystem::path& path,
                     : FileError("write", path, std::strerror(error));
 }
 
-std::string RecordAsJson(const Record& record, int indent) {
-  nlohmann::ordered_json object = nlohmann::ordered_json::object();
-  for (const auto& [name, value] : record) {
-    std::visit([&](const auto& held) { object[name] = held; }, value);
-  }
-  // Messages may quote bytes that are no UTF-8.
-  return object.dump(indent, ' ', /*ensure_ascii=*/false,
-                     nlohmann::json::error_handler_t::replace) +
-         "\n";
-}
-
 absl::Status ReplaceText(const std::filesystem::path& path,
                          std::string_view text) {
   const std::filesystem::path partial =

@@ -4,30 +4,15 @@
 #ifndef TANDEM_TRAINERS_RECORDS_TEXT_FILES_H_
 #define TANDEM_TRAINERS_RECORDS_TEXT_FILES_H_
 
-#include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <variant>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "nlohmann/json.hpp"
 
 namespace tandem::internal {
-
-// A JSON object. A number that is not finite is written as null.
-using Record = std::vector<std::pair<
-    std::string,
-    std::variant<int64_t, double, std::string, std::map<std::string, double>,
-                 std::vector<std::string>,
-                 std::vector<std::map<std::string, std::string>>>>>;
-
-// With a line's end. An `indent` of -1 gives one line.
-std::string RecordAsJson(const Record& record, int indent);
 
 // "cannot `doing` PATH: `cause`".
 absl::Status FileError(std::string_view doing,

@@ -4,8 +4,7 @@
 
 namespace tandem::internal {
 
-std::optional<std::string> IdleHint(const TimeUse& time,
-                                    const Arrangement& run) {
+std::optional<std::string> IdleHint(const TimeUse& time, const Topology& run) {
   if (!(time.total_s() > 0)) return std::nullopt;
   const auto percent = [&](double seconds) {
     return 100 * seconds / time.total_s();

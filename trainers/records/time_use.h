@@ -26,7 +26,7 @@ struct TimeUse {
 };
 
 // What decides who waits for whom.
-struct Arrangement {
+struct Topology {
   bool has_actors = false;
   // Whether they collect while the learners update.
   bool overlaps = false;
@@ -34,8 +34,7 @@ struct Arrangement {
 };
 
 // A sentence, if actors or learners sit idle for much of the time.
-std::optional<std::string> IdleHint(const TimeUse& time,
-                                    const Arrangement& run);
+std::optional<std::string> IdleHint(const TimeUse& time, const Topology& run);
 
 }  // namespace tandem::internal
 

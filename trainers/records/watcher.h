@@ -7,11 +7,11 @@
 
 #include "tandem/trainers/learners.h"
 #include "tandem/trainers/records/progress.h"
-#include "tandem/trainers/records/text_files.h"
+#include "tandem/trainers/records/record.h"
 
 namespace tandem::internal {
 
-class Exporter;
+class MetricsServer;
 
 // Whoever follows a run from within its process.
 struct Watcher {
@@ -30,7 +30,7 @@ struct Watcher {
   // summary.
   std::function<void(const std::filesystem::path&)> on_folder;
   // Set by the trainer, for log.prometheus.
-  std::shared_ptr<Exporter> exporter;
+  std::shared_ptr<MetricsServer> metrics_server;
 };
 
 }  // namespace tandem::internal

@@ -8,8 +8,8 @@
 
 #include "tandem/distributed/actor_options.h"
 #include "tandem/distributed/wire/env_changes.h"
-#include "tandem/envs/episode_tracker.h"
-#include "tandem/envs/info_means.h"
+#include "tandem/envs/rollouts/episode_tracker.h"
+#include "tandem/envs/rollouts/info_means.h"
 #include "tandem/trainers/config/curriculum_settings.h"
 #include "tandem/trainers/learners.h"
 

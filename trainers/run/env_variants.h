@@ -2,7 +2,7 @@
 #define TANDEM_TRAINERS_RUN_ENV_VARIANTS_H_
 
 #include "tandem/base/args.h"
-#include "tandem/distributed/actor/shard_env.h"
+#include "tandem/distributed/setup/shard_env.h"
 #include "tandem/trainers/config/settings.h"
 
 namespace tandem::internal {

@@ -20,16 +20,16 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/accelerator/captured_step.h"
+#include "tandem/base/process/stop_signal.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/texts.h"
 #include "tandem/distributed/learner/round_source.h"
 #include "tandem/distributed/wire/identity.h"
-#include "tandem/envs/info_means.h"
+#include "tandem/envs/rollouts/info_means.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/trainers/checkpoint/weights_digest.h"
 #include "tandem/trainers/records/evaluation_text.h"
-#include "tandem/trainers/run/stop_signal.h"
 #include "tandem/trainers/trained/evaluate_run.h"
 
 namespace tandem::internal {
@@ -90,7 +90,7 @@ absl::Status Learner::MakeUpdates() {
 
   // Rank 0 waits longer, so that it can restart a rank that it was only waiting
   // for.
-  const double limit_s = settings_.learner_deadline_s;
+  const double limit_s = settings_.learner_stuck_timeout_s;
   Watchdog watchdog(
       limit_s > 0 && leads() && group_.size() > 1 ? limit_s + 2 : limit_s,
       std::bind_front(&Learner::EndAsStuck, this));
@@ -211,14 +211,15 @@ std::string Learner::HowToGoOn() const {
 }
 
 void Learner::EndAsStuck(const std::string& doing) {
-  const std::string reason = absl::StrCat("rank ", group_.rank(), " is stuck ",
-                                          doing, ", past learners.deadline_s (",
-                                          settings_.learner_deadline_s, " s)");
+  const std::string reason =
+      absl::StrCat("rank ", group_.rank(), " is stuck ", doing,
+                   ", past learners.stuck_timeout_s (",
+                   settings_.learner_stuck_timeout_s, " s)");
   std::fprintf(stderr, "tandem: %s\n", reason.c_str());
   // The file system may be what is stuck.
   const std::future<void> told = std::async(std::launch::async, [&] {
     if (leads())
-      log_->OnEvent({.name = "stuck", .fields = {{"reason", reason}}});
+      log_->OnEvent({.name = "learner_stuck", .fields = {{"reason", reason}}});
     group_.Abandon(reason);
   });
   told.wait_for(std::chrono::seconds(1));
@@ -236,8 +237,8 @@ absl::StatusOr<TensorDict> Learner::NextRound() {
 }
 
 Download Learner::StartDownload(const TensorDict& rollout) const {
-  if (settings_.learners.device.is_cpu()) return Download::Done(rollout);
-  std::vector<Key> wanted = Outcomes::Keys();
+  if (settings_.learners.device.is_cpu()) return Download(rollout);
+  std::vector<Key> wanted = RewardsAndDones::Keys();
   std::ranges::copy(replica().host_keys(), std::back_inserter(wanted));
   return Download(rollout.Select(wanted, /*strict=*/false));
 }
@@ -257,7 +258,7 @@ void Learner::ReportExecution() {
 void Learner::ReportCaptureFailures() {
   for (const std::string& reason : TakeCaptureFailures()) {
     if (not_captured_.insert(reason).second)
-      relay_->Send({.name = "not_captured", .fields = {{"reason", reason}}});
+      relay_->Send({.name = "capture_failed", .fields = {{"reason", reason}}});
   }
 }
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args_bytes.h"
 #include "tandem/base/deadline.h"
-#include "tandem/base/handover.h"
+#include "tandem/base/process/handover.h"
 #include "tandem/base/status.h"
 
 namespace tandem::internal {
@@ -47,7 +47,7 @@ void LearnerProcesses::CheckRunning() const {
   }
 }
 
-LearnerProcesses::Orders LearnerProcesses::Read(
+LearnerProcesses::ChildArguments LearnerProcesses::Read(
     std::span<const std::string> arguments) {
   if (arguments.size() != 3)
     throw ArgError("a learner needs a rank, an address and a descriptor");

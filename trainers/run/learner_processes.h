@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tandem/base/args.h"
-#include "tandem/base/worker_process.h"
+#include "tandem/base/process/worker_process.h"
 
 namespace tandem::internal {
 
@@ -19,7 +19,7 @@ class LearnerProcesses {
   static constexpr std::string_view kRole = "learner";
 
   // What a child is told.
-  struct Orders {
+  struct ChildArguments {
     int rank = 0;
     std::string store;
     Args config;
@@ -35,7 +35,7 @@ class LearnerProcesses {
   void CheckRunning() const;
 
   // In a child.
-  static Orders Read(std::span<const std::string> arguments);
+  static ChildArguments Read(std::span<const std::string> arguments);
 
  private:
   std::vector<std::unique_ptr<WorkerProcess>> children_;

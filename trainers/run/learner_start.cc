@@ -17,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "tandem/accelerator/captured_step.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/distributed/collective/texts.h"
@@ -28,7 +29,9 @@
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/config_match.h"
 #include "tandem/trainers/config/early_limits.h"
+#include "tandem/trainers/config/file_names.h"
 #include "tandem/trainers/config/new_defaults.h"
+#include "tandem/trainers/records/text_files.h"
 #include "tandem/trainers/run/env_variants.h"
 #include "tandem/trainers/run/learner.h"
 
@@ -50,6 +53,8 @@ absl::Status Learner::Prepare() {
     settings_.job =
         ReadJob(config_, settings_.job.model_id, /*simulates=*/false);
     ReadSlices(config_, settings_);
+    settings_.capture = config_.Get("capture", false);
+    SetCaptureEnabled(settings_.capture);
     config_.Get("init_from", "");
   }));
   if (!saved) TANDEM_RETURN_IF_ERROR(OpenSource());
@@ -87,10 +92,7 @@ absl::Status Learner::Prepare() {
 }
 
 absl::Status Learner::Together(const std::function<void()>& step) {
-  return group_.Agree(Catching([&] {
-    step();
-    return absl::OkStatus();
-  }));
+  return group_.Agree(Catching(step));
 }
 
 void Learner::FindEarlierAttempt() {
@@ -136,13 +138,8 @@ absl::Status Learner::Describe() {
     if (leads() && !settings_.learners_simulate) bytes = AskAnActor();
   }));
   TANDEM_ASSIGN_OR_RETURN(bytes, BroadcastText(group_, bytes));
-  const auto is_cpu = [](const std::string& name) {
-    return name.starts_with("cpu");
-  };
-  const bool all_here = settings_.learners_simulate &&
-                        settings_.learners.device.is_cpu() &&
-                        is_cpu(settings_.job.env_device) &&
-                        std::ranges::all_of(settings_.actors.devices, is_cpu);
+
+  const bool all_here = settings_.learners_simulate && IsAllOnCpu(settings_);
   TANDEM_ASSIGN_OR_RETURN(
       const std::string evaluator,
       BroadcastText(group_, all_here ? "learner" : "actor"));
@@ -205,9 +202,9 @@ void Learner::Build(const std::optional<Checkpoint>& saved) {
   state_ = std::make_unique<TrainingState>(
       config_, settings_, env_,
       config_.Get("decay_frames", horizon, {.min = 1}), group_);
-  std::vector<Key>& keys = settings_.job.unroll_keys = replica().RolloutKeys();
+  std::vector<Key>& keys = settings_.job.rollout_keys = replica().RolloutKeys();
   if (!keys.empty())
-    std::ranges::copy(Outcomes::Keys(), std::back_inserter(keys));
+    std::ranges::copy(RewardsAndDones::Keys(), std::back_inserter(keys));
   config_.CheckAllRead();
   if (saved) differences_ = CheckContinues(config_, saved->config);
   // Without these, training from the file repeats the run in a folder of its
@@ -286,10 +283,8 @@ absl::Status Learner::OpenFolder() {
 // Or saving the new ones would fail, at the very end.
 void Learner::SetAsideDamagedWeights() {
   const std::filesystem::path weights = WeightsOfRun(out_);
-  const absl::Status replaceable = Catching([&] {
-    CheckHoldsOnlyASave(weights);
-    return absl::OkStatus();
-  });
+  const absl::Status replaceable =
+      Catching([&] { CheckHoldsOnlyASave(weights); });
   if (!absl::IsFailedPrecondition(replaceable)) return;
   log_->OnEvent(
       {.name = "weights_damaged", .fields = {{"path", SetAside(weights)}}});
@@ -299,7 +294,8 @@ void Learner::ReportSource() {
   if (!source_) return;
   log_->OnSource(std::filesystem::absolute(source_->folder), source_->sha256);
   for (const std::string& misfit : replica().Misfits())
-    log_->OnEvent({.name = "not_loaded", .fields = {{"reason", misfit}}});
+    log_->OnEvent(
+        {.name = "weight_not_loaded", .fields = {{"reason", misfit}}});
   // Such as the activation, which no shape shows.
   const std::map<std::string, std::string> then = GivenValues(source_->model);
   for (const Args::Entry& entry : config_.Section("model").Resolved()) {
@@ -344,7 +340,7 @@ void Learner::OpenLog() {
                    .fields = {{"reason", settings_.restarted_after}}});
   }
   for (const std::string& reason : replica().StaleNormalisers())
-    log_->Warn("stale_normaliser", reason);
+    log_->Warn("stale_normalizer", reason);
   if (!saved_log_) return;
   SetAsideDamagedWeights();
   log_->OnEvent({.name = "resumed",

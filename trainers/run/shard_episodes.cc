@@ -28,14 +28,14 @@ std::vector<Episode> AsEpisodes(const at::Tensor& rows) {
   return episodes;
 }
 
-ShardEpisodes::ShardEpisodes(Share shards, int64_t envs_per_shard)
+ShardEpisodes::ShardEpisodes(IndexRange shards, int64_t envs_per_shard)
     : shards_(shards),
       envs_per_shard_(envs_per_shard),
       trackers_(shards.count, EpisodeTracker(envs_per_shard)) {}
 
 std::vector<Episode> ShardEpisodes::Add(
     const TensorDict& rollout, const std::vector<UnrollOrigin>& origins) {
-  const Outcomes outcomes(rollout);
+  const RewardsAndDones outcomes(rollout);
   std::vector<Episode> ended;
   for (int64_t first_row = 0; const UnrollOrigin& origin : origins) {
     EpisodeTracker& tracker = trackers_.at(origin.shard - shards_.first);

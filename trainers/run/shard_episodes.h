@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "tandem/distributed/distributed_collector.h"
-#include "tandem/distributed/learner/shares.h"
-#include "tandem/envs/episode_tracker.h"
+#include "tandem/distributed/learner/index_range.h"
+#include "tandem/envs/rollouts/episode_tracker.h"
 
 namespace tandem::internal {
 
 // An EpisodeTracker for each of a learner's shards.
 class ShardEpisodes {
  public:
-  ShardEpisodes(Share shards, int64_t envs_per_shard);
+  ShardEpisodes(IndexRange shards, int64_t envs_per_shard);
 
   // The episodes that ended in a round.
   std::vector<Episode> Add(const TensorDict& rollout,
@@ -24,7 +24,7 @@ class ShardEpisodes {
   void Load(const at::Tensor& all);
 
  private:
-  Share shards_;
+  IndexRange shards_;
   int64_t envs_per_shard_;
   std::vector<EpisodeTracker> trackers_;
 };

@@ -15,19 +15,19 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "tandem/accelerator/captured_step.h"
-#include "tandem/base/file.h"
-#include "tandem/base/heap.h"
+#include "tandem/base/files/file.h"
+#include "tandem/base/process/heap.h"
+#include "tandem/base/process/idle_threads.h"
+#include "tandem/base/process/stop_signal.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/monitor.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/trainers/config/settings.h"
-#include "tandem/trainers/idle_threads.h"
-#include "tandem/trainers/records/exporter.h"
+#include "tandem/trainers/records/metrics_server.h"
 #include "tandem/trainers/run/learner.h"
 #include "tandem/trainers/run/learner_processes.h"
-#include "tandem/trainers/run/stop_signal.h"
 
 namespace tandem::internal {
 namespace {
@@ -46,10 +46,11 @@ void SetUpProcess(const Settings& settings) {
   AllowManyOpenFiles();  // Each actor takes one or two.
 }
 
-Watcher WithExporter(Watcher watcher, const Settings& settings) {
-  if (!settings.prometheus || watcher.exporter != nullptr) return watcher;
+Watcher WithMetricsServer(Watcher watcher, const Settings& settings) {
+  if (!settings.prometheus || watcher.metrics_server != nullptr) return watcher;
   try {
-    watcher.exporter = std::make_shared<Exporter>(*settings.prometheus);
+    watcher.metrics_server =
+        std::make_shared<MetricsServer>(*settings.prometheus);
   } catch (const StatusError& error) {
     throw StatusError(absl::StatusCode::kAborted,
                       std::string("log.prometheus: ") + error.what());
@@ -72,22 +73,23 @@ absl::Status OrAbandon(Group& group,
 }
 
 // What rank 0 needs for another attempt, if one is worth making.
-struct Sequel {
+struct RestartInfo {
   std::filesystem::path folder;
   std::string address;
   std::string cause;
 };
 
 absl::Status RunRank(const Args& config, Settings settings, Group& group,
-                     const Watcher& watcher, Sequel* sequel = nullptr) {
+                     const Watcher& watcher, RestartInfo* restart = nullptr) {
   const GracePeriod grace(settings.checkpoints.grace_s, [&] {
     if (Monitor* monitor = MonitorOf(group)) monitor->Interrupt();
   });
   if (const Monitor* monitor = MonitorOf(group);
-      monitor != nullptr && watcher.exporter != nullptr)
-    watcher.exporter->SetHealth([monitor] { return monitor->failure(); });
+      monitor != nullptr && watcher.metrics_server != nullptr)
+    watcher.metrics_server->SetHealth([monitor] { return monitor->failure(); });
   const absl::Cleanup forget_group = [&] {
-    if (watcher.exporter != nullptr) watcher.exporter->SetHealth(nullptr);
+    if (watcher.metrics_server != nullptr)
+      watcher.metrics_server->SetHealth(nullptr);
   };
   const c10::DeviceGuard on_device(settings.learners.device);
   settings.actors.cancelled = Interrupted;
@@ -110,9 +112,9 @@ absl::Status RunRank(const Args& config, Settings settings, Group& group,
   if (status.ok() && !learner.finishes_together()) status = finish();
   if (absl::IsCancelled(status)) status = absl::CancelledError("interrupted");
   // That is how a group fails, unlike a shard or an update.
-  if (sequel != nullptr && absl::IsUnavailable(status) && !Interrupted()) {
-    *sequel = {learner.folder(), learner.address(),
-               std::string(status.message())};
+  if (restart != nullptr && absl::IsUnavailable(status) && !Interrupted()) {
+    *restart = {learner.folder(), learner.address(),
+                std::string(status.message())};
   }
   if (!status.ok()) learner.Fail(status);
   if (absl::IsCancelled(status))
@@ -127,10 +129,11 @@ absl::StatusOr<std::unique_ptr<Group>> Join(const GroupOptions& options) {
 }
 
 absl::Status ChildMain(std::span<const std::string> arguments) {
-  const LearnerProcesses::Orders orders = LearnerProcesses::Read(arguments);
+  const LearnerProcesses::ChildArguments orders =
+      LearnerProcesses::Read(arguments);
   Settings settings = ReadSettings(orders.config, orders.rank);
   settings.learners.store = orders.store;
-  const Watcher watcher = WithExporter(TakeOverProcess(), settings);
+  const Watcher watcher = WithMetricsServer(TakeOverProcess(), settings);
   SetUpProcess(settings);
   TANDEM_ASSIGN_OR_RETURN(const std::unique_ptr<Group> group,
                           Join(settings.learners));
@@ -143,7 +146,7 @@ TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(LearnerProcesses::kRole, ChildMain));
 
 // This one, and any others that no launcher has started.
 absl::Status RunAllRanks(const Args& config, Settings settings,
-                         const Watcher& watcher, Sequel& sequel) {
+                         const Watcher& watcher, RestartInfo& restart) {
   LearnerProcesses children;
   GroupOptions options = settings.learners;
   if (!settings.launched) {
@@ -156,7 +159,7 @@ absl::Status RunAllRanks(const Args& config, Settings settings,
     return Interrupted();
   };
   TANDEM_ASSIGN_OR_RETURN(const std::unique_ptr<Group> group, Join(options));
-  return RunRank(config, std::move(settings), *group, watcher, &sequel);
+  return RunRank(config, std::move(settings), *group, watcher, &restart);
 }
 
 }  // namespace
@@ -176,26 +179,26 @@ absl::Status TrainAsGuest(const Args& config, const Watcher& given) {
   return Catching([&]() -> absl::Status {
     Args resuming = config;
     Watcher watcher = given;
-    Sequel sequel;
+    RestartInfo restart;
     for (int restarts = 0;; ++restarts) {
       Settings settings = ReadSettings(config);
       SetUpProcess(settings);
-      watcher = WithExporter(watcher, settings);
+      watcher = WithMetricsServer(watcher, settings);
       const bool may_restart = !settings.launched &&
                                settings.learners.size > 1 &&
                                restarts < settings.learner_restarts;
-      settings.restarted_after = sequel.cause;
+      settings.restarted_after = restart.cause;
       // Remote actors are dialling that port.
-      if (!sequel.address.empty()) {
+      if (!restart.address.empty()) {
         Address listen = OrThrow(Address::Parse(settings.actors.listen));
-        listen.port = OrThrow(Address::Parse(sequel.address)).port;
+        listen.port = OrThrow(Address::Parse(restart.address)).port;
         settings.actors.listen = listen.ToString();
       }
-      sequel = {};
+      restart = {};
       absl::Status status =
-          RunAllRanks(config, std::move(settings), watcher, sequel);
-      if (!may_restart || sequel.folder.empty()) return status;
-      resuming.Set({.name = "out", .items = {sequel.folder}});
+          RunAllRanks(config, std::move(settings), watcher, restart);
+      if (!may_restart || restart.folder.empty()) return status;
+      resuming.Set({.name = "out", .items = {restart.folder}});
       resuming.Set({.name = "resume", .items = {"true"}});
     }
   });

@@ -19,6 +19,7 @@ tandem_library(
         "//trainers/config:config_file",
         "//trainers/config:config_match",
         "//trainers/records:run_folder",
+        "//trainers/records:text_files",
     ],
     deps = ["//base:sample_mean"],
 )
@@ -27,9 +28,11 @@ tandem_library(
     name = "comparison_page",
     implementation_deps = [
         "//base:text",
+        "//trainers/config:file_names",
         "//trainers/records:curves",
         "//trainers/records:html",
         "//trainers/records:run_folder",
+        "//trainers/records:text_files",
     ],
     deps = [
         ":ranking",
@@ -41,15 +44,15 @@ tandem_library(
     name = "sweep_process",
     implementation_deps = [
         "//base:args_bytes",
-        "//base:file",
-        "//base:handover",
         "//base:status",
+        "//base/files:file",
+        "//base/process:handover",
         "//trainers/run:train",
     ],
     deps = [
         "//base:args",
-        "//base:channel",
-        "//base:worker_process",
+        "//base/process:channel",
+        "//base/process:worker_process",
     ],
 )
 
@@ -59,7 +62,7 @@ tandem_library(
         "//base:args_bytes",
         "//base:status",
         "//distributed/learner:position",
-        "//envs:python_options",
+        "//envs/core:python_options",
         "//trainers/config:settings",
     ],
     deps = ["//base:args"],
@@ -69,12 +72,14 @@ tandem_library(
     name = "sweep_file",
     implementation_deps = [
         "//base:checksum",
-        "//base:file",
         "//base:status",
         "//base:text",
+        "//base/files:file",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
+        "//trainers/config:file_names",
         "//trainers/records:run_folder",
+        "//trainers/records:text_files",
     ],
     deps = [
         ":search_space",
@@ -94,10 +99,12 @@ tandem_library(
         "//base:memory",
         "//base:status",
         "//base:text",
+        "//base/process:stop_signal",
         "//trainers/config:config_file",
+        "//trainers/config:file_names",
         "//trainers/records:evaluation_text",
         "//trainers/records:run_folder",
-        "//trainers/run:stop_signal",
+        "//trainers/records:text_files",
     ],
     deps = [
         "//base:args",

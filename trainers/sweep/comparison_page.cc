@@ -11,9 +11,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "tandem/base/text.h"
+#include "tandem/trainers/config/file_names.h"
 #include "tandem/trainers/records/curves.h"
 #include "tandem/trainers/records/html.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/records/text_files.h"
 
 namespace tandem::internal {
 namespace {
@@ -44,7 +46,7 @@ std::string LinkTo(const fs::path& run, const fs::path& page,
                    std::string_view text) {
   std::string url = "./";
   for (const char c :
-       fs::proximate(run / "report.html", fs::absolute(page).parent_path())
+       fs::proximate(run / kReportFile, fs::absolute(page).parent_path())
            .string()) {
     url += absl::ascii_isalnum(c) || c == '/' || c == '.'
                ? std::string(1, c)

@@ -5,7 +5,7 @@
 #include "tandem/base/args_bytes.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/learner/position.h"
-#include "tandem/envs/python_options.h"
+#include "tandem/envs/core/python_options.h"
 #include "tandem/trainers/config/settings.h"
 
 namespace tandem::internal {
@@ -18,12 +18,7 @@ MachineShare MachineShare::Of(const Args& config, int cores,
   if (!read.ok()) return {1.0 / cores};
   const Settings& settings = *read;
   const Job& job = settings.job;
-  const auto is_cpu = [](const std::string& name) {
-    return name.starts_with("cpu");
-  };
-  if (!settings.learners.device.is_cpu() || !is_cpu(job.env_device) ||
-      !std::ranges::all_of(settings.actors.devices, is_cpu))
-    return {1, 1};
+  if (!IsAllOnCpu(settings)) return {1, 1};
 
   const int64_t learners = settings.learners.size;
   const int64_t actors =

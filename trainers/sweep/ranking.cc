@@ -9,6 +9,7 @@
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/config/config_match.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/records/text_files.h"
 
 namespace tandem::internal {
 namespace {

@@ -116,17 +116,17 @@ Dimension ReadDimension(const std::string& typed) {
 
 }  // namespace
 
-std::vector<Choice> ChoicesOf(std::span<const std::string> varied,
-                              int64_t samples) {
+std::vector<SweepValues> ChoicesOf(std::span<const std::string> varied,
+                                   int64_t samples) {
   CheckCount(static_cast<double>(samples));
-  std::vector<Choice> choices(std::max<int64_t>(samples, 1));
+  std::vector<SweepValues> choices(std::max<int64_t>(samples, 1));
   // For each of those, its number among the samples.
   std::vector<uint64_t> draws(choices.size());
   std::iota(draws.begin(), draws.end(), 0);
   for (const std::string& typed : varied) {
     const Dimension dimension = ReadDimension(typed);
     if (std::ranges::count(choices.front(), dimension.key,
-                           &Choice::value_type::first) > 0)
+                           &SweepValues::value_type::first) > 0)
       RefuseVaried(typed, "that key is varied already");
     const bool is_drawn = samples > 0 && dimension.key != "seed";
     if (!is_drawn && dimension.values.empty()) {
@@ -136,7 +136,7 @@ std::vector<Choice> ChoicesOf(std::span<const std::string> varied,
     }
     if (!is_drawn)
       CheckCount(static_cast<double>(choices.size() * dimension.values.size()));
-    std::vector<Choice> longer;
+    std::vector<SweepValues> longer;
     std::vector<uint64_t> longer_draws;
     for (size_t i = 0; i < choices.size(); ++i) {
       for (const std::string& value :
@@ -150,8 +150,8 @@ std::vector<Choice> ChoicesOf(std::span<const std::string> varied,
     choices = std::move(longer);
     draws = std::move(longer_draws);
   }
-  std::set<Choice> seen;
-  std::erase_if(choices, [&](const Choice& choice) {
+  std::set<SweepValues> seen;
+  std::erase_if(choices, [&](const SweepValues& choice) {
     return !seen.insert(choice).second;
   });
   return choices;

@@ -12,7 +12,7 @@ namespace tandem::internal {
 inline constexpr int64_t kMaxSweepRuns = 10'000;
 
 // For each varied key in turn, one run's value, as an override would have it.
-using Choice = std::vector<std::pair<std::string, std::string>>;
+using SweepValues = std::vector<std::pair<std::string, std::string>>;
 
 // Each of `varied` is KEY=A,B,C, where a value may be a list in brackets or a
 // range of integers such as 1..5; or KEY=uniform(LOW,HIGH) or
@@ -21,8 +21,8 @@ using Choice = std::vector<std::pair<std::string, std::string>>;
 // With `samples` 0 this is every combination. Otherwise it is so many draws,
 // each with every value of "seed". More samples start with the same ones.
 // Throws ArgError.
-std::vector<Choice> ChoicesOf(std::span<const std::string> varied,
-                              int64_t samples);
+std::vector<SweepValues> ChoicesOf(std::span<const std::string> varied,
+                                   int64_t samples);
 
 }  // namespace tandem::internal
 

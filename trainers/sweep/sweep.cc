@@ -12,12 +12,14 @@
 #include "tandem/base/checksum.h"
 #include "tandem/base/control_group.h"
 #include "tandem/base/memory.h"
+#include "tandem/base/process/stop_signal.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/trainers/config/config_file.h"
+#include "tandem/trainers/config/file_names.h"
 #include "tandem/trainers/records/evaluation_text.h"
 #include "tandem/trainers/records/run_folder.h"
-#include "tandem/trainers/run/stop_signal.h"
+#include "tandem/trainers/records/text_files.h"
 #include "tandem/trainers/sweep/comparison_page.h"
 #include "tandem/trainers/sweep/machine_share.h"
 #include "tandem/trainers/sweep/sweep_file.h"
@@ -32,7 +34,7 @@ class Sweep {
   explicit Sweep(const SweepOptions& options)
       : options_(options), progress_(options.screen, 1, /*quiet_s=*/60) {
     if (options.varied.empty()) throw ArgError("a sweep needs a key to vary");
-    for (Choice& choice : ChoicesOf(options.varied, options.samples)) {
+    for (SweepValues& choice : ChoicesOf(options.varied, options.samples)) {
       SweepRun& run = runs_.emplace_back();
       run.name = NameOfChoice(choice);
       run.values = std::move(choice);
@@ -82,7 +84,7 @@ class Sweep {
       progress_.Say(absl::StrCat(
           "the best ", ranking.metric, " is ", WithInterval(best.scores),
           ranking.keys.empty() ? "" : ", with ", LabelOf(ranking, best),
-          "; see ", (options_.out / "report.html").string()));
+          "; see ", (options_.out / kReportFile).string()));
     }
     return SweepResult{std::ssize(runs_), Count(State::kFailed)};
   }
@@ -190,7 +192,7 @@ class Sweep {
     std::vector<std::string> keys;
     for (const auto& [key, value] : runs_.front().values) keys.push_back(key);
     Ranking ranking = Ranking::Of(compared, keys);
-    OrThrow(WriteComparison(ranking, options_.out / "report.html", is_live));
+    OrThrow(WriteComparison(ranking, options_.out / kReportFile, is_live));
     return ranking;
   }
 

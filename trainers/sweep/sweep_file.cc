@@ -14,10 +14,12 @@
 #include "nlohmann/json.hpp"
 #include "tandem/base/args.h"
 #include "tandem/base/checksum.h"
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/trainers/config/file_names.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/records/text_files.h"
 
 namespace tandem::internal {
 namespace {
@@ -53,7 +55,7 @@ std::vector<nlohmann::json> RunsListed(const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::string NameOfChoice(const Choice& choice) {
+std::string NameOfChoice(const SweepValues& choice) {
   // So the order of the keys on the command line does not matter.
   const std::map<std::string, std::string> sorted(choice.begin(), choice.end());
   const std::string whole =
@@ -77,7 +79,7 @@ void KeepFinishedRuns(const std::filesystem::path& folder,
     throw ArgError(Quoted(folder.string()) +
                    " holds a sweep of a later format than this build reads");
   }
-  for (const char* name : {kSweepFile, "report.html"}) {
+  for (const char* name : {kSweepFile, kReportFile}) {
     if (version.is_null() && std::filesystem::exists(folder / name)) {
       throw ArgError(absl::StrCat("a sweep would overwrite ",
                                   Quoted((folder / name).string()),

@@ -16,7 +16,7 @@ namespace tandem::internal {
 struct SweepRun {
   enum class State : uint8_t { kWaiting, kRunning, kFinished, kFailed };
 
-  Choice values;
+  SweepValues values;
   Args config;
   // Within the sweep's folder.
   std::string name;
@@ -27,7 +27,7 @@ struct SweepRun {
 };
 
 // A file name that shows the values, and is theirs alone.
-std::string NameOfChoice(const Choice& choice);
+std::string NameOfChoice(const SweepValues& choice);
 
 // Marks those that an earlier sweep in this folder has finished from the same
 // config. Throws ArgError if a sweep would overwrite other files there.

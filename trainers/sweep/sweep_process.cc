@@ -8,8 +8,8 @@
 #include <span>
 
 #include "tandem/base/args_bytes.h"
-#include "tandem/base/file.h"
-#include "tandem/base/handover.h"
+#include "tandem/base/files/file.h"
+#include "tandem/base/process/handover.h"
 #include "tandem/base/status.h"
 #include "tandem/trainers/run/train.h"
 

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "tandem/base/args.h"
-#include "tandem/base/channel.h"
-#include "tandem/base/worker_process.h"
+#include "tandem/base/process/channel.h"
+#include "tandem/base/process/worker_process.h"
 
 namespace tandem::internal {
 

@@ -1,36 +1,22 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 
 tandem_library(
-    name = "env_job",
-    implementation_deps = [
-        "//base:status",
-        "//third_party/abseil",
-        "//trainers/config:config_file",
-        "//trainers/config:new_defaults",
-    ],
-    deps = [
-        "//base:args",
-        "//distributed:job",
-    ],
-)
-
-tandem_library(
     name = "record_rollout",
     implementation_deps = [
-        ":env_job",
         ":trained_run",
         "//base:memory",
         "//base:status",
-        "//distributed/actor:shard_env",
+        "//distributed/setup:shard_env",
         "//envs:collector",
-        "//envs:step_layout",
         "//envs/agents:agent_specs",
+        "//envs/core:step_layout",
         "//envs/transforms:primer",
         "//modules/core:step_view",
         "//tensordict:files",
         "//tensordict:shape_ops",
         "//tensordict/encoding:codec",
         "//third_party/libtorch",
+        "//trainers/config:env_job",
     ],
     deps = [
         "//third_party/abseil",
@@ -43,14 +29,12 @@ tandem_library(
         ":saved_weights",
         "//base:status",
         "//base:text",
-        "//distributed/actor:shard_env",
         "//distributed/device:devices",
-        "//envs:acting_weights",
+        "//distributed/setup:shard_env",
         "//envs/agents:group_unroll",
+        "//envs/core:acting_weights",
         "//modules:weights",
-        "//tensordict:files",
         "//third_party/abseil",
-        "//trainers/checkpoint:checkpoints",
         "//trainers/config:config_file",
         "//trainers/config:settings",
         "//trainers/records:run_folder",
@@ -58,7 +42,7 @@ tandem_library(
     deps = [
         "//base:args",
         "//distributed:job",
-        "//distributed/actor:team",
+        "//distributed/setup:team",
         "//modules:module",
         "//modules:transform",
     ],
@@ -68,15 +52,16 @@ tandem_library(
     name = "saved_weights",
     implementation_deps = [
         "//base:args",
-        "//base:replacement",
         "//base:status",
         "//base:text",
+        "//base/files:replacement",
         "//tensordict:files",
         "//third_party/abseil",
         "//trainers/checkpoint:checkpoints",
         "//trainers/checkpoint:weights_digest",
         "//trainers/config:config_file",
         "//trainers/records:run_folder",
+        "//trainers/records:text_files",
     ],
     deps = ["//tensordict:container"],
 )
@@ -86,19 +71,20 @@ tandem_library(
     implementation_deps = [
         ":video_job",
         "//base:streams",
-        "//distributed/actor:shard_env",
         "//distributed/learner:job_limits",
+        "//distributed/setup:shard_env",
         "//envs/agents:agent_specs",
         "//kernels:switch",
         "//trainers/config:settings",
         "//trainers/records:evaluation_text",
         "//trainers/records:run_folder",
+        "//trainers/records:text_files",
     ],
     deps = [
         ":trained_run",
-        "//envs:evaluate",
+        "//envs/rollouts:evaluate",
         "//trainers/records:progress",
-        "//trainers/records:text_files",
+        "//trainers/records:record",
     ],
 )
 
@@ -107,9 +93,9 @@ tandem_library(
     implementation_deps = [
         "//base:args_bytes",
         "//base:text",
-        "//envs:python_options",
+        "//envs/core:python_options",
         "//third_party/abseil",
-        "//trainers/config:new_defaults",
+        "//trainers/config:peek",
     ],
     deps = ["//distributed:job"],
 )
@@ -117,12 +103,13 @@ tandem_library(
 tandem_library(
     name = "export_run",
     implementation_deps = [
-        "//envs:acting_weights",
-        "//envs:export_check",
-        "//envs:export_folder",
-        "//envs:python_options",
+        "//base:args_bytes",
         "//envs/agents:agent_specs",
         "//envs/agents:group_unroll",
+        "//envs/core:acting_weights",
+        "//envs/core:python_options",
+        "//envs/export:export_check",
+        "//envs/export:export_folder",
         "//envs/gym:gym_env",
         "//modules:weights",
         "//trainers/checkpoint:env_file",
@@ -136,11 +123,11 @@ tandem_library(
     name = "weight_source",
     implementation_deps = [
         ":saved_weights",
-        "//base:file",
         "//base:status",
         "//base:text",
-        "//envs:export_folder",
+        "//base/files:file",
         "//envs/agents:group_unroll",
+        "//envs/export:export_folder",
         "//trainers/checkpoint:weights_digest",
         "//trainers/config:config_file",
         "//trainers/records:run_folder",

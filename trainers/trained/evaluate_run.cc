@@ -8,13 +8,14 @@
 #include <utility>
 
 #include "tandem/base/streams.h"
-#include "tandem/distributed/actor/shard_env.h"
 #include "tandem/distributed/learner/job_limits.h"
+#include "tandem/distributed/setup/shard_env.h"
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/evaluation_text.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/records/text_files.h"
 #include "tandem/trainers/trained/video_job.h"
 
 namespace tandem::internal {
@@ -26,7 +27,8 @@ Evaluation EvaluateTeam(const TrainedRun& run, std::unique_ptr<Env> games,
   const std::string& env_id = run.job().env_id;
   const Team team = run.TeamFor(env_id, games->specs());
   if (against.empty())
-    against = run.config().Get("self_play.pool", 0) > 0 ? "random" : "self";
+    against =
+        run.config().Get("self_play.pool_size", 0) > 0 ? "random" : "self";
   if (against == "self" || against == "random") {
     return team.Evaluate(std::move(games), {.random = against == "random"},
                          options, rng);
@@ -36,7 +38,8 @@ Evaluation EvaluateTeam(const TrainedRun& run, std::unique_ptr<Env> games,
 }
 
 Evaluation PlayIn(const Job& job, const TrainedRun& run,
-                  const EvaluationOptions& options, const Trial& trial) {
+                  const EvaluationOptions& options,
+                  const EvaluationRequest& request) {
   // These decide the rounding.
   SetPrecision(ReadPrecision(run.config()));
   SetKernelsEnabled(run.config().Get("kernels", true));
@@ -48,11 +51,12 @@ Evaluation PlayIn(const Job& job, const TrainedRun& run,
     for (const Args::Entry& entry : section.Given()) section.MarkRead(entry);
   }
   run.CheckChangesRead();
-  const Rng rng = StreamOf(trial.seed.value_or(job.seed), Stream::kEvaluation);
+  const Rng rng =
+      StreamOf(request.seed.value_or(job.seed), Stream::kEvaluation);
   if (!AgentsIn(env->specs()).empty()) {
-    return EvaluateTeam(run, std::move(env), trial.against, options, rng);
+    return EvaluateTeam(run, std::move(env), request.against, options, rng);
   }
-  if (!trial.against.empty())
+  if (!request.against.empty())
     throw ArgError("--against needs an environment with several agents");
   const ModulePtr policy = run.PolicyFor(job.env_id, env->specs(), *transforms);
   return Evaluate(*FittedTo(policy, std::move(env)), policy, options, rng);
@@ -61,12 +65,12 @@ Evaluation PlayIn(const Job& job, const TrainedRun& run,
 }  // namespace
 
 Evaluation EvaluateRun(const TrainedRun& run, const EvaluationOptions& options,
-                       const Trial& trial) {
-  return PlayIn(run.job(), run, options, trial);
+                       const EvaluationRequest& request) {
+  return PlayIn(run.job(), run, options, request);
 }
 
 void RecordVideo(const TrainedRun& run, const std::filesystem::path& file,
-                 const Trial& trial) {
+                 const EvaluationRequest& request) {
   EvaluationOptions options = ReadEvaluation(run.config()).last;
   options.episodes = 1;
   options.max_steps = std::min(options.max_steps, kMaxVideoSteps);
@@ -75,12 +79,12 @@ void RecordVideo(const TrainedRun& run, const std::filesystem::path& file,
                 file, options.max_steps);
   std::error_code absent;
   const auto before = std::filesystem::last_write_time(file, absent);
-  PlayIn(job, run, options, trial);
+  PlayIn(job, run, options, request);
   TORCH_CHECK(std::filesystem::last_write_time(file, absent) != before,
               "the environment has not finished the video");
 }
 
-Record ScoreRun(const TrainedRun& run, const Trial& trial,
+Record ScoreRun(const TrainedRun& run, const EvaluationRequest& request,
                 const std::filesystem::path& video, const Screen& screen,
                 const std::function<void()>& before_step) {
   Progress progress(screen, 1);
@@ -88,14 +92,14 @@ Record ScoreRun(const TrainedRun& run, const Trial& trial,
   options.before_step = before_step;
   if (!video.empty()) {
     progress.Doing("recording the video");
-    RecordVideo(run, video, trial);
+    RecordVideo(run, video, request);
   }
   const Evaluation evaluation =
-      EvaluateRun(run, Watched(options, progress), trial);
+      EvaluateRun(run, Watched(options, progress), request);
   const nlohmann::json trained =
       ReadJsonObject(SummaryOfRun(run.folder()))["episode_return_mean"];
   if (trained.is_number() && !options.sample && options.env_args.empty() &&
-      !run.changes_env() && trial.against.empty() &&
+      !run.changes_env() && request.against.empty() &&
       run.config().Section("curriculum").Given().empty()) {
     if (const std::optional<std::string> hint =
             SamplingHint(evaluation, trained))
@@ -107,7 +111,7 @@ Record ScoreRun(const TrainedRun& run, const Trial& trial,
       {{"eval_info", evaluation.info},
        {"episodes", options.episodes},
        {"episodes_cut", evaluation.episodes_cut},
-       {"seed", static_cast<int64_t>(trial.seed.value_or(run.job().seed))}});
+       {"seed", static_cast<int64_t>(request.seed.value_or(run.job().seed))}});
   return record;
 }
 

@@ -9,14 +9,14 @@
 #include <optional>
 #include <string>
 
-#include "tandem/envs/evaluate.h"
+#include "tandem/envs/rollouts/evaluate.h"
 #include "tandem/trainers/records/progress.h"
-#include "tandem/trainers/records/text_files.h"
+#include "tandem/trainers/records/record.h"
 #include "tandem/trainers/trained/trained_run.h"
 
 namespace tandem::internal {
 
-struct Trial {
+struct EvaluationRequest {
   // With the run's own, the episodes are those of the run's evaluation.
   std::optional<uint64_t> seed;
   // With several agents, who takes the other sides: "self", "random", or the
@@ -25,16 +25,16 @@ struct Trial {
 };
 
 Evaluation EvaluateRun(const TrainedRun& run, const EvaluationOptions& options,
-                       const Trial& trial = {});
+                       const EvaluationRequest& request = {});
 
 // Plays one episode into a .gif, .mp4 or .webm file. A built-in environment is
 // replaced by its twin in Gymnasium, which can draw it.
 void RecordVideo(const TrainedRun& run, const std::filesystem::path& file,
-                 const Trial& trial = {});
+                 const EvaluationRequest& request = {});
 
 // What `tandem eval` prints. Progress and hints go to the screen. `video` may
 // be empty, and `before_step` null.
-Record ScoreRun(const TrainedRun& run, const Trial& trial,
+Record ScoreRun(const TrainedRun& run, const EvaluationRequest& request,
                 const std::filesystem::path& video, const Screen& screen,
                 const std::function<void()>& before_step = nullptr);
 

@@ -5,13 +5,14 @@
 #include <string>
 #include <utility>
 
-#include "tandem/envs/acting_weights.h"
+#include "tandem/base/args_bytes.h"
 #include "tandem/envs/agents/agent_specs.h"
 #include "tandem/envs/agents/group_unroll.h"
-#include "tandem/envs/export_check.h"
-#include "tandem/envs/export_folder.h"
+#include "tandem/envs/core/acting_weights.h"
+#include "tandem/envs/core/python_options.h"
+#include "tandem/envs/export/export_check.h"
+#include "tandem/envs/export/export_folder.h"
 #include "tandem/envs/gym/gym_env.h"
-#include "tandem/envs/python_options.h"
 #include "tandem/modules/weights.h"
 #include "tandem/trainers/checkpoint/env_file.h"
 #include "tandem/trainers/config/settings.h"
@@ -19,12 +20,6 @@
 
 namespace tandem::internal {
 namespace {
-
-Args InForce(const Args& section) {
-  Args copy;
-  for (Args::Entry& entry : section.Resolved()) copy.Set(std::move(entry));
-  return copy;
-}
 
 // `job` has one environment.
 EnvDescription EnvToExport(const TrainedRun& run, const Job& job) {

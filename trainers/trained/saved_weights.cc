@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args.h"
-#include "tandem/base/replacement.h"
+#include "tandem/base/files/replacement.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/tensordict/files.h"
@@ -10,6 +10,7 @@
 #include "tandem/trainers/checkpoint/weights_digest.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/records/run_folder.h"
+#include "tandem/trainers/records/text_files.h"
 
 namespace tandem::internal {
 namespace {
@@ -60,7 +61,7 @@ SavedWeights SavedWeights::Open(const std::filesystem::path& folder) {
 
 std::filesystem::path BestPolicyOf(const std::filesystem::path& run) {
   std::filesystem::path best = CurrentPath(BestOfRun(run));
-  if (ReadJsonObject(SummaryOfRun(best)).contains("best_by")) return best;
+  if (IsBestPolicy(best)) return best;
   if (IsThere(SummaryOfRun(run)) && !IsThere(best) &&
       OrThrow(LoadStoredConfig(ConfigOfRun(run), {}))
               .Get("eval.every_frames", int64_t{0}) == 0)

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "tandem/base/args.h"
-#include "tandem/distributed/actor/team.h"
 #include "tandem/distributed/job.h"
+#include "tandem/distributed/setup/team.h"
 #include "tandem/modules/module.h"
 #include "tandem/modules/transform.h"
 

@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/base/args_bytes.h"
 #include "tandem/base/text.h"
-#include "tandem/envs/python_options.h"
-#include "tandem/trainers/config/new_defaults.h"
+#include "tandem/envs/core/python_options.h"
+#include "tandem/trainers/config/peek.h"
 
 namespace tandem::internal {
 namespace {
@@ -23,7 +23,7 @@ constexpr auto kTwins = std::to_array<std::string_view>(
 
 void ChooseTwin(Job& job) {
   job.env_args = WithChanges(job.env_args);
-  if (ValueOr(job.env_args, "max_episode_steps", "") == "0")
+  if (Peek(job.env_args, "max_episode_steps", "") == "0")
     job.env_args.Set({.name = "max_episode_steps", .items = {"-1"}});
   if (job.env_id == "CartPoleNoVelocity-v1") {
     job.env_args.Set({.name = "wrappers",

@@ -1,10 +1,10 @@
 #include "tandem/trainers/trained/weight_source.h"
 
-#include "tandem/base/file.h"
+#include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
 #include "tandem/envs/agents/group_unroll.h"
-#include "tandem/envs/export_folder.h"
+#include "tandem/envs/export/export_folder.h"
 #include "tandem/trainers/checkpoint/weights_digest.h"
 #include "tandem/trainers/config/config_file.h"
 #include "tandem/trainers/records/run_folder.h"

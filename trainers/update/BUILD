@@ -3,7 +3,7 @@ load("//tools/bazel:rules.bzl", "tandem_library", "tandem_units")
 tandem_library(
     name = "row_picker",
     implementation_deps = [
-        "//modules/plan:parallel",
+        "//modules/fused:parallel",
         "//tensordict/layout",
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:plain_tensor",
@@ -17,30 +17,6 @@ tandem_library(
     deps = [
         "//modules:context",
         "//tensordict:container",
-    ],
-)
-
-tandem_library(
-    name = "experience",
-    implementation_deps = [
-        ":model_keys",
-        ":replay_setup",
-        ":row_picker",
-        ":sequences",
-        ":transitions",
-        "//accelerator:transfer",
-        "//envs:step_layout",
-        "//modules/core:module_specs",
-        "//tensordict:shape_ops",
-        "//third_party/abseil",
-    ],
-    deps = [
-        ":batches",
-        "//objectives:autograd_head",
-        "//objectives:schedule",
-        "//objectives:value_estimators",
-        "//replay:replay_buffer",
-        "//trainers:algorithm",
     ],
 )
 
@@ -73,7 +49,7 @@ tandem_library(
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
         "//third_party/abseil",
-        "//trainers:explained_variance",
+        "//trainers/core:explained_variance",
     ],
     deps = [
         ":batches",
@@ -100,7 +76,7 @@ tandem_library(
     implementation_deps = [
         ":policy_checks",
         "//modules/core:module_specs",
-        "//objectives/core:passes",
+        "//objectives/core:run_model",
     ],
     deps = [
         "//modules:exploration",
@@ -112,7 +88,7 @@ tandem_library(
 tandem_library(
     name = "value_norm",
     implementation_deps = [
-        "//objectives/core:columns",
+        "//objectives/core:per_row",
         "//tensordict/core:restore",
     ],
     deps = [
@@ -138,7 +114,7 @@ tandem_library(
         "//base:memory",
         "//base:paths",
         "//base:status",
-        "//envs:step_layout",
+        "//envs/core:step_layout",
         "//modules/core:module_specs",
         "//replay:footprint",
         "//tensordict:shape_ops",
@@ -168,8 +144,33 @@ tandem_library(
         "//tensordict:key_ops",
     ],
     deps = [
+        "//envs/transforms:renormalizer",
         "//envs/transforms:running_norm",
         "//objectives:value_estimators",
+        "//trainers:algorithm",
+    ],
+)
+
+tandem_library(
+    name = "replay_batches",
+    implementation_deps = [
+        ":model_keys",
+        ":replay_setup",
+        ":row_picker",
+        ":sequences",
+        ":transitions",
+        "//accelerator:transfer",
+        "//envs/core:step_layout",
+        "//modules/core:module_specs",
+        "//tensordict:shape_ops",
+        "//third_party/abseil",
+    ],
+    deps = [
+        ":batches",
+        "//objectives:autograd_head",
+        "//objectives:schedule",
+        "//objectives:value_estimators",
+        "//replay:replay_buffer",
         "//trainers:algorithm",
     ],
 )

@@ -7,7 +7,7 @@
 namespace tandem {
 
 // Iterates over the batches of one update, for a GradientStep. Minibatches and
-// Experience implement it. Not thread-safe.
+// ReplayBatches implement it. Not thread-safe.
 class Batches {
  public:
   Batches(const Batches&) = delete;
@@ -26,7 +26,7 @@ class Batches {
   virtual TimeMode time() const = 0;
 
  private:
-  friend class Experience;
+  friend class ReplayBatches;
   friend class GradientStep;
   friend class Minibatches;
   Batches() = default;
@@ -34,7 +34,7 @@ class Batches {
   // Get in two halves. The first runs on the host, and the second can be
   // captured.
   virtual const TensorDict& Picked() = 0;
-  virtual TensorDict Take(const TensorDict& picked) const = 0;
+  virtual TensorDict Gather(const TensorDict& picked) const = 0;
 
   // The terms of a loss on the current batch, with what it adds to the metrics.
   virtual TensorDict Annotated(const TensorDict& terms) { return terms; }

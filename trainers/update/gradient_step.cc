@@ -48,15 +48,15 @@ TensorDict GradientStep::Backward(Rng& rng) {
   return terms;
 }
 
-void GradientStep::Descend(const TensorDict& terms, int64_t frames) {
-  optimizer_.Descend(batches_.Annotated(terms), frames, batches_.share(),
-                     [&] { batches_.Prefetch(terms); });
+void GradientStep::Apply(const TensorDict& terms, int64_t frames) {
+  optimizer_.Apply(batches_.Annotated(terms), frames, batches_.share(),
+                   [&] { batches_.Prefetch(terms); });
 }
 
 TensorDict GradientStep::Compute(const TensorDict& picked, Rng& rng,
                                  double weight) {
   optimizer_.adam_.ZeroGrad();
-  return loss_->Backward(batches_.Take(picked),
+  return loss_->Backward(batches_.Gather(picked),
                          {.rng = &rng, .time = batches_.time()}, weight);
 }
 

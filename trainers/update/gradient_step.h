@@ -33,12 +33,13 @@ class GradientStep {
   ~GradientStep();
 
   // Steps on the current batch, at the learning rate for `frames`.
-  void Take(Rng& rng, int64_t frames) { Descend(Backward(rng), frames); }
+  void Take(Rng& rng, int64_t frames) { Apply(Backward(rng), frames); }
 
-  // Take in two halves, to inspect the loss's terms before the optimiser steps.
-  // The terms are this learner's own, and are valid until the next call.
+  // Backward and then Apply equal Take, and let you inspect the loss's terms
+  // before the optimiser steps. The terms are this learner's own, and are valid
+  // until the next call.
   TensorDict Backward(Rng& rng);
-  void Descend(const TensorDict& terms, int64_t frames);
+  void Apply(const TensorDict& terms, int64_t frames);
 
  private:
   TensorDict Compute(const TensorDict& picked, Rng& rng, double weight);

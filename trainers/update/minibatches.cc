@@ -23,7 +23,7 @@
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/tensordict/shape_ops.h"
-#include "tandem/trainers/explained_variance.h"
+#include "tandem/trainers/core/explained_variance.h"
 #include "tandem/trainers/update/model_keys.h"
 #include "tandem/trainers/update/row_picker.h"
 
@@ -175,7 +175,7 @@ const Minibatches::Dealt& Minibatches::Current() const {
 TensorDict Minibatches::Get() {
   // On the CPU, the next minibatch goes into the same tensors.
   return device_.is_cpu() ? Picked().Clone()
-                          : Take(internal::SentTo(Picked(), device_));
+                          : Gather(internal::SentTo(Picked(), device_));
 }
 
 const TensorDict& Minibatches::Picked() {
@@ -234,7 +234,7 @@ TensorDict Minibatches::AdvantageMoments(const TensorDict& picked) const {
   return TensorDict().Set("moments", terms.sum(1));
 }
 
-TensorDict Minibatches::Take(const TensorDict& picked) const {
+TensorDict Minibatches::Gather(const TensorDict& picked) const {
   if (device_.is_cpu()) return picked;
   TensorDict batch = arranged_->Pick(picked["rows"]);
   if (!picked.Contains("moments")) return batch;

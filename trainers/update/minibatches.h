@@ -78,7 +78,7 @@ class Minibatches final : public Batches {
   };
 
   const TensorDict& Picked() override;
-  TensorDict Take(const TensorDict& picked) const override;
+  TensorDict Gather(const TensorDict& picked) const override;
   TensorDict Annotated(const TensorDict& terms) override;
   void Prefetch(const TensorDict& terms) override;
 

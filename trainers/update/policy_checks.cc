@@ -17,13 +17,13 @@ TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
   const std::string needs = c10::str(
       algorithm,
       R"( needs a model like "actor_critic": a policy that ends with a sampler, and a value module that writes "state_value")");
-  ModuleThatWrites(model.value.get(), "state_value", needs);
-  ModuleThatWrites(model.policy.get(), internal::kActionLogProb, needs);
+  RequireOutput(model.value.get(), "state_value", needs);
+  RequireOutput(model.policy.get(), internal::kActionLogProb, needs);
   for (const TensorDictModule* leaf : internal::LeavesOf(*model.policy)) {
     if (dynamic_cast<const Exploration*>(leaf) != nullptr)
       throw ArgError(needs);
   }
-  CheckActionsAreScored(*model.policy, inputs.specs);
+  RequireLogProbs(*model.policy, inputs.specs);
   const Composite carried = model.policy->state_spec();
   for (const auto& [key, spec] :
        Sequential({model.policy, model.value})->state_spec().Leaves()) {
@@ -38,8 +38,8 @@ TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
       .Set("value", model.value->Parameters());
 }
 
-Exploration& ExplorerOf(TensorDictModule& policy, std::string_view name,
-                        std::string_view needs) {
+Exploration& RequireExploration(TensorDictModule& policy, std::string_view name,
+                                std::string_view needs) {
   auto* explorer =
       dynamic_cast<Exploration*>(internal::LeavesOf(policy).front());
   if (explorer == nullptr || explorer->name() != name)
@@ -47,14 +47,14 @@ Exploration& ExplorerOf(TensorDictModule& policy, std::string_view name,
   return *explorer;
 }
 
-TensorDictModule& ModuleThatWrites(TensorDictModule* module, const Key& output,
-                                   std::string_view needs) {
+TensorDictModule& RequireOutput(TensorDictModule* module, const Key& output,
+                                std::string_view needs) {
   if (module == nullptr || !internal::Has(module->out_keys(), output))
     throw ArgError(std::string(needs));
   return *module;
 }
 
-void CheckActionsAreScored(TensorDictModule& policy, const EnvSpecs& specs) {
+void RequireLogProbs(TensorDictModule& policy, const EnvSpecs& specs) {
   const std::vector<Key> scored = internal::SampledActions(policy);
   for (const TensorDictModule* leaf : internal::LeavesOf(policy)) {
     for (const Key& action : internal::PartsOf(*leaf).actions) {
@@ -68,8 +68,8 @@ void CheckActionsAreScored(TensorDictModule& policy, const EnvSpecs& specs) {
   }
 }
 
-TensorDict OwnParameters(const TensorDictModule& module,
-                         const TensorDictModule& other) {
+TensorDict UnsharedParameters(const TensorDictModule& module,
+                              const TensorDictModule& other) {
   const TensorDict taken = other.Parameters();
   TensorDict own;
   for (const auto& [key, parameter] : module.Parameters().Leaves()) {

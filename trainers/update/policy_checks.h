@@ -16,24 +16,25 @@ namespace tandem {
 TensorDict ActorCriticParameters(const AlgorithmInputs& inputs,
                                  std::string_view algorithm);
 
-// Returns the outermost wrapper of `policy`, which must be an Exploration with
-// this `name`, such as "EpsilonGreedy". `needs` is the error message.
-Exploration& ExplorerOf(TensorDictModule& policy, std::string_view name,
-                        std::string_view needs);
+// Returns `policy`, or the first module of a Sequential, which must be an
+// Exploration with this `name`, such as "EpsilonGreedy". `needs` is the error
+// message.
+Exploration& RequireExploration(TensorDictModule& policy, std::string_view name,
+                                std::string_view needs);
 
 // Returns `module`, which must not be null and must write `output`. `needs` is
 // the error message.
-TensorDictModule& ModuleThatWrites(TensorDictModule* module, const Key& output,
-                                   std::string_view needs);
+TensorDictModule& RequireOutput(TensorDictModule* module, const Key& output,
+                                std::string_view needs);
 
 // Checks that every sampled action of the environment is part of the policy's
 // joint distribution.
-void CheckActionsAreScored(TensorDictModule& policy, const EnvSpecs& specs);
+void RequireLogProbs(TensorDictModule& policy, const EnvSpecs& specs);
 
 // The parameters of `module` that `other` does not share. Use it to give each
 // its own Optimizer, since no parameter may be in two.
-TensorDict OwnParameters(const TensorDictModule& module,
-                         const TensorDictModule& other);
+TensorDict UnsharedParameters(const TensorDictModule& module,
+                              const TensorDictModule& other);
 
 }  // namespace tandem
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "tandem/modules/core/module_specs.h"
-#include "tandem/objectives/core/passes.h"
+#include "tandem/objectives/core/run_model.h"
 #include "tandem/trainers/update/policy_checks.h"
 
 namespace tandem {
@@ -15,8 +15,8 @@ Exploration& GreedyExplorerOf(TensorDictModule& policy,
   const std::string needs = c10::str(
       algorithm,
       R"( needs a model like "q_network": EpsilonGreedy round a policy that ends with GreedyAction)");
-  Exploration& explorer = ExplorerOf(policy, "EpsilonGreedy", needs);
-  ModuleThatWrites(&explorer, "action_value", needs);
+  Exploration& explorer = RequireExploration(policy, "EpsilonGreedy", needs);
+  RequireOutput(&explorer, "action_value", needs);
   return explorer;
 }
 
@@ -42,7 +42,7 @@ TensorDict QPolicy::Successors(const TensorDict& batch) const {
   return internal::SuccessorsOf(batch, mask_);
 }
 
-double QPolicy::Explore(int64_t frames, bool uniform) {
+double QPolicy::UpdateEpsilon(int64_t frames, bool uniform) {
   const double epsilon = uniform ? 1 : epsilon_.At(frames);
   explorer_.SetAmount(epsilon);
   // As the buffer has it, which may be on a device.

@@ -38,7 +38,7 @@ class QPolicy {
 
   // Sets and returns the epsilon for `frames`, or 1 if `uniform`. Actors get it
   // with the weights.
-  double Explore(int64_t frames, bool uniform = false);
+  double UpdateEpsilon(int64_t frames, bool uniform = false);
 
  private:
   ModulePtr policy_;

@@ -12,7 +12,7 @@
 #include "tandem/base/memory.h"
 #include "tandem/base/paths.h"
 #include "tandem/base/status.h"
-#include "tandem/envs/step_layout.h"
+#include "tandem/envs/core/step_layout.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/replay/footprint.h"
 #include "tandem/tensordict/shape_ops.h"

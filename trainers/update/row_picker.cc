@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "tandem/modules/plan/parallel.h"
+#include "tandem/modules/fused/parallel.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/plain_tensor.h"

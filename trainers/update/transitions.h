@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tandem/envs/transforms/running_norm.h"
+#include "tandem/envs/transforms/renormalizer.h"
 #include "tandem/objectives/value_estimators.h"
 #include "tandem/trainers/algorithm.h"
 

@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "tandem/objectives/core/columns.h"
+#include "tandem/objectives/core/per_row.h"
 #include "tandem/tensordict/core/restore.h"
 
 namespace tandem {

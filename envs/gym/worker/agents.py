@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import generators, plain_data
-from .batch import Batch, Player, Warn
+from .batch import AgentArrays, Batch, Warn
 from .games import Game, Step, make_game
 from .info import InfoLog
 from .masks import Probe
@@ -19,7 +19,7 @@ from .protocol import BadValueError
 from .spaces import leaves_of
 
 
-class Seat(Player):
+class Seat(AgentArrays):
     """One of the possible agents."""
 
     def __init__(

@@ -26,7 +26,7 @@ class Answers(Protocol):
     def of_step(self) -> list[Any]: ...
 
 
-class Player:
+class AgentArrays:
     """The actions and outputs of one agent in all rows."""
 
     def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
@@ -140,7 +140,7 @@ class SoloBatch(Batch):
     outputs: Outputs
 
     def __init__(self, job: dict[str, Any], spaces: tuple[Any, Any], probe: Probe, warn: Warn):
-        self.size, self.player = job["batch"], Player(job, spaces, probe, warn)
+        self.size, self.player = job["batch"], AgentArrays(job, spaces, probe, warn)
         self.actions, self.outputs = self.player.actions, self.player.outputs
 
     def describe(self) -> list[Any]:

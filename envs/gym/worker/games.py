@@ -38,7 +38,7 @@ class Game(abc.ABC):
         """Takes those of the agents that act."""
 
 
-class AtOnce(Game):
+class ParallelGame(Game):
     def reset(self, seed: int) -> Step:
         result = self.env.reset(seed=seed)
         if not isinstance(result, tuple) or len(result) != 2:
@@ -51,7 +51,7 @@ class AtOnce(Game):
         return Step(seen, rewards, terminated, truncated, infos, acting)
 
 
-class InTurn(Game):
+class AecGame(Game):
     def reset(self, seed: int) -> Step:
         self.env.reset(seed=seed)
         return self.next_turn()
@@ -132,4 +132,4 @@ def make_game(job: dict[str, Any], options: dict[str, Any], closing: contextlib.
     env = built[-1]
     if not getattr(env, "possible_agents", None):
         raise BadOptionError(f"{job['id']} needs possible_agents: all that may ever take part")
-    return InTurn(env) if isinstance(env, pettingzoo.AECEnv) else AtOnce(env)
+    return AecGame(env) if isinstance(env, pettingzoo.AECEnv) else ParallelGame(env)

@@ -17,7 +17,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:ranks",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/abseil",
     ],
 )

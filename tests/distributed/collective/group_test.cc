@@ -8,10 +8,10 @@
 #include "absl/status/status.h"
 #include "gtest/gtest.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/ranks.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {

@@ -29,6 +29,7 @@ tandem_test(
         "threaded",
     ],
     deps = [
+        "//distributed/net:sockets",
         "//distributed/net:transport",
         "//tests/support:expect",
         "//tests/support:files",

@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tandem/distributed/net/sockets.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/files.h"
 #include "tandem/tests/support/frames.h"

@@ -58,7 +58,7 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:property",
         "//tests/support:tensors",
-        "//tests/support:test_device",
+        "//tests/support/device:test_device",
         "//third_party/libtorch",
     ],
 )

@@ -14,10 +14,10 @@
 #include "tandem/modules/func/layer.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/shape_ops.h"
+#include "tandem/tests/support/device/test_device.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/property.h"
 #include "tandem/tests/support/tensors.h"
-#include "tandem/tests/support/test_device.h"
 
 namespace tandem {
 namespace {
