@@ -293,9 +293,10 @@ void Learner::SetAsideDamagedWeights() {
 void Learner::ReportSource() {
   if (!source_) return;
   log_->OnSource(std::filesystem::absolute(source_->folder), source_->sha256);
-  for (const std::string& misfit : replica().Misfits())
+  for (const std::string& misfit : replica().Misfits()) {
     log_->OnEvent(
         {.name = "weight_not_loaded", .fields = {{"reason", misfit}}});
+  }
   // Such as the activation, which no shape shows.
   const std::map<std::string, std::string> then = GivenValues(source_->model);
   for (const Args::Entry& entry : config_.Section("model").Resolved()) {

@@ -26,9 +26,10 @@ Evaluation EvaluateTeam(const TrainedRun& run, std::unique_ptr<Env> games,
                         const Rng& rng) {
   const std::string& env_id = run.job().env_id;
   const Team team = run.TeamFor(env_id, games->specs());
-  if (against.empty())
+  if (against.empty()) {
     against =
         run.config().Get("self_play.pool_size", 0) > 0 ? "random" : "self";
+  }
   if (against == "self" || against == "random") {
     return team.Evaluate(std::move(games), {.random = against == "random"},
                          options, rng);
