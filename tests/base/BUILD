@@ -1,24 +1,27 @@
 load("//tools/bazel:rules.bzl", "tandem_test")
 
 tandem_test(
-    name = "args_test",
+    name = "base_test",
+    srcs = [
+        "args_test.cc",
+        "checksum_test.cc",
+        "memory_test.cc",
+        "rng_test.cc",
+        "sample_mean_test.cc",
+        "text_test.cc",
+    ],
     deps = [
         "//base:args",
-        "//tests/support:expect",
-    ],
-)
-
-tandem_test(
-    name = "rng_test",
-    deps = [
+        "//base:checksum",
+        "//base:control_group",
+        "//base:memory",
         "//base:rng",
+        "//base:sample_mean",
+        "//base:text",
         "//tests/support:expect",
+        "//tests/support:files",
+        "//third_party/abseil",
     ],
-)
-
-tandem_test(
-    name = "text_test",
-    deps = ["//base:text"],
 )
 
 tandem_test(
@@ -31,30 +34,5 @@ tandem_test(
         "//tests/support:files",
         "//third_party/abseil",
         "//trainers/records:text_files",
-    ],
-)
-
-tandem_test(
-    name = "checksum_test",
-    deps = [
-        "//base:checksum",
-        "//base:rng",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "memory_test",
-    deps = [
-        "//base:control_group",
-        "//base:memory",
-        "//tests/support:files",
-    ],
-)
-
-tandem_test(
-    name = "sample_mean_test",
-    deps = [
-        "//base:sample_mean",
     ],
 )

@@ -15,6 +15,7 @@ tandem_binary(
         "//tests/support:mock_envs",
         "//tests/support:mock_games",
         "//tests/support:mock_models",
+        "//tests/support:quick_process",
         "//tests/support/device:device_mocks",
         "//tests/support/device:test_device",
     ],
@@ -36,13 +37,19 @@ tandem_library(
 )
 
 tandem_test(
-    name = "cluster_test",
+    name = "faults_test",
     size = "large",
+    srcs = [
+        "chaos_test.cc",
+        "cluster_test.cc",
+        "processes_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         ":expect_failure",
         ":tandem_program",
         "//base:memory",
+        "//base:rng",
         "//distributed/net:address",
         "//tests/support:loopback_client",
         "//third_party/abseil",
@@ -51,35 +58,60 @@ tandem_test(
 )
 
 tandem_test(
-    name = "processes_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":tandem_program",
-        "//third_party/abseil",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_test(
     name = "train_test",
-    size = "medium",
+    size = "large",
+    srcs = [
+        "environments_test.cc",
+        "optimizer_test.cc",
+        "resume_test.cc",
+        "train_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
+        ":expect_failure",
         ":tandem_program",
+        "//tensordict:files",
+        "//tensordict:value_ops",
+        "//tests/support:files",
+        "//tests/support:process",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],
 )
 
 tandem_test(
-    name = "usage_test",
-    size = "medium",
+    name = "commands_test",
+    size = "large",
+    srcs = [
+        "doctor_test.cc",
+        "export_test.cc",
+        "inspect_test.cc",
+        "refusals_test.cc",
+        "rollout_test.cc",
+        "usage_test.cc",
+    ],
     data = ["//:MODULE.bazel"],
     deps = [
+        ":expect_failure",
         ":tandem_program",
+        "//base:memory",
+        "//distributed/net:sockets",
+        "//distributed/net:transport",
+        "//envs",
+        "//envs:collector",
+        "//envs:exported_policy",
+        "//envs:registry",
+        "//envs/export:export_folder",
+        "//tensordict:files",
+        "//tensordict:indexing",
+        "//tensordict:value_ops",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//tests/support:tensors",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
+        "//trainers/checkpoint:weights_digest",
+        "//trainers/doctor:machine",
     ],
 )
 
@@ -94,95 +126,38 @@ tandem_library(
 )
 
 tandem_test(
-    name = "rollout_test",
-    size = "medium",
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//envs",
-        "//envs:collector",
-        "//envs:registry",
-        "//tensordict:files",
-        "//tensordict:value_ops",
-        "//third_party/nlohmann_json",
-        "//trainers/checkpoint:weights_digest",
-    ],
-)
-
-tandem_test(
-    name = "inspect_test",
-    size = "medium",
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//envs",
-        "//tensordict:files",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_test(
-    name = "environments_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":tandem_program",
-        "//tests/support:files",
-        "//tests/support:process",
-        "//third_party/abseil",
-        "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_test(
-    name = "access_test",
-    size = "medium",
-    data = ["//cli:tandem"],
-    tags = ["threaded"],
-    deps = [
-        ":tandem_program",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "chaos_test",
-    size = "large",
-    tags = ["threaded"],
-    deps = [
-        ":tandem_program",
-        "//base:rng",
-    ],
-)
-
-tandem_test(
     name = "devices_test",
-    size = "medium",
+    size = "large",
+    srcs = [
+        "devices_test.cc",
+        "off_policy_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
+        ":algorithm_cases",
         ":tandem_program",
+        "//tensordict:files",
     ],
 )
 
 tandem_test(
     name = "learners_test",
     size = "large",
+    srcs = [
+        "access_test.cc",
+        "hosts_test.cc",
+        "learners_test.cc",
+        "slices_test.cc",
+    ],
+    data = ["//cli:tandem"],
     tags = ["threaded"],
     deps = [
+        ":expect_failure",
         ":tandem_program",
         "//distributed/net:sockets",
         "//distributed/net:transport",
         "//third_party/abseil",
     ],
-)
-
-tandem_test(
-    name = "resume_test",
-    size = "large",
-    tags = ["threaded"],
-    deps = [":tandem_program"],
 )
 
 tandem_library(
@@ -203,63 +178,12 @@ tandem_test(
 )
 
 tandem_test(
-    name = "off_policy_test",
-    size = "large",
-    tags = ["threaded"],
-    deps = [
-        ":algorithm_cases",
-        ":tandem_program",
-        "//tensordict:files",
-    ],
-)
-
-tandem_test(
-    name = "refusals_test",
-    size = "large",
-    deps = [
-        ":tandem_program",
-        "//base:memory",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
     name = "scores_test",
     size = "large",
-    deps = [":tandem_program"],
-)
-
-tandem_test(
-    name = "eval_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//envs",
-        "//third_party/abseil",
+    srcs = [
+        "models_test.cc",
+        "scores_test.cc",
     ],
-)
-
-tandem_test(
-    name = "export_test",
-    size = "medium",
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//envs",
-        "//envs:exported_policy",
-        "//envs/export:export_folder",
-        "//tensordict:files",
-        "//tensordict:indexing",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-    ],
-)
-
-tandem_test(
-    name = "models_test",
-    size = "medium",
     deps = [
         ":tandem_program",
         "//envs",
@@ -267,6 +191,27 @@ tandem_test(
         "//tests/support:expect",
         "//tests/support:tensors",
         "//third_party/nlohmann_json",
+    ],
+)
+
+tandem_test(
+    name = "workflow_test",
+    size = "large",
+    srcs = [
+        "curriculum_test.cc",
+        "eval_test.cc",
+        "fine_tune_test.cc",
+        "sweep_test.cc",
+    ],
+    tags = ["threaded"],
+    deps = [
+        ":expect_failure",
+        ":tandem_program",
+        "//envs",
+        "//tensordict:files",
+        "//tensordict:value_ops",
+        "//tests/compatibility:fixtures",
+        "//third_party/abseil",
     ],
 )
 
@@ -283,39 +228,6 @@ tandem_test(
 )
 
 tandem_test(
-    name = "doctor_test",
-    size = "medium",
-    deps = [
-        ":tandem_program",
-        "//distributed/net:sockets",
-        "//distributed/net:transport",
-        "//tests/support:files",
-        "//third_party/nlohmann_json",
-        "//trainers/doctor:machine",
-    ],
-)
-
-tandem_test(
-    name = "slices_test",
-    size = "large",
-    tags = ["threaded"],
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-    ],
-)
-
-tandem_test(
-    name = "hosts_test",
-    size = "large",
-    tags = ["threaded"],
-    deps = [
-        ":tandem_program",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
     name = "agents_test",
     size = "large",
     tags = ["threaded"],
@@ -328,53 +240,5 @@ tandem_test(
         "//tests/support:tensors",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
-    ],
-)
-
-tandem_test(
-    name = "fine_tune_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//tensordict:files",
-        "//tensordict:value_ops",
-        "//tests/compatibility:fixtures",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "optimizer_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//tensordict:files",
-        "//tensordict:value_ops",
-    ],
-)
-
-tandem_test(
-    name = "curriculum_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "sweep_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":expect_failure",
-        ":tandem_program",
-        "//third_party/abseil",
     ],
 )

@@ -68,7 +68,9 @@ TEST(Algorithms, RefuseAtTheStartWhatTheyCannotServe) {
 }
 
 TEST(Algorithms, RefuseAReplayBufferThatTheMachineCannotHold) {
-  const Words camera = {"env.id=Camera-v0", "env.args.size=512"};
+  // The usual network for such pictures would take long to initialise.
+  const Words camera = {"env.id=Camera-v0", "env.args.size=512",
+                        "model.conv=[{channels: 1, kernel: 32, stride: 32}]"};
   Training huge(Joined(camera, {"replay.capacity=1e8"}), "cartpole_dqn");
   EXPECT_EQ(huge.Wait(), 2);
   EXPECT_THAT(huge.Stderr(),

@@ -23,115 +23,61 @@ tandem_library(
 )
 
 tandem_test(
-    name = "distributed_collector_test",
+    name = "collector_test",
     size = "medium",
+    srcs = [
+        "distributed_collector_test.cc",
+        "faults_test.cc",
+        "placement_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         ":collection",
         "//distributed:distributed_collector",
-        "//tensordict:indexing",
-        "//tests/support:expect",
-        "//tests/support:kernel_paths",
-        "//tests/support:process",
-        "//tests/support:ranks",
-        "//tests/support:tensors",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "admission_test",
-    size = "medium",
-    deps = [
-        "//distributed/learner:admission",
-        "//tests/support:expect",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "faults_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":collection",
+        "//distributed/device:devices",
+        "//distributed/learner:upload",
         "//distributed/net:address",
         "//distributed/wire:identity",
         "//distributed/wire:messages",
+        "//tensordict:indexing",
         "//tests/support:expect",
         "//tests/support:files",
         "//tests/support:frames",
+        "//tests/support:kernel_paths",
         "//tests/support:loopback_client",
         "//tests/support:process",
+        "//tests/support:ranks",
         "//tests/support:tensors",
+        "//tests/support/device:test_device",
         "//third_party/abseil",
     ],
 )
 
 tandem_test(
-    name = "messages_test",
+    name = "protocol_test",
+    size = "medium",
+    srcs = [
+        "admission_test.cc",
+        "fault_schedules_test.cc",
+        "messages_test.cc",
+        "packing_test.cc",
+        "scheduler_test.cc",
+        "shares_test.cc",
+    ],
     deps = [
         "//base:rng",
+        "//distributed/learner:admission",
+        "//distributed/learner:index_range",
+        "//distributed/learner:scheduler",
         "//distributed/wire:messages",
         "//distributed/wire:opponent_pool",
+        "//distributed/wire:packing",
         "//tests/support:expect",
         "//tests/support:frames",
         "//tests/support:sample_messages",
-        "//tests/support:tensors",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "scheduler_test",
-    deps = [
-        "//distributed/learner:scheduler",
-        "//tests/support:expect",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "shares_test",
-    deps = [
-        "//distributed/learner:index_range",
-        "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "fault_schedules_test",
-    size = "medium",
-    deps = [
-        "//base:rng",
-        "//distributed/learner:scheduler",
-        "//tests/support:expect",
-    ],
-)
-
-tandem_test(
-    name = "placement_test",
-    size = "medium",
-    tags = ["threaded"],
-    deps = [
-        ":collection",
-        "//distributed/device:devices",
-        "//distributed/learner:upload",
-        "//tests/support:expect",
-        "//tests/support:files",
-        "//tests/support:kernel_paths",
-        "//tests/support:tensors",
-        "//tests/support/device:test_device",
-    ],
-)
-
-tandem_test(
-    name = "packing_test",
-    deps = [
-        "//distributed/wire:packing",
-        "//tests/support:expect",
         "//tests/support:stacked_steps",
         "//tests/support:tensors",
+        "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )

@@ -1,95 +1,42 @@
 load("//tools/bazel:rules.bzl", "tandem_test")
 
 tandem_test(
-    name = "adam_test",
+    name = "losses_test",
+    size = "medium",
+    srcs = [
+        "adam_test.cc",
+        "dqn_loss_test.cc",
+        "ppo_loss_test.cc",
+        "sac_loss_test.cc",
+        "schedule_test.cc",
+        "target_network_test.cc",
+        "value_estimators_test.cc",
+    ],
     torch_nn = True,
     deps = [
         "//base:bytes",
-        "//objectives:adam",
-        "//tests/support:expect",
-        "//tests/support:kernel_paths",
-        "//tests/support:tensors",
-        "//tests/support/device:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "ppo_loss_test",
-    deps = [
+        "//modules:mlp",
         "//modules:model",
         "//modules:policies",
+        "//modules:q_values",
         "//modules:sequential",
+        "//modules:weights",
         "//modules:wrap",
-        "//objectives:ppo_loss",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-        "//tests/support/device:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "schedule_test",
-    deps = ["//objectives:schedule"],
-)
-
-tandem_test(
-    name = "value_estimators_test",
-    torch_nn = True,
-    deps = [
-        "//modules:mlp",
-        "//modules:policies",
-        "//modules:wrap",
+        "//objectives:adam",
+        "//objectives:dqn_loss",
         "//objectives:impala_loss",
+        "//objectives:ppo_loss",
+        "//objectives:sac_loss",
+        "//objectives:schedule",
+        "//objectives:target_network",
         "//objectives:value_estimators",
         "//objectives/core:value_pass",
         "//tensordict:indexing",
         "//tensordict:key_ops",
         "//tests/support:expect",
+        "//tests/support:kernel_paths",
         "//tests/support:tensors",
         "//tests/support/device:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "dqn_loss_test",
-    deps = [
-        "//modules:q_values",
-        "//modules:sequential",
-        "//modules:wrap",
-        "//objectives:dqn_loss",
-        "//tests/support:tensors",
-        "//tests/support/device:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "sac_loss_test",
-    torch_nn = True,
-    deps = [
-        "//modules:mlp",
-        "//modules:policies",
-        "//modules:sequential",
-        "//modules:wrap",
-        "//objectives:sac_loss",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "target_network_test",
-    torch_nn = True,
-    deps = [
-        "//modules:weights",
-        "//modules:wrap",
-        "//objectives:adam",
-        "//objectives:target_network",
-        "//tests/support:expect",
-        "//tests/support:tensors",
         "//third_party/libtorch",
     ],
 )
@@ -97,52 +44,34 @@ tandem_test(
 tandem_test(
     name = "heads_test",
     size = "medium",
+    srcs = [
+        "autograd_head_test.cc",
+        "heads_test.cc",
+        "value_pass_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         "//modules:exploration",
+        "//modules:mlp",
+        "//modules:wrap",
         "//modules/core:samplers",
         "//modules/models:built_in_models",
+        "//objectives:autograd_head",
+        "//objectives:value_estimators",
+        "//objectives/core:run_model",
+        "//objectives/core:value_pass",
         "//objectives/heads:dqn_head",
         "//objectives/heads:impala_head",
         "//objectives/heads:ppo_head",
         "//objectives/heads:sac_head",
+        "//specs:env_specs",
         "//tensordict:key_ops",
         "//tests/support:expect",
         "//tests/support:kernel_paths",
         "//tests/support:model_cases",
         "//tests/support:tensors",
-        "//third_party/abseil",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "value_pass_test",
-    deps = [
-        "//modules:wrap",
-        "//objectives:value_estimators",
-        "//objectives/core:run_model",
-        "//objectives/core:value_pass",
-        "//specs:env_specs",
-        "//tests/support:kernel_paths",
-        "//tests/support:model_cases",
-        "//tests/support:tensors",
         "//tests/support/device:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "autograd_head_test",
-    deps = [
-        "//modules:exploration",
-        "//modules:mlp",
-        "//modules:wrap",
-        "//objectives:autograd_head",
-        "//tests/support:expect",
-        "//tests/support:kernel_paths",
-        "//tests/support:model_cases",
-        "//tests/support:tensors",
+        "//third_party/abseil",
         "//third_party/libtorch",
     ],
 )

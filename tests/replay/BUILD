@@ -10,53 +10,32 @@ tandem_library(
 )
 
 tandem_test(
-    name = "replay_buffer_test",
+    name = "replay_test",
+    size = "medium",
+    srcs = [
+        "replay_buffer_test.cc",
+        "replay_files_test.cc",
+        "sampling_test.cc",
+        "sum_tree_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         ":numbered_rows",
         "//base:memory",
+        "//base:rng",
         "//envs/transforms:casts",
         "//replay:footprint",
         "//replay:replay_buffer",
+        "//replay:replay_files",
+        "//replay:storage",
+        "//replay:sum_tree",
         "//tensordict:files",
         "//tensordict:shape_ops",
         "//tests/support:expect",
         "//tests/support:files",
-        "//tests/support:tensors",
-        "//tests/support/device:test_device",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "sampling_test",
-    deps = [
-        ":numbered_rows",
-        "//replay:replay_buffer",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "sum_tree_test",
-    deps = [
-        "//base:rng",
-        "//replay:sum_tree",
-    ],
-)
-
-tandem_test(
-    name = "replay_files_test",
-    deps = [
-        "//replay:replay_files",
-        "//replay:storage",
-        "//tensordict:files",
-        "//tests/support:expect",
-        "//tests/support:files",
         "//tests/support:stacked_steps",
         "//tests/support:tensors",
+        "//tests/support/device:test_device",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],

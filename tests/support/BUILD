@@ -211,3 +211,9 @@ tandem_library(
         "//third_party/libtorch",
     ],
 )
+
+tandem_library(
+    name = "quick_process",
+    hdrs = [],
+    alwayslink = True,
+)

@@ -1,52 +1,83 @@
 load("//tools/bazel:rules.bzl", "tandem_library", "tandem_test")
 
 tandem_test(
-    name = "progress_test",
+    name = "records_test",
+    size = "medium",
+    srcs = [
+        "checkpoints_test.cc",
+        "progress_test.cc",
+        "report_test.cc",
+        "run_folder_test.cc",
+        "weights_digest_test.cc",
+    ],
     linkopts = ["-lutil"],
-    deps = [
-        "//third_party/abseil",
-        "//trainers/records:evaluation_text",
-        "//trainers/records:progress",
-    ],
-)
-
-tandem_test(
-    name = "config_file_test",
-    deps = [
-        "//tests/support:expect",
-        "//tests/support:files",
-        "//third_party/abseil",
-        "//trainers/config:config_file",
-    ],
-)
-
-tandem_test(
-    name = "run_folder_test",
     tags = ["threaded"],
     deps = [
+        "//base:checksum",
         "//tests/support:expect",
         "//tests/support:files",
+        "//tests/support:ranks",
+        "//tests/support:tensors",
         "//third_party/abseil",
+        "//third_party/nlohmann_json",
+        "//trainers/checkpoint:checkpoint_writer",
+        "//trainers/checkpoint:checkpoints",
+        "//trainers/checkpoint:weights_digest",
+        "//trainers/core:explained_variance",
+        "//trainers/records:episode_totals",
+        "//trainers/records:evaluation_text",
+        "//trainers/records:progress",
+        "//trainers/records:report",
         "//trainers/records:run_folder",
     ],
 )
 
 tandem_test(
-    name = "weights_digest_test",
+    name = "config_test",
+    size = "medium",
+    srcs = [
+        "config_file_test.cc",
+        "config_match_test.cc",
+        "new_defaults_test.cc",
+        "search_space_test.cc",
+    ],
     deps = [
-        "//tests/support:tensors",
-        "//trainers/checkpoint:weights_digest",
+        "//base:args",
+        "//envs",
+        "//envs/core:python_options",
+        "//tests/support:expect",
+        "//tests/support:files",
+        "//third_party/abseil",
+        "//trainers:algorithm",
+        "//trainers/algorithms:ppo",
+        "//trainers/config:config_file",
+        "//trainers/config:config_match",
+        "//trainers/config:new_defaults",
+        "//trainers/config:peek",
+        "//trainers/config:settings",
+        "//trainers/sweep:machine_share",
+        "//trainers/sweep:search_space",
+        "//trainers/sweep:sweep_file",
     ],
 )
 
 tandem_test(
-    name = "several_learners_test",
+    name = "learners_test",
+    srcs = [
+        "several_learners_test.cc",
+        "slices_test.cc",
+        "training_state_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
+        "//distributed:distributed_collector",
         "//distributed/actor:shard_runner",
         "//envs",
         "//envs:collector",
         "//envs:registry",
+        "//modules/core:global_generator",
+        "//tests/support:expect",
+        "//tests/support:mock_models",
         "//tests/support:ranks",
         "//tests/support:tensors",
         "//third_party/libtorch",
@@ -58,6 +89,8 @@ tandem_test(
         "//trainers/algorithms:r2d2",
         "//trainers/algorithms:sac",
         "//trainers/algorithms:td3",
+        "//trainers/core:slices",
+        "//trainers/replica:training_state",
     ],
 )
 
@@ -84,96 +117,6 @@ tandem_test(
     ],
 )
 
-tandem_test(
-    name = "training_state_test",
-    tags = ["threaded"],
-    deps = [
-        "//distributed:distributed_collector",
-        "//envs",
-        "//tests/support:expect",
-        "//tests/support:mock_models",
-        "//tests/support:ranks",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-        "//trainers/algorithms:ppo",
-        "//trainers/replica:training_state",
-    ],
-)
-
-tandem_test(
-    name = "checkpoints_test",
-    tags = ["threaded"],
-    deps = [
-        "//base:checksum",
-        "//tests/support:expect",
-        "//tests/support:files",
-        "//tests/support:ranks",
-        "//tests/support:tensors",
-        "//third_party/nlohmann_json",
-        "//trainers/checkpoint:checkpoint_writer",
-        "//trainers/checkpoint:checkpoints",
-    ],
-)
-
-tandem_test(
-    name = "report_test",
-    deps = [
-        "//third_party/abseil",
-        "//third_party/nlohmann_json",
-        "//trainers/core:explained_variance",
-        "//trainers/records:episode_totals",
-        "//trainers/records:report",
-    ],
-)
-
-tandem_test(
-    name = "config_match_test",
-    deps = [
-        "//base:args",
-        "//tests/support:expect",
-        "//trainers/config:config_match",
-    ],
-)
-
-tandem_test(
-    name = "new_defaults_test",
-    deps = [
-        "//envs",
-        "//envs/core:python_options",
-        "//tests/support:files",
-        "//trainers:algorithm",
-        "//trainers/config:config_file",
-        "//trainers/config:new_defaults",
-        "//trainers/config:peek",
-        "//trainers/config:settings",
-    ],
-)
-
-tandem_test(
-    name = "slices_test",
-    tags = ["threaded"],
-    deps = [
-        "//modules/core:global_generator",
-        "//tests/support:expect",
-        "//tests/support:ranks",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-        "//trainers/core:slices",
-    ],
-)
-
-tandem_test(
-    name = "search_space_test",
-    deps = [
-        "//base:args",
-        "//envs",
-        "//trainers/algorithms:ppo",
-        "//trainers/sweep:machine_share",
-        "//trainers/sweep:search_space",
-        "//trainers/sweep:sweep_file",
-    ],
-)
-
 tandem_library(
     name = "update_fixture",
     testonly = True,
@@ -184,22 +127,11 @@ tandem_library(
 )
 
 tandem_test(
-    name = "formulas_test",
-    deps = [
-        ":update_fixture",
-        "//tensordict:join",
-        "//tests/support:kernel_paths",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-        "//trainers/algorithms:pqn",
-        "//trainers/algorithms:r2d2",
-        "//trainers/algorithms:td3",
-        "//trainers/update:replay_batches",
-    ],
-)
-
-tandem_test(
     name = "update_test",
+    srcs = [
+        "formulas_test.cc",
+        "update_test.cc",
+    ],
     deps = [
         ":update_fixture",
         "//envs:collector",
@@ -210,10 +142,14 @@ tandem_test(
         "//envs/transforms:transformed_env",
         "//modules:sequential",
         "//modules:wrap",
+        "//tensordict:join",
         "//tensordict:shape_ops",
         "//tests/support:expect",
+        "//tests/support:kernel_paths",
         "//tests/support:tensors",
         "//third_party/libtorch",
+        "//trainers/algorithms:pqn",
+        "//trainers/algorithms:r2d2",
         "//trainers/algorithms:td3",
         "//trainers/update:gradient_step",
         "//trainers/update:minibatches",

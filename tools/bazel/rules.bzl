@@ -2,7 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":layers.bzl", "PACKAGES", "layer_visibility")
-load(":units.bzl", "has_units", "objects_behind", "parts_of_objects", "unit_sources")
+load(":units.bzl", "has_units", "objects_behind", "parts_of_objects", "unit_of_tests", "unit_sources")
 
 COPTS = [
     "-std=c++20",
@@ -145,11 +145,23 @@ def tandem_binary(name, deps, torch_nn = False, **kwargs):
     )
 
 def tandem_test(name, srcs = None, deps = [], size = "small", torch_nn = False, **kwargs):
-    """A GoogleTest program, by default from NAME.cc, whose `main` calls tandem::Init."""
+    """A GoogleTest program whose `main` calls tandem::Init.
+
+    Args:
+      name: the target's name.
+      srcs: by default NAME.cc. Several NAME_test.cc are compiled as one unit.
+      deps: as for cc_test.
+      size: as for cc_test.
+      torch_nn: as for tandem_library.
+      **kwargs: passed to cc_test.
+    """
+    srcs = srcs or [name + ".cc"]
+    if len(srcs) > 1 and all([source.endswith("_test.cc") for source in srcs]):
+        srcs = [unit_of_tests(name + ".unit", srcs)]
     precompiled = _precompiled("tests", torch_nn)
     cc_test(
         name = name,
-        srcs = srcs or [name + ".cc"],
+        srcs = srcs,
         copts = TEST_COPTS + precompiled.copts,
         size = size,
         # Every run of a property test tries the same cases.

@@ -52,3 +52,14 @@ unit_sources = rule(
     doc = "NAME.cc, which includes the sources, and beside it those that --define=tandem_apart names.",
     attrs = {"srcs": attr.label_list(allow_files = [".cc"])},
 )
+
+# Puts each file's anonymous namespace inside one that is named after the file.
+_JOIN_TESTS = r"""for file in $(SRCS); do
+  echo "#line 1 \"$$file\""
+  sed -e "s/^namespace {$$/namespace $$(basename $$file .cc) { &/" -e 's,^}  // namespace$$,} &,' $$file
+done > $@"""
+
+def unit_of_tests(name, srcs):
+    """Joins files of tests into NAME.cc, in which their private names stay apart. Returns its name."""
+    native.genrule(name = name, testonly = True, srcs = srcs, outs = [name + ".cc"], cmd = _JOIN_TESTS)
+    return name + ".cc"

@@ -77,10 +77,10 @@ def gcc() -> str:
 
 
 def sources_in(file: str) -> list[str]:
-    """Those that a unit includes, or else the file itself."""
+    """Those that a unit is made of, or else the file itself."""
     if not file.endswith(".unit.cc"):
         return [file]
-    return re.findall(r'^#include "(.+)"', (ROOT / file).read_text(), re.MULTILINE)
+    return re.findall(r'^#(?:include|line 1) "(.+\.cc)"', (ROOT / file).read_text(), re.MULTILINE)
 
 
 def _for_file(command: Command, file: str) -> Command:

@@ -1,20 +1,19 @@
 load("//tools/bazel:rules.bzl", "tandem_test")
 
 tandem_test(
-    name = "address_test",
-    deps = [
-        "//distributed/net:address",
-        "//tests/support:expect",
-        "//third_party/abseil",
+    name = "net_test",
+    srcs = [
+        "address_test.cc",
+        "frame_test.cc",
+        "token_test.cc",
     ],
-)
-
-tandem_test(
-    name = "frame_test",
     deps = [
         "//base:bytes",
+        "//distributed/net:address",
         "//distributed/net:frame",
+        "//distributed/net:token",
         "//tests/support:expect",
+        "//tests/support:files",
         "//tests/support:frames",
         "//third_party/abseil",
     ],
@@ -36,14 +35,5 @@ tandem_test(
         "//tests/support:frames",
         "//tests/support:loopback_client",
         "//third_party/abseil",
-    ],
-)
-
-tandem_test(
-    name = "token_test",
-    deps = [
-        "//distributed/net:token",
-        "//tests/support:expect",
-        "//tests/support:files",
     ],
 )

@@ -11,46 +11,19 @@ tandem_library(
 )
 
 tandem_test(
-    name = "grad_test",
+    name = "func_test",
+    size = "medium",
+    srcs = [
+        "grad_test.cc",
+        "jacobian_test.cc",
+        "rules_test.cc",
+        "vmap_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         ":differences",
         "//modules/func:grad",
         "//modules/func:jacobian",
-        "//modules/func:layer",
-        "//modules/func:vmap",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "jacobian_test",
-    deps = [
-        ":differences",
-        "//modules/func:grad",
-        "//modules/func:jacobian",
-        "//modules/func:layer",
-        "//tests/support:expect",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "rules_test",
-    deps = [
-        "//modules/func:grad",
-        "//modules/func:vmap",
-        "//tests/support:tensors",
-        "//third_party/libtorch",
-    ],
-)
-
-tandem_test(
-    name = "vmap_test",
-    deps = [
         "//modules/func:layer",
         "//modules/func:vmap",
         "//tensordict:join",
