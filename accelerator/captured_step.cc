@@ -147,7 +147,7 @@ class StaticInputs {
     return given.batch_size() == inputs_.batch_size() &&
            std::ranges::equal(
                given.Leaves(), slots_,
-               [](const TensorDict::Leaf& leaf, const Slot& slot) {
+               [](const TensorDict::Leaf& leaf, const InputSlot& slot) {
                  return leaf.first == slot.key &&
                         leaf.second.is_cpu() == slot.uploaded &&
                         leaf.second.sizes() == slot.tensor.sizes() &&
@@ -158,13 +158,13 @@ class StaticInputs {
   // Puts the inputs that come from the host in one buffer with such values.
   void Stage(const std::vector<at::Tensor>& values) {
     std::vector<at::Tensor> all;
-    for (const Slot& slot : slots_) {
+    for (const InputSlot& slot : slots_) {
       if (slot.uploaded) all.push_back(slot.tensor);
     }
     uploaded_inputs_ = all.size();
     all.insert(all.end(), values.begin(), values.end());
     staging_ = Staging(all, device_);
-    for (size_t i = 0; Slot& slot : slots_) {
+    for (size_t i = 0; InputSlot& slot : slots_) {
       if (slot.uploaded) slot.tensor = staging_.tensors()[i++];
       inputs_.Set(slot.key, slot.tensor);
     }
@@ -174,7 +174,7 @@ class StaticInputs {
     const at::NoGradGuard no_grad;
     std::vector<at::Tensor> uploaded;
     for (size_t i = 0; const auto& [key, leaf] : given.Leaves()) {
-      const Slot& slot = slots_[i++];
+      const InputSlot& slot = slots_[i++];
       if (slot.uploaded) {
         uploaded.push_back(leaf);
       } else {
@@ -186,14 +186,14 @@ class StaticInputs {
   }
 
  private:
-  struct Slot {
+  struct InputSlot {
     Key key;
     at::Tensor tensor;
     bool uploaded;
   };
 
   at::Device device_;
-  std::vector<Slot> slots_;
+  std::vector<InputSlot> slots_;
   TensorDict inputs_;
   Staging staging_;
   size_t uploaded_inputs_ = 0;

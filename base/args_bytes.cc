@@ -45,6 +45,17 @@ Args ReadArgs(ByteReader& in) {
   return args;
 }
 
+std::string EntriesAsBytes(const std::vector<Args::Entry>& entries) {
+  ByteWriter out;
+  WriteEntries(out, entries);
+  return std::string(out.written());
+}
+
+Args ArgsFromBytes(std::string_view bytes) {
+  ByteReader in(bytes);
+  return ReadArgs(in);
+}
+
 Args WithChanges(const Args& args, std::span<const Args::Entry> changes) {
   Args copy;
   for (Args::Entry& entry : args.Given()) copy.Set(std::move(entry));

@@ -5,6 +5,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tandem/base/args.h"
@@ -20,6 +21,10 @@ std::vector<Args::Entry> ReadEntries(ByteReader& in);
 
 // What WriteEntries wrote, as given options.
 Args ReadArgs(ByteReader& in);
+
+// The same two, for a message that has nothing else.
+std::string EntriesAsBytes(const std::vector<Args::Entry>& entries);
+Args ArgsFromBytes(std::string_view bytes);
 
 // A copy of the given options that shares nothing with `args`, and in which
 // each of `changes` replaces the option or the section of its name.

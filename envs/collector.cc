@@ -13,11 +13,10 @@
 #include "tandem/envs/device/device_simulator.h"
 #include "tandem/envs/device/host_simulator.h"
 #include "tandem/envs/rollouts/collection.h"
-#include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/module_specs.h"
-#include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/modules/plan/inference.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
@@ -101,19 +100,12 @@ std::vector<Key> OutputsToRead(const TensorDictModule& policy,
 // One step with every entry that the environment and the policy write.
 TensorDict StepLayout(const EnvSpecs& specs, TensorDictModule& policy,
                       ActionMode actions, bool from_host) {
-  Rng rng(0);
-  const internal::ScopedSeed seed(rng);
-  // Or a batch norm would learn from the zeros.
-  const internal::ScopedEvaluation evaluation(policy);
   TensorDict step = internal::ZeroRoot(specs);
   CheckInputs(policy, step, specs.action);
   const TensorDict blank =
       step.ShallowCopy().Update(internal::Blank(specs.observation));
-  TensorDict written =
-      policy
-          .Forward(from_host ? blank.To(policy.device()) : blank,
-                   {.rng = &rng, .actions = actions})
-          .Select(policy.out_keys());
+  TensorDict written = internal::DryRun(
+      policy, from_host ? blank.To(policy.device()) : blank, actions);
   if (from_host) written = written.To(at::kCPU);
 
   for (const Key& key : KeysOf({specs.action})) {

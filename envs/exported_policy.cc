@@ -25,6 +25,7 @@
 #include "tandem/modules/model.h"
 #include "tandem/modules/plan/inference.h"
 #include "tandem/modules/weights.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/core/same_layout.h"
 
 namespace tandem {

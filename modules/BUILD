@@ -59,6 +59,7 @@ tandem_library(
         "//modules/operations:action_values",
         "//modules/operations:bounded_actions",
         "//modules/operations:columns",
+        "//specs:step_keys",
         "//tensordict/layout",
         "//third_party/libtorch",
     ],
@@ -93,6 +94,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/core:module_tensors",
         "//modules/func:layer",
+        "//specs:step_keys",
     ],
     deps = [
         ":module",
@@ -142,6 +144,7 @@ tandem_library(
     implementation_deps = [
         "//accelerator:precision",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//third_party/libtorch",
     ],
     deps = [
@@ -197,6 +200,7 @@ tandem_library(
         "//modules/func:tree",
         "//modules/operations:recurrent_operation",
         "//specs:spec",
+        "//specs:step_keys",
         "//tensordict/layout",
         "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
@@ -214,6 +218,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/core:samplers",
         "//modules/operations:columns",
+        "//specs:step_keys",
     ],
     deps = [
         ":module",
@@ -273,7 +278,10 @@ tandem_library(
 
 tandem_library(
     name = "wrapper",
-    implementation_deps = ["//modules/core:module_specs"],
+    implementation_deps = [
+        "//modules/core:module_specs",
+        "//specs:step_keys",
+    ],
     deps = [":module"],
 )
 

@@ -24,6 +24,7 @@
 #include "tandem/modules/operations/action_values.h"
 #include "tandem/modules/operations/bounded_actions.h"
 #include "tandem/modules/operations/columns.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {

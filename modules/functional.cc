@@ -19,8 +19,8 @@
 
 namespace tandem {
 
-using internal::Slot;
 using internal::Tensors;
+using internal::TensorSlot;
 
 namespace {
 
@@ -72,7 +72,7 @@ class FunctionalModule::Substitution {
       return i < parameters.size() ? parameters[i]
                                    : buffers[i - parameters.size()];
     };
-    for (size_t i = 0; const Slot& slot : module.slots_) {
+    for (size_t i = 0; const TensorSlot& slot : module.slots_) {
       const at::Tensor& tensor = given(i++);
       TORCH_CHECK(tensor.sizes() == slot.tensor.sizes(), "the ",
                   KindOf(slot.is_parameter), " ", slot.key,
@@ -95,10 +95,11 @@ class FunctionalModule::Substitution {
   std::vector<std::pair<at::Tensor*, at::Tensor>> former_;
 };
 
-FunctionalModule::FunctionalModule(ModulePtr inner, std::vector<Slot> slots)
+FunctionalModule::FunctionalModule(ModulePtr inner,
+                                   std::vector<TensorSlot> slots)
     : ModuleWrapper(std::move(inner)), slots_(std::move(slots)) {
   internal::PartsOf(*this).stateless = true;
-  std::ranges::stable_partition(slots_, &Slot::is_parameter);
+  std::ranges::stable_partition(slots_, &TensorSlot::is_parameter);
 }
 
 FunctionalModule::~FunctionalModule() = default;
@@ -108,7 +109,7 @@ size_t FunctionalModule::buffer_count() const {
 }
 
 size_t FunctionalModule::parameter_count() const {
-  return std::ranges::count(slots_, true, &Slot::is_parameter);
+  return std::ranges::count(slots_, true, &TensorSlot::is_parameter);
 }
 
 TensorDict FunctionalModule::Call(TensorDict data, const TensorDict& parameters,
@@ -183,7 +184,7 @@ std::unique_ptr<Distribution> FunctionalModule::ActionDistribution(
 
 ModulePtr FunctionalModule::ShallowCopy() const {
   Tensors zeros;
-  for (const Slot& slot : slots_)
+  for (const TensorSlot& slot : slots_)
     zeros.push_back(at::zeros(slot.tensor.sizes(), slot.tensor.options()));
   const Substitution substitution(*this, zeros, {});
   const ModulePtr copy = inner().Clone();
@@ -199,7 +200,7 @@ Tensors FunctionalModule::Ordered(const TensorDict& given,
                                   bool parameters) const {
   Tensors tensors;
   std::vector<std::string> missing;
-  for (const Slot& slot : slots_) {
+  for (const TensorSlot& slot : slots_) {
     if (slot.is_parameter != parameters) continue;
     if (!tensors.emplace_back(given.Get(slot.key, at::Tensor())).defined())
       missing.push_back(c10::str(slot.key));
@@ -209,7 +210,7 @@ Tensors FunctionalModule::Ordered(const TensorDict& given,
               " buffers, and was called without the ", KindOf(parameters),
               missing.size() > 1 ? "s " : " ", absl::StrJoin(missing, ", "));
   for (const TensorDict::Leaf& leaf : given.Leaves()) {
-    const auto is_its = [&](const Slot& slot) {
+    const auto is_its = [&](const TensorSlot& slot) {
       return slot.is_parameter == parameters && slot.key == leaf.first;
     };
     TORCH_CHECK(std::ranges::any_of(slots_, is_its),
@@ -234,8 +235,8 @@ Functional MakeFunctional(const ModulePtr& module,
   };
   Functional result = {.parameters = inner->Parameters().Apply(taken),
                        .buffers = inner->Buffers().Apply(taken)};
-  const std::vector<Slot> slots = internal::SlotsOf(*inner);
-  for (const Slot& slot : slots) {
+  const std::vector<TensorSlot> slots = internal::SlotsOf(*inner);
+  for (const TensorSlot& slot : slots) {
     internal::Retire(
         slot.tensor,
         c10::str("the ", KindOf(slot.is_parameter), " ", slot.key,

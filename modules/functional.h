@@ -15,7 +15,7 @@
 
 namespace tandem {
 namespace internal {
-struct Slot;
+struct TensorSlot;
 }  // namespace internal
 
 class FunctionalModule;
@@ -89,7 +89,7 @@ class FunctionalModule final : public ModuleWrapper {
 
   class Substitution;
 
-  FunctionalModule(ModulePtr inner, std::vector<internal::Slot> slots);
+  FunctionalModule(ModulePtr inner, std::vector<internal::TensorSlot> slots);
 
   void DoForward(TensorDict& data, const Context& context) override;
 
@@ -98,7 +98,7 @@ class FunctionalModule final : public ModuleWrapper {
                                   bool parameters) const;
 
   // Parameters come first. Between calls, each holds a retired tensor.
-  std::vector<internal::Slot> slots_;
+  std::vector<internal::TensorSlot> slots_;
   // Guards the handles.
   mutable std::recursive_mutex mutex_;
 };

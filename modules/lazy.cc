@@ -10,6 +10,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/func/layer.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem {
 

@@ -12,6 +12,7 @@
 
 #include "tandem/accelerator/precision.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem {
 

@@ -22,6 +22,7 @@
 #include "tandem/modules/lazy.h"
 #include "tandem/modules/operations/recurrent_operation.h"
 #include "tandem/specs/spec.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 

@@ -10,6 +10,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/operations/columns.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem {
 namespace {

@@ -26,7 +26,7 @@ TensorDict internal::ImpalaLossWithTargets(TensorDictModule& policy,
                                            const ImpalaLossOptions& options,
                                            const Context& context,
                                            const at::Tensor& entropy_coef) {
-  const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
+  const ObjectiveKeys& keys = options.vtrace.keys;
   internal::CheckHasTime(rollout);
   const internal::ActorCriticOutputs pass =
       internal::RunActorCritic(policy, value, rollout, keys.action, context);
@@ -36,14 +36,11 @@ TensorDict internal::ImpalaLossWithTargets(TensorDictModule& policy,
                                 rollout, keys.action_log_prob)),
                             rollout);
 
-  internal::Trace trace =
-      internal::TraceOf(pass.data,
-                        internal::ValuePass(value, keys.state_value)
-                            .Next(rollout, pass.data, context),
-                        gamma, lambda, keys);
-  internal::WeighByRatios(trace, log_ratio, max_rho, max_c);
-  const internal::Traced traced = internal::RunTrace(rollout, trace, keys);
-  const at::Tensor targets = traced.correction.add(trace.values);
+  const auto [targets, traced] =
+      internal::RunVTrace(rollout, pass.data,
+                          internal::ValuePass(value, keys.state_value)
+                              .Next(rollout, pass.data, context),
+                          log_ratio, options.vtrace);
 
   return internal::ActorCriticTerms(
              rollout,

@@ -184,17 +184,13 @@ void VTrace(TensorDictModule& policy, TensorDictModule& value,
   const at::NoGradGuard no_grad;
   const internal::ActorCriticOutputs pass =
       internal::RunActorCritic(policy, value, rollout, keys.action, context);
-  Trace trace = internal::TraceOf(pass.data,
-                                  internal::ValuePass(value, keys.state_value)
-                                      .Next(rollout, pass.data, context),
-                                  options.gamma, options.lambda, keys);
-  internal::WeighByRatios(
-      trace,
+  const auto [targets, traced] = internal::RunVTrace(
+      rollout, pass.data,
+      internal::ValuePass(value, keys.state_value)
+          .Next(rollout, pass.data, context),
       pass.log_prob.sub(internal::OnePerRow(rollout, keys.action_log_prob)),
-      options.max_rho, options.max_c);
-  const internal::Traced traced = internal::RunTrace(rollout, trace, keys);
-  Write(rollout, pass.data, traced.correction.add(trace.values),
-        traced.advantage, keys);
+      options);
+  Write(rollout, pass.data, targets, traced.advantage, keys);
 }
 
 }  // namespace tandem

@@ -3,7 +3,6 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
@@ -67,7 +66,7 @@ Storage::Storage(const TensorDict& example, int64_t capacity,
     if (!layout_[key].is_cpu() || !layout_[next].is_cpu()) continue;
     pools_.emplace_back(cut);
     for (const Key& each : cut.keys())
-      rows_.Set(each, at::full(cut.NumbersShape(layout_[each]), -1, at::kInt));
+      rows_.Set(each, at::empty(cut.NumbersShape(layout_[each]), at::kInt));
   }
   for (const auto& [key, leaf] : layout_.Leaves()) {
     if (rows_[key].is_same(leaf))
@@ -88,8 +87,18 @@ void Storage::Check(const TensorDict& rows) const {
                   "these rows are unlike the replay buffer's first");
 }
 
+void Storage::ClearNumbersUpTo(int64_t end) {
+  if (end <= cleared_) return;
+  for (const ChunkPool& pool : pools_) {
+    for (const Key& key : pool.cut().keys())
+      rows_[key].slice(0, cleared_, end).fill_(-1);
+  }
+  cleared_ = end;
+}
+
 void Storage::Write(const Ring& ring, int64_t first, const TensorDict& rows) {
   const at::NoGradGuard no_grad;
+  ClearNumbersUpTo(std::min(first + rows.batch_size()[0], ring.capacity));
   for (const auto& [key, leaf] : rows.Leaves()) {
     const at::Tensor all = rows_.Get(key);
     const auto pool = std::ranges::find_if(pools_, [&](const ChunkPool& each) {

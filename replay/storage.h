@@ -38,12 +38,16 @@ class Storage {
   TensorDict Gather(const at::Tensor& slots) const;
 
  private:
+  // Marks slots as having no chunks. Doing so for all at the start would touch
+  // gigabytes.
+  void ClearNumbersUpTo(int64_t end);
   TensorDict ReadNumbers(const Ring& ring, int64_t first, int64_t count) const;
   TensorDict WithChunks(TensorDict rows) const;
 
   TensorDict layout_;  // Of all rows as they are given, without memory.
   TensorDict rows_;
   std::vector<ChunkPool> pools_;
+  int64_t cleared_ = 0;
 };
 
 }  // namespace tandem::internal

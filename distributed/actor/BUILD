@@ -27,12 +27,14 @@ tandem_library(
 tandem_library(
     name = "actor_session",
     implementation_deps = [
+        ":interleave",
         ":shard_runner",
         "//accelerator:captured_step",
         "//accelerator:transfer",
         "//base:status",
         "//distributed/collective:group",
         "//distributed/device:devices",
+        "//distributed/device:switches",
         "//distributed/wire:identity",
         "//distributed/wire:opponent_pool",
         "//distributed/wire:packing",
@@ -123,6 +125,10 @@ tandem_library(
         ":local_actors",
         "//third_party/abseil",
     ],
+)
+
+tandem_library(
+    name = "interleave",
 )
 
 tandem_units()

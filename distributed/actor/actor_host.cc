@@ -83,9 +83,8 @@ class ActorHost final : private TransportDelegate {
   void OnFrame(ConnectionId id, const Frame& frame) override {
     if (actors_ == nullptr) return;
     const absl::Status status = Catching([&]() -> absl::Status {
-      if (members_.contains(id) == (frame.type == kHelloType))
-        return absl::DataLossError("it did not begin with one greeting");
-      TANDEM_ASSIGN_OR_RETURN(const Message message, ParseMessage(frame));
+      TANDEM_ASSIGN_OR_RETURN(const Message message,
+                              ParseFromActor(frame, members_.contains(id)));
       return FromMember(id, message);
     });
     if (!status.ok()) OnClose(id, status);

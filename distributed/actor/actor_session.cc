@@ -6,7 +6,6 @@
 #include <c10/util/FunctionRef.h>
 
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -17,17 +16,17 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "tandem/accelerator/captured_step.h"
 #include "tandem/accelerator/transfer.h"
 #include "tandem/base/status.h"
+#include "tandem/distributed/actor/interleave.h"
 #include "tandem/distributed/actor/shard_runner.h"
 #include "tandem/distributed/collective/group.h"
 #include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/device/switches.h"
 #include "tandem/distributed/wire/identity.h"
 #include "tandem/distributed/wire/opponent_pool.h"
 #include "tandem/distributed/wire/packing.h"
 #include "tandem/envs/core/warnings.h"
-#include "tandem/kernels/switch.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {
@@ -70,7 +69,7 @@ class Session {
     } else if (const auto* release = std::get_if<ReleaseMessage>(&message)) {
       runner_->Release(release->shard);
     } else if (const auto* order = std::get_if<CollectMessage>(&message)) {
-      return Collect(learner, *order);
+      Collect(learner, *order);
     } else if (const auto* trial = std::get_if<EvaluateMessage>(&message)) {
       Evaluate(learner, *trial);
     } else if (const auto* group = std::get_if<GroupMessage>(&message)) {
@@ -86,12 +85,10 @@ class Session {
     job_ = job;
     link_.Watch("building the job", job.start_timeout_s);
     KeepWarnings();
-    SetKernelsEnabled(job.kernels);
-    SetPrecision(job.precision);
+    SetSwitches(job.switches);
     at::globalContext().setAllowTF32CuBLAS(job.tf32_in_cublas);
     at::globalContext().setAllowTF32CuDNN(job.tf32_in_cudnn);
-    SetCaptureEnabled(job.capture);
-    if (job.deterministic) UseDeterministicAlgorithms();
+
     at::set_num_threads(job.job.actor_threads);
     if (job.describe) {
       link_.SendToAll(DescriptionMessage{
@@ -142,19 +139,18 @@ class Session {
   }
 
   // A shard that is being placed runs alone, so that a crash counts against it.
-  absl::Status Collect(ConnectionId learner, const CollectMessage& first) {
-    std::deque<CollectMessage> running;
-    for (std::optional<CollectMessage> order = first;
-         order || !running.empty();) {
-      if (order && Attempt(learner, *order, [&] { Begin(learner, *order); }))
-        running.push_back(*order);
-      if (!running.empty()) TANDEM_RETURN_IF_ERROR(TakeTurn(learner, running));
-      order =
-          running.empty() || first.place || running.size() >= runner_->overlap()
-              ? std::nullopt
-              : link_.TakeCollect(learner);
-    }
-    return absl::OkStatus();
+  void Collect(ConnectionId learner, const CollectMessage& first) {
+    std::optional<CollectMessage> waiting = first;
+    const auto begin = [&](bool idle) {
+      std::optional<CollectMessage> order = std::exchange(waiting, {});
+      if (!order && !idle && !first.place) order = link_.TakeCollect(learner);
+      if (order && !Attempt(learner, *order, [&] { Begin(learner, *order); }))
+        order.reset();
+      return order;
+    };
+    Interleave<CollectMessage>(
+        runner_->overlap(), begin,
+        [&](const CollectMessage& order) { return TakeTurn(learner, order); });
   }
 
   void Begin(ConnectionId learner, const CollectMessage& order) {
@@ -177,11 +173,8 @@ class Session {
                 job_.step_timeout_s);
   }
 
-  // Advances the first, which then goes last unless it has ended.
-  absl::Status TakeTurn(ConnectionId learner,
-                        std::deque<CollectMessage>& running) {
-    const CollectMessage order = running.front();
-    running.pop_front();
+  // Returns whether the unroll has further steps.
+  bool TakeTurn(ConnectionId learner, const CollectMessage& order) {
     WatchSteps(order);
     std::optional<TensorDict> data;
     const bool sound = Attempt(learner, order, [&] {
@@ -202,10 +195,11 @@ class Session {
       }
       link_.Send(learner, unroll);
     });
-    if (sound && !data) running.push_back(order);
-    if (!sound || !data || group_ == nullptr) return absl::OkStatus();
-    link_.Unwatch();
-    return group_->Send(*data, 0);
+    if (sound && data && group_ != nullptr) {
+      link_.Unwatch();
+      OrThrow(group_->Send(*data, 0));
+    }
+    return sound && !data;
   }
 
   // Whether `work` succeeds. If not, the shard is given up.

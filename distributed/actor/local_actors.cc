@@ -26,12 +26,12 @@ LocalActors::LocalActors(const ActorOptions& options, int local_rank,
       token_(std::make_unique<Handover>(private_token)),
       start_timeout_s_(options.start_timeout_s),
       slots_(options.remote_only ? 0 : options.count) {
-  for (size_t turn = local_rank * slots_.size(); Slot& slot : slots_)
+  for (size_t turn = local_rank * slots_.size(); ProcessSlot& slot : slots_)
     slot.device = options.devices[turn++ % options.devices.size()];
 }
 
 absl::Status LocalActors::Maintain(double elapsed_s, bool others_collect) {
-  for (Slot& slot : slots_) {
+  for (ProcessSlot& slot : slots_) {
     if (slot.joined) continue;  // Its connection will tell if it dies.
     if (slot.process != nullptr) {
       slot.waited_s += elapsed_s;
@@ -61,11 +61,11 @@ absl::Status LocalActors::Maintain(double elapsed_s, bool others_collect) {
 }
 
 void LocalActors::Joined(int64_t pid) {
-  if (Slot* slot = Find(pid)) slot->joined = true;
+  if (ProcessSlot* slot = Find(pid)) slot->joined = true;
 }
 
 std::optional<std::string> LocalActors::Drop(int64_t pid) {
-  Slot* slot = Find(pid);
+  ProcessSlot* slot = Find(pid);
   if (slot == nullptr) return std::nullopt;
   slot->process->AwaitExit(Deadline(kDyingSeconds));
   std::optional<std::string> end = slot->process->Poll();
@@ -75,11 +75,11 @@ std::optional<std::string> LocalActors::Drop(int64_t pid) {
 }
 
 bool LocalActors::AllJoined() const {
-  return std::ranges::all_of(slots_, &Slot::joined);
+  return std::ranges::all_of(slots_, &ProcessSlot::joined);
 }
 
-LocalActors::Slot* LocalActors::Find(int64_t pid) {
-  const auto found = std::ranges::find_if(slots_, [&](const Slot& slot) {
+LocalActors::ProcessSlot* LocalActors::Find(int64_t pid) {
+  const auto found = std::ranges::find_if(slots_, [&](const ProcessSlot& slot) {
     return slot.process != nullptr && slot.process->pid() == pid;
   });
   return found == slots_.end() ? nullptr : &*found;

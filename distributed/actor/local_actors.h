@@ -54,7 +54,7 @@ class LocalActors final : public ActorPool {
   bool AllJoined() const;
 
  private:
-  struct Slot {
+  struct ProcessSlot {
     std::string device;
     std::unique_ptr<WorkerProcess> process;
     bool joined = false;
@@ -63,12 +63,12 @@ class LocalActors final : public ActorPool {
     int failed_starts = 0;  // In a row.
   };
 
-  Slot* Find(int64_t pid);
+  ProcessSlot* Find(int64_t pid);
 
   Address learner_;
   std::unique_ptr<Handover> token_;
   double start_timeout_s_ = 0;
-  std::vector<Slot> slots_;
+  std::vector<ProcessSlot> slots_;
 };
 
 }  // namespace tandem::internal

@@ -6,6 +6,7 @@ tandem_library(
         ":rendezvous",
         ":shared_board",
         "//base:status",
+        "//tensordict/layout:plain_tensor",
     ],
     deps = [
         ":group_options",

@@ -28,6 +28,7 @@
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/rendezvous.h"
 #include "tandem/distributed/collective/shared_board.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal {
 namespace {
@@ -57,10 +58,6 @@ WorkPtr StartAllReduce(const at::Tensor& tensor, Reduction reduction,
 constexpr size_t kMaxGatheredBytes = 4096;
 // Over all ranks. Larger ones are left to Gloo's ring.
 constexpr size_t kMaxExchangedBytes = size_t{1} << 20;
-
-std::string_view BytesIn(const at::Tensor& tensor) {
-  return {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()};
-}
 
 }  // namespace
 
@@ -209,7 +206,7 @@ struct Backend::State : RendezvousResult {
   void GatherOnBoard(const at::Tensor& tensor, const std::vector<char*>& to,
                      Meanwhile meanwhile = {}) {
     Board()->Gather(
-        BytesIn(tensor), to, [this] { OrThrow(monitor->failure()); },
+        BytesOf(tensor), to, [this] { OrThrow(monitor->failure()); },
         meanwhile);
   }
 

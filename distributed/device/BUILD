@@ -12,4 +12,13 @@ tandem_library(
     ],
 )
 
+tandem_library(
+    name = "switches",
+    implementation_deps = [
+        "//accelerator:captured_step",
+        "//kernels:switch",
+    ],
+    deps = ["//accelerator:precision"],
+)
+
 tandem_units()

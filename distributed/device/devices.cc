@@ -73,16 +73,4 @@ at::Device OwnDevice(const std::string& name) {
   return FindDevice(name);
 }
 
-void UseDeterministicAlgorithms() {
-  // libtorch refuses cuBLAS otherwise.
-  setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
-  at::globalContext().setDeterministicAlgorithms(true, /*warn_only=*/false);
-  at::globalContext().setDeterministicCuDNN(true);
-  at::globalContext().setBenchmarkCuDNN(false);
-}
-
-bool UsesDeterministicAlgorithms() {
-  return at::globalContext().deterministicAlgorithms();
-}
-
 }  // namespace tandem::internal

@@ -1,4 +1,4 @@
-// Where policies run, and what it takes for them to repeat there.
+// Where policies run.
 #ifndef TANDEM_DISTRIBUTED_DEVICE_DEVICES_H_
 #define TANDEM_DISTRIBUTED_DEVICE_DEVICES_H_
 
@@ -21,11 +21,6 @@ std::vector<std::string> EachDevice(const std::vector<std::string>& names);
 // For a process that is one of several on a machine: a kind alone means the one
 // for its local rank under torchrun or srun.
 at::Device OwnDevice(const std::string& name);
-
-// libtorch's settings for the whole process. They matter only on CUDA, and must
-// precede its first use.
-void UseDeterministicAlgorithms();
-bool UsesDeterministicAlgorithms();
 
 }  // namespace tandem::internal
 

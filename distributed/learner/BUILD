@@ -16,10 +16,12 @@ tandem_library(
         "//third_party/libtorch",
     ],
     deps = [
+        ":actor_group",
         ":admission",
         ":dispatcher",
-        ":group_pump",
+        ":pending_evaluation",
         ":round_source",
+        ":weights_sealer",
         "//distributed:actor_options",
         "//distributed/actor:local_actors",
         "//distributed/collective:group",
@@ -74,6 +76,7 @@ tandem_library(
     name = "in_process_source",
     implementation_deps = [
         "//base:status",
+        "//distributed/actor:interleave",
     ],
     deps = [
         ":round_source",
@@ -103,6 +106,7 @@ tandem_library(
         "//distributed/wire:packing",
         "//tensordict/encoding:codec",
         "//tensordict/layout:numbers",
+        "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
         "//third_party/libtorch",
     ],
@@ -134,7 +138,6 @@ tandem_library(
     name = "upload",
     implementation_deps = [
         "//accelerator:transfer",
-        "//tensordict:consolidate",
         "//third_party/libtorch",
     ],
     deps = [
@@ -163,10 +166,8 @@ tandem_library(
 tandem_library(
     name = "greeting",
     implementation_deps = [
-        "//accelerator:captured_step",
-        "//distributed/device:devices",
+        "//distributed/device:switches",
         "//distributed/wire:identity",
-        "//kernels:switch",
         "//third_party/libtorch",
     ],
     deps = [
@@ -177,6 +178,39 @@ tandem_library(
 
 tandem_library(
     name = "index_range",
+)
+
+tandem_library(
+    name = "weights_sealer",
+    implementation_deps = ["//distributed/wire:opponent_pool"],
+    deps = [
+        ":dispatcher",
+        "//distributed/wire:messages",
+    ],
+)
+
+tandem_library(
+    name = "actor_group",
+    implementation_deps = [
+        "//base:status",
+        "//distributed/wire:identity",
+    ],
+    deps = [
+        ":group_pump",
+        "//distributed:actor_options",
+        "//distributed/collective:group",
+        "//distributed/net:transport",
+        "//distributed/wire:messages",
+        "//third_party/abseil",
+    ],
+)
+
+tandem_library(
+    name = "pending_evaluation",
+    deps = [
+        ":scheduler",
+        "//distributed/net:transport",
+    ],
 )
 
 tandem_units()

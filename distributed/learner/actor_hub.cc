@@ -56,6 +56,7 @@ ActorHub::ActorHub(const Job& job, ActorOptions options, const Group& learners,
       build_(BuildFor(job)),
       admission_(options_, learners_.local_rank),
       job_(JobMessageFor(job, options_)),
+      sealer_(options_.transport == ActorTransport::kCollective),
       platform_(ThisPlatform(at::Device(options_.devices.front()).type())),
       transport_(*this, NetworkThreads()) {
   job_.epoch = EpochOf(learners);
@@ -66,7 +67,7 @@ ActorHub::ActorHub(const Job& job, ActorOptions options, const Group& learners,
 ActorHub::~ActorHub() {
   transport_.Stop();
   // It posts to the transport.
-  pump_.reset();
+  group_.reset();
 }
 
 void ActorHub::SetOthers(std::vector<std::string> others) {
@@ -78,7 +79,7 @@ void ActorHub::SetOthers(std::vector<std::string> others) {
 absl::Status ActorHub::Start(const CollectorState& position) {
   next_version_ = position.rounds;
   dispatcher_ = std::make_unique<Dispatcher>(
-      job_.job, position, std::bind_front(&ActorHub::Sealed, this));
+      job_.job, position, std::bind_front(&WeightsSealer::Seal, &sealer_));
   local_actors_ = LocalActors(options_, learners_.local_rank,
                               admission_.local(), admission_.private_token());
   // Sealed here, since the caller shares the job's Args, which are not
@@ -93,7 +94,7 @@ absl::Status ActorHub::Start(const CollectorState& position) {
 }
 
 void ActorHub::Publish(const TensorDict& weights) {
-  transport_.Post([this, sealed = Sealed(next_version_++, weights)] {
+  transport_.Post([this, sealed = sealer_.Seal(next_version_++, weights)] {
     dispatcher_->Publish(sealed);
     Advance();
   });
@@ -111,7 +112,7 @@ absl::StatusOr<Evaluation> ActorHub::Evaluate(
       [this, order = SealMessage(EvaluateMessage{
                  options.episodes, options.max_steps, options.sample,
                  WithChanges({}, options.env_args), weights})] {
-        pending_ = {order};
+        pending_ = PendingEvaluation(order);
         Advance();
       });
   std::unique_lock lock(mutex_);
@@ -170,9 +171,8 @@ void ActorHub::OnOpen(ConnectionId id) { peers_.emplace(id, Peer()); }
 void ActorHub::OnFrame(ConnectionId id, const Frame& frame) {
   Serve(id, [&]() -> absl::Status {
     Peer& peer = peers_.at(id);
-    if (!peer.hello && frame.type != kHelloType)
-      return absl::DataLossError("it did not begin with a greeting");
-    TANDEM_ASSIGN_OR_RETURN(Message message, ParseMessage(frame));
+    TANDEM_ASSIGN_OR_RETURN(Message message,
+                            ParseFromActor(frame, peer.hello.has_value()));
     if (auto* unroll = std::get_if<UnrollMessage>(&message))
       unroll->notes.bytes = static_cast<int64_t>(kFrameHeaderSize + frame.size);
     return peer.hello ? Handle(id, peer, message)
@@ -245,12 +245,10 @@ absl::Status ActorHub::Handle(ConnectionId id, Peer& peer,
   if (ready != nullptr && peer.hello && !peer.joined)
     return Join(id, peer, *peer.hello, *ready);
   if (const auto* unroll = std::get_if<UnrollMessage>(&message))
-    return Receive(id, peer, *unroll);
+    return Receive(id, *unroll);
 
-  if (fetch != nullptr && peer.group_rank > 0) {
-    pump_->Queue([rank = peer.group_rank,
-                  weights = dispatcher_->WeightsOf(fetch->version)](
-                     Group& group) { return group.Send(weights, rank); });
+  if (fetch != nullptr && IsInGroup(id)) {
+    group_->Send(id, dispatcher_->WeightsOf(fetch->version));
   } else if (const auto* started = std::get_if<StartedMessage>(&message)) {
     dispatcher_->scheduler().Started(id, started->shard);
   } else if (const auto* answer = std::get_if<EvaluationMessage>(&message);
@@ -271,21 +269,12 @@ absl::Status ActorHub::Join(ConnectionId id, Peer& peer,
                             const ReadyMessage& ready) {
   // Not at the greeting, so that a missing environment is the reason given.
   TANDEM_RETURN_IF_ERROR(CheckBuild(ready.build, build_, options_));
-  if (pump_ != nullptr) {
+  if (group_ != nullptr) {
     return absl::FailedPreconditionError(
         "the collective transport has its set of actors already");
   }
-  if (options_.transport == ActorTransport::kCollective &&
-      learners_.interface.empty() && hello.host != HostName()) {
-    return absl::FailedPreconditionError(
-        "the collective transport reaches other machines only with "
-        "learners.interface");
-  }
-  if (options_.transport == ActorTransport::kCollective &&
-      ready.processes != 0) {
-    return absl::FailedPreconditionError(
-        "the collective transport takes single actors; leave --count out");
-  }
+  if (options_.transport == ActorTransport::kCollective)
+    TANDEM_RETURN_IF_ERROR(CheckFitsGroup(hello, ready, learners_));
   peer.joined = true;
   peer.gpu = ready.device.starts_with("cuda") ? ready.uuid : "";
   ++joined_;
@@ -328,19 +317,15 @@ void ActorHub::OnFailure(ConnectionId id, const FailureMessage& failure) {
                    : scheduler.Fail(id, shard, reason));
 }
 
-absl::Status ActorHub::Receive(ConnectionId id, const Peer& peer,
-                               const UnrollMessage& unroll) {
+absl::Status ActorHub::Receive(ConnectionId id, const UnrollMessage& unroll) {
   if (unroll.data && !unroll.chunks) return Take(id, unroll, *unroll.data);
   if (!unroll.data) {
-    if (peer.group_rank == 0)
+    if (!IsInGroup(id))
       return absl::DataLossError("it sent a message out of turn");
-    pump_->Queue([this, id, rank = peer.group_rank,
-                  notice = unroll](Group& group) mutable -> absl::Status {
-      TANDEM_ASSIGN_OR_RETURN(const TensorDict data, group.Receive(rank));
+    group_->Receive(id, [this, id, unroll](const TensorDict& data) {
+      UnrollMessage notice = unroll;
       notice.notes.bytes += DataBytes(data);
-      transport_.Post(
-          [=, this] { Serve(id, [&] { return Take(id, notice, data); }); });
-      return absl::OkStatus();
+      Serve(id, [&] { return Take(id, notice, data); });
     });
     return absl::OkStatus();
   }
@@ -409,14 +394,11 @@ void ActorHub::Drop(ConnectionId id, std::string reason, bool come_back) {
   if (!peer.joined) return;
   --joined_;
   remote_.erase({peer.hello->id, id});
-  if (pending_.IsWith(id)) {
-    pending_.actor.reset();
-    if (++pending_.losses == Scheduler::kMaxTries) {
-      EndEvaluation(
-          absl::AbortedError("each actor that evaluated was lost: " + reason));
-    }
+  if (pending_.Lose(id)) {
+    EndEvaluation(
+        absl::AbortedError("each actor that evaluated was lost: " + reason));
   }
-  if (pump_ != nullptr) {
+  if (group_ != nullptr) {
     FailIfError(GroupBroken(
         absl::StrCat("process ", peer.hello->pid, " was lost: ", reason)));
   }
@@ -441,61 +423,29 @@ void ActorHub::Begin() {
 }
 
 void ActorHub::FormGroup() {
-  // NCCL refuses two ranks on one GPU, and may deadlock beside the learners'
-  // own use of it.
-  GroupMessage invitation = {
-      .size = 1,
-      .interface = learners_.interface,
-      .on_cuda = device_.is_cuda() && learners_.size == 1};
-  std::set<std::string> taken = {UuidOf(device_)};
-  for (auto& [id, peer] : peers_) {
-    if (!peer.joined || !peer.hello) continue;
-    peer.group_rank = invitation.size++;
-    invitation.on_cuda = invitation.on_cuda && !peer.gpu.empty() &&
-                         taken.insert(peer.gpu).second;
+  std::map<ConnectionId, std::string> gpus;
+  for (const auto& [id, peer] : peers_) {
+    if (peer.joined) gpus[id] = peer.gpu;
   }
-  if (!device_.is_cpu() && !invitation.on_cuda) {
-    Emit({.name = "transport_on_host",
-          .fields = {{"reason",
-                      "NCCL needs one learner, and a GPU of its own for it and "
-                      "for each actor; data goes through the host by Gloo"}}});
-  }
-  const auto invite = [this, invitation](const std::string& store) {
-    for (const auto& [id, peer] : peers_) {
-      if (peer.group_rank == 0) continue;
-      GroupMessage own = invitation;
-      own.rank = peer.group_rank;
-      own.store = store;
-      transport_.Send(id, SealMessage(own));
-      dispatcher_->scheduler().AddActor(id);
-    }
-  };
-  pump_ = std::make_unique<GroupPump>(
-      GroupOptions{.size = invitation.size,
-                   .on_serving =
-                       [this, invite](const std::string& store) {
-                         transport_.Post(std::bind_front(invite, store));
-                       },
-                   .interface = invitation.interface,
-                   .device = invitation.on_cuda ? device_ : at::kCPU,
-                   .timeout_s = options_.timeout_s,
-                   .start_timeout_s = options_.start_timeout_s},
-      [this](const absl::Status& cause) {
-        transport_.Post(
-            [this, cause] { FailIfError(GroupBroken(cause.message())); });
-      });
-  pump_->Queue([this](Group& /*group*/) {
-    transport_.Post([this] { Begin(); });
-    return absl::OkStatus();
-  });
+  group_ = std::make_unique<ActorGroup>(
+      gpus, device_, learners_, options_, transport_,
+      ActorGroup::Callbacks{.on_invited =
+                                [this](ConnectionId id) {
+                                  if (peers_.contains(id))
+                                    dispatcher_->scheduler().AddActor(id);
+                                },
+                            .on_formed = [this] { Begin(); },
+                            .on_broken =
+                                [this](const absl::Status& cause) {
+                                  FailIfError(GroupBroken(cause.message()));
+                                }});
 }
 
 void ActorHub::Advance() {
   if (over_ || !begun_) return;
   for (const auto& [id, peer] : peers_) {
-    if (pending_.order == nullptr || pending_.actor) break;
-    if (peer.joined)
-      transport_.Send(pending_.actor.emplace(id), pending_.order);
+    if (!pending_.NeedsActor()) break;
+    if (peer.joined) pending_.GiveTo(id, transport_);
   }
   FailIfError(Catching([this] {
     for (auto& [actor, frame] : dispatcher_->Poll())
@@ -506,22 +456,6 @@ void ActorHub::Advance() {
       changed_.notify_all();
     }
   }));
-}
-
-Dispatcher::Weights ActorHub::Sealed(int64_t version,
-                                     const TensorDict& weights) {
-  WeightsMessage message = {version, WithoutPool(weights), PoolIn(weights)};
-  KeepOnly(message.pool, sealed_pool_);
-  for (const std::string& id : message.pool) {
-    if (!sealed_pool_.contains(id)) {
-      sealed_pool_[id] =
-          SealMessage(OpponentMessage{id, weights.GetNested({kPool, id})});
-    }
-  }
-  if (options_.transport == ActorTransport::kCollective)
-    message.weights.reset();
-  return {WithoutPool(weights), std::make_shared<SealedWeights>(SealedWeights{
-                                    SealMessage(message), sealed_pool_})};
 }
 
 void ActorHub::Emit(const Event& event) const {

@@ -18,10 +18,12 @@
 #include "tandem/distributed/actor/local_actors.h"
 #include "tandem/distributed/actor_options.h"
 #include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/learner/actor_group.h"
 #include "tandem/distributed/learner/admission.h"
 #include "tandem/distributed/learner/dispatcher.h"
-#include "tandem/distributed/learner/group_pump.h"
+#include "tandem/distributed/learner/pending_evaluation.h"
 #include "tandem/distributed/learner/round_source.h"
+#include "tandem/distributed/learner/weights_sealer.h"
 #include "tandem/distributed/net/transport.h"
 #include "tandem/distributed/wire/messages.h"
 
@@ -58,16 +60,6 @@ class ActorHub final : public RoundSource, private TransportDelegate {
     bool joined = false;
     std::string gpu;      // Its UUID, if NCCL can use it.
     double waited_s = 0;  // To join.
-    int group_rank = 0;   // If it is in the group.
-  };
-
-  // An evaluation that an actor is to do.
-  struct PendingEvaluation {
-    FramePtr order;
-    std::optional<ConnectionId> actor;
-    int losses = 0;
-
-    bool IsWith(ConnectionId id) const { return actor == id; }
   };
 
   void OnOpen(ConnectionId id) override;
@@ -82,8 +74,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   absl::Status Handle(ConnectionId id, Peer& peer, const Message& message);
   absl::Status Join(ConnectionId id, Peer& peer, const HelloMessage& hello,
                     const ReadyMessage& ready);
-  absl::Status Receive(ConnectionId id, const Peer& peer,
-                       const UnrollMessage& unroll);
+  absl::Status Receive(ConnectionId id, const UnrollMessage& unroll);
   absl::Status Take(ConnectionId id, const UnrollMessage& unroll,
                     const TensorDict& data);
   void OnFailure(ConnectionId id, const FailureMessage& failure);
@@ -92,9 +83,12 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   void ShareOutActors();
   void Begin();
   void FormGroup();
+  bool IsInGroup(ConnectionId id) const {
+    return group_ != nullptr && group_->Has(id);
+  }
   void Advance();
   void EndEvaluation(absl::StatusOr<Evaluation> result);
-  Dispatcher::Weights Sealed(int64_t version, const TensorDict& weights);
+
   void Emit(const Event& event) const;
   void FailIfError(const absl::Status& status);
   // Blocks the caller's thread until `ready`, a failure, or cancellation.
@@ -113,7 +107,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
 
   // For the caller's thread.
   int64_t next_version_ = 0;
-  std::map<std::string, FramePtr> sealed_pool_;
+  WeightsSealer sealer_;
 
   // For the transport's thread.
   std::string platform_;  // That actors are expected to have.
@@ -126,7 +120,7 @@ class ActorHub final : public RoundSource, private TransportDelegate {
   std::set<std::pair<std::string, ConnectionId>> remote_;
   // The actors and shards whose unrolls are being unpacked.
   std::set<std::pair<ConnectionId, int64_t>> unpacking_;
-  std::unique_ptr<GroupPump> pump_;
+  std::unique_ptr<ActorGroup> group_;
   int joined_ = 0;
   double short_s_ = 0;  // Of actors.
   bool begun_ = false;

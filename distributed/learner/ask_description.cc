@@ -91,9 +91,8 @@ class SpecServer final : private TransportDelegate {
   }
 
   absl::Status Handle(ConnectionId id, const Frame& frame) {
-    if (visitors_.contains(id) == (frame.type == kHelloType))
-      return absl::DataLossError("it did not begin with one greeting");
-    TANDEM_ASSIGN_OR_RETURN(const Message message, ParseMessage(frame));
+    TANDEM_ASSIGN_OR_RETURN(const Message message,
+                            ParseFromActor(frame, visitors_.contains(id)));
     if (const auto* hello = std::get_if<HelloMessage>(&message)) {
       const absl::StatusOr<bool> local =
           admission_.Check(transport_, id, *hello);

@@ -6,9 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "tandem/accelerator/captured_step.h"
-#include "tandem/distributed/device/devices.h"
-#include "tandem/kernels/switch.h"
+#include "tandem/distributed/device/switches.h"
 
 namespace tandem::internal {
 namespace {
@@ -23,15 +21,12 @@ bool UsesTf32(at::Float32Op operation) {
 
 JobMessage JobMessageFor(const Job& job, const ActorOptions& options) {
   return {.job = job,
-          .kernels = KernelsEnabled(),
-          .deterministic = UsesDeterministicAlgorithms(),
-          .timeout_s = options.timeout_s,
-          .start_timeout_s = options.start_timeout_s,
-          .step_timeout_s = options.step_timeout_s,
-          .precision = CurrentPrecision(),
+          .switches = CurrentSwitches(),
           .tf32_in_cublas = UsesTf32(at::Float32Op::MATMUL),
           .tf32_in_cudnn = UsesTf32(at::Float32Op::CONV),
-          .capture = CaptureEnabled()};
+          .timeout_s = options.timeout_s,
+          .start_timeout_s = options.start_timeout_s,
+          .step_timeout_s = options.step_timeout_s};
 }
 
 absl::Status CheckBuild(uint32_t build, uint32_t own,
@@ -39,9 +34,8 @@ absl::Status CheckBuild(uint32_t build, uint32_t own,
   if (build == own || options.allow_other_builds) return absl::OkStatus();
   return absl::FailedPreconditionError(
       "it is a different build from the learner, or has other Python code, and "
-      "might collect "
-      "differently; run the same program file and sources, or set "
-      "actors.allow_other_builds");
+      "might collect differently; run the same program file and sources, or "
+      "set actors.allow_other_builds");
 }
 
 Event ActorEvent(std::string name, const HelloMessage& actor,

@@ -1,11 +1,11 @@
 #include "tandem/distributed/learner/in_process_source.h"
 
-#include <deque>
 #include <optional>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "tandem/base/status.h"
+#include "tandem/distributed/actor/interleave.h"
 
 namespace tandem::internal {
 
@@ -28,29 +28,27 @@ void InProcessSource::Publish(const TensorDict& weights) {
 
 absl::StatusOr<Unrolls> InProcessSource::Next() {
   Unrolls round(orders_.size(), {.data = Upload({}, at::kCPU)});
-  std::deque<size_t> running;
+  size_t begun = 0;
   size_t turn = 0;
+  const auto begin = [&](bool /*idle*/) -> std::optional<size_t> {
+    if (begun == orders_.size()) return std::nullopt;
+    turn = begun++;
+    runner_->Begin(orders_[turn].shard, orders_[turn].unroll, weights_.front());
+    return turn;
+  };
+  const auto advance = [&](size_t index) {
+    turn = index;
+    Scheduler::UnrollTask& order = orders_[turn];
+    const std::optional<TensorDict> data = runner_->Advance(order.shard);
+    if (!data) return true;
+    order.version = round_ + 1 - std::ssize(weights_);
+    round[turn] = {order, Upload(*data, learner_), runner_->Save(order.shard),
+                   runner_->TakeNotes(order.shard)};
+    order = {.shard = order.shard, .unroll = order.unroll + 1};
+    return false;
+  };
   try {
-    for (size_t begun = 0; begun < orders_.size() || !running.empty();) {
-      if (begun < orders_.size() && running.size() < runner_->overlap()) {
-        running.push_back(turn = begun++);
-        runner_->Begin(orders_[turn].shard, orders_[turn].unroll,
-                       weights_.front());
-        continue;
-      }
-      turn = running.front();
-      running.pop_front();
-      Scheduler::UnrollTask& order = orders_[turn];
-      const std::optional<TensorDict> data = runner_->Advance(order.shard);
-      if (!data) {
-        running.push_back(turn);
-        continue;
-      }
-      order.version = round_ + 1 - std::ssize(weights_);
-      round[turn] = {order, Upload(*data, learner_), runner_->Save(order.shard),
-                     runner_->TakeNotes(order.shard)};
-      order = {.shard = order.shard, .unroll = order.unroll + 1};
-    }
+    Interleave<size_t>(runner_->overlap(), begin, advance);
   } catch (...) {
     return absl::AbortedError(absl::StrCat(
         "shard ", orders_[turn].shard, " failed at unroll ",

@@ -12,6 +12,7 @@
 #include "tandem/distributed/wire/packing.h"
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/layout/numbers.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal {
 namespace {
@@ -31,8 +32,7 @@ void LoadShards(const TensorDict& part, IndexRange wanted,
   const std::vector<int64_t> unrolls = ToVector<int64_t>(part["unrolls"]);
   const std::vector<int64_t> sizes = ToVector<int64_t>(part["snapshot_bytes"]);
   const at::Tensor bytes = part["snapshots"].cpu().contiguous();
-  ByteReader all(
-      {static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()});
+  ByteReader all(BytesOf(bytes));
   for (int64_t shard = part["first_shard"].item<int64_t>(), i = 0;
        i < std::ssize(unrolls); ++i, ++shard) {
     ByteReader own(all.ReadRaw(sizes.at(i)));

@@ -8,7 +8,6 @@
 #include <memory>
 
 #include "tandem/accelerator/transfer.h"
-#include "tandem/tensordict/consolidate.h"
 
 namespace tandem::internal {
 
@@ -21,10 +20,7 @@ Upload::Upload(const TensorDict& data, at::Device device) : device_(device) {
     return;
   }
   const c10::StreamGuard aside(TransferStream(device));
-  // libtorch keeps pinned memory from being used again until the copy from it
-  // is done.
-  data_ = Consolidate(Consolidate(data, {.pinned = true}),
-                      {.device = device, .non_blocking = true});
+  data_ = SentTo(data, device).To(device);
   copied_ = std::make_shared<c10::Event>(device.type());
   copied_->record(aside.current_stream());
 }

@@ -26,8 +26,8 @@ tandem_library(
     ],
     deps = [
         ":unroll_notes",
-        "//accelerator:precision",
         "//distributed:job",
+        "//distributed/device:switches",
         "//distributed/net:frame",
         "//envs/rollouts:evaluate",
         "//tensordict:container",
@@ -40,6 +40,7 @@ tandem_library(
     implementation_deps = [
         "//tensordict/encoding:codec",
         "//tensordict/encoding:stored_form",
+        "//tensordict/layout:plain_tensor",
         "//tensordict/layout:views",
         "//third_party/libtorch",
     ],
@@ -64,6 +65,7 @@ tandem_library(
         "//tensordict/core:same_layout",
         "//tensordict/encoding:codec",
         "//tensordict/encoding:stored_form",
+        "//tensordict/layout:plain_tensor",
         "//third_party/libtorch",
         "//third_party/zstd",
     ],

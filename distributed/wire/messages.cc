@@ -33,9 +33,10 @@ void Fields(auto& visit, Is<HelloMessage> auto& m) {
 }
 void Fields(auto& visit, Is<JobMessage> auto& m) {
   Fields(visit, m.job);
-  visit(m.kernels, m.deterministic, m.timeout_s, m.start_timeout_s,
-        m.step_timeout_s, m.epoch, m.others, m.precision, m.tf32_in_cublas,
-        m.tf32_in_cudnn, m.capture, m.describe);
+  visit(m.switches.kernels, m.switches.capture, m.switches.precision,
+        m.switches.deterministic, m.tf32_in_cublas, m.tf32_in_cudnn,
+        m.timeout_s, m.start_timeout_s, m.step_timeout_s, m.epoch, m.others,
+        m.describe);
 }
 void Fields(auto& visit, Is<ReadyMessage> auto& m) {
   visit(m.build, m.platform, m.device, m.uuid, m.general, m.processes);
@@ -197,6 +198,15 @@ absl::StatusOr<Message> ParseMessage(const Frame& frame) {
   return absl::DataLossError(absl::StrCat("a malformed message of type ",
                                           frame.type, ": ",
                                           parsed.status().message()));
+}
+
+absl::StatusOr<Message> ParseFromActor(const Frame& frame, bool has_greeted) {
+  if (has_greeted == (frame.type == kHelloType)) {
+    return absl::DataLossError(has_greeted
+                                   ? "it sent a message out of turn"
+                                   : "it did not begin with a greeting");
+  }
+  return ParseMessage(frame);
 }
 
 }  // namespace tandem::internal

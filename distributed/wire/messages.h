@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "tandem/accelerator/precision.h"
+#include "tandem/distributed/device/switches.h"
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/net/frame.h"
 #include "tandem/distributed/wire/unroll_notes.h"
@@ -32,8 +32,10 @@ struct HelloMessage {
 // To an actor: the answer to Hello.
 struct JobMessage {
   Job job;
-  bool kernels = true;
-  bool deterministic = false;
+  Switches switches;
+  // libtorch's own, which a program may have set apart from the precision.
+  bool tf32_in_cublas = false;
+  bool tf32_in_cudnn = false;
   double timeout_s = 0;
   double start_timeout_s = 0;
   double step_timeout_s = 0;
@@ -41,11 +43,6 @@ struct JobMessage {
   std::string epoch;
   // Where the other learners listen, if the actor is to join them too.
   std::vector<std::string> others;
-  Precision precision = Precision::kFloat32;
-  // libtorch's own switches, which a program may have set without that.
-  bool tf32_in_cublas = false;
-  bool tf32_in_cudnn = false;
-  bool capture = true;
   // The learner wants only a Description, and will then hang up.
   bool describe = false;
 };
@@ -176,6 +173,10 @@ FramePtr SealMessage(const Message& message);
 
 // Its tensors are views of the frame.
 absl::StatusOr<Message> ParseMessage(const Frame& frame);
+
+// The same for what an actor sends, which is Hello first and only then. A
+// stranger's other messages are not parsed.
+absl::StatusOr<Message> ParseFromActor(const Frame& frame, bool has_greeted);
 
 }  // namespace tandem::internal
 

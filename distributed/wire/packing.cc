@@ -11,6 +11,7 @@
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 #include "zstd.h"
 
 namespace tandem::internal {
@@ -117,8 +118,7 @@ TensorDict UnpackSnapshot(const TensorDict& packed) {
   const at::Tensor bytes =
       Expanded(packed[kCompressed].contiguous(),
                {"a snapshot", {}, at::kByte, 1}, kMaxPayload);
-  ByteReader in(
-      {static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()});
+  ByteReader in(BytesOf(bytes));
   return Decode(in);
 }
 

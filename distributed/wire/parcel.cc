@@ -13,16 +13,13 @@
 
 #include "tandem/tensordict/encoding/codec.h"
 #include "tandem/tensordict/encoding/stored_form.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 #include "tandem/tensordict/layout/views.h"
 
 namespace tandem::internal {
 namespace {
 
 constexpr std::array<char, kAlignment> kPadding{};
-
-std::string_view BytesOf(const at::Tensor& plain) {
-  return {static_cast<const char*>(plain.const_data_ptr()), plain.nbytes()};
-}
 
 }  // namespace
 

@@ -48,6 +48,7 @@ tandem_library(
     name = "group_unroll",
     implementation_deps = [
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict/layout",
     ],
     deps = ["//tensordict:container"],
@@ -74,6 +75,7 @@ tandem_library(
     name = "players",
     implementation_deps = [
         "//modules/core:global_generator",
+        "//modules/core:module_specs",
         "//modules/core:module_tensors",
     ],
     deps = [
@@ -141,6 +143,7 @@ tandem_library(
     implementation_deps = [
         "//modules/core:module_specs",
         "//specs:env_specs",
+        "//specs:step_keys",
         "//tensordict/layout",
         "//tensordict/layout:numbers",
     ],
@@ -153,6 +156,7 @@ tandem_library(
         "//envs/core:step_layout",
         "//envs/transforms:transformed_env",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
         "//tensordict/core:restore",
         "//tensordict/layout",

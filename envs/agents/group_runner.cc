@@ -10,6 +10,7 @@
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"

@@ -8,6 +8,7 @@
 
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/env_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/numbers.h"
 

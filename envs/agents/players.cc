@@ -5,22 +5,15 @@
 #include <span>
 #include <utility>
 
-#include "tandem/modules/core/global_generator.h"
-#include "tandem/modules/core/module_tensors.h"
+#include "tandem/modules/core/module_specs.h"
 
 namespace tandem::internal {
 
 TensorDict Players::LayoutFor(TensorDictModule& policy,
                               const TensorDict& root) {
-  Rng rng(0);
-  const at::NoGradGuard no_grad;
-  const ScopedSeed seed(rng);
-  // Or a batch norm would learn from made-up values.
-  const ScopedEvaluation evaluation(policy);
   const TensorDict inputs = root.Select(policy.in_keys(), /*strict=*/false);
   const TensorDict outputs =
-      policy.Forward(inputs.To(policy.device()), {.rng = &rng})
-          .Select(policy.out_keys());
+      DryRun(policy, inputs.To(policy.device()), ActionMode::kSample);
   return inputs.ShallowCopy()
       .Update(outputs.To(at::kCPU))
       .Apply([](const at::Tensor& leaf) {

@@ -9,6 +9,7 @@ tandem_library(
         "//envs/core:step_layout",
         "//modules/core:module_specs",
         "//modules/core:step_view",
+        "//specs:step_keys",
         "//tensordict/layout:direct_copy",
         "//third_party/libtorch",
     ],

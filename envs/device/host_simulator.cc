@@ -18,6 +18,7 @@
 #include "tandem/envs/device/captured_policy.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/step_view.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 
 namespace tandem::internal {

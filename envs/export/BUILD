@@ -13,6 +13,7 @@ tandem_library(
         "//tensordict:files",
         "//tensordict/encoding:json",
         "//tensordict/files:older_save",
+        "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
     ],

@@ -19,6 +19,7 @@
 #include "tandem/tensordict/encoding/json.h"
 #include "tandem/tensordict/files.h"
 #include "tandem/tensordict/files/older_save.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal {
 namespace {
@@ -77,8 +78,7 @@ uint32_t ChecksumOf(const TensorDict& weights) {
   uint32_t so_far = 0;
   for (const auto& [key, leaf] : leaves) {
     const at::Tensor own = leaf.detach().cpu().contiguous();
-    so_far = Crc32c(
-        {static_cast<const char*>(own.const_data_ptr()), own.nbytes()}, so_far);
+    so_far = Crc32c(BytesOf(own), so_far);
   }
   return so_far;
 }
@@ -148,9 +148,7 @@ void Export::Write(const fs::path& folder) const {
   CheckMayReplace(replacement.target());
   const File fresh = replacement.NewFolder();
   const File file = fresh.NewFile(kDescription);
-  file.Append(description.dump(1, ' ', /*ensure_ascii=*/false,
-                               OrderedJson::error_handler_t::replace) +
-              "\n");
+  file.Append(JsonText(description, 1));
   file.Sync();
   if (!onnx.empty()) {
     const File graph = fresh.NewFile(kOnnx);

@@ -19,6 +19,7 @@ tandem_library(
         "//envs/core:step_layout",
         "//envs/core:step_slots",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//third_party/libtorch",
     ],
     deps = [
@@ -60,6 +61,7 @@ tandem_library(
         ":keyed",
         ":transformed_env",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict/layout",
         "//third_party/libtorch",
     ],
@@ -76,12 +78,14 @@ tandem_library(
     name = "running_norm",
     implementation_deps = [
         ":keyed",
+        ":leaves",
         ":renormalizer",
         "//accelerator:host_values",
         "//envs/core:step_layout",
         "//envs/core:step_slots",
         "//kernels:arrays",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict/core:same_layout",
         "//tensordict/layout",
         "//third_party/libtorch",
@@ -113,6 +117,7 @@ tandem_library(
         "//envs/core:step_layout",
         "//envs/core:step_slots",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
         "//third_party/libtorch",
@@ -148,6 +153,7 @@ tandem_library(
         ":history",
         ":images",
         ":keyed",
+        ":leaves",
         ":primer",
         ":running_norm",
         ":scaling",
@@ -172,6 +178,7 @@ tandem_library(
     name = "transformed_env",
     implementation_deps = [
         ":general_stages",
+        ":leaves",
         "//envs/core:step_layout",
         "//modules/core:composition",
         "//third_party/libtorch",
@@ -189,6 +196,7 @@ tandem_library(
         "//envs/core:step_slots",
         "//modules/core:module_specs",
         "//modules/core:step_view",
+        "//specs:step_keys",
         "//tensordict/layout",
         "//tensordict/layout:direct_copy",
         "//third_party/libtorch",
@@ -202,9 +210,7 @@ tandem_library(
 tandem_library(
     name = "stage",
     implementation_deps = [
-        ":casts",
         "//envs/core:step_slots",
-        "//modules/core:composition",
     ],
     deps = [
         "//modules:module",
@@ -216,6 +222,18 @@ tandem_library(
 tandem_library(
     name = "renormalizer",
     deps = ["//modules:transform"],
+)
+
+tandem_library(
+    name = "leaves",
+    implementation_deps = [
+        ":casts",
+        "//modules/core:composition",
+    ],
+    deps = [
+        ":stage",
+        "//modules:transform",
+    ],
 )
 
 tandem_units()

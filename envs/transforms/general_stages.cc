@@ -12,6 +12,7 @@
 #include "tandem/envs/core/step_slots.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/step_view.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/layout.h"
 

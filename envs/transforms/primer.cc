@@ -10,6 +10,7 @@
 #include "tandem/envs/transforms/keyed.h"
 #include "tandem/envs/transforms/transformed_env.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 
 namespace tandem {

@@ -64,21 +64,6 @@ class Staged {
   virtual bool Uses(const Key& key) const = 0;
 };
 
-// A second base for a transform that stands for another.
-class TransformWrapper {
- public:
-  virtual ~TransformWrapper() = default;
-
-  virtual Transform& enclosed() const = 0;
-  virtual std::string name() const = 0;
-};
-
-// Those that do its work, in order.
-std::vector<Transform*> LeavesOf(Transform& transform);
-
-// Nothing unless all its leaves are Staged, and can.
-std::optional<Stage> Extended(Stage stage, Transform& transform);
-
 inline constexpr const char* kServesOne =
     "a transform cannot serve two environments";
 

@@ -23,6 +23,7 @@
 #include "tandem/envs/transforms/history.h"
 #include "tandem/envs/transforms/images.h"
 #include "tandem/envs/transforms/keyed.h"
+#include "tandem/envs/transforms/leaves.h"
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/running_norm.h"
 #include "tandem/envs/transforms/scaling.h"

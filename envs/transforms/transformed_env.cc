@@ -10,6 +10,7 @@
 
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/transforms/general_stages.h"
+#include "tandem/envs/transforms/leaves.h"
 #include "tandem/modules/core/composition.h"
 
 namespace tandem {

@@ -34,13 +34,17 @@ tandem_library(
 
 tandem_library(
     name = "module_specs",
-    implementation_deps = ["//modules/func:layer"],
+    implementation_deps = [
+        ":global_generator",
+        ":module_tensors",
+        "//modules/func:layer",
+        "//specs:step_keys",
+    ],
     deps = [
         "//base:rng",
         "//modules:module",
         "//specs:composite",
         "//specs:spec",
-        "//specs:step_keys",
     ],
 )
 
@@ -71,6 +75,7 @@ tandem_library(
     name = "step_through",
     implementation_deps = [
         ":module_specs",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
         "//tensordict/layout",
     ],
@@ -113,6 +118,7 @@ tandem_library(
     name = "samplers",
     implementation_deps = [
         ":module_specs",
+        "//specs:step_keys",
     ],
     deps = [
         "//modules:module",

@@ -16,7 +16,7 @@
 namespace tandem {
 namespace {
 
-using internal::Slot;
+using internal::TensorSlot;
 
 // Copies each module and network once, however often it is used.
 class Copier {
@@ -45,9 +45,9 @@ class Copier {
   // libtorch's `clone` does not: it unties tensors, unfreezes them, shares
   // those that came in a layer's options, and draws new ones for a submodule
   // that is no Cloneable.
-  void Fill(const std::vector<Slot>& originals) const {
+  void Fill(const std::vector<TensorSlot>& originals) const {
     std::map<const c10::TensorImpl*, at::Tensor> copies;
-    for (const Slot& slot : originals)
+    for (const TensorSlot& slot : originals)
       copies[slot.tensor.unsafeGetTensorImpl()];
     std::set<const c10::TensorImpl*> kept;
     std::vector<at::Tensor> dropped;

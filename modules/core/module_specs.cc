@@ -1,13 +1,18 @@
 #include "tandem/modules/core/module_specs.h"
 
+#include <ATen/core/grad_mode.h>
+
 #include <map>
 #include <optional>
 #include <ranges>
 #include <variant>
 #include <vector>
 
+#include "tandem/modules/core/global_generator.h"
+#include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/func/layer.h"
 #include "tandem/specs/spec_ops.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem {
 namespace internal {
@@ -159,6 +164,17 @@ TensorDict Blank(const Composite& specs, at::IntArrayRef batch) {
       data.Get(key).copy_(spec.Project(data.Get(key).fill_(1)));
   }
   return data;
+}
+
+TensorDict DryRun(TensorDictModule& module, const TensorDict& data,
+                  ActionMode actions) {
+  Rng rng(0);
+  const at::NoGradGuard no_grad;
+  const ScopedSeed seed(rng);
+  // Or a batch norm would learn from made-up values.
+  const ScopedEvaluation evaluation(module);
+  return module.Forward(data, {.rng = &rng, .actions = actions})
+      .Select(module.out_keys());
 }
 
 at::Tensor Draw(const Spec& spec, at::IntArrayRef batch, Rng& rng) {

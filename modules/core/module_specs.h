@@ -12,7 +12,6 @@
 #include "tandem/modules/module.h"
 #include "tandem/specs/composite.h"
 #include "tandem/specs/spec.h"
-#include "tandem/specs/step_keys.h"
 
 namespace tandem::internal {
 
@@ -37,6 +36,10 @@ std::vector<Composite> StatesIn(
 // Data to try a module on: the member nearest to ones, so that a mask allows
 // everything.
 TensorDict Blank(const Composite& specs, at::IntArrayRef batch = {});
+
+// What the module writes for such data. It changes no buffer and no generator.
+TensorDict DryRun(TensorDictModule& module, const TensorDict& data,
+                  ActionMode actions);
 
 // As Spec::Rand, also inside a function transform.
 at::Tensor Draw(const Spec& spec, at::IntArrayRef batch, Rng& rng);

@@ -24,7 +24,7 @@ Names Under(Names names, const std::string& name) {
 }
 
 void AddTensors(const TensorDictModule& module, const Names& outer,
-                std::vector<Slot>& slots) {
+                std::vector<TensorSlot>& slots) {
   const ModuleParts& parts = PartsOf(module);
   for (const auto& [key, value, is_parameter] : parts.tensors) {
     slots.push_back(
@@ -44,10 +44,10 @@ void AddTensors(const TensorDictModule& module, const Names& outer,
     AddTensors(*inner, Under(outer, name), slots);
 }
 
-std::vector<Slot> Distinct(const TensorDictModule& module) {
-  std::vector<Slot> slots = TensorsByKey(module);
+std::vector<TensorSlot> Distinct(const TensorDictModule& module) {
+  std::vector<TensorSlot> slots = TensorsByKey(module);
   std::set<const c10::TensorImpl*> seen;
-  std::erase_if(slots, [&](const Slot& slot) {
+  std::erase_if(slots, [&](const TensorSlot& slot) {
     return !seen.insert(slot.tensor.unsafeGetTensorImpl()).second;
   });
   return slots;
@@ -60,7 +60,7 @@ TensorDict Gathered(const TensorDictModule& module, bool parameters) {
                 " has no weights yet; call it once, or use Initialize");
   });
   TensorDict all;
-  for (const Slot& slot : Distinct(module)) {
+  for (const TensorSlot& slot : Distinct(module)) {
     if (slot.is_parameter != parameters) continue;
     TORCH_CHECK(!all.Contains(slot.key),
                 "two of the module's tensors have the key ", slot.key);
@@ -80,7 +80,7 @@ void ForEachOwner(TensorDictModule& module,
 
 void ChangeTensors(const TensorDictModule& module,
                    TensorDict::LeafFunction change) {
-  for (const Slot& slot : Distinct(module)) {
+  for (const TensorSlot& slot : Distinct(module)) {
     const at::Tensor value = slot.tensor.detach();
     if (const at::Tensor changed = change(value); !changed.is_same(value))
       slot.tensor.set_data(changed);
@@ -108,13 +108,13 @@ void SetOwnMode(ModuleParts& parts, bool training) {
 
 }  // namespace
 
-std::vector<Slot> TensorsByKey(const TensorDictModule& module) {
-  std::vector<Slot> slots;
+std::vector<TensorSlot> TensorsByKey(const TensorDictModule& module) {
+  std::vector<TensorSlot> slots;
   AddTensors(module, {}, slots);
   return slots;
 }
 
-std::vector<Slot> SlotsOf(TensorDictModule& module) {
+std::vector<TensorSlot> SlotsOf(TensorDictModule& module) {
   std::set<at::Tensor*> handles;
   ForEachOwner(module, [&](ModuleParts& parts) {
     for (ModuleParts::Tensor& own : parts.tensors) handles.insert(&own.value);
@@ -123,8 +123,8 @@ std::vector<Slot> SlotsOf(TensorDictModule& module) {
                         std::inserter(handles, handles.end()));
     }
   });
-  std::vector<Slot> slots = Distinct(module);
-  for (Slot& slot : slots) {
+  std::vector<TensorSlot> slots = Distinct(module);
+  for (TensorSlot& slot : slots) {
     std::ranges::copy_if(
         handles, std::back_inserter(slot.handles),
         [&](const at::Tensor* handle) { return handle->is_same(slot.tensor); });
@@ -169,9 +169,9 @@ TensorDict TensorDictModule::Buffers() const {
 }
 
 at::Device TensorDictModule::device() const {
-  const std::vector<internal::Slot> slots = internal::TensorsByKey(*this);
+  const std::vector<internal::TensorSlot> slots = internal::TensorsByKey(*this);
   const auto found =
-      std::ranges::find(slots, true, &internal::Slot::is_parameter);
+      std::ranges::find(slots, true, &internal::TensorSlot::is_parameter);
   return found == slots.end() ? at::kCPU : found->tensor.device();
 }
 

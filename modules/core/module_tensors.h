@@ -12,7 +12,7 @@
 namespace tandem::internal {
 
 // One tensor, under the first of its keys.
-struct Slot {
+struct TensorSlot {
   Key key;
   at::Tensor tensor;
   bool is_parameter;
@@ -21,10 +21,10 @@ struct Slot {
 };
 
 // With a slot for each key, and without handles.
-std::vector<Slot> TensorsByKey(const TensorDictModule& module);
+std::vector<TensorSlot> TensorsByKey(const TensorDictModule& module);
 
 // With each tensor once.
-std::vector<Slot> SlotsOf(TensorDictModule& module);
+std::vector<TensorSlot> SlotsOf(TensorDictModule& module);
 
 // Makes any use of a tensor that has been replaced throw `complaint`, through
 // whatever handle is left. It keeps its shape, dtype and device.

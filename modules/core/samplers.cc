@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem::internal {
 namespace {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"
 

@@ -36,7 +36,8 @@ void CheckDifferentiable(const Tree& tree, size_t position) {
 
 // Calls the function inside `layer`, with `point` for the arguments that vary.
 // The others enter too, so that it may write into them.
-Output CallAt(const Problem& problem, const Layer& layer, const Tree& point) {
+Output CallAt(const Problem& problem, const TransformLayer& layer,
+              const Tree& point) {
   Trees arguments(problem.arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     const auto found = std::ranges::find(problem.varied, i);
@@ -53,18 +54,18 @@ Output CallAt(const Problem& problem, const Layer& layer, const Tree& point) {
   return problem.function(arguments);
 }
 
-Tree Leave(const Layer& layer, const Tree& tree) {
+Tree Leave(const TransformLayer& layer, const Tree& tree) {
   return MapLeaves(
       tree, [&](const at::Tensor& tensor) { return layer.Leave(tensor); });
 }
 
-Output Leave(const Layer& layer, const Output& output) {
+Output Leave(const TransformLayer& layer, const Output& output) {
   return {.value = Leave(layer, output.value), .aux = Leave(layer, output.aux)};
 }
 
 // Calls the function, and gives the leaves of the layer's graph as `inputs`.
-Output Record(const Problem& problem, const Layer& layer, const Tree& point,
-              Tensors& inputs) {
+Output Record(const Problem& problem, const TransformLayer& layer,
+              const Tree& point, Tensors& inputs) {
   return CallAt(problem, layer, MapLeaves(point, [&](const at::Tensor& tensor) {
                   return inputs.emplace_back(layer.Track(tensor));
                 }));
@@ -144,7 +145,7 @@ Tree Problem::Point() const {
 
 Derivative Gradient(const Problem& problem) {
   const Tree point = problem.Point();
-  const Layer layer = Layer::Reverse();
+  const TransformLayer layer = TransformLayer::Reverse();
   const at::AutoGradMode enabled(true);
   Tensors inputs;
   const Output output = Record(problem, layer, point, inputs);
@@ -165,7 +166,7 @@ Derivative Gradient(const Problem& problem) {
 Derivative Directional(const Problem& problem, const Tree& tangent) {
   const Tree point = problem.Point();
   const Tensors tangents = LeavesLike(point, tangent, "tangent");
-  const Layer layer = Layer::Forward();
+  const TransformLayer layer = TransformLayer::Forward();
   const ForwardMode mode;
   size_t next = 0;
   const Output output = CallAt(
@@ -184,7 +185,7 @@ Derivative Directional(const Problem& problem, const Tree& tangent) {
 }
 
 Pullback::Pullback(const Problem& problem) : point_(problem.Point()) {
-  const Layer layer = Layer::Reverse();
+  const TransformLayer layer = TransformLayer::Reverse();
   const at::AutoGradMode enabled(true);
   const Output output = Record(problem, layer, point_, inputs_);
   // A value that the function only captured must not lead into the graph of a

@@ -30,39 +30,39 @@ void CheckAutogradIsAvailable() {
 
 }  // namespace
 
-Layer::~Layer() { ft::popDynamicLayerAndDeleteMetadata(); }
+TransformLayer::~TransformLayer() { ft::popDynamicLayerAndDeleteMetadata(); }
 
-Layer Layer::Vmap(int64_t size, Randomness randomness) {
-  return Layer(ft::initAndPushDynamicLayer(ft::TransformType::Vmap, size,
-                                           InFunctorch(randomness)));
+TransformLayer TransformLayer::Vmap(int64_t size, Randomness randomness) {
+  return TransformLayer(ft::initAndPushDynamicLayer(
+      ft::TransformType::Vmap, size, InFunctorch(randomness)));
 }
 
-Layer Layer::Reverse() {
+TransformLayer TransformLayer::Reverse() {
   CheckAutogradIsAvailable();
-  return Layer(ft::initAndPushDynamicLayer(
+  return TransformLayer(ft::initAndPushDynamicLayer(
       ft::TransformType::Grad, std::nullopt, std::nullopt,
       c10::AutogradState::get_tls_state().get_grad_mode()));
 }
 
-Layer Layer::Forward() {
+TransformLayer TransformLayer::Forward() {
   CheckAutogradIsAvailable();
-  return Layer(ft::initAndPushDynamicLayer(
+  return TransformLayer(ft::initAndPushDynamicLayer(
       ft::TransformType::Jvp, std::nullopt, std::nullopt, std::nullopt,
       c10::AutogradState::get_tls_state().get_fw_grad_mode()));
 }
 
-at::Tensor Layer::Enter(const at::Tensor& tensor) const {
+at::Tensor TransformLayer::Enter(const at::Tensor& tensor) const {
   return ft::makeTensorWrapper(ft::unwrapIfDead(tensor), level_);
 }
 
-at::Tensor Layer::Leave(const at::Tensor& tensor) const {
+at::Tensor TransformLayer::Leave(const at::Tensor& tensor) const {
   const at::Tensor live = ft::unwrapIfDead(tensor);
   const ft::TensorWrapper* wrapper = ft::maybeGetTensorWrapper(live);
   return wrapper != nullptr && wrapper->level() == level_ ? wrapper->value()
                                                           : live;
 }
 
-at::Tensor Layer::Track(const at::Tensor& tensor) const {
+at::Tensor TransformLayer::Track(const at::Tensor& tensor) const {
   // Unlike requires_grad_, this is not refused inside a transform.
   at::Tensor leaf = Enter(tensor);
   leaf.set_requires_grad(true);

@@ -15,18 +15,18 @@
 namespace tandem::internal {
 
 // One transform, which is on the stack for as long as this lives.
-class Layer {
+class TransformLayer {
  public:
-  Layer(const Layer&) = delete;
-  Layer& operator=(const Layer&) = delete;
-  ~Layer();
+  TransformLayer(const TransformLayer&) = delete;
+  TransformLayer& operator=(const TransformLayer&) = delete;
+  ~TransformLayer();
 
-  static Layer Vmap(int64_t size, Randomness randomness);
+  static TransformLayer Vmap(int64_t size, Randomness randomness);
 
   // Neither changes the mode of autograd, but each remembers it for the layers
   // outside.
-  static Layer Reverse();
-  static Layer Forward();
+  static TransformLayer Reverse();
+  static TransformLayer Forward();
 
   int64_t level() const { return level_; }
 
@@ -39,7 +39,7 @@ class Layer {
   at::Tensor Track(const at::Tensor& tensor) const;
 
  private:
-  explicit Layer(int64_t level) : level_(level) {}
+  explicit TransformLayer(int64_t level) : level_(level) {}
 
   int64_t level_;
 };

@@ -168,7 +168,8 @@ Tree CallVmap(c10::function_ref<Tree(const Trees&)> function,
   int64_t level = 0;
   Tree result;
   {
-    const Layer layer = Layer::Vmap(members, options.randomness);
+    const TransformLayer layer =
+        TransformLayer::Vmap(members, options.randomness);
     level = layer.level();
     // A shared container is copied too, so that the function can set entries in
     // it.

@@ -53,6 +53,7 @@ tandem_library(
         "//kernels:recurrent",
         "//modules/core:module_specs",
         "//modules/fused:mlp_layers",
+        "//specs:step_keys",
     ],
     deps = [
         "//modules:recurrent",

@@ -12,6 +12,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/fused/mlp_layers.h"
 #include "tandem/modules/operations/mlp_operation.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem::internal::plan {
 namespace {

@@ -20,6 +20,7 @@ tandem_library(
     ],
     deps = [
         "//objectives:keys",
+        "//objectives:value_estimators",
         "//tensordict:container",
     ],
 )
@@ -44,6 +45,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/plan",
         "//specs:env_specs",
+        "//specs:step_keys",
         "//tensordict:join",
         "//tensordict:shape_ops",
         "//tensordict/layout",
@@ -77,6 +79,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/core:module_tensors",
         "//modules/core:samplers",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
         "//third_party/abseil",
     ],

@@ -27,7 +27,7 @@ at::Tensor WithOwnStorage(const at::Tensor& part) {
 
 FlatParameters::FlatParameters(const TensorDict& parameters) {
   for (const auto& [key, tensor] : parameters.Leaves()) {
-    const auto is_same = [&](const Slot& slot) {
+    const auto is_same = [&](const ParameterSlot& slot) {
       return slot.parameter.is_same(tensor);
     };
     if (!tensor.requires_grad() || std::ranges::any_of(slots_, is_same))
@@ -43,11 +43,11 @@ FlatParameters::FlatParameters(const TensorDict& parameters) {
   }
   TORCH_CHECK(!slots_.empty(), "there are no parameters to train");
 
-  const std::vector<std::vector<Slot*>> blocks = Blocks();
+  const std::vector<std::vector<ParameterSlot*>> blocks = Blocks();
   int64_t size = 0;
-  for (const std::vector<Slot*>& block : blocks) {
+  for (const std::vector<ParameterSlot*>& block : blocks) {
     size_t bytes = 0;
-    for (Slot* slot : block) {
+    for (ParameterSlot* slot : block) {
       slot->offset =
           size + (block.size() > 1 ? slot->parameter.storage_offset() : 0);
       bytes += slot->parameter.nbytes();
@@ -59,13 +59,13 @@ FlatParameters::FlatParameters(const TensorDict& parameters) {
   const at::NoGradGuard no_grad;
   values_ = at::zeros({size}, slots_.front().parameter.options());
   gradients_ = at::zeros({size}, values_.options());
-  for (const std::vector<Slot*>& block : blocks) {
+  for (const std::vector<ParameterSlot*>& block : blocks) {
     const int64_t start =
         block[0]->offset - block[0]->parameter.storage_offset();
     const at::Tensor own = block.size() > 1
                                ? WithOwnStorage(values_.slice(0, start))
                                : at::Tensor();
-    for (Slot* slot : block) {
+    for (ParameterSlot* slot : block) {
       at::Tensor part = slot->PartOf(values_).copy_(slot->parameter);
       if (own.defined()) {
         part =
@@ -79,12 +79,13 @@ FlatParameters::FlatParameters(const TensorDict& parameters) {
   Gradients();
 }
 
-std::vector<std::vector<FlatParameters::Slot*>> FlatParameters::Blocks() {
-  std::vector<std::vector<Slot*>> blocks;
-  for (Slot& slot : slots_) {
-    std::vector<Slot*> together;
+std::vector<std::vector<FlatParameters::ParameterSlot*>>
+FlatParameters::Blocks() {
+  std::vector<std::vector<ParameterSlot*>> blocks;
+  for (ParameterSlot& slot : slots_) {
+    std::vector<ParameterSlot*> together;
     size_t bytes = 0;
-    for (Slot& other : slots_) {
+    for (ParameterSlot& other : slots_) {
       if (slot.parameter.is_cpu()) break;
       if (!other.parameter.is_alias_of(slot.parameter) ||
           !other.parameter.is_contiguous())
@@ -102,7 +103,7 @@ std::vector<std::vector<FlatParameters::Slot*>> FlatParameters::Blocks() {
 }
 
 const at::Tensor& FlatParameters::Values() const {
-  for (const Slot& slot : slots_) {
+  for (const ParameterSlot& slot : slots_) {
     TORCH_CHECK(
         slot.parameter.storage().is_alias_of(slot.storage), "the parameter ",
         slot.key,
@@ -113,7 +114,7 @@ const at::Tensor& FlatParameters::Values() const {
 
 const at::Tensor& FlatParameters::Gradients() {
   const at::NoGradGuard no_grad;
-  for (const Slot& slot : slots_) {
+  for (const ParameterSlot& slot : slots_) {
     at::Tensor& gradient = slot.parameter.mutable_grad();
     if (gradient.is_same(slot.gradient)) continue;
     if (gradient.defined()) {
@@ -126,19 +127,20 @@ const at::Tensor& FlatParameters::Gradients() {
   return gradients_;
 }
 
-at::Tensor FlatParameters::Slot::PartOf(const at::Tensor& flat) const {
+at::Tensor FlatParameters::ParameterSlot::PartOf(const at::Tensor& flat) const {
   return flat.narrow(0, offset, parameter.numel()).view(parameter.sizes());
 }
 
 TensorDict FlatParameters::ByKey(const at::Tensor& flat) const {
   TensorDict views;
-  for (const Slot& slot : slots_) views.Set(slot.key, slot.PartOf(flat));
+  for (const ParameterSlot& slot : slots_)
+    views.Set(slot.key, slot.PartOf(flat));
   return views;
 }
 
 std::vector<std::pair<int64_t, at::Tensor>> FlatParameters::ByOffset() const {
   std::vector<std::pair<int64_t, at::Tensor>> placed;
-  for (const Slot& slot : slots_) {
+  for (const ParameterSlot& slot : slots_) {
     if (slot.parameter.numel() > 0)
       placed.emplace_back(slot.offset, slot.parameter);
   }
@@ -147,7 +149,7 @@ std::vector<std::pair<int64_t, at::Tensor>> FlatParameters::ByOffset() const {
 }
 
 void FlatParameters::MarkChanged() const {
-  for (const Slot& slot : slots_)
+  for (const ParameterSlot& slot : slots_)
     slot.parameter.unsafeGetTensorImpl()->bump_version();
 }
 

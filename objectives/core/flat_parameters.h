@@ -43,7 +43,7 @@ class FlatParameters {
   void MarkChanged() const;
 
  private:
-  struct Slot {
+  struct ParameterSlot {
     Key key;
     at::Tensor parameter;
     int64_t offset = 0;
@@ -54,9 +54,9 @@ class FlatParameters {
   };
 
   // The slots that lie together.
-  std::vector<std::vector<Slot*>> Blocks();
+  std::vector<std::vector<ParameterSlot*>> Blocks();
 
-  std::vector<Slot> slots_;
+  std::vector<ParameterSlot> slots_;
   at::Tensor values_;
   at::Tensor gradients_;
 };

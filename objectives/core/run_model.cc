@@ -10,6 +10,7 @@
 #include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/core/per_row.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {
@@ -53,7 +54,7 @@ TensorDict EvaluatedFrozen(TensorDictModule& module, const TensorDict& data,
     for (const at::Tensor& parameter : frozen)
       parameter.set_requires_grad(true);
   };
-  for (const Slot& slot : TensorsByKey(module)) {
+  for (const TensorSlot& slot : TensorsByKey(module)) {
     if (slot.tensor.requires_grad())
       frozen.push_back(slot.tensor.set_requires_grad(false));
   }

@@ -84,8 +84,11 @@ Trace TraceOf(const TensorDict& now, const TensorDict& next, double gamma,
           .lambda = lambda};
 }
 
-void WeighByRatios(Trace& trace, const at::Tensor& log_ratio, double max_rho,
-                   double max_c) {
+VTraced RunVTrace(const TensorDict& rollout, const TensorDict& now,
+                  const TensorDict& next, const at::Tensor& log_ratio,
+                  const VTraceOptions& options) {
+  const auto& [gamma, lambda, max_rho, max_c, keys] = options;
+  Trace trace = TraceOf(now, next, gamma, lambda, keys);
   TORCH_CHECK(max_rho > 0 && max_c > 0,
               "max_rho and max_c must be positive, but are ", max_rho, " and ",
               max_c);
@@ -93,6 +96,8 @@ void WeighByRatios(Trace& trace, const at::Tensor& log_ratio, double max_rho,
       log_ratio.detach().to(trace.values.options()).contiguous().exp();
   trace.rho = ratio.clamp_max(max_rho);
   trace.c = ratio.clamp_max(max_c);
+  const Traced traced = RunTrace(rollout, trace, keys);
+  return {traced.correction.add(trace.values), traced};
 }
 
 void CheckHasTime(const TensorDict& rollout) {

@@ -4,6 +4,7 @@
 #define TANDEM_OBJECTIVES_CORE_TRACES_H_
 
 #include "tandem/objectives/keys.h"
+#include "tandem/objectives/value_estimators.h"
 #include "tandem/tensordict/tensordict.h"
 
 namespace tandem::internal {
@@ -34,9 +35,15 @@ Traced RunTrace(const TensorDict& rollout, const Trace& trace,
 Trace TraceOf(const TensorDict& now, const TensorDict& next, double gamma,
               double lambda, const ObjectiveKeys& keys);
 
-// Sets those two to the probability ratios, clipped.
-void WeighByRatios(Trace& trace, const at::Tensor& log_ratio, double max_rho,
-                   double max_c);
+struct VTraced {
+  at::Tensor target;
+  Traced traced;
+};
+
+// The trace whose `rho` and `c` are the probability ratios, clipped.
+VTraced RunVTrace(const TensorDict& rollout, const TensorDict& now,
+                  const TensorDict& next, const at::Tensor& log_ratio,
+                  const VTraceOptions& options);
 
 void CheckHasTime(const TensorDict& rollout);
 

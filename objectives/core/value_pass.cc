@@ -15,6 +15,7 @@
 #include "tandem/modules/plan/plan.h"
 #include "tandem/objectives/core/run_model.h"
 #include "tandem/specs/env_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/join.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/layout.h"

@@ -120,6 +120,7 @@ tandem_library(
         "//modules/plan:inference",
         "//modules/plan:lowering",
         "//objectives/core:run_model",
+        "//specs:step_keys",
         "//tensordict/layout",
         "//tensordict/layout:plain_tensor",
     ],

@@ -41,7 +41,7 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
                                           const ImpalaLossOptions& options,
                                           const Context& context,
                                           double weight) {
-  const auto& [gamma, lambda, max_rho, max_c, keys] = options.vtrace;
+  const ObjectiveKeys& keys = options.vtrace.keys;
   RawBatch raw(batch);
   const auto* collected = raw.Column<float>(keys.action_log_prob);
   const Rows rows = plan::RowsOf(batch, context);
@@ -66,10 +66,9 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
   auto* shifts = log_ratio.data_ptr<float>();
   std::transform(log_probs, log_probs + rows.count, collected, shifts,
                  std::minus());
-  Trace trace =
-      TraceOf(now, successors_->Next(batch, now, context), gamma, lambda, keys);
-  WeighByRatios(trace, log_ratio, max_rho, max_c);
-  const Traced traced = RunTrace(batch, trace, keys);
+  const auto [targets, traced] =
+      RunVTrace(batch, now, successors_->Next(batch, now, context), log_ratio,
+                options.vtrace);
 
   const auto count = padding.divisor();
   const auto* advantages = traced.advantage.const_data_ptr<double>();
@@ -107,7 +106,7 @@ std::optional<TensorDict> ImpalaHead::Run(const TensorDict& batch,
            {"loss_critic", critic / count},
            {"entropy", entropy / count},
            {"kl_approx", kl / count}})
-      .Set("value_target", traced.correction.add(trace.values))
+      .Set("value_target", targets)
       .Set("value_error", traced.correction);
 }
 

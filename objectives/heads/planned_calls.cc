@@ -17,6 +17,7 @@
 #include "tandem/modules/plan/inference.h"
 #include "tandem/modules/plan/lowering.h"
 #include "tandem/objectives/core/run_model.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/layout/plain_tensor.h"
 

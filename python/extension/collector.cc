@@ -15,6 +15,7 @@
 #include "tandem/base/deadline.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/group.h"
+#include "tandem/distributed/device/switches.h"
 #include "tandem/distributed/distributed_collector.h"
 #include "tandem/distributed/setup/shard_env.h"
 #include "tandem/envs/core/acting_weights.h"
@@ -73,7 +74,7 @@ class ConfiguredCollector {
 
   // The config's model may have changed since the constructor.
   void Open(const std::vector<std::vector<std::string>>& rollout_keys) {
-    SetSwitches(settings_);
+    SetSwitches(settings_.switches);
     settings_.job = ReadJob(config_, settings_.job.model_id);
     for (const std::vector<std::string>& names : rollout_keys)
       settings_.job.rollout_keys.emplace_back(names);
@@ -174,7 +175,7 @@ class ConfiguredCollector {
 
   absl::StatusOr<TensorDict> Collect(const TensorDictModule& policy) {
     const HostSettings host;
-    SetSwitches(settings_);
+    SetSwitches(settings_.switches);
     TANDEM_RETURN_IF_ERROR(
         Opened().Publish(ActingWeights(Weights(policy), *transforms_)));
     TANDEM_ASSIGN_OR_RETURN(TensorDict rollout, Opened().Next());

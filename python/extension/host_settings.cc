@@ -17,10 +17,8 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "tandem/accelerator/captured_step.h"
-#include "tandem/accelerator/precision.h"
 #include "tandem/base/status.h"
-#include "tandem/kernels/switch.h"
+#include "tandem/distributed/device/switches.h"
 
 namespace tandem::internal::python {
 namespace {
@@ -82,15 +80,13 @@ Undo KeepThreads() {
 
 Undo KeepSwitches() {
   at::Context& torch = at::globalContext();
+  Switches own = CurrentSwitches();
+  own.deterministic = false;  // It is put back in full below.
   return
-      [&torch, kernels = KernelsEnabled(), capture = CaptureEnabled(),
-       precision = CurrentPrecision(),
-       deterministic = torch.deterministicAlgorithms(),
+      [&torch, own, deterministic = torch.deterministicAlgorithms(),
        warns = torch.deterministicAlgorithmsWarnOnly(),
        cudnn = torch.deterministicCuDNN(), benchmark = torch.benchmarkCuDNN()] {
-        SetKernelsEnabled(kernels);
-        SetCaptureEnabled(capture);
-        SetPrecision(precision);
+        SetSwitches(own);
         torch.setDeterministicAlgorithms(deterministic, warns);
         torch.setDeterministicCuDNN(cudnn);
         torch.setBenchmarkCuDNN(benchmark);

@@ -1,5 +1,5 @@
-// Reading JSON that nobody vouches for. Everything here throws with a message
-// that names the field.
+// Writing JSON, and reading JSON that nobody vouches for. A reader throws with
+// a message that names the field.
 
 #ifndef TANDEM_TENSORDICT_ENCODING_JSON_H_
 #define TANDEM_TENSORDICT_ENCODING_JSON_H_
@@ -37,6 +37,15 @@ const std::string& StringField(const Json& object, std::string_view name);
 // `what` names the value in an error.
 int64_t AsInteger(const Json& value, std::string_view what);
 c10::DimVector AsShape(const Json& value, std::string_view what);
+
+// As a file or a line holds it, with the final newline. Bytes that are no UTF-8
+// become U+FFFD.
+template <typename AnyJson>
+std::string JsonText(const AnyJson& json, int indent = -1) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/false,
+                   AnyJson::error_handler_t::replace) +
+         "\n";
+}
 
 // Throws unless `text` can be a JSON string.
 void CheckUtf8(std::string_view text);

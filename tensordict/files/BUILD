@@ -97,6 +97,7 @@ tandem_library(
         "//base:memory",
         "//tensordict/encoding:stored_form",
         "//tensordict/layout",
+        "//tensordict/layout:plain_tensor",
     ],
     deps = [
         "//base:status",

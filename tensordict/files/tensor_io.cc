@@ -13,6 +13,7 @@
 #include "tandem/base/memory.h"
 #include "tandem/tensordict/encoding/stored_form.h"
 #include "tandem/tensordict/layout/layout.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal {
 
@@ -31,7 +32,7 @@ void AppendTensor(const at::Tensor& tensor, const File& file) {
                               ? tensor
                               : at::empty(tensor.sizes(), tensor.scalar_type())
                                     .copy_(tensor.detach());
-  file.Append({static_cast<const char*>(host.const_data_ptr()), host.nbytes()});
+  file.Append(BytesOf(host));
 }
 
 at::Tensor TensorReader::Read(const File& file, int64_t offset,

@@ -22,7 +22,10 @@ tandem_library(
 
 tandem_library(
     name = "numbers",
-    deps = ["//third_party/libtorch"],
+    deps = [
+        ":plain_tensor",
+        "//third_party/libtorch",
+    ],
 )
 
 tandem_library(

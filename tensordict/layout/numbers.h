@@ -13,6 +13,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tandem/tensordict/layout/plain_tensor.h"
+
 namespace tandem::internal {
 
 inline at::Tensor Int64Scalar(int64_t value) {
@@ -27,8 +29,7 @@ inline at::Tensor BytesAsTensor(std::string_view bytes) {
 }
 
 inline std::string TensorAsBytes(const at::Tensor& tensor) {
-  const at::Tensor plain = tensor.cpu().contiguous();
-  return {static_cast<const char*>(plain.const_data_ptr()), plain.nbytes()};
+  return std::string(BytesOf(tensor.cpu().contiguous()));
 }
 
 // The elements in row-major order, from any device and dtype.

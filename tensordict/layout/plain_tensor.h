@@ -7,6 +7,7 @@
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <cstddef>
+#include <string_view>
 
 namespace tandem::internal {
 
@@ -24,6 +25,11 @@ template <typename T>
 bool IsDense(const at::Tensor& tensor) {
   return tensor.scalar_type() == c10::CppTypeToScalarType<T>::value &&
          IsPlain(tensor) && tensor.is_contiguous();
+}
+
+// The memory of a contiguous tensor on the CPU.
+inline std::string_view BytesOf(const at::Tensor& tensor) {
+  return {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()};
 }
 
 // Function transforms, tracing and autocast have to see each operator.

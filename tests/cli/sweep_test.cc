@@ -144,8 +144,10 @@ TEST(List, HasWhatThisProgramHasRegistered) {
   const json all = json::parse(list.Stdout());
   EXPECT_TRUE(all.at("environments").contains("Corridor"));
   EXPECT_TRUE(all.at("models").contains("batch_norm"));
-  EXPECT_EQ(all.at("transforms").at("FrameSkip"), json({"frames=4"}));
-  EXPECT_EQ(all.at("keys").at("sac.tau"), json({"0.005"}));
+  EXPECT_EQ(all.at("transforms").at("FrameSkip").at("options"),
+            json({"frames=4"}));
+  EXPECT_EQ(all.at("keys").at("sac.tau").at("defaults"), json({"0.005"}));
+  EXPECT_EQ(all.at("algorithms").at("dqn").at("model"), "q_network");
   Tandem part({"list", "algorithms"});
   EXPECT_EQ(part.Wait(), 0);
   EXPECT_THAT(part.Stdout(), testing::StartsWith("dqn "));

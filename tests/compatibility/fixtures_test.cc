@@ -99,7 +99,7 @@ std::vector<Stored> PlayedRuns() {
   for (const char* name : {"ppo", "impala", "dqn", "sac", "hopper"})
     runs.emplace_back("1.0.0", name);
   for (const char* name : {"ppo", "impala", "dqn", "r2d2", "pqn", "sac", "td3",
-                           "ant", "curriculum"})
+                           "ant", "frames", "curriculum"})
     runs.emplace_back("1.1.0", name);
   return runs;
 }

@@ -47,6 +47,9 @@ record sac pendulum_sac "${replay[@]}" 'env.transforms=[RunningObservationNorm]'
 record td3 pendulum_td3 "${replay[@]}"
 # Its observations are large enough for the replay buffer to fold them.
 record ant pendulum_sac "${replay[@]}" env.id=Ant-v5 replay.capacity=64 eval.max_steps=20
+# Its snapshots are large and repetitive enough for an actor to compress them.
+record frames cartpole_ppo actors.count=1 ppo.minibatches=2 env.shards=1 env.envs_per_shard=4 \
+  'env.transforms=[{id: CatFrames, frames: 300}]' 'model.hidden=[2]'
 record curriculum pendulum_ppo ppo.minibatches=2 ppo.target_kl=0.01 optimizer.lr_decay=none eval.every_frames=256 \
   eval.interim_episodes=2 'curriculum.g.values=[5, 10]' curriculum.g.frames=300
 train self_play connect_four_self_play 'model.trunk_hidden=[8]' ppo.minibatches=2 self_play.pool_size=2 \

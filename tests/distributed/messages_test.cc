@@ -55,13 +55,13 @@ TEST(Messages, AJobArrivesWhole) {
   EXPECT_THAT(std::tie(job.shards, job.envs_per_shard, job.unroll_length,
                        job.lag, job.actor_threads),
               testing::FieldsAre(3, 5, 7, 2, 4));
-  EXPECT_THAT(std::tie(got.kernels, got.timeout_s, got.start_timeout_s,
+  EXPECT_THAT(std::tie(got.switches.kernels, got.timeout_s, got.start_timeout_s,
                        got.step_timeout_s),
               testing::FieldsAre(false, 1.5, 2.5, 3.5));
-  EXPECT_THAT(
-      std::tie(job.mode, job.max_lag, got.deterministic, got.epoch, got.others),
-      testing::FieldsAre(ScheduleMode::kAsync, 6, true, "third",
-                         testing::ElementsAre("node:1")));
+  EXPECT_THAT(std::tie(job.mode, job.max_lag, got.switches.deterministic,
+                       got.epoch, got.others),
+              testing::FieldsAre(ScheduleMode::kAsync, 6, true, "third",
+                                 testing::ElementsAre("node:1")));
 }
 
 TEST(Messages, AnEmptySnapshotDiffersFromNone) {

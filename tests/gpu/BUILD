@@ -8,6 +8,7 @@ tandem_test(
         "//distributed/collective:group",
         "//distributed/device:devices",
         "//distributed/learner:upload",
+        "//tests/cli:algorithm_cases",
         "//tests/cli:tandem_program",
         "//tests/support:expect",
         "//tests/support:tensors",

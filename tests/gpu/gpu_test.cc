@@ -8,6 +8,7 @@
 #include "tandem/distributed/collective/group.h"
 #include "tandem/distributed/device/devices.h"
 #include "tandem/distributed/learner/upload.h"
+#include "tandem/tests/cli/algorithm_cases.h"
 #include "tandem/tests/cli/tandem_program.h"
 #include "tandem/tests/support/expect.h"
 #include "tandem/tests/support/tensors.h"
@@ -42,6 +43,8 @@ TEST_F(Gpu, AnUploadArrives) {
 TEST_F(Gpu, OneRankOfNcclExchangesWithItself) {
   const std::unique_ptr<Group> group =
       Group::Join({.device = at::Device("cuda:0")}).value();
+  EXPECT_EQ(internal::EpochOf(internal::HostGroupOf(*group)),
+            internal::EpochOf(*group));
   const TensorDict back = group->Broadcast(Data()).value();
   EXPECT_TRUE(back["a"].is_cuda());
   EXPECT_OK(group->AllReduce(back));
@@ -103,6 +106,18 @@ TEST_F(Gpu, NcclServesTwoLearnersOrALearnerAndAnActor) {
                             "actors.devices=cuda:1", "actors.count=1"});
   EXPECT_EQ(Training(Joined(pair, {"actors.transport=collective"})).Digest(),
             Training(pair).Digest());
+}
+
+TEST_F(Gpu, TheOtherAlgorithmsDoNotDependOnTheActors) {
+  const Words placed = {"deterministic=true", "actors.devices=cuda:0",
+                        "learners.devices=cuda:0"};
+  for (const char* name : {"ImpalaWithGru", "Pqn", "Td3", "R2d2"}) {
+    const Case given = CaseNamed(name);
+    const Words job = Quick(given, placed);
+    EXPECT_EQ(Training(Joined(job, {"actors.count=2"}), given.config).Digest(),
+              Training(job, given.config).Digest())
+        << name;
+  }
 }
 
 TEST_F(Gpu, ReplayAlgorithmsDoNotDependOnTheActorsEither) {

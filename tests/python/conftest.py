@@ -1,4 +1,4 @@
-"""The tests run on the wheel that TANDEM_WHEEL names, or else on the installed package."""
+"""The tests run on the wheel in the folder TANDEM_WHEEL, or else on the installed package."""
 
 import importlib
 import os
@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 FOLDERS = [str(Path(__file__).parent.absolute())]
-if wheel := os.environ.get("TANDEM_WHEEL"):
+if folder := os.environ.get("TANDEM_WHEEL"):
+    (wheel,) = Path(folder).glob("*.whl")
     FOLDERS.append(tempfile.mkdtemp(dir=os.environ["TEST_TMPDIR"]))
     with zipfile.ZipFile(wheel) as packed:
         packed.extractall(FOLDERS[-1])

@@ -12,7 +12,6 @@ from runs import ROOT, isolated, python
 # The least that each must score.
 MARKS = {
     "first_run": 475,
-    "own_algorithm": 300,
     "own_env": -8,
     "own_model": 200,
     "recurrent_model": 0.95,

@@ -27,6 +27,16 @@ def test_an_algorithm_resumes_with_its_state(model):
     assert digest(resumed) == digest(train(**keys)) != half
 
 
+def test_an_algorithms_metrics_keep_their_precision():
+    class Exact(Reinforce):
+        def update(self, rollout):
+            return {"tenth": 0.1, "large": 2**24 + 1}
+
+    tandem.register_algorithm("exact", Exact)
+    metrics = train(algorithm="exact").metrics
+    assert (metrics["tenth"][0], metrics["large"][0]) == (0.1, 2**24 + 1)
+
+
 def test_an_algorithms_mistakes_are_named():
     class Hoarding(Reinforce):
         def state_dict(self):

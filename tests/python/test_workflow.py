@@ -118,7 +118,7 @@ def test_a_sweep_takes_code_of_the_users_and_goes_on_after_a_failure(tmp_path):
 def test_available_lists_what_there_is():
     found = tandem.available()
     assert "CartPole-v1" in found["environments"]
-    assert found["keys"]["ppo.epochs"] == ["4"]
+    assert found["keys"]["ppo.epochs"]["defaults"] == ["4"]
 
 
 def test_a_damaged_line_of_metrics_costs_only_itself():

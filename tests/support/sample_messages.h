@@ -31,15 +31,15 @@ inline internal::JobMessage SomeJob() {
               .actor_threads = 4,
               .rollout_keys = {"a", {"next", "done"}},
               .agents = {{"critic", "state"}}},
-      .kernels = false,
-      .deterministic = true,
+      .switches = {.kernels = false,
+                   .capture = false,
+                   .precision = internal::Precision::kTf32,
+                   .deterministic = true},
       .timeout_s = 1.5,
       .start_timeout_s = 2.5,
       .step_timeout_s = 3.5,
       .epoch = "third",
-      .others = {"node:1"},
-      .precision = internal::Precision::kTf32,
-      .capture = false};
+      .others = {"node:1"}};
   message.job.model_args.SetIntegers("hidden", {8, 9});
   return message;
 }

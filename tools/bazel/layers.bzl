@@ -25,13 +25,13 @@ FOLDERS = {
         "process": ["files"],
     },
     "distributed": {
-        "actor": ["collective", "device", "setup"],
+        "actor": ["collective", "setup"],
         "collective": ["wire"],
         "device": [],
         "learner": ["actor"],
         "net": [],
         "setup": ["wire"],
-        "wire": ["net"],
+        "wire": ["device", "net"],
     },
     "envs": {
         "agents": ["transforms"],

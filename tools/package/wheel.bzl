@@ -10,7 +10,8 @@ def _paths(files):
     return [file.path for file in files]
 
 def _python_wheel(ctx):
-    out = ctx.actions.declare_file("%s/tandem-%s-%s.whl" % (ctx.label.name, VERSION, _TAG))
+    # A folder, which Bazel empties, so that no other version's wheel stays beside it.
+    out = ctx.actions.declare_directory(ctx.label.name)
     compiled_in = [target[CcInfo].compilation_context.headers.to_list()[0] for target in ctx.attr.compiled_in]
     manifest = ctx.actions.declare_file(ctx.label.name + ".json")
     ctx.actions.write(manifest, json.encode({
@@ -31,7 +32,7 @@ def _python_wheel(ctx):
             "-c",
             "import sys; sys.path.insert(0, 'tools/python'); import pack_wheel; pack_wheel.main()",
             manifest.path,
-            out.path,
+            "%s/tandem-%s-%s.whl" % (out.path, VERSION, _TAG),
         ],
         inputs = [manifest, ctx.file.licence, ctx.file.project] + compiled_in + ctx.files._scripts +
                  ctx.files.configs + ctx.files.extensions + ctx.files.package + ctx.files.robots + ctx.files.worker,

@@ -29,13 +29,10 @@ EnvSpecs SpecsOfFirst(EnvSpecs specs) {
 
 std::string EnvFileOf(const EnvDescription& env) {
   // The spaces stay a text, which keeps the order of their keys.
-  return nlohmann::ordered_json(
-             {{"format_version", kEnvFileVersion},
-              {"specs", SpecsToJson(SpecsOfFirst(env.OnHost().specs))},
-              {"spaces", env.spaces}})
-             .dump(-1, ' ', /*ensure_ascii=*/false,
-                   nlohmann::json::error_handler_t::replace) +
-         "\n";
+  return JsonText(nlohmann::ordered_json(
+      {{"format_version", kEnvFileVersion},
+       {"specs", SpecsToJson(SpecsOfFirst(env.OnHost().specs))},
+       {"spaces", env.spaces}}));
 }
 
 std::optional<EnvDescription> ReadEnvFile(const std::filesystem::path& folder) {

@@ -98,6 +98,7 @@ tandem_library(
         "//distributed:actor_options",
         "//distributed:job",
         "//distributed/collective:group_options",
+        "//distributed/device:switches",
         "//distributed/net:address",
         "//envs/rollouts:evaluate",
     ],

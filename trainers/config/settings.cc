@@ -393,10 +393,10 @@ Settings ReadSettings(const Args& config, std::optional<int> child_rank) {
   settings.resume = config.Get("resume", false);
   if (settings.resume && settings.out.empty())
     config.Refuse("resume", "needs out, the folder of the run");
-  settings.deterministic = config.Get("deterministic", false);
-  settings.kernels = config.Get("kernels", true);
-  settings.precision = ReadPrecision(config);
-  settings.capture = config.Get("capture", settings.capture);
+  settings.switches.deterministic = config.Get("deterministic", false);
+  settings.switches.kernels = config.Get("kernels", true);
+  settings.switches.precision = ReadPrecision(config);
+  settings.switches.capture = config.Get("capture", false);
   settings.start.from = ReadPath(config, "init_from");
   settings.start.partial = config.Get("init_partial", settings.start.partial);
   settings.start.frozen = config.GetTexts("freeze");

@@ -12,6 +12,7 @@
 #include "tandem/base/args.h"
 #include "tandem/distributed/actor_options.h"
 #include "tandem/distributed/collective/group_options.h"
+#include "tandem/distributed/device/switches.h"
 #include "tandem/distributed/job.h"
 #include "tandem/distributed/net/address.h"
 #include "tandem/envs/rollouts/evaluate.h"
@@ -74,10 +75,7 @@ struct Settings {
   // Where to serve metrics and health, if anywhere.
   std::optional<Address> prometheus;
   int learner_threads = 0;
-  bool kernels = true;
-  bool deterministic = false;
-  Precision precision = Precision::kFloat32;
-  bool capture = false;
+  Switches switches;
   // Whether a learner may build the simulator, for its specs and to evaluate.
   bool learners_simulate = true;
   // A launcher has started all ranks.

@@ -63,6 +63,7 @@ tandem_library(
         "//base:text",
         "//envs:registry",
         "//envs/transforms:transform_registry",
+        "//tensordict/encoding:json",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
         "//trainers/config:new_defaults",

@@ -12,6 +12,7 @@
 #include "tandem/base/text.h"
 #include "tandem/envs/registry.h"
 #include "tandem/envs/transforms/transform_registry.h"
+#include "tandem/tensordict/encoding/json.h"
 #include "tandem/trainers/config/new_defaults.h"
 #include "tandem/trainers/replica/training_state.h"
 
@@ -46,16 +47,22 @@ bool AddKeysReadFrom(const Args& config, Catalogue::Part& keys) {
   return true;
 }
 
-std::vector<std::pair<std::string, const Catalogue::Part*>> PartsNamed(
-    const Catalogue& all, const std::string& only) {
-  std::vector<std::pair<std::string, const Catalogue::Part*>> parts = {
-      {"environments", &all.environments},
-      {"transforms", &all.transforms},
-      {"models", &all.models},
-      {"algorithms", &all.algorithms},
-      {"keys", &all.keys}};
+struct NamedPart {
+  std::string title;
+  const Catalogue::Part* part;
+  // Under which JSON has what is said of each name, if it has that.
+  const char* field;
+};
+
+std::vector<NamedPart> PartsNamed(const Catalogue& all,
+                                  const std::string& only) {
+  std::vector<NamedPart> parts = {{"environments", &all.environments, nullptr},
+                                  {"transforms", &all.transforms, "options"},
+                                  {"models", &all.models, nullptr},
+                                  {"algorithms", &all.algorithms, "model"},
+                                  {"keys", &all.keys, "defaults"}};
   std::erase_if(parts, [&](const auto& part) {
-    return !only.empty() && part.first != only;
+    return !only.empty() && part.title != only;
   });
   if (parts.empty()) {
     throw ArgError(
@@ -103,7 +110,7 @@ Catalogue Catalogue::OfThisProgram() {
 
 std::string Catalogue::AsText(const std::string& only) const {
   std::string text;
-  for (const auto& [title, part] : PartsNamed(*this, only)) {
+  for (const auto& [title, part, field] : PartsNamed(*this, only)) {
     if (only.empty())
       absl::StrAppend(&text, text.empty() ? "" : "\n", title, ":\n");
     for (const auto& [name, notes] : *part) {
@@ -123,10 +130,17 @@ std::string Catalogue::AsText(const std::string& only) const {
 
 std::string Catalogue::AsJson(const std::string& only) const {
   nlohmann::ordered_json json;
-  for (const auto& [title, part] : PartsNamed(*this, only)) json[title] = *part;
-  return json.dump(-1, ' ', /*ensure_ascii=*/false,
-                   nlohmann::json::error_handler_t::replace) +
-         "\n";
+  for (const auto& [title, part, field] : PartsNamed(*this, only)) {
+    for (const auto& [name, notes] : *part) {
+      auto& entry = json[title][name] = nlohmann::ordered_json::object();
+      if (part == &algorithms) {
+        entry[field] = notes.front();
+      } else if (field != nullptr) {
+        entry[field] = notes;
+      }
+    }
+  }
+  return JsonText(json);
 }
 
 }  // namespace tandem::internal

@@ -60,9 +60,7 @@ absl::Status EvaluatorMain(std::span<const std::string> arguments) {
     throw ArgError("an evaluator needs two descriptors");
   setpriority(PRIO_PROCESS, 0, kNiceness);
   LetIdleThreadsSleep();
-  const std::string entries = Handover::Take(arguments[0]);
-  ByteReader in(entries);
-  const Args config = ReadArgs(in);
+  const Args config = ArgsFromBytes(Handover::Take(arguments[0]));
   Channel channel(std::stoi(arguments[1]));
   for (std::string request;
        channel.Receive(request, Deadline(kForever)) == Channel::Result::kDone;)
@@ -74,11 +72,8 @@ TANDEM_INTERNAL_AT_STARTUP(RegisterWorker(kEvaluatorRole, EvaluatorMain));
 
 }  // namespace
 
-EvaluationProcess::EvaluationProcess(const Args& config) {
-  ByteWriter entries;
-  WriteEntries(entries, config.Resolved());
-  config_ = entries.written();
-}
+EvaluationProcess::EvaluationProcess(const Args& config)
+    : config_(EntriesAsBytes(config.Resolved())) {}
 
 void EvaluationProcess::Spawn() {
   auto [own, theirs] = Channel::Pair();

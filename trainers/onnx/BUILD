@@ -6,6 +6,7 @@ tandem_library(
         "//base:args",
         "//base:proto_writer",
         "//base:text",
+        "//tensordict/layout:plain_tensor",
         "//third_party/abseil",
     ],
     deps = ["//third_party/libtorch"],
@@ -38,6 +39,7 @@ tandem_library(
         "//modules/core:global_generator",
         "//modules/core:module_specs",
         "//modules/core:module_tensors",
+        "//specs:step_keys",
         "//third_party/nlohmann_json",
     ],
     deps = [

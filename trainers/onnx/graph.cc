@@ -9,6 +9,7 @@
 #include "tandem/base/args.h"
 #include "tandem/base/proto_writer.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/layout/plain_tensor.h"
 
 namespace tandem::internal::onnx {
 namespace {
@@ -130,8 +131,7 @@ Value Graph::Constant(const at::Tensor& tensor) {
   ProtoWriter fields;
   for (const int64_t size : own.sizes()) fields.Integer(kDims, size);
   fields.Integer(kDataType, DataType(own.scalar_type()))
-      .Bytes(kRawData,
-             {static_cast<const char*>(own.const_data_ptr()), own.nbytes()});
+      .Bytes(kRawData, BytesOf(own));
   return {Append({Node::Kind::kConstant, "", std::string(fields.bytes())}),
           own.scalar_type()};
 }

@@ -16,6 +16,7 @@
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/module_tensors.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/trainers/onnx/translator.h"
 
 namespace tandem::internal::onnx {

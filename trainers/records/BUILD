@@ -159,7 +159,10 @@ tandem_library(
 
 tandem_library(
     name = "record",
-    implementation_deps = ["//third_party/nlohmann_json"],
+    implementation_deps = [
+        "//tensordict/encoding:json",
+        "//third_party/nlohmann_json",
+    ],
 )
 
 tandem_units()

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "nlohmann/json.hpp"
+#include "tandem/tensordict/encoding/json.h"
 
 namespace tandem::internal {
 
@@ -12,10 +13,7 @@ std::string RecordAsJson(const Record& record, int indent) {
   for (const auto& [name, value] : record) {
     std::visit([&](const auto& held) { object[name] = held; }, value);
   }
-  // Messages may quote bytes that are no UTF-8.
-  return object.dump(indent, ' ', /*ensure_ascii=*/false,
-                     nlohmann::json::error_handler_t::replace) +
-         "\n";
+  return JsonText(object, indent);
 }
 
 }  // namespace tandem::internal

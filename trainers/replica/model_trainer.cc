@@ -9,10 +9,12 @@
 #include "tandem/distributed/learner/index_range.h"
 #include "tandem/distributed/learner/position.h"
 #include "tandem/envs/agents/padding.h"
+#include "tandem/envs/transforms/leaves.h"
 #include "tandem/envs/transforms/renormalizer.h"
 #include "tandem/envs/transforms/stage.h"
 #include "tandem/modules/core/global_generator.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/trainers/replica/initial_weights.h"
 
 namespace tandem::internal {

@@ -11,6 +11,7 @@
 #include "tandem/envs/agents/group_unroll.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/weights.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/core/restore.h"
 #include "tandem/trainers/replica/league.h"
 

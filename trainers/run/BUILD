@@ -102,6 +102,7 @@ tandem_library(
         "//base/process:stop_signal",
         "//distributed/collective:monitor",
         "//distributed/device:devices",
+        "//distributed/device:switches",
         "//distributed/net:address",
         "//kernels:switch",
         "//third_party/libtorch",

@@ -29,9 +29,7 @@ LearnerProcesses::~LearnerProcesses() {
 
 void LearnerProcesses::Start(int ranks, const std::string& store,
                              const Args& config) {
-  ByteWriter entries;
-  WriteEntries(entries, config.Given());
-  const Handover handover(entries.written());
+  const Handover handover(EntriesAsBytes(config.Given()));
   for (int rank = 1; rank < ranks; ++rank) {
     children_.push_back(OrThrow(WorkerProcess::Spawn(
         kRole, {absl::StrCat(rank), store}, {handover.descriptor()})));
@@ -51,11 +49,9 @@ LearnerProcesses::ChildArguments LearnerProcesses::Read(
     std::span<const std::string> arguments) {
   if (arguments.size() != 3)
     throw ArgError("a learner needs a rank, an address and a descriptor");
-  const std::string entries = Handover::Take(arguments[2]);
-  ByteReader in(entries);
   return {.rank = std::stoi(arguments[0]),
           .store = arguments[1],
-          .config = ReadArgs(in)};
+          .config = ArgsFromBytes(Handover::Take(arguments[2]))};
 }
 
 }  // namespace tandem::internal

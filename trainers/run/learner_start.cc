@@ -53,8 +53,8 @@ absl::Status Learner::Prepare() {
     settings_.job =
         ReadJob(config_, settings_.job.model_id, /*simulates=*/false);
     ReadSlices(config_, settings_);
-    settings_.capture = config_.Get("capture", false);
-    SetCaptureEnabled(settings_.capture);
+    settings_.switches.capture = config_.Get("capture", false);
+    SetCaptureEnabled(settings_.switches.capture);
     config_.Get("init_from", "");
   }));
   if (!saved) TANDEM_RETURN_IF_ERROR(OpenSource());

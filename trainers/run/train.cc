@@ -14,16 +14,14 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
-#include "tandem/accelerator/captured_step.h"
 #include "tandem/base/files/file.h"
 #include "tandem/base/process/heap.h"
 #include "tandem/base/process/idle_threads.h"
 #include "tandem/base/process/stop_signal.h"
 #include "tandem/base/status.h"
 #include "tandem/distributed/collective/monitor.h"
-#include "tandem/distributed/device/devices.h"
+#include "tandem/distributed/device/switches.h"
 #include "tandem/distributed/net/address.h"
-#include "tandem/kernels/switch.h"
 #include "tandem/trainers/config/settings.h"
 #include "tandem/trainers/records/metrics_server.h"
 #include "tandem/trainers/run/learner.h"
@@ -40,7 +38,7 @@ Watcher TakeOverProcess() {
 }
 
 void SetUpProcess(const Settings& settings) {
-  SetSwitches(settings);
+  SetSwitches(settings.switches);
   at::set_num_threads(settings.learner_threads);
   LetIdleThreadsSleep();
   AllowManyOpenFiles();  // Each actor takes one or two.
@@ -163,13 +161,6 @@ absl::Status RunAllRanks(const Args& config, Settings settings,
 }
 
 }  // namespace
-
-void SetSwitches(const Settings& settings) {
-  SetKernelsEnabled(settings.kernels);
-  SetPrecision(settings.precision);
-  SetCaptureEnabled(settings.capture);
-  if (settings.deterministic) UseDeterministicAlgorithms();
-}
 
 absl::Status Train(const Args& config) {
   return TrainAsGuest(config, TakeOverProcess());

@@ -7,11 +7,6 @@
 
 namespace tandem::internal {
 
-struct Settings;
-
-// Those of the whole process that decide how it computes.
-void SetSwitches(const Settings& settings);
-
 // Carries out a run as its learner, or under a launcher as one of them. It sets
 // this process's kernel switch and thread count, and catches the signals of
 // stop_signal.h. A bad config is InvalidArgument, and is found before anything

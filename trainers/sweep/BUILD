@@ -75,6 +75,7 @@ tandem_library(
         "//base:status",
         "//base:text",
         "//base/files:file",
+        "//tensordict/encoding:json",
         "//third_party/abseil",
         "//third_party/nlohmann_json",
         "//trainers/config:file_names",

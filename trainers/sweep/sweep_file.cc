@@ -17,6 +17,7 @@
 #include "tandem/base/files/file.h"
 #include "tandem/base/status.h"
 #include "tandem/base/text.h"
+#include "tandem/tensordict/encoding/json.h"
 #include "tandem/trainers/config/file_names.h"
 #include "tandem/trainers/records/run_folder.h"
 #include "tandem/trainers/records/text_files.h"
@@ -122,10 +123,7 @@ void WriteSweepFile(const std::filesystem::path& folder,
          {"error", run.error},
          {"config_crc32c", run.config_crc32c}});
   }
-  OrThrow(ReplaceText(folder / kSweepFile,
-                      all.dump(1, ' ', /*ensure_ascii=*/false,
-                               nlohmann::json::error_handler_t::replace) +
-                          "\n"));
+  OrThrow(ReplaceText(folder / kSweepFile, JsonText(all, 1)));
 }
 
 std::vector<std::filesystem::path> RunsIn(const std::filesystem::path& folder) {

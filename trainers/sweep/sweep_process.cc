@@ -29,9 +29,7 @@ absl::Status SweepRunMain(std::span<const std::string> arguments) {
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     close(log);
-    const std::string entries = Handover::Take(arguments[1]);
-    ByteReader in(entries);
-    return Train(ReadArgs(in));
+    return Train(ArgsFromBytes(Handover::Take(arguments[1])));
   });
   // It must fit the socket's buffer, since it is read only after the exit.
   constexpr size_t kMaxErrorBytes = 4000;
@@ -50,9 +48,7 @@ SweepProcess::SweepProcess(const Args& config, const std::filesystem::path& log)
 SweepProcess::SweepProcess(const Args& config, const std::filesystem::path& log,
                            std::pair<Channel, Channel> ends)
     : errors_(std::move(ends.first)) {
-  ByteWriter entries;
-  WriteEntries(entries, config.Given());
-  const Handover handover(entries.written());
+  const Handover handover(EntriesAsBytes(config.Given()));
   process_ = OrThrow(WorkerProcess::Spawn(
       kSweepRole, {log}, {handover.descriptor(), ends.second.descriptor()}));
 }

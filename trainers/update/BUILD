@@ -45,6 +45,7 @@ tandem_library(
         "//modules/core:module_specs",
         "//modules/core:samplers",
         "//objectives:keys",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
@@ -63,6 +64,7 @@ tandem_library(
         "//modules:sequential",
         "//modules/core:module_specs",
         "//modules/core:samplers",
+        "//specs:step_keys",
         "//tensordict/core:holds",
     ],
     deps = [
@@ -77,6 +79,7 @@ tandem_library(
         ":policy_checks",
         "//modules/core:module_specs",
         "//objectives/core:run_model",
+        "//specs:step_keys",
     ],
     deps = [
         "//modules:exploration",
@@ -102,6 +105,7 @@ tandem_library(
     implementation_deps = [
         "//modules/core:module_specs",
         "//specs:env_specs",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
     ],
     deps = ["//replay:replay_buffer"],
@@ -117,6 +121,7 @@ tandem_library(
         "//envs/core:step_layout",
         "//modules/core:module_specs",
         "//replay:footprint",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
         "//third_party/abseil",
     ],
@@ -132,6 +137,7 @@ tandem_library(
         "//modules:exploration",
         "//modules/core:module_specs",
         "//modules/core:samplers",
+        "//specs:step_keys",
     ],
     deps = ["//modules:model"],
 )
@@ -141,6 +147,7 @@ tandem_library(
     implementation_deps = [
         ":model_keys",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict:key_ops",
     ],
     deps = [
@@ -162,6 +169,7 @@ tandem_library(
         "//accelerator:transfer",
         "//envs/core:step_layout",
         "//modules/core:module_specs",
+        "//specs:step_keys",
         "//tensordict:shape_ops",
         "//third_party/abseil",
     ],

@@ -20,6 +20,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/keys.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/numbers.h"
 #include "tandem/tensordict/shape_ops.h"

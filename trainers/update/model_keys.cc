@@ -7,6 +7,7 @@
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/exploration.h"
+#include "tandem/specs/step_keys.h"
 
 namespace tandem::internal {
 

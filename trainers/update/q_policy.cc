@@ -5,6 +5,7 @@
 
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/objectives/core/run_model.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/trainers/update/policy_checks.h"
 
 namespace tandem {

@@ -13,6 +13,7 @@
 #include "tandem/accelerator/transfer.h"
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/trainers/update/model_keys.h"
 #include "tandem/trainers/update/replay_setup.h"

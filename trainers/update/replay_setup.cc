@@ -15,6 +15,7 @@
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/replay/footprint.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/shape_ops.h"
 #include "tandem/trainers/update/model_keys.h"
 

@@ -9,6 +9,7 @@
 
 #include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/env_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/shape_ops.h"
 
 namespace tandem::internal {

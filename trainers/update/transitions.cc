@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tandem/modules/core/module_specs.h"
+#include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/trainers/update/model_keys.h"
 
