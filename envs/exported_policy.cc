@@ -21,7 +21,6 @@
 #include "tandem/envs/transforms/primer.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/envs/transforms/transformed_env.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/model.h"
 #include "tandem/modules/plan/inference.h"
 #include "tandem/modules/weights.h"

@@ -195,7 +195,6 @@ tandem_library(
         ":lazy",
         "//kernels:switch",
         "//modules/core:cudnn_layer",
-        "//modules/core:module_specs",
         "//modules/func:cells",
         "//modules/func:tree",
         "//modules/operations:recurrent_operation",
@@ -279,7 +278,6 @@ tandem_library(
 tandem_library(
     name = "wrapper",
     implementation_deps = [
-        "//modules/core:module_specs",
         "//specs:step_keys",
     ],
     deps = [":module"],

@@ -16,7 +16,6 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/kernels/switch.h"
 #include "tandem/modules/core/cudnn_layer.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/func/cells.h"
 #include "tandem/modules/func/tree.h"
 #include "tandem/modules/lazy.h"

@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 
 namespace tandem {

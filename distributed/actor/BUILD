@@ -29,7 +29,6 @@ tandem_library(
     implementation_deps = [
         ":interleave",
         ":shard_runner",
-        "//accelerator:captured_step",
         "//accelerator:transfer",
         "//base:status",
         "//distributed/collective:group",
@@ -39,7 +38,6 @@ tandem_library(
         "//distributed/wire:opponent_pool",
         "//distributed/wire:packing",
         "//envs/core:warnings",
-        "//kernels:switch",
         "//tensordict:shape_ops",
     ],
     deps = [

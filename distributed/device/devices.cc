@@ -1,6 +1,5 @@
 #include "tandem/distributed/device/devices.h"
 
-#include <ATen/Context.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include <cstdlib>

@@ -167,7 +167,6 @@ tandem_library(
     name = "greeting",
     implementation_deps = [
         "//distributed/device:switches",
-        "//distributed/wire:identity",
         "//third_party/libtorch",
     ],
     deps = [

@@ -47,7 +47,6 @@ tandem_library(
 tandem_library(
     name = "group_unroll",
     implementation_deps = [
-        "//modules/core:module_specs",
         "//specs:step_keys",
         "//tensordict/layout",
     ],
@@ -74,9 +73,7 @@ tandem_library(
 tandem_library(
     name = "players",
     implementation_deps = [
-        "//modules/core:global_generator",
         "//modules/core:module_specs",
-        "//modules/core:module_tensors",
     ],
     deps = [
         ":row_copier",
@@ -141,7 +138,6 @@ tandem_library(
 tandem_library(
     name = "padding",
     implementation_deps = [
-        "//modules/core:module_specs",
         "//specs:env_specs",
         "//specs:step_keys",
         "//tensordict/layout",

@@ -1,6 +1,5 @@
 #include "tandem/envs/agents/group_unroll.h"
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 

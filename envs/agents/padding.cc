@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/env_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"

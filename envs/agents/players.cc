@@ -1,7 +1,5 @@
 #include "tandem/envs/agents/players.h"
 
-#include <ATen/core/grad_mode.h>
-
 #include <span>
 #include <utility>
 

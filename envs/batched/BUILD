@@ -51,7 +51,6 @@ tandem_library(
         "//envs/core:step_layout",
         "//kernels:switch",
         "//modules/core:global_generator",
-        "//specs:spec_json",
         "//tensordict/encoding:codec",
         "//tensordict/layout",
         "//third_party/abseil",

@@ -7,7 +7,6 @@ tandem_library(
         "//accelerator:staging",
         "//accelerator:transfer",
         "//envs/core:step_layout",
-        "//modules/core:module_specs",
         "//modules/core:step_view",
         "//specs:step_keys",
         "//tensordict/layout:direct_copy",

@@ -16,7 +16,6 @@
 #include "tandem/accelerator/transfer.h"
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/device/captured_policy.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/direct_copy.h"

@@ -84,7 +84,6 @@ tandem_library(
         "//envs/core:step_layout",
         "//envs/core:step_slots",
         "//kernels:arrays",
-        "//modules/core:module_specs",
         "//specs:step_keys",
         "//tensordict/core:same_layout",
         "//tensordict/layout",
@@ -116,7 +115,6 @@ tandem_library(
         "//envs/core:info_log",
         "//envs/core:step_layout",
         "//envs/core:step_slots",
-        "//modules/core:module_specs",
         "//specs:step_keys",
         "//tensordict/layout:direct_copy",
         "//tensordict/layout:numbers",
@@ -194,7 +192,6 @@ tandem_library(
     implementation_deps = [
         "//envs/core:step_layout",
         "//envs/core:step_slots",
-        "//modules/core:module_specs",
         "//modules/core:step_view",
         "//specs:step_keys",
         "//tensordict/layout",

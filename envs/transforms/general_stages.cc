@@ -10,7 +10,6 @@
 
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/core/step_slots.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/step_view.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/direct_copy.h"

@@ -21,7 +21,6 @@
 #include "tandem/envs/transforms/leaves.h"
 #include "tandem/envs/transforms/renormalizer.h"
 #include "tandem/kernels/arrays.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/core/same_layout.h"
 #include "tandem/tensordict/layout/layout.h"

@@ -9,9 +9,7 @@
 #include <c10/util/FunctionRef.h>
 
 #include <functional>
-#include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "tandem/modules/module.h"

@@ -15,7 +15,6 @@
 #include "tandem/envs/core/step_layout.h"
 #include "tandem/envs/core/step_slots.h"
 #include "tandem/envs/transforms/keyed.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/direct_copy.h"
 #include "tandem/tensordict/layout/numbers.h"

@@ -74,7 +74,6 @@ tandem_library(
 tandem_library(
     name = "step_through",
     implementation_deps = [
-        ":module_specs",
         "//specs:step_keys",
         "//tensordict:shape_ops",
         "//tensordict/layout",
@@ -117,7 +116,6 @@ tandem_library(
 tandem_library(
     name = "samplers",
     implementation_deps = [
-        ":module_specs",
         "//specs:step_keys",
     ],
     deps = [

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 
 namespace tandem::internal {

@@ -7,7 +7,6 @@
 
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/layout/layout.h"
 #include "tandem/tensordict/shape_ops.h"

@@ -51,7 +51,6 @@ tandem_library(
     implementation_deps = [
         ":mlp_operation",
         "//kernels:recurrent",
-        "//modules/core:module_specs",
         "//modules/fused:mlp_layers",
         "//specs:step_keys",
     ],

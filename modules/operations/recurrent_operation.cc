@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "tandem/kernels/recurrent.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/fused/mlp_layers.h"
 #include "tandem/modules/operations/mlp_operation.h"
 #include "tandem/specs/step_keys.h"

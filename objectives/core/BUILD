@@ -42,7 +42,6 @@ tandem_library(
     name = "value_pass",
     implementation_deps = [
         ":run_model",
-        "//modules/core:module_specs",
         "//modules/plan",
         "//specs:env_specs",
         "//specs:step_keys",
@@ -76,7 +75,6 @@ tandem_library(
     name = "run_model",
     implementation_deps = [
         ":per_row",
-        "//modules/core:module_specs",
         "//modules/core:module_tensors",
         "//modules/core:samplers",
         "//specs:step_keys",

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/module_tensors.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/core/per_row.h"

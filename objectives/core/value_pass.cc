@@ -11,7 +11,6 @@
 #include <span>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/plan/plan.h"
 #include "tandem/objectives/core/run_model.h"
 #include "tandem/specs/env_specs.h"

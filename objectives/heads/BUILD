@@ -89,7 +89,6 @@ tandem_library(
     implementation_deps = [
         ":raw_batch",
         ":raw_results",
-        "//accelerator:host_values",
         "//modules/core:samplers",
         "//third_party/libtorch",
     ],

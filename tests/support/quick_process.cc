@@ -1,5 +1,5 @@
-// Spares the thousands of short runs that the tests start two costs that no
-// test can see the effect of.
+// Spares the many short runs that the tests start two costs. The
+// tests that run //cli:tandem, and the sanitizers, still have a whole exit.
 
 #include <unistd.h>
 

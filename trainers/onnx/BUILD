@@ -37,7 +37,6 @@ tandem_library(
         "//envs/export:export_check",
         "//envs/transforms:transform_registry",
         "//modules/core:global_generator",
-        "//modules/core:module_specs",
         "//modules/core:module_tensors",
         "//specs:step_keys",
         "//third_party/nlohmann_json",

@@ -14,7 +14,6 @@
 #include "tandem/envs/export/export_check.h"
 #include "tandem/envs/transforms/transform_registry.h"
 #include "tandem/modules/core/global_generator.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/module_tensors.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/trainers/onnx/translator.h"

@@ -13,7 +13,6 @@
 #include "tandem/envs/transforms/renormalizer.h"
 #include "tandem/envs/transforms/stage.h"
 #include "tandem/modules/core/global_generator.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/trainers/replica/initial_weights.h"
 

@@ -9,7 +9,6 @@
 #include "tandem/base/streams.h"
 #include "tandem/distributed/setup/team.h"
 #include "tandem/envs/agents/group_unroll.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/weights.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/core/restore.h"

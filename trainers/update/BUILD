@@ -42,7 +42,6 @@ tandem_library(
         ":row_picker",
         "//accelerator:captured_step",
         "//accelerator:transfer",
-        "//modules/core:module_specs",
         "//modules/core:samplers",
         "//objectives:keys",
         "//specs:step_keys",
@@ -62,7 +61,6 @@ tandem_library(
     name = "policy_checks",
     implementation_deps = [
         "//modules:sequential",
-        "//modules/core:module_specs",
         "//modules/core:samplers",
         "//specs:step_keys",
         "//tensordict/core:holds",
@@ -77,7 +75,6 @@ tandem_library(
     name = "q_policy",
     implementation_deps = [
         ":policy_checks",
-        "//modules/core:module_specs",
         "//objectives/core:run_model",
         "//specs:step_keys",
     ],
@@ -103,7 +100,6 @@ tandem_library(
 tandem_library(
     name = "sequences",
     implementation_deps = [
-        "//modules/core:module_specs",
         "//specs:env_specs",
         "//specs:step_keys",
         "//tensordict:shape_ops",
@@ -135,7 +131,6 @@ tandem_library(
     name = "model_keys",
     implementation_deps = [
         "//modules:exploration",
-        "//modules/core:module_specs",
         "//modules/core:samplers",
         "//specs:step_keys",
     ],
@@ -146,7 +141,6 @@ tandem_library(
     name = "transitions",
     implementation_deps = [
         ":model_keys",
-        "//modules/core:module_specs",
         "//specs:step_keys",
         "//tensordict:key_ops",
     ],

@@ -17,7 +17,6 @@
 #include "absl/strings/str_cat.h"
 #include "tandem/accelerator/captured_step.h"
 #include "tandem/accelerator/transfer.h"
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/objectives/keys.h"
 #include "tandem/specs/step_keys.h"

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/exploration.h"
 #include "tandem/specs/step_keys.h"

@@ -4,7 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/modules/core/samplers.h"
 #include "tandem/modules/sequential.h"
 #include "tandem/specs/step_keys.h"

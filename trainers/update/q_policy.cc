@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/objectives/core/run_model.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/trainers/update/policy_checks.h"

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/env_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/shape_ops.h"

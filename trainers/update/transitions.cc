@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "tandem/modules/core/module_specs.h"
 #include "tandem/specs/step_keys.h"
 #include "tandem/tensordict/key_ops.h"
 #include "tandem/trainers/update/model_keys.h"
