@@ -75,18 +75,21 @@ TEST_P(StoredRun, ItsWeightsCanBeExportedAgain) {
                        Load(folder() / "policy/weights").value()));
 }
 
-// A rollout keeps the observations from before a normaliser under "raw".
+// A rollout keeps the observations from before a normaliser under "raw". Of
+// stacked frames, the export is given the newest.
 TEST_P(PlayedRun, ItsExportActsAsThePolicyDid) {
   const TensorDict played = Load(folder() / "played").value();
   const auto policy = ExportedPolicy::Load(folder() / "policy", 2).value();
   const Spec& bounds = policy->specs().action["action"];
+  const int64_t width =
+      policy->specs().observation["observation"].shape().back();
   at::Tensor is_init = at::ones({2}, at::kBool);
   ASSERT_THAT(played.batch_size(), testing::ElementsAre(2, 30));
   for (int64_t t = 0; t < 30; ++t) {
     const TensorDict step = Index(played, {at::indexing::Slice(), t});
-    const TensorDict seen({{"observation", step.Get({"raw", "observation"},
-                                                    step["observation"])}},
-                          {2});
+    const at::Tensor frames =
+        step.Get({"raw", "observation"}, step["observation"]);
+    const TensorDict seen({{"observation", frames.slice(-1, -width)}}, {2});
     const at::Tensor action = policy->Act(seen, is_init)["action"];
     EXPECT_TRUE(action.allclose(bounds.Project(step["action"]), 1e-4, 1e-5))
         << t;
