@@ -18,6 +18,8 @@ genrule(
     cmd = """for file in $(SRCS); do
         printf '{"%s", R"python(' "$${file##*/}"; cat "$$file"; echo ')python"},'
     done >$@""",
+    # A sandbox would hide the sources from a workspace that has Tandem under /tmp.
+    tags = ["no-sandbox"],
 )
 
 tandem_library(
