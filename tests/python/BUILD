@@ -21,7 +21,13 @@ _PROCESSES = [
         "//tests/compatibility:1.1.0.tar.gz",
         "@tandem_python//:python",
     ] + (["//:manual"] if name == "docs_test" else []),
-    env = {"TANDEM_WHEEL": "$(rootpath //:wheel)"},
+    env = {"TANDEM_WHEEL": "$(rootpath //:wheel)"} | select({
+        "//tools/bazel:asan": {"ASAN_COMPILER": "$(CC)"},
+        "//conditions:default": {},
+    }),
+    # The others would preload the sanitizer into Ray and every other program that they start.
+    tags = [] if name == "package_test" else ["no_asan"],
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
 ) for name, choice in {
     "docs_test": ["-k test_docs.py"],
     "package_test": ["--ignore=tests/python/test_%s.py" % name for name in _PROCESSES + [

@@ -15,8 +15,8 @@ from wheel.wheelfile import WheelFile
 import shared_libraries
 from archive import PATCHELF, Contents, licences_of, run, written
 
-# Importing torch has loaded these, and every system has the last.
-_NOT_OURS = re.compile(r"lib(torch|c10|nccl|cudart|gcc_s)\b|lib(torch|c10)_")
+# Importing torch has loaded the first four, every system has gcc_s, and a sanitizer is preloaded.
+_NOT_OURS = re.compile(r"lib(torch|c10|nccl|cudart|gcc_s|asan|ubsan)\b|lib(torch|c10)_")
 _STDCXX = "libstdc++.so.6"
 
 
