@@ -1,5 +1,6 @@
 #include "tandem/distributed/learner/ask_description.h"
 
+#include <chrono>
 #include <cstdint>
 #include <future>
 #include <map>
@@ -42,6 +43,11 @@ class SpecServer final : private TransportDelegate {
           .fields = {{"address", admission_.advertised().ToString()}}});
     std::future<absl::StatusOr<std::string>> answer = answer_.get_future();
     transport_.Start();
+    // ThreadSanitizer holds back a signal's handler for as long as the thread
+    // waits for a future, so an untimed wait could not be interrupted there.
+    while (answer.wait_for(std::chrono::duration<double>(kTickSeconds)) !=
+           std::future_status::ready) {
+    }
     return OrThrow(answer.get());
   }
 
