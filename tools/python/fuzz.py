@@ -44,8 +44,9 @@ def _build(folder: Path) -> Path:
     commands = commands_for(f"deps(//tests/fuzz:libfuzzer_entry) intersect ({_INSTRUMENTED})")
     with ThreadPoolExecutor(parallel_jobs()) as pool:
         objects = list(pool.map(lambda command: _compile(command, folder), commands))
-    # The same libraries serve the test that has gcc's `main` instead.
-    bazel("build", _TEST)
+    # The same libraries serve the test that has gcc's `main` instead. Without the flag, Bazel
+    # leaves those that it finds in the disk cache there.
+    bazel("build", "--remote_download_all", _TEST)
     (link,) = actions("CppLink", _TEST)
     archives = [ROOT / word for word in link if word.endswith((".lo", ".a"))]
     libraries = [
