@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -35,6 +36,9 @@ struct AlgorithmNotes {
   // What those have found.
   std::vector<GeneralPath> general;
   std::vector<std::string> stale_normalisers;
+  // The run calls these after each update, in any order. The key is the piece
+  // that gave one, which erases it when it is destroyed.
+  std::map<const void*, std::function<void()>> after_update;
 };
 
 }  // namespace internal

@@ -1,12 +1,14 @@
-// What several learners train is the same on each.
 #include "tandem/trainers/replica/training_state.h"
 
 #include <ATen/Parallel.h>
 
 #include <array>
 #include <mutex>
+#include <string>
+#include <utility>
 #include <vector>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tandem/distributed/distributed_collector.h"
 #include "tandem/tests/support/expect.h"
@@ -66,6 +68,66 @@ TEST(TrainingState, IsIdenticalOnAllRanksAndHasTheStatisticsOfAllShards) {
   EXPECT_TRUE(
       test::Near(moments(ranks[0][0]), moments(Train(alone)[0]), 1e-12));
   EXPECT_EQ(moments(ranks[0][0]).Leaves().size(), 6);
+}
+
+// The entries whose memory is still held after their update, in two updates.
+std::vector<Key> KeptOfRollouts(Args config) {
+  constexpr int64_t kFrames = 128;
+  for (const Args::Entry& entry : Args{{"env.shards", "1"},
+                                       {"env.envs_per_shard", "2"},
+                                       {"unroll_length", "64"},
+                                       {"actors.count", "0"}}
+                                      .Given())
+    config.Set(entry);
+  const Settings settings = ReadSettings(config);
+  Group alone;
+  TrainingState state(config, settings, EnvDescription::Of(settings.job), 1000,
+                      alone);
+  const auto collector =
+      DistributedCollector::Create(settings.job, settings.actors).value();
+  std::vector<Key> kept;
+  for (int64_t update = 0; update < 2; ++update) {
+    EXPECT_OK(collector->Publish(state.replica().ForActors()));
+    std::vector<std::pair<Key, c10::weak_intrusive_ptr<c10::StorageImpl>>> all;
+    {
+      const TensorDict rollout = collector->Next().value().Clone();
+      for (const auto& [key, leaf] : rollout.Leaves())
+        all.emplace_back(key, leaf.storage().getWeakStorageImpl());
+      const Metrics metrics = state.Update({.rollout = rollout,
+                                            .frames_before = update * kFrames,
+                                            .frames = (update + 1) * kFrames},
+                                           Download(rollout), update);
+      EXPECT_GT(metrics.at("gradient_steps"), 0);
+    }
+    for (const auto& [key, storage] : all) {
+      if (!storage.expired()) kept.push_back(key);
+    }
+  }
+  return kept;
+}
+
+// Otherwise a learner would hold one rollout more while it collects.
+TEST(TrainingState, KeepsNothingOfARolloutAfterItsUpdate) {
+  for (const char* id : {"ppo", "impala", "pqn"}) {
+    EXPECT_THAT(KeptOfRollouts({{"algorithm", id}, {"env.id", "CartPole-v1"}}),
+                testing::IsEmpty())
+        << id;
+  }
+  EXPECT_THAT(
+      KeptOfRollouts({{"env.id", "CartPole-v1"}, {"model.recurrent", "lstm"}}),
+      testing::IsEmpty());
+  for (const auto& [id, env] : {std::pair{"dqn", "CartPole-v1"},
+                                {"r2d2", "CartPole-v1"},
+                                {"sac", "Pendulum-v1"},
+                                {"td3", "Pendulum-v1"}}) {
+    EXPECT_THAT(KeptOfRollouts({{"algorithm", id},
+                                {"env.id", env},
+                                {"replay.batch_size", "4"},
+                                {"replay.steps_per_frame", "0.05"},
+                                {"replay.warmup_frames", "0"}}),
+                testing::IsEmpty())
+        << id;
+  }
 }
 
 }  // namespace

@@ -91,6 +91,7 @@ Metrics ModelTrainer::Update(const Round& round,
   }
   Metrics metrics;
   frozen_.KeepThrough([&] { metrics = algorithm_->Update(given, rng); });
+  for (const auto& [piece, call] : notes_->after_update) call();
   if (!first) LearnStatistics(round.rollout, on_host);
   return metrics;
 }

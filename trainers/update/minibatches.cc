@@ -49,6 +49,7 @@ at::Tensor RowsWithSteps(const at::Tensor& mask, int64_t least) {
 Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
                          const MinibatchOptions& options)
     : learners_(inputs.learners),
+      notes_(inputs.notes),
       options_(options),
       inputs_(internal::InKeysOf(inputs.model)),
       device_(inputs.model.policy->device()),
@@ -91,9 +92,17 @@ Minibatches::Minibatches(const AlgorithmInputs& inputs, const Args& section,
                      frames / length_, length_ == 1 ? " frames" : " sequences",
                      " for a learner"));
   }
+  notes_->after_update[this] = [this] { Release(); };
 }
 
-Minibatches::~Minibatches() = default;
+Minibatches::~Minibatches() { notes_->after_update.erase(this); }
+
+void Minibatches::Release() {
+  dealt_.clear();
+  estimates_.reset();
+  picked_ = TensorDict();
+  if (device_.is_cpu()) arranged_.reset();
+}
 
 std::vector<Key> Minibatches::RolloutKeys() const {
   const ObjectiveKeys outcome;

@@ -55,8 +55,8 @@ class Minibatches final : public Batches {
   // For Algorithm::RolloutKeys: what Start and the value estimators read.
   std::vector<Key> RolloutKeys() const;
 
-  // Sets the rollout. Batches have the model's inputs, the actions with their
-  // log-probability, and the keys in `more`.
+  // Sets the rollout, until Algorithm::Update returns. Batches have the model's
+  // inputs, the actions with their log-probability, and the keys in `more`.
   void Start(const TensorDict& rollout, std::vector<Key> more);
   // Begins an epoch.
   void Shuffle(Rng& rng);
@@ -82,12 +82,15 @@ class Minibatches final : public Batches {
   TensorDict Annotated(const TensorDict& terms) override;
   void Prefetch(const TensorDict& terms) override;
 
+  // Lets the rollout be freed before the next one is collected.
+  void Release();
   const Dealt& Current() const;
   // It may overwrite the minibatch before.
   void Pick(int64_t index);
   TensorDict AdvantageMoments(const TensorDict& picked) const;
 
   Learners learners_;
+  std::shared_ptr<internal::AlgorithmNotes> notes_;
   MinibatchOptions options_;
   std::vector<Key> inputs_;
   at::Device device_;
